@@ -1,0 +1,152 @@
+//! Aligns two rows of calls: equal stretches directly, the rest by a weighted common subsequence
+//! in a moving window, so that time grows linearly with a long loop.
+
+use rustc_hash::FxHashMap;
+
+const WINDOW: usize = 48;
+const SAME_ENTRY: u16 = 3;
+const SAME_FUNCTION: u16 = 1;
+
+/// What alignment knows of a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Key {
+    pub function: u64,
+    pub entry: u64,
+}
+
+/// The indexes of two calls of one function, or of a call that only one row has.
+pub(crate) type Step = [Option<usize>; 2];
+
+pub(crate) fn align(left: &[Key], right: &[Key]) -> Vec<Step> {
+    let mut steps = Vec::with_capacity(left.len().max(right.len()));
+    let mut places = None;
+    let (mut i, mut j) = (0, 0);
+    while i < left.len() && j < right.len() {
+        if left[i] == right[j] {
+            steps.push([Some(i), Some(j)]);
+            (i, j) = (i + 1, j + 1);
+            continue;
+        }
+        let (near_left, near_right) = (&left[i..left.len().min(i + WINDOW)], &right[j..right.len().min(j + WINDOW)]);
+        let is_last = i + WINDOW >= left.len() && j + WINDOW >= right.len();
+        let block = match is_last || near_left.iter().any(|key| near_right.contains(key)) {
+            true => None,
+            false => inserted_block(left, right, [i, j], places.get_or_insert_with(|| [left, right].map(positions))),
+        };
+        let moves = block.unwrap_or_else(|| window(near_left, near_right, is_last));
+        for [takes_left, takes_right] in moves {
+            steps.push([takes_left.then_some(i), takes_right.then_some(j)]);
+            (i, j) = (i + usize::from(takes_left), j + usize::from(takes_right));
+        }
+    }
+    steps.extend((i..left.len()).map(|i| [Some(i), None]));
+    steps.extend((j..right.len()).map(|j| [None, Some(j)]));
+    steps
+}
+
+type Positions = FxHashMap<Key, Vec<usize>>;
+
+fn positions(row: &[Key]) -> Positions {
+    let mut positions = Positions::default();
+    row.iter().enumerate().for_each(|(at, key)| positions.entry(*key).or_default().push(at));
+    positions
+}
+
+/// Steps over a stretch, longer than the window, that only one row has.
+fn inserted_block(left: &[Key], right: &[Key], [i, j]: [usize; 2], places: &[Positions; 2]) -> Option<Vec<[bool; 2]>> {
+    let distance = |places: &Positions, key: &Key, from: usize| {
+        let all = places.get(key)?;
+        all.get(all.partition_point(|&at| at < from)).map(|at| at - from)
+    };
+    let in_left = distance(&places[0], &right[j], i).map(|length| (length, [true, false]));
+    let in_right = distance(&places[1], &left[i], j).map(|length| (length, [false, true]));
+    in_left.into_iter().chain(in_right).min().map(|(length, step)| vec![step; length])
+}
+
+/// The best moves through one window. Only the first half is trusted, unless it `is_last`.
+fn window(left: &[Key], right: &[Key], is_last: bool) -> Vec<[bool; 2]> {
+    let weight = |i: usize, j: usize| match (left[i].function == right[j].function, left[i].entry == right[j].entry) {
+        (true, true) => SAME_ENTRY,
+        (true, false) => SAME_FUNCTION,
+        (false, _) => 0,
+    };
+    let mut best = [[0; WINDOW + 1]; WINDOW + 1];
+    for i in (0..left.len()).rev() {
+        for j in (0..right.len()).rev() {
+            best[i][j] = (best[i + 1][j + 1] + weight(i, j)).max(best[i + 1][j]).max(best[i][j + 1]);
+        }
+    }
+    let reach = if is_last { WINDOW } else { WINDOW / 2 };
+    let (mut moves, mut i, mut j) = (Vec::new(), 0, 0);
+    while i < left.len().min(reach) && j < right.len().min(reach) {
+        let (skip_left, skip_right) = (best[i + 1][j], best[i][j + 1]);
+        let step = if weight(i, j) > 0 && best[i][j] == best[i + 1][j + 1] + weight(i, j) {
+            [true, true]
+        } else if skip_left > skip_right || (skip_left == skip_right && left.len() - i >= right.len() - j) {
+            [true, false]
+        } else {
+            [false, true]
+        };
+        (i, j) = (i + usize::from(step[0]), j + usize::from(step[1]));
+        moves.push(step);
+    }
+    moves
+}
+
+/// Pairs calls whose order means nothing: equal ones first, then those of one function.
+pub(crate) fn match_as_sets(left: &[Key], right: &[Key]) -> Vec<Step> {
+    let mut partners = vec![None; left.len()];
+    let mut is_taken = vec![false; right.len()];
+    for label in [|key: Key| key, |key: Key| Key { entry: 0, ..key }] {
+        let mut free = Positions::default();
+        (0..right.len()).rev().filter(|&j| !is_taken[j]).for_each(|j| free.entry(label(right[j])).or_default().push(j));
+        for (partner, key) in partners.iter_mut().zip(left).filter(|(partner, _)| partner.is_none()) {
+            *partner = free.get_mut(&label(*key)).and_then(Vec::pop).inspect(|&j| is_taken[j] = true);
+        }
+    }
+    let unmatched = (0..right.len()).filter(|&j| !is_taken[j]).map(|j| [None, Some(j)]);
+    partners.iter().enumerate().map(|(i, &partner)| [Some(i), partner]).chain(unmatched).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    fn row() -> impl Strategy<Value = Vec<Key>> {
+        prop::collection::vec((0..4u64, 0..60u64).prop_map(|(function, entry)| Key { function, entry }), 0..200)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 100, ..ProptestConfig::default() })]
+
+        #[test]
+        fn takes_each_call_once_in_order_and_pairs_one_function(left in row(), right in row()) {
+            let steps = align(&left, &right);
+            prop_assert!(steps.iter().filter_map(|step| step[0]).eq(0..left.len()));
+            prop_assert!(steps.iter().filter_map(|step| step[1]).eq(0..right.len()));
+            for step in steps {
+                if let [Some(i), Some(j)] = step {
+                    prop_assert_eq!(left[i].function, right[j].function);
+                }
+            }
+        }
+
+        #[test]
+        fn finds_the_rest_after_an_insertion_of_any_length(at in 0..300usize, length in 1..400u64) {
+            let left: Vec<_> = (0..300).map(|entry| Key { function: 1, entry }).collect();
+            let mut right = left.clone();
+            right.splice(at..at, (0..length).map(|entry| Key { function: 1, entry: 1000 + entry }));
+            let equal = align(&left, &right).into_iter().filter(|step| matches!(*step, [Some(i), Some(j)] if left[i] == right[j]));
+            prop_assert_eq!(equal.count(), left.len());
+        }
+
+        #[test]
+        fn a_set_matches_itself_in_any_order(left in row()) {
+            let right: Vec<_> = left.iter().rev().copied().collect();
+            let is_equal = |step: &Step| matches!(*step, [Some(i), Some(j)] if left[i] == right[j]);
+            prop_assert!(match_as_sets(&left, &right).iter().all(is_equal));
+        }
+    }
+}

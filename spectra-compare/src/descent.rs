@@ -1,0 +1,262 @@
+//! Walks two call trees together, and decides which frames to blame.
+//!
+//! A container whose whole entry state was seen is a root wherever it occurs. One with hidden
+//! input may only be passing on an earlier deviation, so it is a root only where nothing before it
+//! explains it.
+
+use crate::evidence::{Contrast, Evidence, Moment, Pair};
+use crate::identity::{BASE, NEW};
+use crate::root::{Difference, Reach};
+use crate::version::{Aligned, aligned};
+use value_spectra::internal::CallId;
+
+/// Calls nested deeper than this are not compared.
+const MAX_DEPTH: usize = 50_000;
+/// A loop can show one deviation millions of times.
+const MAX_LEADS_PER_FUNCTION: usize = 16;
+
+/// A frame to blame, and why.
+#[derive(Clone)]
+pub(crate) struct Blame {
+    pub frame: Pair,
+    pub sign: Sign,
+}
+
+#[derive(Clone)]
+pub(crate) enum Sign {
+    /// Heuristic 2: its exit differs.
+    Exit(Vec<Difference>),
+    /// Heuristic 1: it made this call differently, or on one side only.
+    Call { call: Aligned, after: Option<CallId>, differences: Vec<Difference> },
+}
+
+/// One deviation, and the frames that could have caused it, likeliest first.
+pub(crate) struct Lead {
+    pub blames: Vec<Blame>,
+    pub reach: Reach,
+    /// It is only a finding if it reaches test code.
+    pub needs_effect: bool,
+    /// The callers whose exits it changed.
+    pub spread: Vec<CallId>,
+}
+
+/// What has happened before a call, since the last frame whose whole input was seen.
+#[derive(Clone, Copy, Default)]
+struct History {
+    /// Values have deviated.
+    is_tainted: bool,
+    /// The calls made have differed, so equal-looking calls may not correspond.
+    is_reshaped: bool,
+}
+
+/// What a frame passes up to its caller.
+#[derive(Default)]
+struct Effect {
+    /// The leads that may have reached the caller.
+    leads: Vec<usize>,
+    /// Its exit differs.
+    deviates: bool,
+}
+
+/// What the calls that a frame made show.
+#[derive(Default)]
+struct Inside {
+    leads: Vec<usize>,
+    /// A callee's deviation comes before any follower.
+    is_explained: bool,
+    follower: Option<Sign>,
+    /// The follower is test code, which the product handed another value.
+    reaches_test: bool,
+    reshape: Option<Sign>,
+}
+
+pub(crate) struct Descent<'e> {
+    evidence: &'e Evidence<'e>,
+    pub leads: Vec<Lead>,
+    /// Frames whose exit shows nothing, and which made different calls.
+    pub reshaped: Vec<Blame>,
+    /// Of those, and of frames whose formatting differs, the ones that may have had hidden effects.
+    pub hints: Vec<Blame>,
+    /// The calls, on each side, that alignment could not compare.
+    pub unpaired: [Vec<CallId>; 2],
+    /// A value handed back to test code differs.
+    pub is_observable: bool,
+    counts: rustc_hash::FxHashMap<u64, usize>,
+    depth: usize,
+}
+
+impl<'e> Descent<'e> {
+    pub fn run(evidence: &'e Evidence<'e>) -> Descent<'e> {
+        let mut descent = Descent {
+            evidence,
+            leads: vec![],
+            reshaped: vec![],
+            hints: vec![],
+            unpaired: Default::default(),
+            is_observable: false,
+            counts: Default::default(),
+            depth: 0,
+        };
+        descent.children(None, History::default());
+        descent
+    }
+
+    /// Looks into a container that was found by its entry state, not by its position.
+    pub fn container(&mut self, pair: Pair) {
+        self.frame(pair, &Contrast::default(), History { is_tainted: true, is_reshaped: true });
+    }
+
+    fn children(&mut self, parents: Option<Pair>, mut history: History) -> Inside {
+        let (evidence, trees) = (self.evidence, self.evidence.trees());
+        let in_test = parents.is_none_or(|pair| trees[NEW].is_test(pair[NEW]));
+        let calls_vary = parents.is_some_and(|pair| [BASE, NEW].iter().any(|&side| evidence.versions[side].calls_vary(pair[side])));
+        let (mut inside, mut after) = (Inside::default(), None);
+        for step in aligned(trees, parents, true) {
+            let follows_gap = [BASE, NEW].iter().any(|&side| step[side].is_some_and(|id| trees[side].call(id).follows_gap));
+            history.is_reshaped |= follows_gap || calls_vary;
+            let [Some(base), Some(new)] = step else {
+                if !calls_vary && !follows_gap && !inside.is_explained {
+                    inside.reshape.get_or_insert(Sign::Call { call: step, after, differences: vec![] });
+                }
+                history.is_reshaped = true;
+                self.set_aside(step);
+                continue;
+            };
+            let pair = [base, new];
+            if trees[BASE].call(base).hash != trees[NEW].call(new).hash {
+                let entry = evidence.contrast(pair, Moment::Entry);
+                if !entry.differences.is_empty() {
+                    let is_passed = !evidence.are_in_globals(pair, &entry.differences);
+                    if is_passed && !inside.is_explained && inside.follower.is_none() && !calls_vary {
+                        inside.follower = Some(Sign::Call { call: step, after, differences: entry.differences });
+                        inside.reaches_test = trees[NEW].is_test(new);
+                    }
+                    inside.is_explained |= !is_passed && inside.follower.is_none() && !self.leads.is_empty();
+                    history.is_tainted = true;
+                    self.set_aside(step);
+                    continue;
+                }
+                if entry.is_noisy {
+                    self.set_aside(step);
+                }
+                // Other threads run beside the test, and see whatever has deviated in it.
+                history.is_tainted |= parents.is_none() && !self.leads.is_empty();
+                let effect = self.frame(pair, &entry, history);
+                if in_test && effect.deviates && !trees[NEW].is_test(new) && !effect.leads.is_empty() {
+                    self.observe(&effect.leads);
+                }
+                if effect.deviates || !effect.leads.is_empty() {
+                    history.is_tainted = true;
+                    inside.is_explained |= inside.follower.is_none();
+                }
+                inside.leads.extend(effect.leads);
+            }
+            after = Some(new);
+        }
+        inside
+    }
+
+    fn frame(&mut self, pair: Pair, entry: &Contrast, history: History) -> Effect {
+        if self.depth == MAX_DEPTH {
+            return Effect::default();
+        }
+        let (evidence, calls) = (self.evidence, self.evidence.trees()[NEW]);
+        let is_closure = calls.function(pair[NEW]).is_some_and(|id| evidence.differ.identities.function(id).parent.is_some());
+        let is_test = calls.is_test(pair[NEW]);
+        // Files and other state are hidden too. So after a deviation, unchanged code is not trusted.
+        let sees_all_input = !entry.is_partial && !is_closure && !is_test && (!history.is_tainted || self.runs_changed_code(pair[NEW]));
+        let history = if sees_all_input { History::default() } else { history };
+        let (first_lead, earlier_hints) = (self.leads.len(), self.hints.len());
+        self.depth += 1;
+        let mut inside = self.children(Some(pair), history);
+        self.depth -= 1;
+        let exit = evidence.contrast(pair, Moment::Exit);
+        let deviates = !exit.differences.is_empty();
+        if is_test {
+            return Effect { leads: inside.leads, deviates };
+        }
+        if !deviates && !inside.reaches_test {
+            return self.absorbed(pair, entry, exit, inside, history);
+        }
+        inside.leads.iter().for_each(|&lead| self.leads[lead].spread.push(pair[NEW]));
+        if sees_all_input {
+            // This frame vouches for what its callees' hidden input could not.
+            self.leads[first_lead..].iter_mut().enumerate().filter(|(index, _)| inside.leads.contains(&(first_lead + index))).for_each(|(_, lead)| lead.needs_effect = false);
+        }
+        if !inside.is_explained && !history.is_tainted {
+            let own = Blame { frame: pair, sign: inside.follower.take().unwrap_or(Sign::Exit(exit.differences)) };
+            // Without hidden input, only what happened inside this call can explain it.
+            let hints = &self.hints[if sees_all_input { earlier_hints } else { 0 }..];
+            let hidden = hints.iter().find(|hint| hint.frame[NEW] != pair[NEW]).cloned();
+            let needs_effect = !sees_all_input && (history.is_reshaped || is_closure || entry.is_noisy);
+            let lead = Lead { blames: hidden.into_iter().chain([own]).collect(), reach: Reach::Masked, needs_effect, spread: vec![] };
+            let lead = self.add(lead, pair);
+            if inside.reaches_test {
+                self.observe(&[lead]);
+            }
+            inside.leads.push(lead);
+        }
+        inside.leads.sort_unstable();
+        inside.leads.dedup();
+        Effect { leads: inside.leads, deviates: true }
+    }
+
+    /// Ends a frame whose exit shows no difference.
+    fn absorbed(&mut self, pair: Pair, entry: &Contrast, exit: Contrast, inside: Inside, history: History) -> Effect {
+        let is_mute = exit.is_partial || self.evidence.is_mute(pair);
+        let is_first = !history.is_tainted && !inside.is_explained;
+        let is_follower = inside.follower.is_some();
+        if let Some(sign) = inside.follower.or(inside.reshape).filter(|_| is_first) {
+            let blame = Blame { frame: pair, sign };
+            if is_mute && is_follower {
+                self.hints.push(blame.clone());
+            }
+            self.reshaped.push(blame);
+        }
+        if is_first && entry.shown.is_empty() && !exit.shown.is_empty() {
+            let identities = self.evidence.differ.identities;
+            let is_trusted = !exit.shown.iter().any(|shown| identities.is_formatting_edited(&shown.0));
+            let blame = Blame { frame: pair, sign: Sign::Exit(exit.shown.into_iter().map(|shown| shown.1).collect()) };
+            self.hints.push(blame.clone());
+            if is_trusted && self.runs_changed_code(pair[NEW]) {
+                let lead = Lead { blames: vec![blame], reach: Reach::Masked, needs_effect: history.is_reshaped, spread: vec![] };
+                return Effect { leads: vec![self.add(lead, pair)], deviates: true };
+            }
+        }
+        Effect { leads: if is_mute { inside.leads } else { vec![] }, deviates: false }
+    }
+
+    /// Adds a lead, or returns the last like it where there are many.
+    fn add(&mut self, lead: Lead, pair: Pair) -> usize {
+        let calls = self.evidence.trees()[NEW];
+        let function = calls.key(pair[NEW]).function;
+        let count = self.counts.entry(function).or_default();
+        *count += 1;
+        let is_like = |other: &Lead| other.blames.last().is_some_and(|blame| calls.key(blame.frame[NEW]).function == function);
+        if *count > MAX_LEADS_PER_FUNCTION
+            && let Some(last) = self.leads.iter().rposition(is_like)
+        {
+            self.leads[last].needs_effect &= lead.needs_effect;
+            self.leads[last].spread.truncate(MAX_DEPTH);
+            return last;
+        }
+        self.leads.push(lead);
+        self.leads.len() - 1
+    }
+
+    fn observe(&mut self, leads: &[usize]) {
+        self.is_observable = true;
+        leads.iter().for_each(|&lead| self.leads[lead].reach = Reach::Observable);
+    }
+
+    fn set_aside(&mut self, step: Aligned) {
+        self.unpaired.iter_mut().zip(step).for_each(|(unpaired, id)| unpaired.extend(id));
+    }
+
+    /// Whether this call, or one below it, is of code that may differ between the versions.
+    fn runs_changed_code(&self, id: CallId) -> bool {
+        let (calls, identities) = (self.evidence.trees()[NEW], self.evidence.differ.identities);
+        !identities.changed_dependencies.is_empty()
+            || (id..calls.call(id).end).any(|id| calls.function(id).is_none_or(|function| identities.may_have_changed(function)))
+    }
+}

@@ -1,0 +1,132 @@
+//! What differs between two calls, once noise is taken out.
+
+use crate::identity::{BASE, FunctionId, NEW};
+use crate::root::Difference;
+use crate::values::{Change, Changes, Differ, SHOWN_LENGTH};
+use crate::version::{Calls, Twin, Version};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use value_spectra::internal::{CallId, Ending, Mode, Node};
+
+/// A call in each version, base first.
+pub(crate) type Pair = [CallId; 2];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Moment {
+    Entry,
+    Exit,
+}
+
+/// How two states compare.
+#[derive(Default)]
+pub(crate) struct Contrast {
+    pub differences: Vec<Difference>,
+    /// Differences that only a type's own formatting shows, each with the type's name.
+    pub shown: Vec<(String, Difference)>,
+    /// Some part is opaque, skipped, noisy, or of a changed type.
+    pub is_partial: bool,
+    pub is_noisy: bool,
+}
+
+/// Both versions of one test.
+pub(crate) struct Evidence<'a> {
+    pub versions: [Version; 2],
+    pub differ: Differ<'a>,
+    /// What was set aside as noise.
+    pub noise: RefCell<BTreeSet<(FunctionId, String)>>,
+}
+
+impl Evidence<'_> {
+    pub fn trees(&self) -> [&Calls; 2] {
+        [&self.versions[BASE].calls, &self.versions[NEW].calls]
+    }
+
+    pub fn contrast(&self, pair: Pair, moment: Moment) -> Contrast {
+        let changes = self.changes(self.trees(), pair, moment);
+        let mut contrast = Contrast { is_partial: changes.has_unknown, ..Contrast::default() };
+        if changes.found.is_empty() && moment == Moment::Exit {
+            return contrast;
+        }
+        let noisy = self.noisy_paths(pair, moment);
+        contrast.is_noisy = !noisy.is_empty();
+        contrast.is_partial |= contrast.is_noisy;
+        for Change { difference, shown_by } in changes.found {
+            match (noisy.iter().find(|path| overlap(path, &difference.path)), shown_by) {
+                (Some(path), _) => {
+                    let function = self.trees()[NEW].function(pair[NEW]).filter(|_| !path.is_empty());
+                    self.noise.borrow_mut().extend(function.map(|function| (function, path.clone())));
+                }
+                (None, Some(type_name)) => contrast.shown.push((type_name, difference)),
+                (None, None) => contrast.differences.push(difference),
+            }
+        }
+        contrast
+    }
+
+    /// The paths that vary between runs of either version. The empty path covers all.
+    fn noisy_paths(&self, pair: Pair, moment: Moment) -> Vec<String> {
+        let mut paths = Vec::new();
+        for (version, own) in self.versions.iter().zip(pair) {
+            for (rerun, twin) in version.twins(own) {
+                match twin {
+                    Twin::Found { id, .. } => {
+                        let changes = self.changes([&version.calls, rerun], [own, id], moment);
+                        paths.extend(changes.found.into_iter().map(|change| change.difference.path).chain(changes.overflowed));
+                    }
+                    Twin::Missing => return vec![String::new()],
+                    Twin::Unrelated => {}
+                }
+            }
+        }
+        paths
+    }
+
+    pub fn changes(&self, trees: [&Calls; 2], pair: Pair, moment: Moment) -> Changes {
+        let states = [BASE, NEW].map(|side| trees[side].call(pair[side])).map(|call| if moment == Moment::Entry { call.entry } else { call.exit });
+        if states[BASE].hash == states[NEW].hash {
+            return Changes { has_unknown: states[NEW].is_partial, ..Changes::default() };
+        }
+        if moment == Moment::Entry {
+            return self.differ.states(&trees[BASE].tree.entry(pair[BASE]), &trees[NEW].tree.entry(pair[NEW]));
+        }
+        match [BASE, NEW].map(|side| trees[side].ending(pair[side])) {
+            [Some(Ending::Returned), Some(Ending::Returned)] => self.differ.states(&trees[BASE].tree.exit(pair[BASE]), &trees[NEW].tree.exit(pair[NEW])),
+            [Some(base), Some(new)] if [base, new].iter().any(|ending| matches!(ending, Ending::Panicked | Ending::Unfinished)) => {
+                let [base, new] = [BASE, NEW].map(|side| describe_ending(trees[side], pair[side]));
+                let change = Change { difference: Difference { path: "return".to_owned(), base, new }, shown_by: None };
+                Changes { found: vec![change], ..Changes::default() }
+            }
+            _ => Changes { has_unknown: true, ..Changes::default() },
+        }
+    }
+
+    /// Whether a call's exit says too little to vouch for what happened inside it.
+    pub fn is_mute(&self, pair: Pair) -> bool {
+        let calls = self.trees()[NEW];
+        let call = calls.call(pair[NEW]);
+        let is_blank = |node: Node<'_>| matches!(node, Node::Unit) || matches!(node, Node::Record(shape) if shape.name().1 == Some("Ok"));
+        call.entry.is_partial || call.exit.is_partial || calls.tree.exit(pair[NEW]).first().is_none_or(|result| result.1.root().nodes().all(is_blank))
+    }
+
+    /// Whether `differences` at a call's entry are all in globals, which its caller did not pass.
+    pub fn are_in_globals(&self, pair: Pair, differences: &[Difference]) -> bool {
+        let slots = &self.trees()[NEW].tree.site(pair[NEW]).slots;
+        let globals = || slots.iter().filter(|slot| slot.0 == Mode::Global || slot.1.starts_with(char::is_uppercase));
+        differences.iter().all(|difference| globals().any(|slot| overlap(&slot.1, &difference.path)))
+    }
+}
+
+fn describe_ending(calls: &Calls, id: CallId) -> String {
+    match (calls.call(id).ending, calls.tree.exit(id).first()) {
+        (_, Some((_, result))) => format!("{:.SHOWN_LENGTH$}", result.root()),
+        (Ending::Panicked, _) => "<panicked>".to_owned(),
+        (Ending::Unfinished, _) => "<never returned>".to_owned(),
+        _ => "<returned>".to_owned(),
+    }
+}
+
+/// Whether one path is the other, or leads to it.
+fn overlap(a: &str, b: &str) -> bool {
+    let leads = |outer: &str, inner: &str| inner.strip_prefix(outer).is_some_and(|rest| outer.is_empty() || rest.is_empty() || rest.starts_with(['.', '[']));
+    leads(a, b) || leads(b, a)
+}

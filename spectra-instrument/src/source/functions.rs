@@ -1,0 +1,247 @@
+//! Wraps one function or closure in source text.
+
+use super::edits::Edits;
+use super::macros::METAVARIABLE;
+use super::walker::Walker;
+use super::{Kind, Level, Unit, fingerprint, globals};
+use crate::exits::{HiddenExits, has_own_exits};
+use crate::reborrow::SelfMoves;
+use crate::slots::{self, Mode, Slot, Stance};
+use crate::template::{Dialect, Form, Plan};
+use crate::tokens::{self, has_attribute, is_punct, is_word, last_name, mentions, plain};
+use proc_macro2::{Group, Span, TokenStream};
+use quote::{ToTokens, quote};
+use std::ops::Range;
+use syn::spanned::Spanned;
+use syn::visit::{self, Visit};
+use syn::{AttrStyle, Attribute, Block, Expr, ExprClosure, Safety, Signature};
+
+pub(super) struct Function<'f> {
+    pub attributes: &'f [Attribute],
+    pub signature: &'f Signature,
+    pub body: Body<'f>,
+    /// The signature stands in for one that a macro assembles.
+    pub is_partial: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Body<'f> {
+    Parsed(&'f Block),
+    /// In a `macro_rules!`, where it cannot be parsed.
+    Template(&'f Group),
+}
+
+impl Function<'_> {
+    fn braces(&self) -> Span {
+        match self.body {
+            Body::Parsed(block) => block.brace_token.span.join(),
+            Body::Template(group) => group.span(),
+        }
+    }
+
+    /// The bytes of the statements, after any inner attribute.
+    fn statements(&self) -> Range<usize> {
+        let braces = self.braces().byte_range();
+        let inner = self.attributes.iter().rfind(|attribute| matches!(attribute.style, AttrStyle::Inner(_)));
+        // A doc comment has no end that code could follow on the same line.
+        match (inner, self.body) {
+            (Some(_), Body::Parsed(block)) => block.stmts.first().map_or(braces.end - 1, |first| first.span().byte_range().start)..braces.end - 1,
+            _ => braces.start + 1..braces.end - 1,
+        }
+    }
+}
+
+impl Walker<'_> {
+    /// Returns the index of the function's unit, if its closures are to be recorded too.
+    pub fn wrap_function(&mut self, function: &Function<'_>) -> Option<usize> {
+        let Function { signature, .. } = function;
+        if self.settings.annotated_only && self.scope.annotation.is_none() && !self.scope.is_test {
+            return None;
+        }
+        let body = match function.body {
+            Body::Parsed(block) => block.to_token_stream(),
+            Body::Template(group) => group.to_token_stream(),
+        };
+        let whole = signature.ident.span().join(function.braces()).unwrap_or(function.braces());
+        let Signature { inputs, output, .. } = signature;
+        let mut unit = self.unit(Kind::Function, signature.ident.span(), whole, fingerprint(&quote!((#inputs) #output #body)));
+        unit.constants = globals::constant_names(body.clone());
+        if let Some(name) = self.scope.annotation.as_ref().and_then(|options| options.name.as_ref()) {
+            unit.path = format!("{}::{}", unit.path.rsplit_once("::").map_or("", |split| split.0), name.value());
+        }
+        match self.obstacle(function) {
+            Some(reason) => (unit.level, unit.reason) = (Level::Off, Some(reason.to_owned())),
+            None if unit.level == Level::Off => {}
+            None => {
+                let plan = self.plan(function, &body, &unit);
+                self.apply(function, &plan);
+            }
+        }
+        // A closure's values may be the ones that the function was told to leave out.
+        let is_private = self.scope.annotation.as_ref().is_some_and(|options| options.skip_all || !options.skip.is_empty()) || self.redacts_any(function, &unit);
+        let with_closures = unit.level != Level::Off && !is_private && !self.settings.annotated_only;
+        self.units.push(unit);
+        with_closures.then(|| self.units.len() - 1)
+    }
+
+    fn obstacle(&self, function: &Function<'_>) -> Option<&'static str> {
+        let is_naked = function.attributes.iter().any(|attribute| mentions(&attribute.meta, "naked") && !attribute.path().is_ident("doc"));
+        if is_naked || has_attribute(function.attributes, &["panic_handler", "alloc_error_handler"]) {
+            Some("it runs below the level of ordinary Rust")
+        } else if self.scope.implements.as_deref() == Some("GlobalAlloc") {
+            Some("an allocator's calls are no part of a program's behaviour")
+        } else if function.signature.constness.is_none() {
+            None
+        } else if !self.settings.specialized {
+            Some("this compiler cannot record a const fn")
+        } else {
+            matches!(function.body, Body::Parsed(block) if self.has_hidden_exits(block)).then_some("a macro returns from this const fn")
+        }
+    }
+
+    fn redacts_any(&self, function: &Function<'_>, unit: &Unit) -> bool {
+        let slots = slots::of_signature(function.signature, &TokenStream::new(), Stance::Certain);
+        slots.iter().map(|slot| slot.name.as_str()).chain(["return"]).any(|name| (self.settings.redacts)(&format!("{}.{name}", unit.path)))
+    }
+
+    fn has_hidden_exits(&self, block: &Block) -> bool {
+        let mut hidden = HiddenExits { returning: &|name| self.settings.knowledge.returning_macros.contains(name), found: false };
+        hidden.visit_block(block);
+        hidden.found
+    }
+
+    fn plan(&self, function: &Function<'_>, body: &TokenStream, unit: &Unit) -> Plan {
+        let Function { signature, attributes, .. } = function;
+        let is_drop = self.scope.implements.as_deref() == Some("Drop");
+        let options = self.scope.annotation.clone().unwrap_or_default();
+        let redacts = |name: &str| (self.settings.redacts)(&format!("{}.{name}", unit.path));
+        let mut plan = Plan::new(slots::of_signature(signature, body, Stance::Hopeful), signature);
+        if function.is_partial {
+            plan.slots.push(Slot::new("arguments".into(), Mode::Input, None));
+        }
+        let moves_self = matches!(function.body, Body::Parsed(block) if mentions(body, "move") && SelfMoves::find(block).uncertain);
+        for slot in &mut plan.slots {
+            slot.name = slot.name.replace(METAVARIABLE, "");
+            if options.skips(&slot.name) || redacts(&slot.name) {
+                slot.leave_out();
+            } else if unit.level > Level::Full || is_drop || (moves_self && slot.name == "self" && slot.mode == Mode::Mutable) {
+                slot.read_at_entry_only();
+            }
+        }
+        plan.hide_result = redacts("return");
+        let wants_closure = match function.body {
+            Body::Parsed(block) => self.has_hidden_exits(block),
+            Body::Template(_) => true,
+        };
+        if unit.level == Level::Entry && !plan.is_const {
+            plan.form = Form::Unwrapped;
+        } else if plan.form == Form::Block && unit.level == Level::Full && wants_closure && !plan.is_async && !plan.is_const && !has_attribute(attributes, &["track_caller"]) {
+            plan.form = Form::Closure;
+        }
+        if unit.level == Level::Full && !plan.is_const && plan.form != Form::Unwrapped {
+            let prints = |row: &[_], at| (is_word(row.get(at), "print") || is_word(row.get(at), "println")) && is_punct(row.get(at + 1), '!');
+            plan.prints = !unit.is_test && !plan.is_async && !redacts("stdout") && tokens::any(body.clone(), &mut { prints });
+            if let Body::Parsed(block) = function.body {
+                self.add_globals(&mut plan, block, &options.globals, &redacts);
+            }
+        }
+        let is_delicate = is_drop || matches!(signature.safety, Safety::Unsafe(_));
+        let head = format!("{}{}", role(unit, is_delicate), unit.key);
+        let (slots, name, runtime) = (plan.finish(&self.dialect), &signature.ident, &self.dialect.runtime);
+        plan.site = match plain(name).starts_with(METAVARIABLE) {
+            true => quote!(#runtime::concat!(#head, "@", #runtime::stringify!(#name), #slots)),
+            false => format!("{head}{slots}").to_token_stream(),
+        };
+        plan
+    }
+
+    fn add_globals(&self, plan: &mut Plan, body: &Block, listed: &[syn::Path], redacts: &dyn Fn(&str) -> bool) {
+        let runtime = &self.dialect.runtime;
+        for path in listed.iter().filter(|path| !redacts(&last_name(path))) {
+            plan.add_global(last_name(path), Mode::Mutable, self.dialect.global(path));
+        }
+        let has_formatter = plan.slots.iter().any(|slot| slot.binding.as_ref().is_some_and(|binding| binding.is_formatter));
+        let sees_local = plan.form == Form::Block && !plan.prints && !has_formatter;
+        for globals::Named { path, kind, is_local } in globals::named_in(body, &self.settings.knowledge.globals) {
+            let name = last_name(&path);
+            if (is_local && !sees_local) || redacts(&name) || listed.iter().any(|path| last_name(path) == name) {
+                continue;
+            }
+            match kind {
+                globals::Kind::Shared => plan.add_global(name, Mode::Global, self.dialect.global(&path)),
+                // A raw pointer held across an await would make the future not `Send`.
+                globals::Kind::Racy if plan.is_async => {}
+                globals::Kind::Racy => plan.add_global(name, Mode::Global, quote!(#runtime::RacyStatic(&raw const #path))),
+            }
+        }
+    }
+
+    fn apply(&mut self, function: &Function<'_>, plan: &Plan) {
+        let Walker { edits, dialect, scope, .. } = self;
+        let runtime = &dialect.runtime;
+        let is_debug = scope.implements.as_deref() == Some("Debug");
+        let guard = is_debug.then(|| quote!(if #runtime::declines_debug() { return #runtime::Err(#runtime::FmtError); }));
+        edits.wrap(function.statements(), |body| guard.into_iter().chain([dialect.function(plan, body)]).collect());
+        let Body::Parsed(block) = function.body else { return };
+        if plan.form == Form::Block {
+            Exits { edits, dialect }.visit_block(block);
+        }
+        if plan.slots.iter().any(|slot| slot.name == "self" && slot.mode == Mode::Mutable) {
+            for (_, span) in SelfMoves::find(block).places {
+                edits.wrap(span.byte_range(), |receiver| quote!((&mut *#receiver)));
+            }
+        }
+    }
+
+    pub fn wrap_closure(&mut self, closure: &ExprClosure, unit: &Unit) {
+        let Walker { edits, dialect, .. } = self;
+        let slots: Vec<_> = closure.inputs.iter().flat_map(slots::of_pattern).collect();
+        let site = format!("{}{}", role(unit, false), unit.key);
+        edits.wrap(closure.body.span().byte_range(), |body| dialect.closure(&site, &slots, body));
+        Exits { edits, dialect }.visit_expr(&closure.body);
+    }
+}
+
+fn role(unit: &Unit, is_delicate: bool) -> char {
+    match (unit.is_test, is_delicate) {
+        (true, _) => 't',
+        (false, true) => 'd',
+        (false, false) => 'p',
+    }
+}
+
+struct Exits<'a> {
+    edits: &'a mut Edits,
+    dialect: &'a Dialect,
+}
+
+impl Visit<'_> for Exits<'_> {
+    fn visit_expr(&mut self, expression: &Expr) {
+        match expression {
+            _ if has_own_exits(expression) => return,
+            Expr::Return(exit) => self.edits.replace(exit.return_token.span.byte_range(), &self.dialect.leave()),
+            Expr::Try(exit) => {
+                let mark = exit.question_token.span.byte_range();
+                // Attributes of the statement stay outside.
+                let start = first_token(&exit.expr).byte_range().start;
+                self.edits.wrap(start..mark.end, |operand| self.dialect.question(operand));
+                self.edits.replace(mark, &TokenStream::new());
+            }
+            _ => {}
+        }
+        visit::visit_expr(self, expression);
+    }
+
+    fn visit_item(&mut self, _: &syn::Item) {}
+}
+
+/// The first token of `expression`, after any attributes.
+fn first_token(expression: &Expr) -> Span {
+    let mut tokens = expression.to_token_stream().into_iter();
+    loop {
+        match tokens.next() {
+            Some(token) if is_punct(Some(&token), '#') => _ = tokens.next(),
+            token => return token.map_or_else(Span::call_site, |token| token.span()),
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! What other files need to know of a file: its modules, globals, macros and types.
+
+use super::scope::Scope;
+use super::{fingerprint, globals, macros, with_syntax};
+use crate::exits;
+use crate::tokens::{self, last_name, metas, plain};
+use proc_macro2::TokenTree;
+use quote::ToTokens;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use syn::visit::{self, Visit};
+use syn::{Attribute, Expr, Item, Lit, Meta};
+
+/// What one file declares.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Outline {
+    /// The files that it brings in.
+    pub modules: Vec<Module>,
+    /// Its constants and statics.
+    pub constants: Vec<Constant>,
+    /// The variants of each of its enums.
+    pub enums: BTreeMap<String, Vec<String>>,
+    pub(super) globals: BTreeMap<String, globals::Kind>,
+    pub(super) returning_macros: BTreeSet<String>,
+    /// The names in the fields of each type. A raw pointer is `*`.
+    pub(super) types: BTreeMap<String, BTreeSet<String>>,
+    pub(super) debug_impls: BTreeSet<String>,
+    pub(super) display_impls: BTreeSet<String>,
+    pub(super) lacks_prelude: bool,
+}
+
+/// A `mod name;`, or an `include!` of items.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Module {
+    /// Nothing for an `include!`.
+    pub name: Option<String>,
+    /// What `#[path]` says, or may say under `cfg_attr`; or the included file.
+    pub paths: Vec<String>,
+    /// The inline modules around it, each with its `#[path]`.
+    pub within: Vec<(String, Option<String>)>,
+    /// Its `#[cfg]` conditions.
+    pub conditions: Vec<String>,
+    /// It is only compiled for tests.
+    pub is_test: bool,
+}
+
+/// A constant or static.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Constant {
+    /// Its name.
+    pub name: String,
+    /// The line of its name.
+    pub line: u32,
+    /// A hash of its value's tokens.
+    pub fingerprint: u64,
+    /// The constants that its value names.
+    pub constants: Vec<String>,
+}
+
+/// Reads the outline of `source`.
+///
+/// # Errors
+/// Where `source` does not parse as items.
+pub fn outline(source: &str, edition: u16) -> Result<Outline, String> {
+    with_syntax(source, edition, |file| {
+        let mut reader = Reader { scope: Scope::default().enter("", &file.attrs), ..Reader::default() };
+        reader.outline.lacks_prelude = source.contains("no_implicit_prelude");
+        reader.visit_file(file);
+        reader.outline
+    })
+}
+
+#[derive(Default)]
+struct Reader {
+    outline: Outline,
+    scope: Scope,
+    within: Vec<(String, Option<String>)>,
+    in_function: bool,
+}
+
+impl Reader {
+    fn module(&mut self, name: Option<String>, paths: Vec<String>, attributes: &[Attribute]) {
+        let Scope { conditions, is_test, .. } = self.scope.enter("", attributes);
+        self.outline.modules.push(Module { name, paths, within: self.within.clone(), conditions, is_test });
+    }
+
+    fn constant(&mut self, name: &syn::Ident, value: &Expr) {
+        let value = value.to_token_stream();
+        let constants = globals::constant_names(value.clone());
+        self.outline.constants.push(Constant { name: plain(name), line: name.span().start().line as u32, fingerprint: fingerprint(&value), constants });
+    }
+
+    fn fields<'f>(&mut self, name: &syn::Ident, fields: impl Iterator<Item = &'f syn::Field>) {
+        let names = self.outline.types.entry(plain(name)).or_default();
+        for field in fields {
+            tokens::any(field.ty.to_token_stream(), &mut |row, at| {
+                if matches!(row[at], TokenTree::Ident(_)) || tokens::is_punct(row.get(at), '*') {
+                    names.insert(row[at].to_string());
+                }
+                false
+            });
+        }
+    }
+
+    fn macro_item(&mut self, item: &syn::ItemMacro) {
+        match (&item.ident, last_name(&item.mac.path).as_str()) {
+            (Some(name), _) if exits::may_return(item.mac.tokens.clone()) => _ = self.outline.returning_macros.insert(plain(name)),
+            (Some(_), _) | (_, "thread_local") => {}
+            (None, "include") => {
+                if let Ok(path) = item.mac.parse_body::<syn::LitStr>() {
+                    self.module(None, vec![path.value()], &item.attrs);
+                }
+            }
+            (None, _) => macros::items(&item.mac).iter().for_each(|item| self.visit_item(item)),
+        }
+    }
+}
+
+impl Visit<'_> for Reader {
+    fn visit_item(&mut self, item: &Item) {
+        if !self.in_function {
+            self.outline.globals.extend(globals::declared(item));
+        }
+        match item {
+            Item::Mod(module) if module.content.is_none() => self.module(Some(plain(&module.ident)), paths(&module.attrs), &module.attrs),
+            Item::Mod(module) => {
+                let inner = self.scope.enter_item(item);
+                let outer = std::mem::replace(&mut self.scope, inner);
+                self.within.push((plain(&module.ident), paths(&module.attrs).pop()));
+                visit::visit_item_mod(self, module);
+                self.within.pop();
+                self.scope = outer;
+            }
+            Item::Const(constant) => self.constant(&constant.ident, &constant.expr),
+            Item::Static(constant) => self.constant(&constant.ident, &constant.expr),
+            Item::Struct(data) => self.fields(&data.ident, data.fields.iter()),
+            Item::Union(data) => _ = self.outline.types.insert(plain(&data.ident), ["*".to_owned()].into()),
+            Item::Enum(data) => {
+                self.fields(&data.ident, data.variants.iter().flat_map(|variant| &variant.fields));
+                self.outline.enums.insert(plain(&data.ident), data.variants.iter().map(|variant| plain(&variant.ident)).collect());
+            }
+            Item::Macro(item) => self.macro_item(item),
+            Item::Impl(block) => {
+                if let (Some((implemented, _)), syn::Type::Path(ty)) = (&block.trait_, &*block.self_ty) {
+                    match last_name(implemented).as_str() {
+                        "Debug" => _ = self.outline.debug_impls.insert(last_name(&ty.path)),
+                        "Display" => _ = self.outline.display_impls.insert(last_name(&ty.path)),
+                        _ => {}
+                    }
+                }
+                visit::visit_item_impl(self, block);
+            }
+            _ => visit::visit_item(self, item),
+        }
+    }
+
+    fn visit_impl_item_const(&mut self, constant: &syn::ImplItemConst) {
+        self.constant(&constant.ident, &constant.expr);
+    }
+
+    fn visit_block(&mut self, block: &syn::Block) {
+        let outer = std::mem::replace(&mut self.in_function, true);
+        visit::visit_block(self, block);
+        self.in_function = outer;
+    }
+}
+
+fn paths(attributes: &[Attribute]) -> Vec<String> {
+    let path = |meta| match meta {
+        Meta::NameValue(syn::MetaNameValue { path, value: Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }), .. }) if path.is_ident("path") => Some(text.value()),
+        _ => None,
+    };
+    metas(attributes).into_iter().filter_map(path).collect()
+}

@@ -1,0 +1,9 @@
+//! The root of the recorder that the command compiles alone and injects as `__spectra`.
+
+#![cfg_attr(spectra_nightly, feature(specialization, core_intrinsics, const_eval_select, formatting_options, lazy_get))]
+#![allow(incomplete_features, internal_features, stable_features, dead_code, unused_imports)]
+
+mod recorder;
+
+pub use recorder::api::*;
+pub use recorder::api as __private;

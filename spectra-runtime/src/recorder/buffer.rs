@@ -1,0 +1,134 @@
+//! A vector that bypasses the global allocator.
+
+use std::alloc::{GlobalAlloc, Layout, System, handle_alloc_error};
+use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
+
+pub struct Buffer<T: Copy> {
+    start: NonNull<T>,
+    len: usize,
+    capacity: usize,
+}
+
+impl<T: Copy> Default for Buffer<T> {
+    fn default() -> Self {
+        Buffer { start: NonNull::dangling(), len: 0, capacity: 0 }
+    }
+}
+
+impl<T: Copy> Buffer<T> {
+    #[inline]
+    pub fn push(&mut self, item: T) {
+        self.reserve(1);
+        // SAFETY: `reserve` made room for one more item.
+        unsafe { self.start.as_ptr().add(self.len).write(item) };
+        self.len += 1;
+    }
+
+    #[inline]
+    pub fn extend(&mut self, items: &[T]) {
+        self.reserve(items.len());
+        // SAFETY: `reserve` made room, and `items` cannot overlap a buffer borrowed mutably.
+        unsafe { self.start.as_ptr().add(self.len).copy_from_nonoverlapping(items.as_ptr(), items.len()) };
+        self.len += items.len();
+    }
+
+    pub fn pop(&mut self) -> Option<T> {
+        let last = *self.last()?;
+        self.len -= 1;
+        Some(last)
+    }
+
+    #[inline]
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    #[inline]
+    fn reserve(&mut self, more: usize) {
+        if self.capacity - self.len < more {
+            self.grow(more);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, more: usize) {
+        let capacity = (self.len + more).next_power_of_two().max(16);
+        let layout = Self::layout(capacity);
+        // SAFETY: no item type is zero-sized, so neither is the layout; an existing block came
+        // from `System` with the layout of the old capacity.
+        let start = unsafe {
+            match self.capacity {
+                0 => System.alloc(layout),
+                old => System.realloc(self.start.as_ptr().cast(), Self::layout(old), layout.size()),
+            }
+        };
+        self.start = NonNull::new(start.cast()).unwrap_or_else(|| handle_alloc_error(layout));
+        self.capacity = capacity;
+    }
+
+    fn layout(capacity: usize) -> Layout {
+        Layout::array::<T>(capacity).expect("a buffer is smaller than the address space")
+    }
+}
+
+impl Buffer<u8> {
+    /// Appends `number` in LEB128.
+    #[inline]
+    pub fn varint(&mut self, mut number: u64) {
+        while number >= 0x80 {
+            self.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.push(number as u8);
+    }
+}
+
+impl<T: Copy> Deref for Buffer<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the first `len` items are initialised, and `start` is aligned even when empty.
+        unsafe { std::slice::from_raw_parts(self.start.as_ptr(), self.len) }
+    }
+}
+
+impl<T: Copy> DerefMut for Buffer<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as in `deref`, and the borrow is exclusive.
+        unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), self.len) }
+    }
+}
+
+impl<T: Copy> Drop for Buffer<T> {
+    fn drop(&mut self) {
+        if self.capacity > 0 {
+            // SAFETY: the block came from `System` with this layout.
+            unsafe { System.dealloc(self.start.as_ptr().cast(), Self::layout(self.capacity)) };
+        }
+    }
+}
+
+/// Moves `value` to the system heap. [`release`] takes it back.
+pub fn allocate<T>(value: T) -> NonNull<T> {
+    let layout = Layout::new::<(T, u8)>();
+    // SAFETY: the extra byte keeps the layout from being zero-sized.
+    let place = NonNull::new(unsafe { System.alloc(layout) }.cast::<T>());
+    let place = place.unwrap_or_else(|| handle_alloc_error(layout));
+    // SAFETY: the block is fresh, and large and aligned enough for a `T`.
+    unsafe { place.as_ptr().write(value) };
+    place
+}
+
+/// # Safety
+/// `place` came from [`allocate`], and is not used again.
+pub unsafe fn release<T>(place: NonNull<T>) -> T {
+    // SAFETY: by the contract, the block holds a `T` and came from `System` with this layout.
+    unsafe {
+        let value = place.as_ptr().read();
+        System.dealloc(place.as_ptr().cast(), Layout::new::<(T, u8)>());
+        value
+    }
+}

@@ -1,0 +1,295 @@
+//! Writes values in canonical form, without deep recursion on the test's stack.
+
+use super::buffer::{Buffer, allocate, release};
+use super::dispatch::Part;
+use super::names::Names;
+use super::table::Table;
+use super::wire::value;
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::ptr::NonNull;
+
+/// Pointers followed by recursion. What lies deeper is put off, and spliced in afterwards.
+const MAX_DEPTH: u32 = 12;
+/// Temporaries inside temporaries. Each costs up to `MAX_DEPTH` more levels of stack.
+const MAX_NESTING: u32 = 5;
+
+/// Encodes values that live for `'v`.
+#[repr(transparent)]
+pub struct Encoder<'v> {
+    pub(super) state: State,
+    values: PhantomData<fn(&'v ()) -> &'v ()>,
+}
+
+/// What the encoder keeps between values.
+#[derive(Default)]
+pub struct State {
+    pub bytes: Buffer<u8>,
+    pub names: Names,
+    /// The length of `bytes` past which the rest of a value is skipped.
+    pub limit: usize,
+    /// The value holds something that can change behind a shared or by-value argument.
+    pub live: bool,
+    /// Invariants may be broken, so no `Debug` may run.
+    pub delicate: bool,
+    /// Only test code is on the stack, so the workspace's own formatting may run.
+    pub at_rest: bool,
+    depth: u32,
+    nesting: u32,
+    holes: Buffer<(usize, *const dyn Part)>,
+    work: Buffer<Work>,
+    tails: Buffer<u8>,
+    visited: Table,
+    guards: Buffer<Guard>,
+}
+
+#[derive(Clone, Copy)]
+enum Work {
+    Value(*const dyn Part),
+    /// Move this many bytes back from `tails`.
+    Tail(usize),
+}
+
+/// A lock guard with its type erased, and the function that drops it.
+type Guard = (NonNull<()>, unsafe fn(NonNull<()>));
+
+impl State {
+    /// Appends one whole value.
+    #[inline]
+    pub fn encode(&mut self, part: &dyn Part, most_bytes: usize) {
+        self.limit = self.bytes.len() + most_bytes;
+        self.live = false;
+        self.complete(part);
+        self.visited.clear();
+    }
+
+    /// Encodes `part`, and all that it put off. Nothing refers to it afterwards.
+    #[inline]
+    fn complete(&mut self, part: &dyn Part) {
+        let (holes, guards) = (self.holes.len(), self.guards.len());
+        part.part(self.encoder());
+        if self.holes.len() > holes {
+            self.fill(holes);
+        }
+        if self.guards.len() > guards {
+            self.unlock(guards);
+        }
+    }
+
+    #[inline]
+    fn encoder<'v>(&mut self) -> &mut Encoder<'v> {
+        // SAFETY: `Encoder` is a transparent wrapper of `State`.
+        unsafe { &mut *(self as *mut State).cast() }
+    }
+
+    #[cold]
+    fn fill(&mut self, first_hole: usize) {
+        let first_work = self.work.len();
+        loop {
+            for index in (first_hole..self.holes.len()).rev() {
+                let (at, part) = self.holes[index];
+                self.tails.extend(&self.bytes[at..]);
+                self.work.extend(&[Work::Tail(self.bytes.len() - at), Work::Value(part)]);
+                self.bytes.truncate(at);
+            }
+            self.holes.truncate(first_hole);
+            if self.work.len() == first_work {
+                return;
+            }
+            match self.work.pop() {
+                // SAFETY: `follow` took this reference for as long as the value that `complete`
+                // is still encoding, and any lock around it is held until `complete` ends.
+                Some(Work::Value(part)) => unsafe { &*part }.part(self.encoder()),
+                Some(Work::Tail(len)) => {
+                    let from = self.tails.len() - len;
+                    self.bytes.extend(&self.tails[from..]);
+                    self.tails.truncate(from);
+                }
+                None => return,
+            }
+        }
+    }
+
+    #[cold]
+    fn unlock(&mut self, keep: usize) {
+        for &(guard, drop_guard) in self.guards[keep..].iter().rev() {
+            // SAFETY: `hold` stored the guard with its own drop function, and it is dropped once.
+            unsafe { drop_guard(guard) };
+        }
+        self.guards.truncate(keep);
+    }
+
+    /// Forgets a value whose encoding panicked.
+    #[cold]
+    pub fn abandon(&mut self, start: usize) {
+        // The locks may have gone with the unwound frames, so their guards must not run.
+        self.guards.truncate(0);
+        self.holes.truncate(0);
+        self.work.truncate(0);
+        self.tails.truncate(0);
+        self.visited.clear();
+        (self.depth, self.nesting) = (0, 0);
+        self.bytes.truncate(start);
+    }
+}
+
+impl<'v> Encoder<'v> {
+    pub(super) fn tag(&mut self, tag: u8) {
+        self.state.bytes.push(tag);
+    }
+
+    #[inline]
+    pub(super) fn tagged(&mut self, tag: u8, number: u64) {
+        self.state.bytes.push(tag);
+        self.state.bytes.varint(number);
+    }
+
+    /// Starts a struct or variant. `shape` is its name, then the names of the fields that follow.
+    pub fn record(&mut self, shape: &'static str) {
+        let name = self.state.names.number(shape);
+        self.tagged(value::RECORD, name.into());
+    }
+
+    /// A value of which only the type is known.
+    pub fn opaque(&mut self, type_name: &'static str) {
+        let name = self.state.names.number(type_name);
+        self.tagged(value::OPAQUE, name.into());
+    }
+
+    /// A value that does not outlive this call.
+    pub fn temporary(&mut self, part: &dyn Part) {
+        if self.state.nesting == MAX_NESTING {
+            return self.tag(value::SKIPPED);
+        }
+        let depth = std::mem::take(&mut self.state.depth);
+        self.state.nesting += 1;
+        self.state.complete(part);
+        self.state.nesting -= 1;
+        self.state.depth = depth;
+    }
+
+    /// Whether to encode the target of `pointer` now. If so, call [`Self::back`] afterwards.
+    pub(super) fn follow(&mut self, pointer: &'v dyn Part) -> bool {
+        if self.is_full() {
+            self.tag(value::SKIPPED);
+            return false;
+        }
+        if self.state.depth == MAX_DEPTH {
+            // SAFETY: only the lifetime changes, and `fill` uses the pointer within `'v`.
+            let pointer = unsafe { std::mem::transmute::<&'v dyn Part, *const (dyn Part + 'static)>(pointer) };
+            self.state.holes.push((self.state.bytes.len(), pointer));
+            return false;
+        }
+        self.state.depth += 1;
+        true
+    }
+
+    pub(super) fn back(&mut self) {
+        self.state.depth -= 1;
+    }
+
+    /// Whether this value meets `address` for the first time. If not, writes which visit it was.
+    pub(super) fn first_visit(&mut self, address: *const ()) -> bool {
+        let visited = &mut self.state.visited;
+        match visited.get(address as u64) {
+            Some(visit) => {
+                self.tagged(value::SEEN, visit.into());
+                false
+            }
+            None => {
+                visited.insert(address as u64, visited.len() as u32);
+                true
+            }
+        }
+    }
+
+    /// Keeps a lock until the whole value is written.
+    pub(super) fn hold<G: Deref + 'v>(&mut self, guard: G) -> &'v G::Target {
+        unsafe fn drop_guard<G>(guard: NonNull<()>) {
+            // SAFETY: the caller passes the pointer that `allocate` gave for a `G`, once.
+            drop(unsafe { release(guard.cast::<G>()) });
+        }
+        let guard = allocate(guard);
+        self.state.guards.push((guard.cast(), drop_guard::<G>));
+        // SAFETY: the guard stays in place until `complete` ends, after the last use of any
+        // reference that this encoder was given.
+        unsafe { guard.as_ref() }
+    }
+
+    pub(super) fn mark_live(&mut self) {
+        self.state.live = true;
+    }
+
+    fn is_full(&self) -> bool {
+        self.state.bytes.len() + self.state.tails.len() > self.state.limit
+    }
+
+    /// Whether a collection may go on. If not, ends it.
+    pub(super) fn has_room(&mut self) -> bool {
+        let full = self.is_full();
+        if full {
+            self.tag(value::CUT);
+        }
+        !full
+    }
+
+    pub(super) fn list<T: Part>(&mut self, items: &'v [T]) {
+        self.tag(value::LIST);
+        // This is compiled unoptimised with the user's crate, where an iterator costs several calls.
+        let mut rest = items;
+        while let [item, after @ ..] = rest {
+            if !self.has_room() {
+                return;
+            }
+            item.part(self);
+            rest = after;
+        }
+        self.tag(value::END);
+    }
+
+    /// A collection that has an order. `next` gives each element, or each key and its value.
+    pub(super) fn ordered(&mut self, tag: u8, next: &mut dyn FnMut() -> Option<Entry<'v>>) {
+        self.tag(tag);
+        while let Some((key, item)) = next() {
+            if !self.has_room() {
+                return;
+            }
+            key.part(self);
+            if let Some(item) = item {
+                item.part(self);
+            }
+        }
+        self.tag(value::END);
+    }
+
+    /// A collection whose order means nothing: it is written in the order of its encoded keys.
+    pub(super) fn unordered(&mut self, tag: u8, next: &mut dyn FnMut() -> Option<Entry<'v>>) {
+        let start = self.state.bytes.len();
+        let mut entries = Buffer::default();
+        while let Some((key, item)) = next() {
+            let from = self.state.bytes.len() - start;
+            self.temporary(key);
+            if self.is_full() {
+                // Which keys came first is arbitrary, so none are kept.
+                self.state.bytes.truncate(start);
+                return self.tag(value::SKIPPED);
+            }
+            entries.push((from, self.state.bytes.len() - start, item));
+        }
+        let mut keys = Buffer::default();
+        keys.extend(&self.state.bytes[start..]);
+        self.state.bytes.truncate(start);
+        entries.sort_unstable_by_key(|&(from, to, _)| &keys[from..to]);
+        self.tag(tag);
+        for &(from, to, item) in entries.iter() {
+            self.state.bytes.extend(&keys[from..to]);
+            if let Some(item) = item {
+                item.part(self);
+            }
+        }
+        self.tag(value::END);
+    }
+}
+
+/// An element of a set or list, or a key and its value.
+pub(super) type Entry<'v> = (&'v dyn Part, Option<&'v dyn Part>);

@@ -1,0 +1,240 @@
+//! Where the injected recorder writes: one file for each process, in the folder that the command
+//! names. Each thread fills chunks of its own, so what it wrote survives any crash.
+
+use super::budget::Budget;
+use super::buffer::{allocate, release};
+use super::dispatch::Capture;
+use super::encoder::Encoder;
+use super::frame::Frame;
+use super::site;
+use super::system::{self, File, Window};
+use super::thread::{STATUS, Status, Thread};
+use super::wire::{Tally, chunk, value, variable};
+use std::io::Write;
+use std::ptr::NonNull;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+
+const LARGEST_CHUNK: usize = 1 << 20;
+/// A process stops recording when its journal is this long. Offsets must fit in 32 bits.
+const BUDGETED_JOURNAL: u64 = 128 << 20;
+const EXHAUSTIVE_JOURNAL: u64 = 2 << 30;
+
+pub struct Process {
+    /// Which of the case's processes this is.
+    pub number: u32,
+    folder: &'static [u8],
+    file: File,
+    exhaustive: bool,
+    light: Option<&'static [u8]>,
+    focus: &'static str,
+    scratch_paths: Option<[(&'static [u8], &'static str); 2]>,
+    threads: AtomicU32,
+    length: AtomicU64,
+}
+
+static PROCESS: OnceLock<Option<Process>> = OnceLock::new();
+
+/// This process's journal, unless it is not being recorded.
+pub fn process() -> Option<&'static Process> {
+    PROCESS.get_or_init(Process::open).as_ref()
+}
+
+impl Process {
+    fn open() -> Option<Process> {
+        let folder = system::variable(variable::JOURNAL)?;
+        let (number, file) = File::create_numbered(folder)?;
+        let paths = system::variable(variable::TREE).zip(system::variable(variable::TARGET));
+        let focus = system::variable(variable::FOCUS).and_then(|text| std::str::from_utf8(text).ok());
+        system::stop_recording_after_fork();
+        Some(Process {
+            number,
+            folder,
+            file,
+            exhaustive: system::variable(variable::EXHAUSTIVE).is_some(),
+            light: system::variable(variable::LIGHT),
+            focus: focus.unwrap_or_default(),
+            scratch_paths: paths.map(|(tree, target)| [(tree, "$TREE"), (target, "$TARGET")]),
+            threads: AtomicU32::new(0),
+            length: AtomicU64::new(0),
+        })
+    }
+
+    fn chunk(&self, lane: u32, size: usize) -> Option<Window> {
+        let limit = if self.exhaustive { EXHAUSTIVE_JOURNAL } else { BUDGETED_JOURNAL };
+        let offset = self.length.fetch_add(size as u64, Ordering::Relaxed);
+        if offset + size as u64 > limit || system::is_forked() {
+            return None;
+        }
+        let Some(mut window) = self.file.window(offset, size) else {
+            self.file.mark_failed();
+            return None;
+        };
+        window.put(chunk::SIZE, &(size as u32).to_ne_bytes());
+        window.put(chunk::LANE, &lane.to_ne_bytes());
+        Some(window)
+    }
+}
+
+/// A thread's names, or its events.
+struct Lane {
+    number: u32,
+    window: Option<Window>,
+    size: usize,
+    at: usize,
+}
+
+impl Lane {
+    #[inline]
+    fn write(&mut self, process: &Process, mut bytes: &[u8]) -> Option<&mut Window> {
+        while bytes.len() > self.size - self.at {
+            let (fits, rest) = bytes.split_at(self.size - self.at);
+            self.append(fits);
+            self.next_chunk(process)?;
+            bytes = rest;
+        }
+        self.append(bytes);
+        self.window.as_mut()
+    }
+
+    #[inline]
+    fn append(&mut self, bytes: &[u8]) {
+        if let Some(window) = &mut self.window {
+            window.put(self.at, bytes);
+            self.at += bytes.len();
+            window.put(chunk::USED, &((self.at - chunk::HEADER) as u32).to_ne_bytes());
+        }
+    }
+
+    #[cold]
+    fn next_chunk(&mut self, process: &Process) -> Option<()> {
+        let size = (self.size * 2).clamp(chunk::ALIGN, LARGEST_CHUNK);
+        match (process.chunk(self.number, size), &mut self.window) {
+            (Some(window), _) => (self.window, self.size, self.at) = (Some(window), size, chunk::HEADER),
+            (None, Some(full)) => {
+                full.put(chunk::LOST, &1u32.to_ne_bytes());
+                return None;
+            }
+            (None, None) => return None,
+        }
+        Some(())
+    }
+}
+
+pub struct Sink {
+    process: &'static Process,
+    names: Lane,
+    events: Lane,
+    open: bool,
+}
+
+impl Sink {
+    pub fn names(&mut self, bytes: &[u8]) {
+        self.open = self.is_open() && self.names.write(self.process, bytes).is_some();
+    }
+
+    /// Returns whether there is room for more.
+    #[inline]
+    pub fn events(&mut self, bytes: &[u8], tally: &Tally) -> bool {
+        let window = if self.is_open() { self.events.write(self.process, bytes) } else { None };
+        self.open = window.is_some();
+        if let Some(window) = window {
+            for (index, count) in [tally.calls, tally.values, tally.opaque, tally.skipped].iter().enumerate() {
+                window.put(chunk::TALLY + 8 * index, &count.to_ne_bytes());
+            }
+        }
+        self.open
+    }
+
+    #[inline]
+    fn is_open(&self) -> bool {
+        self.open && !system::is_forked()
+    }
+}
+
+/// Frees a thread's recorder when the thread ends.
+struct Cleanup;
+
+impl Drop for Cleanup {
+    fn drop(&mut self) {
+        // Calls by later destructors start a recorder that stays until the process ends.
+        if let Status::Ready(thread) = STATUS.replace(Status::Unasked) {
+            // SAFETY: `STATUS` held the only pointer.
+            drop(unsafe { release(thread) });
+        }
+    }
+}
+
+#[cold]
+pub fn start_thread() -> Option<NonNull<Thread>> {
+    thread_local!(static CLEANUP: Cleanup = const { Cleanup });
+    STATUS.set(Status::Off);
+    let process = process()?;
+    let _ = CLEANUP.try_with(|_| ());
+    let number = process.threads.fetch_add(1, Ordering::Relaxed);
+    let lane = |number| Lane { number, window: None, size: 0, at: 0 };
+    let sink = Sink { process, names: lane(2 * number + 1), events: lane(2 * number), open: true };
+    let mut budget = if process.exhaustive { Budget::EXHAUSTIVE } else { Budget::DEFAULT };
+    budget.formats = process.light.is_none();
+    if process.light == Some(b"calls") {
+        budget.value_bytes = 0;
+    }
+    Some(allocate(Thread::new(sink, budget)))
+}
+
+/// How many times the command named this call as one to look at more closely.
+#[inline]
+pub fn focus(site: &str, ordinal: u32) -> usize {
+    match PROCESS.get() {
+        Some(Some(process)) if !process.focus.is_empty() => {
+            let key = site::head(site).1;
+            let calls = process.focus.split(',').filter_map(|call| call.split_once(':'));
+            calls.filter(|call| call.0 == key && call.1.parse() == Ok(ordinal)).count()
+        }
+        _ => 0,
+    }
+}
+
+#[inline]
+pub fn scratch_paths() -> &'static [(&'static [u8], &'static str)] {
+    match PROCESS.get() {
+        Some(Some(Process { scratch_paths: Some(paths), .. })) => paths,
+        _ => &[],
+    }
+}
+
+/// Every thread of the process is recorded, so a task has nothing to take along.
+#[derive(Default)]
+pub struct Context;
+
+impl Context {
+    pub fn attach(&self) -> Option<()> {
+        None
+    }
+}
+
+/// What a call prints: the stretch that it adds to the file behind standard output.
+pub struct Printed(Option<u64>);
+
+impl Printed {
+    pub fn start(frame: &Frame) -> Printed {
+        Printed(if frame.on { flushed_length() } else { None })
+    }
+}
+
+fn flushed_length() -> Option<u64> {
+    // Anything but a file is a pipe or terminal that the test set up, and is left alone.
+    system::output_position()?;
+    std::io::stdout().flush().ok()?;
+    system::output_position()
+}
+
+impl Capture for Printed {
+    fn capture(&self, encoder: &mut Encoder<'_>) {
+        let text = self.0.zip(flushed_length()).zip(process());
+        match text.and_then(|((from, to), process)| system::read_output(process.folder, from, to)) {
+            Some(text) => encoder.text(value::STRING, &text),
+            None => encoder.opaque("standard output"),
+        }
+    }
+}

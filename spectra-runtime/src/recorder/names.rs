@@ -1,0 +1,38 @@
+//! Numbers the static strings of one thread's journal: sites, shapes and type names.
+//!
+//! Numbers follow first use, so equal behaviour gives equal bytes in any build.
+
+use super::buffer::Buffer;
+use super::hash::digest;
+use super::table::Table;
+
+#[derive(Default)]
+pub struct Names {
+    by_address: Table,
+    by_text: Table,
+    /// Definitions that the journal does not have yet.
+    pub unwritten: Buffer<u8>,
+}
+
+impl Names {
+    #[inline]
+    pub fn number(&mut self, name: &'static str) -> u32 {
+        // The linker may overlap two strings, so the length is part of the key.
+        let address = name.as_ptr() as u64 ^ ((name.len() as u64) << 48);
+        self.by_address.get(address).unwrap_or_else(|| self.define(name, address))
+    }
+
+    #[cold]
+    fn define(&mut self, name: &'static str, address: u64) -> u32 {
+        let text = digest(name.as_bytes()) | 1;
+        let number = self.by_text.get(text).unwrap_or_else(|| {
+            let number = self.by_text.len() as u32;
+            self.by_text.insert(text, number);
+            self.unwritten.varint(name.len() as u64);
+            self.unwritten.extend(name.as_bytes());
+            number
+        });
+        self.by_address.insert(address, number);
+        number
+    }
+}

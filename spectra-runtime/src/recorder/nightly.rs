@@ -1,0 +1,175 @@
+//! What only the injected recorder can do, with unstable compiler features.
+
+use super::buffer::Buffer;
+use super::dispatch::{Capture, Part, Slots};
+use super::encoder::Encoder;
+use super::frame::Frame;
+use super::thread::{self, Call};
+use super::wire::value;
+use std::any::type_name;
+use std::fmt::{self, Debug, Display, Formatter};
+use std::intrinsics::const_eval_select;
+
+impl<T: ?Sized> Part for T {
+    default fn part<'v>(&'v self, encoder: &mut Encoder<'v>) {
+        self.unstructured(encoder);
+    }
+
+    default fn parts<'v>(items: &'v [Self], encoder: &mut Encoder<'v>)
+    where
+        Self: Sized,
+    {
+        encoder.list(items);
+    }
+}
+
+trait MaybeDebug {
+    fn unstructured(&self, encoder: &mut Encoder<'_>);
+    fn shown_by_debug(&self, encoder: &mut Encoder<'_>) -> bool;
+}
+
+impl<T: ?Sized> MaybeDebug for T {
+    #[inline(always)]
+    default fn unstructured(&self, encoder: &mut Encoder<'_>) {
+        encoder.foreign(None, type_name::<T>(), size_of_val(self));
+    }
+
+    default fn shown_by_debug(&self, _: &mut Encoder<'_>) -> bool {
+        false
+    }
+}
+
+impl<T: Debug + ?Sized> MaybeDebug for T {
+    #[inline(always)]
+    fn unstructured(&self, encoder: &mut Encoder<'_>) {
+        encoder.foreign(Some(&self), type_name::<T>(), size_of_val(self));
+    }
+
+    fn shown_by_debug(&self, encoder: &mut Encoder<'_>) -> bool {
+        encoder.formatted(value::SHOWN, format_args!("{self:?}"))
+    }
+}
+
+trait MaybeDisplay {
+    fn shown_by_display(&self, encoder: &mut Encoder<'_>) -> bool;
+}
+
+impl<T: ?Sized> MaybeDisplay for T {
+    default fn shown_by_display(&self, _: &mut Encoder<'_>) -> bool {
+        false
+    }
+}
+
+impl<T: Display + ?Sized> MaybeDisplay for T {
+    fn shown_by_display(&self, encoder: &mut Encoder<'_>) -> bool {
+        encoder.formatted(value::SHOWN, format_args!("{self}"))
+    }
+}
+
+impl Encoder<'_> {
+    fn foreign(&mut self, debug: Option<&dyn Debug>, type_name: &'static str, size: usize) {
+        match debug {
+            // The `Debug` of a function pointer is its address.
+            Some(_) if is_function_pointer(type_name) => self.opaque(type_name),
+            Some(debug) => self.debug(debug, type_name),
+            // A closure that captures nothing has no state, but what it does is still unknown.
+            None if size == 0 && !type_name.ends_with("}}") => self.tag(value::ABSENT),
+            None => self.opaque(type_name),
+        }
+    }
+}
+
+fn is_function_pointer(type_name: &str) -> bool {
+    ["fn(", "for<", "unsafe ", "extern "].iter().any(|start| type_name.starts_with(start))
+}
+
+/// What a type's own `Debug` says of the memory behind its raw pointers, where that is safe to ask.
+pub fn show_debug<T: ?Sized>(value: &T, encoder: &mut Encoder<'_>) {
+    if !(encoder.state.at_rest && value.shown_by_debug(encoder)) {
+        encoder.tag(value::ABSENT);
+    }
+}
+
+/// As [`show_debug`], for a type whose `Debug` is derived or missing.
+pub fn show_display<T: ?Sized>(value: &T, encoder: &mut Encoder<'_>) {
+    if !(encoder.state.at_rest && value.shown_by_display(encoder)) {
+        encoder.tag(value::ABSENT);
+    }
+}
+
+/// Passes text on to a formatter, and keeps a copy.
+pub struct Tee<'t, 'f> {
+    target: &'t mut Formatter<'f>,
+    copy: Option<Buffer<u8>>,
+}
+
+impl<'t, 'f> Tee<'t, 'f> {
+    pub fn new(frame: &Frame, target: &'t mut Formatter<'f>) -> Self {
+        Tee { target, copy: frame.on.then(Buffer::default) }
+    }
+
+    pub fn formatter(&mut self) -> Formatter<'_> {
+        let options = self.target.options();
+        Formatter::new(self, options)
+    }
+}
+
+impl fmt::Write for Tee<'_, '_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        if let Some(copy) = &mut self.copy {
+            copy.extend(text.as_bytes());
+        }
+        self.target.write_str(text)
+    }
+}
+
+impl Capture for Tee<'_, '_> {
+    fn capture(&self, encoder: &mut Encoder<'_>) {
+        encoder.text(value::STRING, self.copy.as_deref().unwrap_or_default());
+    }
+}
+
+/// The frame of a `const fn`. It has no destructor, and does nothing at compile time.
+#[derive(Clone, Copy)]
+pub struct ConstFrame {
+    pub on: bool,
+    call: Call,
+}
+
+pub const fn enter_const(site: &'static str) -> ConstFrame {
+    const fn compiling(site: &'static str) -> ConstFrame {
+        ConstFrame { on: false, call: Call::new(site) }
+    }
+    fn running(site: &'static str) -> ConstFrame {
+        let mut frame = compiling(site);
+        thread::with(|thread| frame.on = thread.charge(&mut frame.call).0);
+        frame
+    }
+    const_eval_select((site,), compiling, running)
+}
+
+impl ConstFrame {
+    pub const fn entry(&mut self, slots: &Slots<'_>) {
+        const fn compiling(_: &mut Call, _: &Slots<'_>) {}
+        fn running(call: &mut Call, slots: &Slots<'_>) {
+            thread::with(|thread| {
+                thread.enter(call, slots);
+                thread.unguarded += 1;
+            });
+        }
+        const_eval_select((&mut self.call, slots), compiling, running)
+    }
+
+    pub const fn exit(&mut self, result: &dyn Part, slots: &Slots<'_>) {
+        const fn compiling(_: &Call, _: &dyn Part, _: &Slots<'_>) {}
+        fn running(call: &Call, result: &dyn Part, slots: &Slots<'_>) {
+            thread::with(|thread| {
+                if thread.unguarded > 0 {
+                    thread.unguarded -= 1;
+                    thread.exit_innermost(call, result, slots);
+                }
+            });
+        }
+        const_eval_select((&self.call, result, slots), compiling, running)
+    }
+}

@@ -1,0 +1,58 @@
+//! The string by which generated code describes a function: `p1f3a =text +out`.
+//!
+//! The first character is the [`Role`], and the rest of the first word is the function's key. Each
+//! further word is a slot: a [`Mode`] character and a name.
+
+/// The most slots that a site has.
+pub const MAX_SLOTS: usize = 32;
+
+/// What kind of code a site is.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Role {
+    /// Product code.
+    Product,
+    /// Product code that may meet or leave broken invariants: `drop`, and unsafe functions.
+    Delicate,
+    /// Test code.
+    Test,
+}
+
+/// When a slot is read.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Mode {
+    /// At entry.
+    Input,
+    /// At entry and exit.
+    Mutable,
+    /// At entry, and at exit if it holds a cell, a lock or a `&mut`.
+    Shared,
+    /// At entry and exit, if it holds a cell or a lock.
+    Global,
+    /// At exit: text that the call wrote.
+    Written,
+}
+
+/// The role and the key of `site`.
+pub fn head(site: &str) -> (Role, &str) {
+    let word = site.split(' ').next().unwrap_or_default();
+    let role = match word.as_bytes().first() {
+        Some(b't') => Role::Test,
+        Some(b'd') => Role::Delicate,
+        _ => Role::Product,
+    };
+    (role, word.get(1..).unwrap_or_default())
+}
+
+/// The slots of `site`, in order.
+pub fn slots(site: &str) -> impl Iterator<Item = (Mode, &str)> {
+    site.split(' ').skip(1).take(MAX_SLOTS).map(|word| {
+        let mode = match word.as_bytes().first() {
+            Some(b'+') => Mode::Mutable,
+            Some(b'?') => Mode::Shared,
+            Some(b'$') => Mode::Global,
+            Some(b'~') => Mode::Written,
+            _ => Mode::Input,
+        };
+        (mode, word.get(1..).unwrap_or_default())
+    })
+}

@@ -1,0 +1,75 @@
+//! Journals through plain writes. This is slower, and uses the global allocator at the start.
+
+use crate::recorder::buffer::Buffer;
+use std::fs;
+use std::io::{ErrorKind, Seek, SeekFrom, Write};
+use std::path::Path;
+use std::sync::Mutex;
+
+/// The value of an environment variable, unless it is empty. `name` ends in a zero byte.
+pub fn variable(name: &str) -> Option<&'static [u8]> {
+    let value = std::env::var(name.trim_end_matches('\0')).ok().filter(|value| !value.is_empty())?;
+    Some(value.leak().as_bytes())
+}
+
+#[derive(Clone, Copy)]
+pub struct File(&'static Mutex<fs::File>);
+
+impl File {
+    /// Creates the first of `0`, `1`, ... that `folder` does not have.
+    pub fn create_numbered(folder: &[u8]) -> Option<(u32, File)> {
+        let folder = Path::new(std::str::from_utf8(folder).ok()?);
+        (0u32..).find_map(|number| match fs::File::create_new(folder.join(number.to_string())) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => None,
+            result => Some(result.ok().map(|file| (number, File(Box::leak(Box::new(Mutex::new(file))))))),
+        })?
+    }
+
+    pub fn window(&self, offset: u64, size: usize) -> Option<Window> {
+        self.write(offset + size as u64 - 1, &[0])?;
+        Some(Window { file: *self, offset })
+    }
+
+    /// Makes the file read-only, which tells the command of a failure and needs no space.
+    pub fn mark_failed(&self) {
+        let Ok(file) = self.0.lock() else { return };
+        if let Ok(mut permissions) = file.metadata().map(|metadata| metadata.permissions()) {
+            permissions.set_readonly(true);
+            let _ = file.set_permissions(permissions);
+        }
+    }
+
+    fn write(&self, offset: u64, bytes: &[u8]) -> Option<()> {
+        let mut file = self.0.lock().ok()?;
+        file.seek(SeekFrom::Start(offset)).ok()?;
+        file.write_all(bytes).ok()
+    }
+}
+
+/// A stretch of the journal that one thread writes.
+pub struct Window {
+    file: File,
+    offset: u64,
+}
+
+impl Window {
+    pub fn put(&mut self, at: usize, bytes: &[u8]) {
+        if self.file.write(self.offset + at as u64, bytes).is_none() {
+            self.file.mark_failed();
+        }
+    }
+}
+
+pub fn stop_recording_after_fork() {}
+
+pub fn is_forked() -> bool {
+    false
+}
+
+pub fn output_position() -> Option<u64> {
+    None
+}
+
+pub fn read_output(_folder: &[u8], _from: u64, _to: u64) -> Option<Buffer<u8>> {
+    None
+}

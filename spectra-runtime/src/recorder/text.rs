@@ -1,0 +1,120 @@
+//! Text and bytes, without what depends on where and when the test ran.
+
+use super::buffer::Buffer;
+use super::encoder::Encoder;
+use super::hash::digest;
+use super::sink;
+use super::wire::value;
+use std::cell::Cell;
+use std::fmt::{self, Debug, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// Formatting stops here, which also ends a `Debug` that walks a cycle.
+const MAX_FORMATTED: usize = 4096;
+/// Hexadecimal numbers with at least this many digits are taken for addresses.
+const ADDRESS_DIGITS: usize = 9;
+
+thread_local! {
+    /// The recorder is formatting a foreign type, and may reach the workspace's `Debug` through it.
+    pub static IN_FOREIGN_DEBUG: Cell<bool> = const { Cell::new(false) };
+}
+
+impl Encoder<'_> {
+    pub(super) fn text(&mut self, tag: u8, text: &[u8]) {
+        let mut relative = Buffer::default();
+        let text = without_scratch_paths(text, &mut relative);
+        let bytes = &mut self.state.bytes;
+        if bytes.len() + text.len() > self.state.limit.max(bytes.len() + 64) {
+            bytes.push(value::DIGEST);
+            bytes.varint(text.len() as u64);
+            bytes.extend(&digest(text).to_le_bytes());
+        } else {
+            bytes.push(tag);
+            bytes.varint(text.len() as u64);
+            bytes.extend(text);
+        }
+    }
+
+    /// A value that has no structured view.
+    pub(super) fn debug(&mut self, value: &dyn Debug, type_name: &'static str) {
+        let outer = IN_FOREIGN_DEBUG.replace(true);
+        let written = !self.state.delicate && self.formatted(value::DEBUG, format_args!("{value:?}"));
+        IN_FOREIGN_DEBUG.set(outer);
+        // `Debug` shows cells as it shows anything else.
+        self.mark_live();
+        if !written {
+            self.opaque(type_name);
+        }
+    }
+
+    /// Writes nothing, and returns false, where formatting fails or panics.
+    pub(super) fn formatted(&mut self, tag: u8, arguments: fmt::Arguments<'_>) -> bool {
+        let mut text = Limited::default();
+        let result = catch_unwind(AssertUnwindSafe(|| text.write_fmt(arguments)));
+        if text.overflowed {
+            self.tag(value::SKIPPED);
+        } else if matches!(result, Ok(Ok(()))) {
+            self.text(tag, &without_addresses(&text.bytes));
+        } else {
+            return false;
+        }
+        true
+    }
+}
+
+#[derive(Default)]
+struct Limited {
+    bytes: Buffer<u8>,
+    overflowed: bool,
+}
+
+impl Write for Limited {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.overflowed |= self.bytes.len() + text.len() > MAX_FORMATTED;
+        if self.overflowed {
+            return Err(fmt::Error);
+        }
+        self.bytes.extend(text.as_bytes());
+        Ok(())
+    }
+}
+
+fn without_addresses(mut text: &[u8]) -> Buffer<u8> {
+    let mut clean = Buffer::default();
+    while let [first, rest @ ..] = text {
+        let digits = text.strip_prefix(b"0x").map_or(0, |hex| hex.iter().take_while(|b| b.is_ascii_hexdigit()).count());
+        if digits >= ADDRESS_DIGITS {
+            clean.extend(b"0x_");
+            text = &text[2 + digits..];
+        } else {
+            clean.push(*first);
+            text = rest;
+        }
+    }
+    clean
+}
+
+fn without_scratch_paths<'t>(text: &'t [u8], relative: &'t mut Buffer<u8>) -> &'t [u8] {
+    let paths = sink::scratch_paths();
+    let Some(shortest) = paths.iter().map(|(path, _)| path.len()).min() else { return text };
+    if text.len() < shortest || !text.contains(&paths[0].0[0]) {
+        return text;
+    }
+    let (mut copied, mut at) = (0, 0);
+    while at + shortest <= text.len() {
+        match paths.iter().find(|(path, _)| text[at] == path[0] && text[at..].starts_with(path)) {
+            Some((path, label)) => {
+                relative.extend(&text[copied..at]);
+                relative.extend(label.as_bytes());
+                at += path.len();
+                copied = at;
+            }
+            None => at += 1,
+        }
+    }
+    if copied == 0 {
+        return text;
+    }
+    relative.extend(&text[copied..]);
+    relative
+}

@@ -1,0 +1,304 @@
+//! One thread's recorder. Threads share nothing on the path of a call.
+
+use super::budget::{Accounts, Budget};
+use super::buffer::Buffer;
+use super::dispatch::{Part, Slots};
+use super::encoder::State;
+use super::hash::digest;
+use super::sink::{self, Sink};
+use super::site::{Mode, Role};
+use super::table::Table;
+use super::task::Polls;
+use super::wire::{Tally, WORTH_SHARING, event, value};
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::NonNull;
+
+/// Distinct values remembered for sharing.
+const MAX_SHARED: usize = 1 << 18;
+
+#[derive(Clone, Copy)]
+pub enum Status {
+    Unasked,
+    /// Not recording, or inside the recorder, where calls are not the program's own.
+    Off,
+    Ready(NonNull<Thread>),
+}
+
+thread_local! {
+    // No destructor, so that it works while the thread is torn down.
+    pub static STATUS: Cell<Status> = const { Cell::new(Status::Unasked) };
+}
+
+/// Runs `action` if this thread is recording.
+#[inline(always)]
+pub fn with(action: impl FnOnce(&mut Thread)) {
+    let mut thread = match STATUS.get() {
+        Status::Ready(thread) => thread,
+        Status::Off => return,
+        Status::Unasked => match sink::start_thread() {
+            Some(thread) => thread,
+            None => return,
+        },
+    };
+    STATUS.set(Status::Off);
+    // SAFETY: the pointer is live while it is in `STATUS`, and taking it out makes this the only use.
+    action(unsafe { thread.as_mut() });
+    STATUS.set(Status::Ready(thread));
+}
+
+/// What a running call remembers. It may move to another thread with its future.
+#[derive(Clone, Copy)]
+pub struct Call {
+    site: &'static str,
+    /// Which of its function's calls this is, under the present budget.
+    ordinal: u32,
+    /// The slots that can change during the call, as bits.
+    live: u32,
+    at_rest: bool,
+    unwinding: bool,
+    focused: bool,
+}
+
+impl Call {
+    #[inline]
+    pub const fn new(site: &'static str) -> Call {
+        Call { site, ordinal: 0, live: 0, at_rest: false, unwinding: false, focused: false }
+    }
+}
+
+pub struct Thread {
+    pub sink: Sink,
+    /// Calls of product code on the stack, recorded or not.
+    pub depth: u32,
+    /// Recorded calls of `const fn` on the stack. They have no guard to end them in a panic.
+    pub unguarded: u32,
+    pub polls: Polls,
+    pub tally: Tally,
+    budget: Budget,
+    outer_budgets: Buffer<Budget>,
+    accounts: Accounts,
+    encoder: State,
+    /// Where in the journal each long value stands, by its hash.
+    shared: Table,
+    written: usize,
+    gap: bool,
+}
+
+impl Thread {
+    pub fn new(sink: Sink, budget: Budget) -> Thread {
+        Thread {
+            sink,
+            depth: 0,
+            unguarded: 0,
+            polls: Polls::default(),
+            tally: Tally::default(),
+            budget,
+            outer_budgets: Buffer::default(),
+            accounts: Accounts::default(),
+            encoder: State::default(),
+            shared: Table::default(),
+            written: 0,
+            gap: false,
+        }
+    }
+
+    /// Whether to record `call`, and whether it was counted in `depth`.
+    #[inline(always)]
+    pub fn admit(&mut self, call: &mut Call) -> (bool, bool) {
+        if self.unguarded > 0 {
+            self.end_unguarded();
+        }
+        let (on, role) = self.charge(call);
+        let counted = role != Role::Test;
+        self.depth += u32::from(counted);
+        (on, counted)
+    }
+
+    #[inline(always)]
+    pub fn charge(&mut self, call: &mut Call) -> (bool, Role) {
+        let name = self.encoder.names.number(call.site);
+        let account = self.accounts.of(name, call.site);
+        if account.calls >= self.budget.calls {
+            self.tally.skipped += u64::from(account.slots) + 1;
+            self.gap = true;
+            return (false, account.role);
+        }
+        account.calls += 1;
+        account.recorded = account.recorded.wrapping_add(1);
+        call.ordinal = account.calls;
+        call.at_rest = self.depth == 0 && self.unguarded == 0 && account.role == Role::Product;
+        (true, account.role)
+    }
+
+    pub fn enter(&mut self, call: &mut Call, slots: &Slots<'_>) {
+        call.unwinding = std::thread::panicking();
+        let name = self.encoder.names.number(call.site);
+        let account = *self.accounts.of(name, call.site);
+        let focus = sink::focus(call.site, account.recorded);
+        if focus > 0 {
+            self.focus(call, focus);
+        }
+        self.begin(call, account.role);
+        match u8::try_from(name + u32::from(event::ENTER_SHORT)) {
+            Ok(short) => self.encoder.bytes.push(short),
+            Err(_) => {
+                self.encoder.bytes.push(event::ENTER);
+                self.encoder.bytes.varint(name.into());
+            }
+        }
+        let mut parts = slots.iter();
+        for index in 0..account.slots {
+            let slot = (account.first_slot + index) as usize;
+            if self.accounts.slots[slot].0 != Mode::Written {
+                let live = self.value(slot, call.ordinal, parts.next().copied());
+                call.live |= u32::from(live) << index;
+            }
+        }
+        self.tally.calls += 1;
+        self.commit();
+    }
+
+    pub fn exit(&mut self, call: &Call, result: &dyn Part, slots: &Slots<'_>) {
+        if self.unguarded > 0 {
+            self.end_unguarded();
+        }
+        self.exit_innermost(call, result, slots);
+    }
+
+    #[inline]
+    pub fn exit_innermost(&mut self, call: &Call, result: &dyn Part, slots: &Slots<'_>) {
+        let name = self.encoder.names.number(call.site);
+        let account = *self.accounts.of(name, call.site);
+        self.begin(call, account.role);
+        self.encoder.bytes.push(event::RETURN);
+        self.value((account.first_slot + account.slots) as usize, call.ordinal, Some(result));
+        let mut parts = slots.iter();
+        for index in 0..account.slots {
+            let slot = (account.first_slot + index) as usize;
+            match self.accounts.slots[slot].0 {
+                Mode::Input => {}
+                Mode::Shared | Mode::Global if call.live & (1 << index) == 0 => {
+                    parts.next();
+                    self.encoder.bytes.push(value::UNCHANGED);
+                }
+                _ => _ = self.value(slot, call.ordinal, parts.next().copied()),
+            }
+        }
+        self.end(call);
+    }
+
+    /// Ends a call whose result was not seen.
+    #[cold]
+    pub fn leave(&mut self, call: &Call) {
+        self.end_unguarded();
+        self.begin(call, Role::Product);
+        let panicked = std::thread::panicking() && !call.unwinding;
+        self.encoder.bytes.push(if panicked { event::PANIC } else { event::LEAVE });
+        self.end(call);
+    }
+
+    /// Notes that a future's poll has ended.
+    pub fn suspend(&mut self) {
+        self.end_unguarded();
+        self.encoder.bytes.push(event::SUSPEND);
+        self.commit();
+    }
+
+    /// A `const fn` only calls others, so one that is open when other code runs has panicked.
+    #[cold]
+    fn end_unguarded(&mut self) {
+        for _ in 0..std::mem::take(&mut self.unguarded) {
+            self.encoder.bytes.push(event::PANIC);
+        }
+    }
+
+    #[cold]
+    fn focus(&mut self, call: &mut Call, times: usize) {
+        self.outer_budgets.push(self.budget);
+        self.budget = (0..times).fold(self.budget, |budget, _| budget.focused());
+        self.accounts.renew();
+        (call.focused, call.ordinal) = (true, 1);
+    }
+
+    #[inline]
+    fn begin(&mut self, call: &Call, role: Role) {
+        self.encoder.at_rest = call.at_rest && self.budget.formats;
+        self.encoder.delicate = role == Role::Delicate || !self.budget.formats;
+        self.polls.announce(&mut self.encoder.bytes);
+        if std::mem::take(&mut self.gap) {
+            self.encoder.bytes.push(event::GAP);
+        }
+    }
+
+    #[inline]
+    fn end(&mut self, call: &Call) {
+        if call.focused {
+            self.budget = self.outer_budgets.pop().unwrap_or(self.budget);
+        }
+        self.commit();
+    }
+
+    /// Appends a slot's value, and returns whether it may change during the call.
+    #[inline(always)]
+    fn value(&mut self, slot: usize, ordinal: u32, part: Option<&dyn Part>) -> bool {
+        let (mode, spent) = &mut self.accounts.slots[slot];
+        let encoder = &mut self.encoder;
+        let Some(part) = part.filter(|_| self.budget.allows(*spent, ordinal)) else {
+            encoder.bytes.push(value::SKIPPED);
+            self.tally.skipped += 1;
+            return false;
+        };
+        let start = encoder.bytes.len();
+        let most_bytes = self.budget.value_bytes;
+        // A field's conversion is the user's code.
+        if catch_unwind(AssertUnwindSafe(|| encoder.encode(part, most_bytes))).is_err() {
+            encoder.abandon(start);
+            encoder.bytes.push(value::SKIPPED);
+        }
+        let len = encoder.bytes.len() - start;
+        spent.bytes += len as u64;
+        spent.values += 1;
+        if *mode == Mode::Global && !encoder.live {
+            // A constant is part of the code, not of the input.
+            encoder.bytes.truncate(start);
+            encoder.bytes.push(value::UNIT);
+            return false;
+        }
+        self.tally.values += 1;
+        self.tally.opaque += u64::from(encoder.bytes[start] == value::OPAQUE);
+        if len >= WORTH_SHARING {
+            self.share(start);
+        }
+        self.encoder.live
+    }
+
+    fn share(&mut self, start: usize) {
+        let bytes = &mut self.encoder.bytes;
+        let key = digest(&bytes[start..]) | 1;
+        if let Some(offset) = self.shared.get(key) {
+            bytes.truncate(start);
+            bytes.push(value::REPEAT);
+            bytes.varint(offset.into());
+        } else if let Ok(offset) = u32::try_from(self.written + start) {
+            if self.shared.len() == MAX_SHARED {
+                self.shared.clear();
+            }
+            self.shared.insert(key, offset);
+        }
+    }
+
+    #[inline]
+    fn commit(&mut self) {
+        let State { bytes, names, .. } = &mut self.encoder;
+        if !names.unwritten.is_empty() {
+            self.sink.names(&names.unwritten);
+            names.unwritten.truncate(0);
+        }
+        if !self.sink.events(bytes, &self.tally) {
+            self.budget.calls = 0;
+        }
+        self.written += bytes.len();
+        bytes.truncate(0);
+    }
+}

@@ -1,0 +1,112 @@
+//! Interior mutability. Locks are only tried, and lazy values are never forced.
+
+use super::views;
+use crate::recorder::dispatch::Part;
+use crate::recorder::encoder::Encoder;
+use std::cell::{Cell, LazyCell, OnceCell, Ref, RefCell, RefMut, UnsafeCell};
+use std::ops::Deref;
+use std::sync::atomic::{self, Ordering};
+use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{TryLockError, TryLockResult};
+use std::thread::LocalKey;
+
+impl<'v> Encoder<'v> {
+    fn locked<G: Deref<Target: Part> + 'v>(&mut self, attempt: TryLockResult<G>) {
+        self.mark_live();
+        match attempt {
+            Ok(guard) => self.hold(guard).part(self),
+            Err(TryLockError::Poisoned(poisoned)) => self.hold(poisoned.into_inner()).part(self),
+            Err(TryLockError::WouldBlock) => self.opaque("held lock"),
+        }
+    }
+
+    /// Whether a cache is filled yet is no behaviour, so an empty one is unknown.
+    fn lazy<T: Part>(&mut self, content: Option<&'v T>) {
+        self.mark_live();
+        match content {
+            Some(content) => content.part(self),
+            None => crate::recorder::dispatch::Absent.part(self),
+        }
+    }
+}
+
+/// A `static mut` of a type that is valid in any state, such as a number.
+pub struct RacyStatic<T: Copy>(pub *const T);
+
+/// A thread-local. Reading it runs its initialiser, if nothing else has yet.
+pub struct ThreadLocal<T: 'static>(&'static LocalKey<T>);
+
+/// `Global(&X).spectra_global()` can be captured whether `X` is a static or a thread-local.
+pub struct Global<T: 'static>(pub &'static T);
+
+impl<T> Global<LocalKey<T>> {
+    pub fn spectra_global(&self) -> ThreadLocal<T> {
+        ThreadLocal(self.0)
+    }
+}
+
+pub trait AnyGlobal<T> {
+    fn spectra_global(&self) -> &'static T;
+}
+
+impl<T> AnyGlobal<T> for Global<T> {
+    fn spectra_global(&self) -> &'static T {
+        self.0
+    }
+}
+
+macro_rules! atomics {
+    ($($type:ident)*) => {
+        views! {$(
+            [] atomic::$type => |atomic, encoder| {
+                encoder.mark_live();
+                encoder.temporary(&atomic.load(Ordering::Relaxed))
+            };
+        )*}
+    };
+}
+atomics!(AtomicBool AtomicU8 AtomicU16 AtomicU32 AtomicUsize AtomicI8 AtomicI16 AtomicI32 AtomicIsize);
+#[cfg(target_has_atomic = "64")]
+atomics!(AtomicU64 AtomicI64);
+
+views! {
+    [T: Part + ?Sized] Cell<T> => |cell, encoder| {
+        encoder.mark_live();
+        // SAFETY: a `Cell` belongs to this thread, which is in the recorder until the value is written.
+        unsafe { &*cell.as_ptr() }.part(encoder)
+    };
+    [T: Part + ?Sized] RefCell<T> => |cell, encoder| {
+        encoder.mark_live();
+        // SAFETY: as for `Cell`: nothing borrows it mutably until the value is written.
+        match unsafe { cell.try_borrow_unguarded() } {
+            Ok(content) => content.part(encoder),
+            Err(_) => encoder.opaque("borrowed RefCell"),
+        }
+    };
+    [T: ?Sized] UnsafeCell<T> => |_, encoder| encoder.opaque("UnsafeCell");
+    [T: Part + ?Sized] Mutex<T> => |lock, encoder| encoder.locked(lock.try_lock());
+    [T: Part + ?Sized] RwLock<T> => |lock, encoder| encoder.locked(lock.try_read());
+    [T: Part] OnceCell<T> => |cell, encoder| encoder.lazy(cell.get());
+    [T: Part] OnceLock<T> => |cell, encoder| encoder.lazy(cell.get());
+    [T: Part + ?Sized] Ref<'_, T> => |guard, encoder| T::part(guard, encoder);
+    [T: Part + ?Sized] RefMut<'_, T> => |guard, encoder| T::part(guard, encoder);
+    [T: Part + ?Sized] MutexGuard<'_, T> => |guard, encoder| T::part(guard, encoder);
+    [T: Part + ?Sized] RwLockReadGuard<'_, T> => |guard, encoder| T::part(guard, encoder);
+    [T: Part + ?Sized] RwLockWriteGuard<'_, T> => |guard, encoder| T::part(guard, encoder);
+    [T: Part + Copy] RacyStatic<T> => |global, encoder| {
+        encoder.mark_live();
+        // SAFETY: generated code passes the address of a static number, which the function it
+        // records is about to use or has just used.
+        encoder.temporary(&unsafe { global.0.read_volatile() })
+    };
+    [T: Part] ThreadLocal<T> => |local, encoder| if local.0.try_with(|content| encoder.temporary(content)).is_err() {
+        encoder.opaque("destroyed thread-local");
+    };
+}
+
+// Before Rust 1.94, these cannot be read without forcing them.
+#[cfg(any(not(spectra_injected), spectra_nightly))]
+views! {
+    [T: Part, F: FnOnce() -> T] LazyCell<T, F> => |cell, encoder| encoder.lazy(LazyCell::get(cell));
+    [T: Part, F: FnOnce() -> T] LazyLock<T, F> => |cell, encoder| encoder.lazy(LazyLock::get(cell));
+}

@@ -1,0 +1,106 @@
+//! Numbers and text.
+
+use super::views;
+use crate::recorder::dispatch::Capture;
+use crate::recorder::encoder::Encoder;
+use crate::recorder::wire::value;
+use std::ffi::{CStr, CString, OsStr, OsString};
+use std::num;
+use std::path::{Path, PathBuf};
+
+impl Encoder<'_> {
+    /// Integers are stored by value alone, so that widening a type changes nothing.
+    #[inline]
+    pub(super) fn unsigned(&mut self, number: u64) {
+        let bytes = &mut self.state.bytes;
+        let [low, middle, high, ..] = number.to_le_bytes();
+        match number {
+            0..=0x7f => bytes.push(low),
+            0x80..=0xfff => bytes.extend(&[value::UINT_12 | middle, low]),
+            0x1000..=0xf_ffff => bytes.extend(&[value::UINT_20 | high, low, middle]),
+            _ => self.tagged(value::UINT, number),
+        }
+    }
+
+    #[inline]
+    pub(super) fn signed(&mut self, number: i64) {
+        match u64::try_from(number) {
+            Ok(number) => self.unsigned(number),
+            Err(_) => self.tagged(value::NEGATIVE, !number as u64),
+        }
+    }
+
+    fn wide(&mut self, tag: u8, mut number: u128) {
+        self.tag(tag);
+        while number > u64::MAX.into() {
+            self.tag(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.state.bytes.varint(number as u64);
+    }
+
+    fn float(&mut self, tag: u8, bits: &[u8]) {
+        self.tag(tag);
+        self.state.bytes.extend(bits);
+    }
+}
+
+/// Slices of these get a loop that is compiled, and optimised, with the recorder.
+macro_rules! numbers {
+    ($method:ident as $wide:ty: $($type:ty)*) => {$(
+        impl Capture for $type {
+            fn capture(&self, encoder: &mut Encoder<'_>) {
+                encoder.$method(*self as $wide);
+            }
+
+            fn capture_slice<'v>(items: &'v [Self], encoder: &mut Encoder<'v>) {
+                encoder.list(items);
+            }
+        }
+    )*};
+}
+numbers!(unsigned as u64: u16 u32 u64 usize);
+numbers!(signed as i64: i8 i16 i32 i64 isize);
+
+impl Capture for u8 {
+    fn capture(&self, encoder: &mut Encoder<'_>) {
+        encoder.unsigned((*self).into());
+    }
+
+    fn capture_slice<'v>(items: &'v [u8], encoder: &mut Encoder<'v>) {
+        encoder.text(value::BYTES, items);
+    }
+}
+
+macro_rules! non_zero {
+    ($($type:ident)*) => {
+        views! { $([] num::$type => |number, encoder| encoder.temporary(&number.get());)* }
+    };
+}
+non_zero!(NonZeroU8 NonZeroU16 NonZeroU32 NonZeroU64 NonZeroU128 NonZeroUsize);
+non_zero!(NonZeroI8 NonZeroI16 NonZeroI32 NonZeroI64 NonZeroI128 NonZeroIsize);
+
+views! {
+    [] u128 => |&number, encoder| match u64::try_from(number) {
+        Ok(number) => encoder.unsigned(number),
+        Err(_) => encoder.wide(value::UINT, number),
+    };
+    [] i128 => |&number, encoder| match u128::try_from(number) {
+        Ok(number) => encoder.temporary(&number),
+        Err(_) => encoder.wide(value::NEGATIVE, !number as u128),
+    };
+    // The sign and payload of a NaN are not specified.
+    [] f32 => |&x, encoder| encoder.float(value::F32, &if x.is_nan() { f32::NAN } else { x }.to_le_bytes());
+    [] f64 => |&x, encoder| encoder.float(value::F64, &if x.is_nan() { f64::NAN } else { x }.to_le_bytes());
+    [] bool => |&flag, encoder| encoder.tag(if flag { value::TRUE } else { value::FALSE });
+    [] char => |&letter, encoder| encoder.tagged(value::CHAR, letter.into());
+    [] () => |_, encoder| encoder.tag(value::UNIT);
+    [] str => |text, encoder| encoder.text(value::STRING, text.as_bytes());
+    [] String => |text, encoder| encoder.text(value::STRING, text.as_bytes());
+    [] OsStr => |text, encoder| encoder.text(value::STRING, text.as_encoded_bytes());
+    [] OsString => |text, encoder| text.as_os_str().capture(encoder);
+    [] Path => |path, encoder| path.as_os_str().capture(encoder);
+    [] PathBuf => |path, encoder| path.as_os_str().capture(encoder);
+    [] CStr => |text, encoder| encoder.text(value::BYTES, text.to_bytes());
+    [] CString => |text, encoder| text.as_c_str().capture(encoder);
+}

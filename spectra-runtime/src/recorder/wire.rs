@@ -1,0 +1,94 @@
+//! The bytes of a journal. `docs/format.md` describes them.
+
+/// The first byte of an event.
+pub mod event {
+    pub const RETURN: u8 = 0;
+    pub const PANIC: u8 = 1;
+    /// The call ended, and its result was not seen.
+    pub const LEAVE: u8 = 2;
+    /// A budget left out calls here.
+    pub const GAP: u8 = 3;
+    pub const RESUME: u8 = 4;
+    pub const SUSPEND: u8 = 5;
+    pub const ENTER: u8 = 6;
+    /// `ENTER_SHORT + n` enters the site with name `n`.
+    pub const ENTER_SHORT: u8 = 16;
+}
+
+/// The first byte of a value. Bytes below `UINT_12` stand for themselves.
+pub mod value {
+    pub const UINT_12: u8 = 0x80;
+    pub const UINT_20: u8 = 0x90;
+    pub const UINT: u8 = 0xa0;
+    pub const NEGATIVE: u8 = 0xa1;
+    pub const F32: u8 = 0xa2;
+    pub const F64: u8 = 0xa3;
+    pub const FALSE: u8 = 0xa4;
+    pub const TRUE: u8 = 0xa5;
+    pub const CHAR: u8 = 0xa6;
+    pub const UNIT: u8 = 0xa7;
+    pub const STRING: u8 = 0xa8;
+    pub const BYTES: u8 = 0xa9;
+    pub const DIGEST: u8 = 0xaa;
+    pub const DEBUG: u8 = 0xab;
+    pub const SHOWN: u8 = 0xac;
+    pub const RECORD: u8 = 0xad;
+    pub const TUPLE: u8 = 0xae;
+    pub const LIST: u8 = 0xaf;
+    pub const SET: u8 = 0xb0;
+    pub const MAP: u8 = 0xb1;
+    pub const END: u8 = 0xb2;
+    /// Ends a collection of which a budget left out the rest.
+    pub const CUT: u8 = 0xb3;
+    pub const OPAQUE: u8 = 0xb4;
+    pub const SEEN: u8 = 0xb5;
+    pub const SKIPPED: u8 = 0xb6;
+    pub const ABSENT: u8 = 0xb7;
+    pub const UNCHANGED: u8 = 0xb8;
+    pub const REPEAT: u8 = 0xb9;
+}
+
+/// A journal file is a row of chunks. Each starts with this header, in native byte order.
+pub mod chunk {
+    /// `u32`: the size of the chunk, header included.
+    pub const SIZE: usize = 0;
+    /// `u32`: twice the thread's number, plus one where the chunk holds names.
+    pub const LANE: usize = 4;
+    /// `u32`: how many bytes after the header are written.
+    pub const USED: usize = 8;
+    /// `u32`: not zero where the thread stopped recording after this chunk.
+    pub const LOST: usize = 12;
+    /// Four `u64`: the thread's [`Tally`](super::Tally) when it last wrote here.
+    pub const TALLY: usize = 16;
+    pub const HEADER: usize = 48;
+    /// Chunk sizes are multiples of this.
+    pub const ALIGN: usize = 16 * 1024;
+}
+
+/// The environment variables by which the command steers the injected recorder.
+pub mod variable {
+    /// The folder for journals. Nothing is recorded without it.
+    pub const JOURNAL: &str = "SPECTRA_JOURNAL\0";
+    pub const SEED: &str = "SPECTRA_SEED\0";
+    pub const EXHAUSTIVE: &str = "SPECTRA_EXHAUSTIVE\0";
+    /// `structure` to run no formatting code, or `calls` to read no values.
+    pub const LIGHT: &str = "SPECTRA_LIGHT\0";
+    /// Calls that get a larger budget: `key:ordinal`, separated by commas.
+    pub const FOCUS: &str = "SPECTRA_FOCUS\0";
+    /// The scratch tree and its target folder, which recorded text must not depend on.
+    pub const TREE: &str = "SPECTRA_TREE\0";
+    pub const TARGET: &str = "SPECTRA_TARGET\0";
+}
+
+/// How much one thread captured.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Tally {
+    pub calls: u64,
+    pub values: u64,
+    pub opaque: u64,
+    pub skipped: u64,
+}
+
+/// Values at least this long are written once, and referred to afterwards.
+pub const WORTH_SHARING: usize = 16;

@@ -1,0 +1,186 @@
+//! One test's part of a recording.
+
+use super::codec;
+use super::error::Malformed;
+use super::tokens::Cursor;
+use super::tree::Tree;
+use crate::recorder::hash::{digest, mix};
+use crate::recorder::site;
+use crate::recorder::wire::Tally;
+use serde::{Deserialize, Serialize};
+
+/// Names a test.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct CaseId {
+    /// The package's name.
+    pub package: String,
+    /// The target's name.
+    pub target: String,
+    /// The target's kind, such as `lib` or `bin`. Two targets can share a name.
+    pub kind: String,
+    /// The test's name in its target.
+    pub name: String,
+}
+
+/// How a test ended. Stored by position, so new ones go last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum Outcome {
+    Passed,
+    Failed,
+    Crashed,
+    Timeout,
+    Ignored,
+    /// Not selected.
+    Skipped,
+    /// This version has no such test.
+    Absent,
+}
+
+impl Outcome {
+    /// Whether the test ran and did not pass.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Outcome::Failed | Outcome::Crashed | Outcome::Timeout)
+    }
+
+    /// Whether the test was started.
+    pub fn ran(self) -> bool {
+        self == Outcome::Passed || self.is_failure()
+    }
+}
+
+/// How much was captured.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Capture {
+    /// Calls recorded.
+    pub calls: u64,
+    /// Values captured.
+    pub values: u64,
+    /// Of those, the ones of which only the type is known.
+    pub opaque: u64,
+    /// Values that a budget left out.
+    pub skipped: u64,
+}
+
+impl From<Tally> for Capture {
+    fn from(Tally { calls, values, opaque, skipped }: Tally) -> Capture {
+        Capture { calls, values, opaque, skipped }
+    }
+}
+
+impl std::ops::AddAssign for Capture {
+    fn add_assign(&mut self, other: Capture) {
+        self.calls = self.calls.saturating_add(other.calls);
+        self.values = self.values.saturating_add(other.values);
+        self.opaque = self.opaque.saturating_add(other.opaque);
+        self.skipped = self.skipped.saturating_add(other.skipped);
+    }
+}
+
+/// A test, and its runs on one version.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    /// Which test.
+    pub id: CaseId,
+    /// Never empty. The first is the one compared; the others show what is noise.
+    pub runs: Vec<Run>,
+}
+
+impl Case {
+    /// The run that is compared.
+    pub fn first(&self) -> &Run {
+        &self.runs[0]
+    }
+}
+
+/// One run of a test.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    /// How it ended.
+    pub outcome: Outcome,
+    /// What its random numbers came from.
+    pub seed: Option<u64>,
+    /// How long it took.
+    pub millis: u64,
+    /// What the test printed, without the harness's lines.
+    pub stdout: String,
+    /// The end of its standard error, if it failed. It is shown, never compared.
+    pub stderr: String,
+    /// What a reader should know of how it was recorded.
+    pub note: Option<String>,
+    /// How much was captured.
+    pub capture: Capture,
+    /// Recording stopped before the test did.
+    pub is_cut_short: bool,
+    /// Runs with equal digests made the same calls with the same values.
+    pub digest: u64,
+    /// The keys of the functions that it called, sorted.
+    pub called: Vec<String>,
+    #[serde(with = "serde_bytes")]
+    streams: Vec<u8>,
+}
+
+/// What the threads of a run wrote.
+#[derive(Debug, Default)]
+pub struct Journal {
+    pub(crate) streams: Vec<Stream>,
+    pub(crate) capture: Capture,
+    pub(crate) is_cut_short: bool,
+}
+
+/// What one thread wrote.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Stream {
+    pub process: u32,
+    #[serde(with = "serde_bytes")]
+    pub names: Vec<u8>,
+    #[serde(with = "serde_bytes")]
+    pub events: Vec<u8>,
+}
+
+impl Stream {
+    /// The names that are whole.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let mut cursor = Cursor::new(&self.names, 0);
+        std::iter::from_fn(move || std::str::from_utf8(cursor.counted().ok()?).ok())
+    }
+}
+
+impl Run {
+    /// A run that made the calls in `journal`.
+    pub fn new(outcome: Outcome, journal: &Journal) -> Run {
+        let streams = &journal.streams;
+        // Shapes and type names share the list with sites. They match no function's key.
+        let sites = streams.iter().flat_map(Stream::names).filter(|name| name.starts_with(['p', 'd', 't']));
+        let mut called: Vec<_> = sites.filter_map(|name| site::head(name).1.split('@').next()).map(str::to_owned).collect();
+        called.sort_unstable();
+        called.dedup();
+        Run {
+            outcome,
+            seed: None,
+            millis: 0,
+            stdout: String::new(),
+            stderr: String::new(),
+            note: None,
+            capture: journal.capture,
+            is_cut_short: journal.is_cut_short,
+            digest: streams.iter().fold(0, |all, stream| mix(mix(all, digest(&stream.names)), digest(&stream.events))),
+            called,
+            streams: codec::compress(&codec::encode(streams)),
+        }
+    }
+
+    /// Whether `other` ended, printed and called exactly as this run did.
+    pub fn is_same_as(&self, other: &Run) -> bool {
+        (self.outcome, self.digest, &self.stdout) == (other.outcome, other.digest, &other.stdout)
+    }
+
+    /// Its calls.
+    ///
+    /// # Errors
+    /// Where the bytes do not follow the format.
+    pub fn tree(&self) -> Result<Tree, Malformed> {
+        Tree::read(codec::decode(&codec::decompress(&self.streams)?)?)
+    }
+}

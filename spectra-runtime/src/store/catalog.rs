@@ -1,0 +1,83 @@
+//! What a recording knows of the code that it ran.
+
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// The code of one version.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Catalog {
+    /// What the user calls this version.
+    pub label: String,
+    /// The functions and closures that were compiled.
+    pub functions: Vec<Function>,
+    /// The constants and statics.
+    pub constants: Vec<Constant>,
+    /// The variants of each enum, by its name.
+    pub enums: BTreeMap<String, Vec<String>>,
+    /// Each dependency, as its name and version.
+    pub dependencies: Vec<(String, String)>,
+    /// What else could not be seen, each as a sentence.
+    pub limits: Vec<String>,
+}
+
+/// A function or closure.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Function {
+    /// What journals call it.
+    pub key: String,
+    /// From the crate's name to its own. A closure has the path of its function.
+    pub path: String,
+    /// Relative to the workspace.
+    pub file: String,
+    /// The line of its name.
+    pub line: u32,
+    /// Its last line.
+    pub last_line: u32,
+    /// A hash of its tokens, or zero where that is unknown.
+    pub fingerprint: u64,
+    /// For a closure, the key of the function that defines it.
+    pub parent: Option<String>,
+    /// Whether it is test code.
+    pub is_test: bool,
+    /// Whether its calls are recorded.
+    pub is_recorded: bool,
+    /// Why it is recorded lightly, or not at all.
+    pub limit: Option<String>,
+    /// The constants that it may name.
+    pub constants: Vec<String>,
+}
+
+/// A constant or static.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Constant {
+    /// Its name alone.
+    pub name: String,
+    /// Relative to the workspace.
+    pub file: String,
+    /// The line of its name.
+    pub line: u32,
+    /// A hash of its value's tokens.
+    pub fingerprint: u64,
+    /// The constants that its value names.
+    pub constants: Vec<String>,
+}
+
+impl Function {
+    /// The last segment of its path.
+    pub fn name(&self) -> &str {
+        self.path.rsplit("::").next().unwrap_or_default()
+    }
+
+    /// Its path, with the name that a macro gave one copy of it.
+    pub fn path_as(&self, instance: Option<&str>) -> String {
+        match (instance, self.path.rsplit_once("::")) {
+            (Some(name), Some((owner, _))) => format!("{owner}::{name}"),
+            _ => self.path.clone(),
+        }
+    }
+
+    /// Whether it is a function of the product: no closure, and no test code.
+    pub fn is_product(&self) -> bool {
+        !self.is_test && self.parent.is_none()
+    }
+}

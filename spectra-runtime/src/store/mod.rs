@@ -1,0 +1,17 @@
+//! Recordings: what they hold, how they are read, and how they are stored.
+
+pub(crate) mod archive;
+pub(crate) mod case;
+pub(crate) mod catalog;
+mod chunks;
+mod codec;
+mod display;
+pub(crate) mod error;
+mod events;
+mod polls;
+pub(crate) mod recording;
+pub(crate) mod source;
+pub(crate) mod spectrum;
+mod tokens;
+pub(crate) mod tree;
+pub(crate) mod value;
