@@ -27,11 +27,17 @@ pub(crate) fn align(left: &[Key], right: &[Key]) -> Vec<Step> {
             (i, j) = (i + 1, j + 1);
             continue;
         }
-        let (near_left, near_right) = (&left[i..left.len().min(i + WINDOW)], &right[j..right.len().min(j + WINDOW)]);
+        let (near_left, near_right) =
+            (&left[i..left.len().min(i + WINDOW)], &right[j..right.len().min(j + WINDOW)]);
         let is_last = i + WINDOW >= left.len() && j + WINDOW >= right.len();
         let block = match is_last || near_left.iter().any(|key| near_right.contains(key)) {
             true => None,
-            false => inserted_block(left, right, [i, j], places.get_or_insert_with(|| [left, right].map(positions))),
+            false => inserted_block(
+                left,
+                right,
+                [i, j],
+                places.get_or_insert_with(|| [left, right].map(positions)),
+            ),
         };
         let moves = block.unwrap_or_else(|| window(near_left, near_right, is_last));
         for [takes_left, takes_right] in moves {
@@ -53,7 +59,12 @@ fn positions(row: &[Key]) -> Positions {
 }
 
 /// Steps over a stretch, longer than the window, that only one row has.
-fn inserted_block(left: &[Key], right: &[Key], [i, j]: [usize; 2], places: &[Positions; 2]) -> Option<Vec<[bool; 2]>> {
+fn inserted_block(
+    left: &[Key],
+    right: &[Key],
+    [i, j]: [usize; 2],
+    places: &[Positions; 2],
+) -> Option<Vec<[bool; 2]>> {
     let distance = |places: &Positions, key: &Key, from: usize| {
         let all = places.get(key)?;
         all.get(all.partition_point(|&at| at < from)).map(|at| at - from)
@@ -65,7 +76,10 @@ fn inserted_block(left: &[Key], right: &[Key], [i, j]: [usize; 2], places: &[Pos
 
 /// The best moves through one window. Only the first half is trusted, unless it `is_last`.
 fn window(left: &[Key], right: &[Key], is_last: bool) -> Vec<[bool; 2]> {
-    let weight = |i: usize, j: usize| match (left[i].function == right[j].function, left[i].entry == right[j].entry) {
+    let weight = |i: usize, j: usize| match (
+        left[i].function == right[j].function,
+        left[i].entry == right[j].entry,
+    ) {
         (true, true) => SAME_ENTRY,
         (true, false) => SAME_FUNCTION,
         (false, _) => 0,
@@ -73,7 +87,8 @@ fn window(left: &[Key], right: &[Key], is_last: bool) -> Vec<[bool; 2]> {
     let mut best = [[0; WINDOW + 1]; WINDOW + 1];
     for i in (0..left.len()).rev() {
         for j in (0..right.len()).rev() {
-            best[i][j] = (best[i + 1][j + 1] + weight(i, j)).max(best[i + 1][j]).max(best[i][j + 1]);
+            best[i][j] =
+                (best[i + 1][j + 1] + weight(i, j)).max(best[i + 1][j]).max(best[i][j + 1]);
         }
     }
     let reach = if is_last { WINDOW } else { WINDOW / 2 };
@@ -82,7 +97,9 @@ fn window(left: &[Key], right: &[Key], is_last: bool) -> Vec<[bool; 2]> {
         let (skip_left, skip_right) = (best[i + 1][j], best[i][j + 1]);
         let step = if weight(i, j) > 0 && best[i][j] == best[i + 1][j + 1] + weight(i, j) {
             [true, true]
-        } else if skip_left > skip_right || (skip_left == skip_right && left.len() - i >= right.len() - j) {
+        } else if skip_left > skip_right
+            || (skip_left == skip_right && left.len() - i >= right.len() - j)
+        {
             [true, false]
         } else {
             [false, true]
@@ -99,9 +116,14 @@ pub(crate) fn match_as_sets(left: &[Key], right: &[Key]) -> Vec<Step> {
     let mut is_taken = vec![false; right.len()];
     for label in [|key: Key| key, |key: Key| Key { entry: 0, ..key }] {
         let mut free = Positions::default();
-        (0..right.len()).rev().filter(|&j| !is_taken[j]).for_each(|j| free.entry(label(right[j])).or_default().push(j));
-        for (partner, key) in partners.iter_mut().zip(left).filter(|(partner, _)| partner.is_none()) {
-            *partner = free.get_mut(&label(*key)).and_then(Vec::pop).inspect(|&j| is_taken[j] = true);
+        (0..right.len())
+            .rev()
+            .filter(|&j| !is_taken[j])
+            .for_each(|j| free.entry(label(right[j])).or_default().push(j));
+        for (partner, key) in partners.iter_mut().zip(left).filter(|(partner, _)| partner.is_none())
+        {
+            *partner =
+                free.get_mut(&label(*key)).and_then(Vec::pop).inspect(|&j| is_taken[j] = true);
         }
     }
     let unmatched = (0..right.len()).filter(|&j| !is_taken[j]).map(|j| [None, Some(j)]);
@@ -115,7 +137,10 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     fn row() -> impl Strategy<Value = Vec<Key>> {
-        prop::collection::vec((0..4u64, 0..60u64).prop_map(|(function, entry)| Key { function, entry }), 0..200)
+        prop::collection::vec(
+            (0..4u64, 0..60u64).prop_map(|(function, entry)| Key { function, entry }),
+            0..200,
+        )
     }
 
     proptest! {

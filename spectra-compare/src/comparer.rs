@@ -63,7 +63,12 @@ pub struct Comparer<'c> {
 
 impl<'c> Comparer<'c> {
     /// Matches the functions of two versions.
-    pub fn new(base: &'c Catalog, new: &'c Catalog, spectrum: Spectrum, rules: &'c Rules) -> Comparer<'c> {
+    pub fn new(
+        base: &'c Catalog,
+        new: &'c Catalog,
+        spectrum: Spectrum,
+        rules: &'c Rules,
+    ) -> Comparer<'c> {
         Comparer { identities: Identities::new(base, new), spectrum, rules }
     }
 
@@ -75,7 +80,10 @@ impl<'c> Comparer<'c> {
         let mut verdict = self.outcomes(base, new);
         let (Some(base), Some(new)) = (base, new) else { return Ok(verdict) };
         let runs = [base.first(), new.first()];
-        if !runs.iter().all(|run| run.outcome.ran()) || runs[BASE].is_same_as(runs[NEW]) || verdict.test.flaky {
+        if !runs.iter().all(|run| run.outcome.ran())
+            || runs[BASE].is_same_as(runs[NEW])
+            || verdict.test.flaky
+        {
             return Ok(verdict);
         }
         if !verdict.test.edited && runs[BASE].outcome == runs[NEW].outcome {
@@ -83,7 +91,10 @@ impl<'c> Comparer<'c> {
         }
         let compare = || self.calls([base, new], &mut verdict);
         std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, compare).expect("a thread can be started");
+            let thread = std::thread::Builder::new()
+                .stack_size(STACK)
+                .spawn_scoped(scope, compare)
+                .expect("a thread can be started");
             thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })?;
         Ok(verdict)
@@ -91,12 +102,28 @@ impl<'c> Comparer<'c> {
 
     fn outcomes(&self, base: Option<&Case>, new: Option<&Case>) -> Verdict {
         let id = new.or(base).map(|case| case.id.clone()).unwrap_or_default();
-        let outcome = |case: Option<&Case>| case.map_or(Outcome::Absent, |case| case.first().outcome);
+        let outcome =
+            |case: Option<&Case>| case.map_or(Outcome::Absent, |case| case.first().outcome);
         // Another seed gives a property test other input, on which it may rightly end otherwise.
-        let is_flaky = |case: &Case| case.runs.iter().any(|run| run.seed == case.first().seed && run.outcome.is_failure() != case.first().outcome.is_failure());
-        let called: Vec<_> = new.iter().flat_map(|case| &case.first().called).filter_map(|key| self.identities.id(NEW, key)).collect();
-        let is_edited = |&id: &FunctionId| self.identities.function(id).is_test && self.identities.may_have_changed(id) && self.identities.function(id).fingerprint != 0;
-        let cut_short = new.filter(|case| case.first().is_cut_short).map(|_| "recording stopped at its size limit, so later calls were not compared".to_owned());
+        let is_flaky = |case: &Case| {
+            case.runs.iter().any(|run| {
+                run.seed == case.first().seed
+                    && run.outcome.is_failure() != case.first().outcome.is_failure()
+            })
+        };
+        let called: Vec<_> = new
+            .iter()
+            .flat_map(|case| &case.first().called)
+            .filter_map(|key| self.identities.id(NEW, key))
+            .collect();
+        let is_edited = |&id: &FunctionId| {
+            self.identities.function(id).is_test
+                && self.identities.may_have_changed(id)
+                && self.identities.function(id).fingerprint != 0
+        };
+        let cut_short = new.filter(|case| case.first().is_cut_short).map(|_| {
+            "recording stopped at its size limit, so later calls were not compared".to_owned()
+        });
         let test = Test {
             package: id.package.clone(),
             target: id.target.clone(),
@@ -106,18 +133,38 @@ impl<'c> Comparer<'c> {
             deviated: false,
             flaky: base.into_iter().chain(new).any(is_flaky),
             edited: base.is_some() && called.iter().any(is_edited),
-            note: new.into_iter().chain(base).find_map(|case| case.first().note.clone()).or(cut_short),
+            note: new
+                .into_iter()
+                .chain(base)
+                .find_map(|case| case.first().note.clone())
+                .or(cut_short),
             label: id.name.clone(),
             printed: None,
             failure: new.map(|case| case.first().stderr.clone()).unwrap_or_default(),
         };
         let capture = new.map(|case| case.first().capture).unwrap_or_default();
-        Verdict { test, focus: None, id, findings: vec![], noise: BTreeSet::new(), used_rules: BTreeSet::new(), called, capture }
+        Verdict {
+            test,
+            focus: None,
+            id,
+            findings: vec![],
+            noise: BTreeSet::new(),
+            used_rules: BTreeSet::new(),
+            called,
+            capture,
+        }
     }
 
     fn calls(&self, cases: [&Case; 2], verdict: &mut Verdict) -> Result<(), Malformed> {
-        let versions = [Version::new(cases[BASE], BASE, &self.identities)?, Version::new(cases[NEW], NEW, &self.identities)?];
-        let evidence = Evidence { versions, differ: Differ { identities: &self.identities, rules: self.rules }, noise: Default::default() };
+        let versions = [
+            Version::new(cases[BASE], BASE, &self.identities)?,
+            Version::new(cases[NEW], NEW, &self.identities)?,
+        ];
+        let evidence = Evidence {
+            versions,
+            differ: Differ { identities: &self.identities, rules: self.rules },
+            noise: Default::default(),
+        };
         let mut descent = Descent::run(&evidence);
         membership::search_unpaired(&evidence, &mut descent);
         let test = &verdict.test;
@@ -128,10 +175,22 @@ impl<'c> Comparer<'c> {
         if self.spectrum == Spectrum::Tree {
             settle(&mut leads, &descent, output_differs, test.edited);
         } else {
-            let reach = if output_differs || descent.is_observable { Reach::Observable } else { Reach::Masked };
+            let reach = if output_differs || descent.is_observable {
+                Reach::Observable
+            } else {
+                Reach::Masked
+            };
             let blames;
             (spectra_differ, blames) = membership::by_spectrum(&evidence, self.spectrum);
-            leads = blames.into_iter().map(|blame| Lead { blames: vec![blame], reach, needs_effect: false, spread: vec![] }).collect();
+            leads = blames
+                .into_iter()
+                .map(|blame| Lead {
+                    blames: vec![blame],
+                    reach,
+                    needs_effect: false,
+                    spread: vec![],
+                })
+                .collect();
             descent.reshaped.clear();
         }
         verdict.focus = match leads.is_empty() && output_differs {
@@ -140,25 +199,38 @@ impl<'c> Comparer<'c> {
         };
         let mut seen = BTreeSet::new();
         let new = evidence.trees()[NEW];
-        let is_changed = |frame: [u32; 2]| new.function(frame[NEW]).is_some_and(|id| self.identities.may_have_changed(self.identities.owner(id)));
+        let is_changed = |frame: [u32; 2]| {
+            new.function(frame[NEW])
+                .is_some_and(|id| self.identities.may_have_changed(self.identities.owner(id)))
+        };
         let reshaped = descent.reshaped.iter().filter(|blame| is_changed(blame.frame));
-        let reshaped = reshaped.map(|blame| Lead { blames: vec![blame.clone()], reach: Reach::Structural, needs_effect: false, spread: vec![] });
+        let reshaped = reshaped.map(|blame| Lead {
+            blames: vec![blame.clone()],
+            reach: Reach::Structural,
+            needs_effect: false,
+            spread: vec![],
+        });
         for lead in leads.into_iter().chain(reshaped) {
-            let functions: Vec<_> = lead.blames.iter().map(|blame| new.key(blame.frame[NEW]).function).collect();
+            let functions: Vec<_> =
+                lead.blames.iter().map(|blame| new.key(blame.frame[NEW]).function).collect();
             // A rule may cover one of a function's deviations and not the next.
-            if seen.insert((functions, lead.reach)) || (lead.reach > Reach::Structural && !self.rules.ignore.is_empty()) {
+            if seen.insert((functions, lead.reach))
+                || (lead.reach > Reach::Structural && !self.rules.ignore.is_empty())
+            {
                 self.keep(&evidence, &lead, verdict);
             }
         }
         let is_set_aside = !verdict.used_rules.is_empty();
         let has_root = verdict.findings.iter().any(|finding| finding.reach > Reach::Structural);
-        verdict.test.deviated = has_root || outcome_differs || ((output_differs || spectra_differ) && !is_set_aside);
+        verdict.test.deviated =
+            has_root || outcome_differs || ((output_differs || spectra_differ) && !is_set_aside);
         verdict.noise = evidence.noise.take();
         Ok(())
     }
 
     fn keep(&self, evidence: &Evidence<'_>, lead: &Lead, verdict: &mut Verdict) {
-        let mut suspects: Vec<_> = lead.blames.iter().filter_map(|blame| evidence.suspect(blame, &lead.spread)).collect();
+        let mut suspects: Vec<_> =
+            lead.blames.iter().filter_map(|blame| evidence.suspect(blame, &lead.spread)).collect();
         suspects.dedup_by(|later, earlier| later.root.function == earlier.root.function);
         let mut is_ignored = false;
         for suspect in &mut suspects {
@@ -172,11 +244,15 @@ impl<'c> Comparer<'c> {
     /// Takes out the differences that rules cover, and returns whether that was all of the root.
     fn apply_rules(&self, root: &mut Root, verdict: &mut Verdict) -> bool {
         for (index, rule) in self.rules.ignore.iter().enumerate() {
-            if !rule.function.is_match(&root.function) || rule.test.as_ref().is_some_and(|test| !test.is_match(&verdict.test.name)) {
+            if !rule.function.is_match(&root.function)
+                || rule.test.as_ref().is_some_and(|test| !test.is_match(&verdict.test.name))
+            {
                 continue;
             }
             let before = root.differences.len();
-            root.differences.retain(|difference| rule.value.as_ref().is_some_and(|selector| !selector.covers(&difference.path)));
+            root.differences.retain(|difference| {
+                rule.value.as_ref().is_some_and(|selector| !selector.covers(&difference.path))
+            });
             if rule.value.is_none() || root.differences.len() < before {
                 verdict.used_rules.insert(index);
                 if root.differences.is_empty() {
@@ -192,11 +268,17 @@ impl<'c> Comparer<'c> {
 fn settle(leads: &mut Vec<Lead>, descent: &Descent<'_>, output_differs: bool, is_edited: bool) {
     if output_differs && !descent.is_observable {
         // Something got out by a way that was not recorded: a panic, a file, a channel.
-        let strongest = leads.iter().position(|lead| !lead.needs_effect).or((!leads.is_empty()).then_some(0));
+        let strongest =
+            leads.iter().position(|lead| !lead.needs_effect).or((!leads.is_empty()).then_some(0));
         let hint = descent.hints.first().or(descent.reshaped.first()).filter(|_| !is_edited);
         match (strongest, hint) {
             (Some(index), _) => leads[index].reach = Reach::Observable,
-            (None, Some(hint)) => leads.push(Lead { blames: vec![hint.clone()], reach: Reach::Observable, needs_effect: false, spread: vec![] }),
+            (None, Some(hint)) => leads.push(Lead {
+                blames: vec![hint.clone()],
+                reach: Reach::Observable,
+                needs_effect: false,
+                spread: vec![],
+            }),
             (None, None) => {}
         }
     }
@@ -205,11 +287,17 @@ fn settle(leads: &mut Vec<Lead>, descent: &Descent<'_>, output_differs: bool, is
 
 /// The first line that differs between the versions, and not between the runs of either.
 fn printed_difference(cases: [&Case; 2]) -> Option<[String; 2]> {
-    let runs = cases.map(|case| case.runs.iter().map(|run| run.stdout.lines().collect::<Vec<_>>()).collect::<Vec<_>>());
+    let runs = cases.map(|case| {
+        case.runs.iter().map(|run| run.stdout.lines().collect::<Vec<_>>()).collect::<Vec<_>>()
+    });
     let longest = runs[BASE][0].len().max(runs[NEW][0].len());
     (0..longest).find_map(|index| {
-        let stable = |runs: &Vec<Vec<&str>>| runs.iter().all(|lines| lines.get(index) == runs[0].get(index) && lines.len() == runs[0].len());
+        let stable = |runs: &Vec<Vec<&str>>| {
+            runs.iter()
+                .all(|lines| lines.get(index) == runs[0].get(index) && lines.len() == runs[0].len())
+        };
         let [base, new] = runs.each_ref().map(|runs| runs[0].get(index).copied());
-        (base != new && runs.iter().all(stable)).then(|| [base, new].map(|line| line.unwrap_or("<nothing>").to_owned()))
+        (base != new && runs.iter().all(stable))
+            .then(|| [base, new].map(|line| line.unwrap_or("<nothing>").to_owned()))
     })
 }

@@ -109,14 +109,22 @@ impl<'e> Descent<'e> {
     fn children(&mut self, parents: Option<Pair>, mut history: History) -> Inside {
         let (evidence, trees) = (self.evidence, self.evidence.trees());
         let in_test = parents.is_none_or(|pair| trees[NEW].is_test(pair[NEW]));
-        let calls_vary = parents.is_some_and(|pair| [BASE, NEW].iter().any(|&side| evidence.versions[side].calls_vary(pair[side])));
+        let calls_vary = parents.is_some_and(|pair| {
+            [BASE, NEW].iter().any(|&side| evidence.versions[side].calls_vary(pair[side]))
+        });
         let (mut inside, mut after) = (Inside::default(), None);
         for step in aligned(trees, parents, true) {
-            let follows_gap = [BASE, NEW].iter().any(|&side| step[side].is_some_and(|id| trees[side].call(id).follows_gap));
+            let follows_gap = [BASE, NEW]
+                .iter()
+                .any(|&side| step[side].is_some_and(|id| trees[side].call(id).follows_gap));
             history.is_reshaped |= follows_gap || calls_vary;
             let [Some(base), Some(new)] = step else {
                 if !calls_vary && !follows_gap && !inside.is_explained {
-                    inside.reshape.get_or_insert(Sign::Call { call: step, after, differences: vec![] });
+                    inside.reshape.get_or_insert(Sign::Call {
+                        call: step,
+                        after,
+                        differences: vec![],
+                    });
                 }
                 history.is_reshaped = true;
                 self.set_aside(step);
@@ -127,11 +135,14 @@ impl<'e> Descent<'e> {
                 let entry = evidence.contrast(pair, Moment::Entry);
                 if !entry.differences.is_empty() {
                     let is_passed = !evidence.are_in_globals(pair, &entry.differences);
-                    if is_passed && !inside.is_explained && inside.follower.is_none() && !calls_vary {
-                        inside.follower = Some(Sign::Call { call: step, after, differences: entry.differences });
+                    if is_passed && !inside.is_explained && inside.follower.is_none() && !calls_vary
+                    {
+                        inside.follower =
+                            Some(Sign::Call { call: step, after, differences: entry.differences });
                         inside.reaches_test = trees[NEW].is_test(new);
                     }
-                    inside.is_explained |= !is_passed && inside.follower.is_none() && !self.leads.is_empty();
+                    inside.is_explained |=
+                        !is_passed && inside.follower.is_none() && !self.leads.is_empty();
                     history.is_tainted = true;
                     self.set_aside(step);
                     continue;
@@ -142,7 +153,11 @@ impl<'e> Descent<'e> {
                 // Other threads run beside the test, and see whatever has deviated in it.
                 history.is_tainted |= parents.is_none() && !self.leads.is_empty();
                 let effect = self.frame(pair, &entry, history);
-                if in_test && effect.deviates && !trees[NEW].is_test(new) && !effect.leads.is_empty() {
+                if in_test
+                    && effect.deviates
+                    && !trees[NEW].is_test(new)
+                    && !effect.leads.is_empty()
+                {
                     self.observe(&effect.leads);
                 }
                 if effect.deviates || !effect.leads.is_empty() {
@@ -161,10 +176,15 @@ impl<'e> Descent<'e> {
             return Effect::default();
         }
         let (evidence, calls) = (self.evidence, self.evidence.trees()[NEW]);
-        let is_closure = calls.function(pair[NEW]).is_some_and(|id| evidence.differ.identities.function(id).parent.is_some());
+        let is_closure = calls
+            .function(pair[NEW])
+            .is_some_and(|id| evidence.differ.identities.function(id).parent.is_some());
         let is_test = calls.is_test(pair[NEW]);
         // Files and other state are hidden too. So after a deviation, unchanged code is not trusted.
-        let sees_all_input = !entry.is_partial && !is_closure && !is_test && (!history.is_tainted || self.runs_changed_code(pair[NEW]));
+        let sees_all_input = !entry.is_partial
+            && !is_closure
+            && !is_test
+            && (!history.is_tainted || self.runs_changed_code(pair[NEW]));
         let history = if sees_all_input { History::default() } else { history };
         let (first_lead, earlier_hints) = (self.leads.len(), self.hints.len());
         self.depth += 1;
@@ -181,15 +201,28 @@ impl<'e> Descent<'e> {
         inside.leads.iter().for_each(|&lead| self.leads[lead].spread.push(pair[NEW]));
         if sees_all_input {
             // This frame vouches for what its callees' hidden input could not.
-            self.leads[first_lead..].iter_mut().enumerate().filter(|(index, _)| inside.leads.contains(&(first_lead + index))).for_each(|(_, lead)| lead.needs_effect = false);
+            self.leads[first_lead..]
+                .iter_mut()
+                .enumerate()
+                .filter(|(index, _)| inside.leads.contains(&(first_lead + index)))
+                .for_each(|(_, lead)| lead.needs_effect = false);
         }
         if !inside.is_explained && !history.is_tainted {
-            let own = Blame { frame: pair, sign: inside.follower.take().unwrap_or(Sign::Exit(exit.differences)) };
+            let own = Blame {
+                frame: pair,
+                sign: inside.follower.take().unwrap_or(Sign::Exit(exit.differences)),
+            };
             // Without hidden input, only what happened inside this call can explain it.
             let hints = &self.hints[if sees_all_input { earlier_hints } else { 0 }..];
             let hidden = hints.iter().find(|hint| hint.frame[NEW] != pair[NEW]).cloned();
-            let needs_effect = !sees_all_input && (history.is_reshaped || is_closure || entry.is_noisy);
-            let lead = Lead { blames: hidden.into_iter().chain([own]).collect(), reach: Reach::Masked, needs_effect, spread: vec![] };
+            let needs_effect =
+                !sees_all_input && (history.is_reshaped || is_closure || entry.is_noisy);
+            let lead = Lead {
+                blames: hidden.into_iter().chain([own]).collect(),
+                reach: Reach::Masked,
+                needs_effect,
+                spread: vec![],
+            };
             let lead = self.add(lead, pair);
             if inside.reaches_test {
                 self.observe(&[lead]);
@@ -202,7 +235,14 @@ impl<'e> Descent<'e> {
     }
 
     /// Ends a frame whose exit shows no difference.
-    fn absorbed(&mut self, pair: Pair, entry: &Contrast, exit: Contrast, inside: Inside, history: History) -> Effect {
+    fn absorbed(
+        &mut self,
+        pair: Pair,
+        entry: &Contrast,
+        exit: Contrast,
+        inside: Inside,
+        history: History,
+    ) -> Effect {
         let is_mute = exit.is_partial || self.evidence.is_mute(pair);
         let is_first = !history.is_tainted && !inside.is_explained;
         let is_follower = inside.follower.is_some();
@@ -215,11 +255,20 @@ impl<'e> Descent<'e> {
         }
         if is_first && entry.shown.is_empty() && !exit.shown.is_empty() {
             let identities = self.evidence.differ.identities;
-            let is_trusted = !exit.shown.iter().any(|shown| identities.is_formatting_edited(&shown.0));
-            let blame = Blame { frame: pair, sign: Sign::Exit(exit.shown.into_iter().map(|shown| shown.1).collect()) };
+            let is_trusted =
+                !exit.shown.iter().any(|shown| identities.is_formatting_edited(&shown.0));
+            let blame = Blame {
+                frame: pair,
+                sign: Sign::Exit(exit.shown.into_iter().map(|shown| shown.1).collect()),
+            };
             self.hints.push(blame.clone());
             if is_trusted && self.runs_changed_code(pair[NEW]) {
-                let lead = Lead { blames: vec![blame], reach: Reach::Masked, needs_effect: history.is_reshaped, spread: vec![] };
+                let lead = Lead {
+                    blames: vec![blame],
+                    reach: Reach::Masked,
+                    needs_effect: history.is_reshaped,
+                    spread: vec![],
+                };
                 return Effect { leads: vec![self.add(lead, pair)], deviates: true };
             }
         }
@@ -232,7 +281,12 @@ impl<'e> Descent<'e> {
         let function = calls.key(pair[NEW]).function;
         let count = self.counts.entry(function).or_default();
         *count += 1;
-        let is_like = |other: &Lead| other.blames.last().is_some_and(|blame| calls.key(blame.frame[NEW]).function == function);
+        let is_like = |other: &Lead| {
+            other
+                .blames
+                .last()
+                .is_some_and(|blame| calls.key(blame.frame[NEW]).function == function)
+        };
         if *count > MAX_LEADS_PER_FUNCTION
             && let Some(last) = self.leads.iter().rposition(is_like)
         {
@@ -257,6 +311,8 @@ impl<'e> Descent<'e> {
     fn runs_changed_code(&self, id: CallId) -> bool {
         let (calls, identities) = (self.evidence.trees()[NEW], self.evidence.differ.identities);
         !identities.changed_dependencies.is_empty()
-            || (id..calls.call(id).end).any(|id| calls.function(id).is_none_or(|function| identities.may_have_changed(function)))
+            || (id..calls.call(id).end).any(|id| {
+                calls.function(id).is_none_or(|function| identities.may_have_changed(function))
+            })
     }
 }

@@ -53,8 +53,11 @@ impl Evidence<'_> {
         for Change { difference, shown_by } in changes.found {
             match (noisy.iter().find(|path| overlap(path, &difference.path)), shown_by) {
                 (Some(path), _) => {
-                    let function = self.trees()[NEW].function(pair[NEW]).filter(|_| !path.is_empty());
-                    self.noise.borrow_mut().extend(function.map(|function| (function, path.clone())));
+                    let function =
+                        self.trees()[NEW].function(pair[NEW]).filter(|_| !path.is_empty());
+                    self.noise
+                        .borrow_mut()
+                        .extend(function.map(|function| (function, path.clone())));
                 }
                 (None, Some(type_name)) => contrast.shown.push((type_name, difference)),
                 (None, None) => contrast.differences.push(difference),
@@ -71,7 +74,13 @@ impl Evidence<'_> {
                 match twin {
                     Twin::Found { id, .. } => {
                         let changes = self.changes([&version.calls, rerun], [own, id], moment);
-                        paths.extend(changes.found.into_iter().map(|change| change.difference.path).chain(changes.overflowed));
+                        paths.extend(
+                            changes
+                                .found
+                                .into_iter()
+                                .map(|change| change.difference.path)
+                                .chain(changes.overflowed),
+                        );
                     }
                     Twin::Missing => return vec![String::new()],
                     Twin::Unrelated => {}
@@ -82,18 +91,31 @@ impl Evidence<'_> {
     }
 
     pub fn changes(&self, trees: [&Calls; 2], pair: Pair, moment: Moment) -> Changes {
-        let states = [BASE, NEW].map(|side| trees[side].call(pair[side])).map(|call| if moment == Moment::Entry { call.entry } else { call.exit });
+        let states = [BASE, NEW]
+            .map(|side| trees[side].call(pair[side]))
+            .map(|call| if moment == Moment::Entry { call.entry } else { call.exit });
         if states[BASE].hash == states[NEW].hash {
             return Changes { has_unknown: states[NEW].is_partial, ..Changes::default() };
         }
         if moment == Moment::Entry {
-            return self.differ.states(&trees[BASE].tree.entry(pair[BASE]), &trees[NEW].tree.entry(pair[NEW]));
+            return self
+                .differ
+                .states(&trees[BASE].tree.entry(pair[BASE]), &trees[NEW].tree.entry(pair[NEW]));
         }
         match [BASE, NEW].map(|side| trees[side].ending(pair[side])) {
-            [Some(Ending::Returned), Some(Ending::Returned)] => self.differ.states(&trees[BASE].tree.exit(pair[BASE]), &trees[NEW].tree.exit(pair[NEW])),
-            [Some(base), Some(new)] if [base, new].iter().any(|ending| matches!(ending, Ending::Panicked | Ending::Unfinished)) => {
+            [Some(Ending::Returned), Some(Ending::Returned)] => self
+                .differ
+                .states(&trees[BASE].tree.exit(pair[BASE]), &trees[NEW].tree.exit(pair[NEW])),
+            [Some(base), Some(new)]
+                if [base, new]
+                    .iter()
+                    .any(|ending| matches!(ending, Ending::Panicked | Ending::Unfinished)) =>
+            {
                 let [base, new] = [BASE, NEW].map(|side| describe_ending(trees[side], pair[side]));
-                let change = Change { difference: Difference { path: "return".to_owned(), base, new }, shown_by: None };
+                let change = Change {
+                    difference: Difference { path: "return".to_owned(), base, new },
+                    shown_by: None,
+                };
                 Changes { found: vec![change], ..Changes::default() }
             }
             _ => Changes { has_unknown: true, ..Changes::default() },
@@ -104,15 +126,30 @@ impl Evidence<'_> {
     pub fn is_mute(&self, pair: Pair) -> bool {
         let calls = self.trees()[NEW];
         let call = calls.call(pair[NEW]);
-        let is_blank = |node: Node<'_>| matches!(node, Node::Unit) || matches!(node, Node::Record(shape) if shape.name().1 == Some("Ok"));
-        call.entry.is_partial || call.exit.is_partial || calls.tree.exit(pair[NEW]).first().is_none_or(|result| result.1.root().nodes().all(is_blank))
+        let is_blank = |node: Node<'_>| {
+            matches!(node, Node::Unit)
+                || matches!(node, Node::Record(shape) if shape.name().1 == Some("Ok"))
+        };
+        call.entry.is_partial
+            || call.exit.is_partial
+            || calls
+                .tree
+                .exit(pair[NEW])
+                .first()
+                .is_none_or(|result| result.1.root().nodes().all(is_blank))
     }
 
     /// Whether `differences` at a call's entry are all in globals, which its caller did not pass.
     pub fn are_in_globals(&self, pair: Pair, differences: &[Difference]) -> bool {
         let slots = &self.trees()[NEW].tree.site(pair[NEW]).slots;
-        let globals = || slots.iter().filter(|slot| slot.0 == Mode::Global || slot.1.starts_with(char::is_uppercase));
-        differences.iter().all(|difference| globals().any(|slot| overlap(&slot.1, &difference.path)))
+        let globals = || {
+            slots
+                .iter()
+                .filter(|slot| slot.0 == Mode::Global || slot.1.starts_with(char::is_uppercase))
+        };
+        differences
+            .iter()
+            .all(|difference| globals().any(|slot| overlap(&slot.1, &difference.path)))
     }
 }
 
@@ -127,6 +164,10 @@ fn describe_ending(calls: &Calls, id: CallId) -> String {
 
 /// Whether one path is the other, or leads to it.
 fn overlap(a: &str, b: &str) -> bool {
-    let leads = |outer: &str, inner: &str| inner.strip_prefix(outer).is_some_and(|rest| outer.is_empty() || rest.is_empty() || rest.starts_with(['.', '[']));
+    let leads = |outer: &str, inner: &str| {
+        inner
+            .strip_prefix(outer)
+            .is_some_and(|rest| outer.is_empty() || rest.is_empty() || rest.starts_with(['.', '[']))
+    };
     leads(a, b) || leads(b, a)
 }

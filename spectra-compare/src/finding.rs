@@ -33,27 +33,40 @@ impl Evidence<'_> {
     /// The path of a call's function. A closure has that of the function that defines it.
     pub fn path(&self, side: Side, id: CallId) -> Option<String> {
         let (calls, identities) = (self.trees()[side], self.differ.identities);
-        Some(identities.function(identities.owner(calls.function(id)?)).path_as(calls.tree.site(id).instance.as_deref()))
+        Some(
+            identities
+                .function(identities.owner(calls.function(id)?))
+                .path_as(calls.tree.site(id).instance.as_deref()),
+        )
     }
 
     pub fn suspect(&self, blame: &Blame, spread: &[CallId]) -> Option<Suspect> {
         let (calls, identities) = (self.trees()[NEW], self.differ.identities);
         let (kind, differences, stretch, until) = match &blame.sign {
-            Sign::Exit(differences) => (Kind::Container, differences, None, calls.call(blame.frame[NEW]).end),
+            Sign::Exit(differences) => {
+                (Kind::Container, differences, None, calls.call(blame.frame[NEW]).end)
+            }
             Sign::Call { call, after, differences } => {
                 let name = [NEW, BASE].into_iter().find_map(|side| self.path(side, call[side]?))?;
-                let stretch = Stretch { after: after.and_then(|id| self.path(NEW, id)), call: name };
+                let stretch =
+                    Stretch { after: after.and_then(|id| self.path(NEW, id)), call: name };
                 (Kind::Follower, differences, Some(stretch), call[NEW].unwrap_or(0))
             }
         };
-        let blamed = differences.first().map_or(blame.frame[NEW], |difference| self.origin(blame.frame[NEW], until, difference));
+        let blamed = differences.first().map_or(blame.frame[NEW], |difference| {
+            self.origin(blame.frame[NEW], until, difference)
+        });
         let function = identities.owner(calls.function(blamed)?);
         let place = Place::from(identities.function(function));
         let is_new = function != identities.owner(calls.function(blame.frame[NEW])?);
         let product = |id: CallId| self.path(NEW, id).filter(|_| !calls.is_test(id));
         let mut via: Vec<_> = ancestors(calls, blamed).filter_map(product).take(100).collect();
         via.reverse();
-        let input = calls.tree.entry(blamed).into_iter().filter(|slot| !matches!(slot.1.root().node(), Node::Unit | Node::Absent));
+        let input = calls
+            .tree
+            .entry(blamed)
+            .into_iter()
+            .filter(|slot| !matches!(slot.1.root().node(), Node::Unit | Node::Absent));
         let root = Root {
             function: self.path(NEW, blamed)?,
             file: place.file,
@@ -61,7 +74,9 @@ impl Evidence<'_> {
             kind: if is_new { Kind::Container } else { kind },
             reach: Reach::Structural,
             tests: vec![],
-            input: input.map(|(name, value)| (name.to_owned(), format!("{:.SHOWN_LENGTH$}", value.root()))).collect(),
+            input: input
+                .map(|(name, value)| (name.to_owned(), format!("{:.SHOWN_LENGTH$}", value.root())))
+                .collect(),
             differences: differences.clone(),
             stretch: stretch.filter(|_| !is_new),
             via,
@@ -70,7 +85,9 @@ impl Evidence<'_> {
             alternatives: vec![],
             owes: self.owes(function),
             edit: match identities.versions(function) {
-                [Some(base), Some(new)] if identities.is_edited(function) => Some([base.into(), new.into()]),
+                [Some(base), Some(new)] if identities.is_edited(function) => {
+                    Some([base.into(), new.into()])
+                }
                 _ => None,
             },
         };
@@ -79,9 +96,15 @@ impl Evidence<'_> {
 
     fn owes(&self, function: FunctionId) -> Vec<String> {
         let identities = self.differ.identities;
-        let place = |name: &str| identities.catalogs[NEW].constants.iter().find(|constant| constant.name == name);
+        let place = |name: &str| {
+            identities.catalogs[NEW].constants.iter().find(|constant| constant.name == name)
+        };
         let constants = identities.edited_constants(function).filter_map(place);
-        let mut causes: Vec<_> = constants.map(|constant| format!("{}, edited at {}:{}", constant.name, constant.file, constant.line)).collect();
+        let mut causes: Vec<_> = constants
+            .map(|constant| {
+                format!("{}, edited at {}:{}", constant.name, constant.file, constant.line)
+            })
+            .collect();
         causes.dedup();
         if causes.is_empty() && !identities.is_edited(function) {
             causes.clone_from(&identities.changed_dependencies);
@@ -93,17 +116,29 @@ impl Evidence<'_> {
     /// holds the differing value. Only calls that begin before `until` can have made it.
     fn origin(&self, frame: CallId, until: CallId, difference: &Difference) -> CallId {
         let calls = self.trees()[NEW];
-        let has_value = |state: Vec<(&str, value_spectra::internal::Value<'_>)>| state.iter().any(|slot| holds(slot.1.root(), &difference.new, 0));
+        let has_value = |state: Vec<(&str, value_spectra::internal::Value<'_>)>| {
+            state.iter().any(|slot| holds(slot.1.root(), &difference.new, 0))
+        };
         let made_it = |id: CallId| match calls.call(id).ending {
-            Ending::Panicked | Ending::Unfinished => calls.call(id).ending == calls.call(frame).ending && difference.new.starts_with('<'),
+            Ending::Panicked | Ending::Unfinished => {
+                calls.call(id).ending == calls.call(frame).ending && difference.new.starts_with('<')
+            }
             // The differing call's own caller cannot be told from one that merely passed it on.
             _ => calls.call(id).end <= until && has_value(calls.tree.exit(id)),
         };
         let mut blamed = frame;
         loop {
-            let new_callees = calls.tree.children(Some(blamed)).filter(|&id| id < until && !calls.is_shared(id) && !calls.is_test(id));
+            let new_callees = calls
+                .tree
+                .children(Some(blamed))
+                .filter(|&id| id < until && !calls.is_shared(id) && !calls.is_test(id));
             let latest: Vec<_> = new_callees.collect();
-            match latest.into_iter().rev().take(64).find(|&id| made_it(id) || (id < until && until < calls.call(id).end)) {
+            match latest
+                .into_iter()
+                .rev()
+                .take(64)
+                .find(|&id| made_it(id) || (id < until && until < calls.call(id).end))
+            {
                 Some(callee) => blamed = callee,
                 None => return blamed,
             }
@@ -115,29 +150,43 @@ impl Evidence<'_> {
         let trees = self.trees();
         let is_blurred = |side: Side| {
             let (calls, id) = (trees[side], blame.frame[side]);
-            let skipped = |id: CallId| calls.call(id).entry.has_skipped || calls.call(id).exit.has_skipped;
-            calls.call(id).has_gap || calls.call(id).entry.has_skipped || calls.tree.children(Some(id)).any(|child| skipped(child) || (!calls.is_shared(child) && calls.call(child).has_gap))
+            let skipped =
+                |id: CallId| calls.call(id).entry.has_skipped || calls.call(id).exit.has_skipped;
+            calls.call(id).has_gap
+                || calls.call(id).entry.has_skipped
+                || calls.tree.children(Some(id)).any(|child| {
+                    skipped(child) || (!calls.is_shared(child) && calls.call(child).has_gap)
+                })
         };
         let outermost = |side: Side| {
             let (calls, id) = (trees[side], blame.frame[side]);
-            let seen_whole = std::iter::once(id).chain(ancestors(calls, id)).find(|&id| !calls.call(id).entry.has_skipped);
+            let seen_whole = std::iter::once(id)
+                .chain(ancestors(calls, id))
+                .find(|&id| !calls.call(id).entry.has_skipped);
             focus_on(calls, seen_whole.unwrap_or(id))
         };
-        (is_blurred(BASE) || is_blurred(NEW)).then(|| Focus { base: outermost(BASE), new: outermost(NEW) })
+        (is_blurred(BASE) || is_blurred(NEW))
+            .then(|| Focus { base: outermost(BASE), new: outermost(NEW) })
     }
 
     /// The test itself, if a budget left anything out.
     pub fn focus_on_test(&self) -> Option<Focus> {
         let trees = self.trees();
-        let is_blurred = |calls: &Calls| calls.tree.calls.iter().any(|call| call.has_gap || call.exit.has_skipped);
-        let [base, new] = trees.map(|calls| (!calls.tree.calls.is_empty()).then(|| focus_on(calls, 0)));
+        let is_blurred = |calls: &Calls| {
+            calls.tree.calls.iter().any(|call| call.has_gap || call.exit.has_skipped)
+        };
+        let [base, new] =
+            trees.map(|calls| (!calls.tree.calls.is_empty()).then(|| focus_on(calls, 0)));
         trees.into_iter().any(is_blurred).then_some(Focus { base: base?, new: new? })
     }
 }
 
 /// Names a call to the recorder: its function's key, and which of its recorded calls it is.
 fn focus_on(calls: &Calls, id: CallId) -> String {
-    let is_earlier = |other: CallId| calls.call(other).site == calls.call(id).site && calls.tree.thread(other) == calls.tree.thread(id);
+    let is_earlier = |other: CallId| {
+        calls.call(other).site == calls.call(id).site
+            && calls.tree.thread(other) == calls.tree.thread(id)
+    };
     let site = calls.tree.site(id);
     let instance = site.instance.as_ref().map(|name| format!("@{name}")).unwrap_or_default();
     format!("{}{instance}:{}", site.key, (0..=id).filter(|&other| is_earlier(other)).count())
@@ -146,7 +195,8 @@ fn focus_on(calls: &Calls, id: CallId) -> String {
 /// Whether `value`, or a part near its top, reads as `text`, which may be an excerpt.
 fn holds(value: ValueRef<'_>, text: &str, depth: usize) -> bool {
     let own = format!("{value:.4096}");
-    let own = own.strip_prefix('b').filter(|_| matches!(value.node(), Node::Bytes(_))).unwrap_or(&own);
+    let own =
+        own.strip_prefix('b').filter(|_| matches!(value.node(), Node::Bytes(_))).unwrap_or(&own);
     let is_excerpt = text.starts_with('…') || text.ends_with('…');
     own == text.strip_prefix('b').filter(|rest| rest.starts_with('"')).unwrap_or(text)
         || (is_excerpt && own.contains(text.trim_matches('…')))

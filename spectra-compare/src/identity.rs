@@ -33,27 +33,44 @@ impl<'c> Identities<'c> {
             changed_constants: changed_constants(base, new),
             changed_dependencies: changed_dependencies(base, new),
         };
-        let functions = |catalog: &'c Catalog| catalog.functions.iter().filter(|function| function.parent.is_none()).collect();
+        let functions = |catalog: &'c Catalog| {
+            catalog.functions.iter().filter(|function| function.parent.is_none()).collect()
+        };
         let mut left = [functions(base), functions(new)];
         identities.pair(&mut left, true, |_, _, function| Some((&function.file, &function.path)));
         identities.pair(&mut left, false, |_, _, function| Some(&function.path));
-        identities.pair(&mut left, false, |_, _, function| Some((function.is_test, function.path.rsplitn(3, "::").take(2).collect::<Vec<_>>())));
-        identities.pair(&mut left, false, |_, _, function| Some((function.is_test, function.name())));
+        identities.pair(&mut left, false, |_, _, function| {
+            Some((function.is_test, function.path.rsplitn(3, "::").take(2).collect::<Vec<_>>()))
+        });
+        identities
+            .pair(&mut left, false, |_, _, function| Some((function.is_test, function.name())));
         // A renamed function keeps its body.
-        identities.pair(&mut left, false, |_, _, function| (function.fingerprint != 0).then_some((function.is_test, function.fingerprint)));
+        identities.pair(&mut left, false, |_, _, function| {
+            (function.fingerprint != 0).then_some((function.is_test, function.fingerprint))
+        });
         identities.keep_apart(left);
 
-        let closures = |catalog: &'c Catalog| catalog.functions.iter().filter(|function| function.parent.is_some()).collect();
+        let closures = |catalog: &'c Catalog| {
+            catalog.functions.iter().filter(|function| function.parent.is_some()).collect()
+        };
         let mut left = [closures(base), closures(new)];
-        let owner = |known: &Self, side, closure: &Function| known.id(side, closure.parent.as_ref()?);
-        identities.pair(&mut left, true, |known, side, closure| Some((owner(known, side, closure)?, closure.fingerprint)));
+        let owner =
+            |known: &Self, side, closure: &Function| known.id(side, closure.parent.as_ref()?);
+        identities.pair(&mut left, true, |known, side, closure| {
+            Some((owner(known, side, closure)?, closure.fingerprint))
+        });
         identities.pair(&mut left, true, owner);
         identities.keep_apart(left);
         identities
     }
 
     /// Pairs the functions whose `label` is equal and unique; or, `in_order`, equally frequent.
-    fn pair<L: Eq + Hash>(&mut self, left: &mut [Vec<&'c Function>; 2], in_order: bool, label: impl Fn(&Self, Side, &'c Function) -> Option<L>) {
+    fn pair<L: Eq + Hash>(
+        &mut self,
+        left: &mut [Vec<&'c Function>; 2],
+        in_order: bool,
+        label: impl Fn(&Self, Side, &'c Function) -> Option<L>,
+    ) {
         let mut groups = FxHashMap::<L, [Vec<&Function>; 2]>::default();
         for side in [BASE, NEW] {
             for &function in &left[side] {
@@ -62,7 +79,10 @@ impl<'c> Identities<'c> {
                 }
             }
         }
-        for [base, new] in groups.into_values().filter(|[base, new]| base.len() == new.len() && (in_order || base.len() == 1)) {
+        for [base, new] in groups
+            .into_values()
+            .filter(|[base, new]| base.len() == new.len() && (in_order || base.len() == 1))
+        {
             base.into_iter().zip(new).for_each(|(base, new)| self.add([Some(base), Some(new)]));
         }
         for side in [BASE, NEW] {
@@ -77,7 +97,9 @@ impl<'c> Identities<'c> {
 
     fn add(&mut self, versions: [Option<&'c Function>; 2]) {
         for (keys, function) in self.by_key.iter_mut().zip(versions) {
-            keys.extend(function.map(|function| (function.key.as_str(), FunctionId(self.functions.len()))));
+            keys.extend(
+                function.map(|function| (function.key.as_str(), FunctionId(self.functions.len()))),
+            );
         }
         self.functions.push(versions);
     }
@@ -109,41 +131,62 @@ impl<'c> Identities<'c> {
 
     /// Whether its source is known to differ.
     pub fn is_edited(&self, id: FunctionId) -> bool {
-        let [base, new] = self.versions(id).map(|version| version.map(|function| function.fingerprint));
+        let [base, new] =
+            self.versions(id).map(|version| version.map(|function| function.fingerprint));
         base != new
     }
 
     /// Whether its source differs, or that of a constant it names, or is not known.
     pub fn may_have_changed(&self, id: FunctionId) -> bool {
-        self.is_edited(id) || self.function(id).fingerprint == 0 || self.edited_constants(id).next().is_some()
+        self.is_edited(id)
+            || self.function(id).fingerprint == 0
+            || self.edited_constants(id).next().is_some()
     }
 
     pub fn edited_constants(&self, id: FunctionId) -> impl Iterator<Item = &'c str> {
-        self.function(id).constants.iter().filter_map(|name| self.changed_constants.get(name.as_str()).copied())
+        self.function(id)
+            .constants
+            .iter()
+            .filter_map(|name| self.changed_constants.get(name.as_str()).copied())
     }
 
     /// Whether the `Debug` or `Display` of the type with this name was edited.
     pub fn is_formatting_edited(&self, type_name: &str) -> bool {
         let owner = format!("::<{type_name}");
-        let formats = |function: &Function| function.name() == "fmt" && function.path.contains(&owner);
-        (0..self.functions.len()).map(FunctionId).any(|id| self.is_edited(id) && formats(self.function(id)))
+        let formats =
+            |function: &Function| function.name() == "fmt" && function.path.contains(&owner);
+        (0..self.functions.len())
+            .map(FunctionId)
+            .any(|id| self.is_edited(id) && formats(self.function(id)))
     }
 
     /// Whether one variant of an enum seems to have been renamed to the other.
     pub fn is_renamed_variant(&self, type_name: &str, variants: [&str; 2]) -> bool {
-        let lacks = |side: Side, variant: &str| self.catalogs[side].enums.get(type_name).is_some_and(|all| !all.iter().any(|known| known == variant));
+        let lacks = |side: Side, variant: &str| {
+            self.catalogs[side]
+                .enums
+                .get(type_name)
+                .is_some_and(|all| !all.iter().any(|known| known == variant))
+        };
         lacks(NEW, variants[BASE]) && lacks(BASE, variants[NEW])
     }
 }
 
 fn changed_constants<'c>(base: &'c Catalog, new: &'c Catalog) -> FxHashMap<&'c str, &'c str> {
-    let before: FxHashSet<_> = base.constants.iter().map(|constant| (&constant.name, constant.fingerprint)).collect();
-    let edited = new.constants.iter().filter(|constant| !before.contains(&(&constant.name, constant.fingerprint)));
-    let mut changed: FxHashMap<_, _> = edited.map(|constant| (constant.name.as_str(), constant.name.as_str())).collect();
+    let before: FxHashSet<_> =
+        base.constants.iter().map(|constant| (&constant.name, constant.fingerprint)).collect();
+    let edited = new
+        .constants
+        .iter()
+        .filter(|constant| !before.contains(&(&constant.name, constant.fingerprint)));
+    let mut changed: FxHashMap<_, _> =
+        edited.map(|constant| (constant.name.as_str(), constant.name.as_str())).collect();
     loop {
         let known = changed.len();
         for constant in &new.constants {
-            if let Some(&cause) = constant.constants.iter().find_map(|name| changed.get(name.as_str())) {
+            if let Some(&cause) =
+                constant.constants.iter().find_map(|name| changed.get(name.as_str()))
+            {
                 changed.entry(&constant.name).or_insert(cause);
             }
         }
@@ -154,8 +197,24 @@ fn changed_constants<'c>(base: &'c Catalog, new: &'c Catalog) -> FxHashMap<&'c s
 }
 
 fn changed_dependencies(base: &Catalog, new: &Catalog) -> Vec<String> {
-    let versions = |catalog: &Catalog, name: &str| catalog.dependencies.iter().filter(|known| known.0 == name).map(|known| known.1.as_str()).collect::<Vec<_>>().join(", ");
-    let names: BTreeSet<_> = new.dependencies.iter().filter(|dependency| !base.dependencies.contains(dependency)).map(|dependency| &dependency.0).collect();
+    let versions = |catalog: &Catalog, name: &str| {
+        catalog
+            .dependencies
+            .iter()
+            .filter(|known| known.0 == name)
+            .map(|known| known.1.as_str())
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let names: BTreeSet<_> = new
+        .dependencies
+        .iter()
+        .filter(|dependency| !base.dependencies.contains(dependency))
+        .map(|dependency| &dependency.0)
+        .collect();
     let changes = names.into_iter().map(|name| (name, versions(base, name), versions(new, name)));
-    changes.filter(|change| !change.1.is_empty()).map(|(name, from, to)| format!("{name}, which went from {from} to {to}")).collect()
+    changes
+        .filter(|change| !change.1.is_empty())
+        .map(|(name, from, to)| format!("{name}, which went from {from} to {to}"))
+        .collect()
 }

@@ -30,7 +30,8 @@ fn dependable(version: &Version) -> FxHashMap<Key, Option<CallId>> {
     for other in version.reruns.iter().map(|rerun| &rerun.calls).chain([calls]) {
         for id in ids(other) {
             if let Some(first) = found.get_mut(&other.key(id)) {
-                *first = first.filter(|&first| calls.call(first).exit.hash == other.call(id).exit.hash);
+                *first =
+                    first.filter(|&first| calls.call(first).exit.hash == other.call(id).exit.hash);
             }
         }
     }
@@ -48,7 +49,8 @@ pub(crate) fn search_unpaired(evidence: &Evidence<'_>, descent: &mut Descent<'_>
     for side in [NEW, BASE] {
         for &top in &unpaired[side] {
             for key in (top..trees[side].call(top).end).map(|id| trees[side].key(id)) {
-                if let [Some(&Some(base)), Some(&Some(new))] = spectra.each_ref().map(|spectrum| spectrum.get(&key))
+                if let [Some(&Some(base)), Some(&Some(new))] =
+                    spectra.each_ref().map(|spectrum| spectrum.get(&key))
                     && trees[BASE].call(base).exit.hash != trees[NEW].call(new).exit.hash
                     && tried.insert(key)
                 {
@@ -62,8 +64,16 @@ pub(crate) fn search_unpaired(evidence: &Evidence<'_>, descent: &mut Descent<'_>
 /// The executions of one side that take part: those of product functions that are not noisy.
 fn spectrum(evidence: &Evidence<'_>, side: Side, noisy: &FxHashSet<u64>) -> Vec<CallId> {
     let calls = evidence.trees()[side];
-    let is_known = |id: CallId| !calls.call(id).entry.has_skipped && !calls.call(id).exit.has_skipped;
-    ids(calls).filter(|&id| calls.is_shared(id) && !calls.is_test(id) && is_known(id) && !noisy.contains(&calls.key(id).function)).collect()
+    let is_known =
+        |id: CallId| !calls.call(id).entry.has_skipped && !calls.call(id).exit.has_skipped;
+    ids(calls)
+        .filter(|&id| {
+            calls.is_shared(id)
+                && !calls.is_test(id)
+                && is_known(id)
+                && !noisy.contains(&calls.key(id).function)
+        })
+        .collect()
 }
 
 fn noisy_functions(evidence: &Evidence<'_>) -> FxHashSet<u64> {
@@ -72,7 +82,11 @@ fn noisy_functions(evidence: &Evidence<'_>) -> FxHashSet<u64> {
         let hit = |calls| ids(calls).map(|id| execution(calls, id)).collect::<FxHashSet<_>>();
         let first = hit(&version.calls);
         for rerun in version.reruns.iter().filter(|rerun| rerun.has_same_seed) {
-            noisy.extend(first.symmetric_difference(&hit(&rerun.calls)).map(|execution| execution.0.function));
+            noisy.extend(
+                first
+                    .symmetric_difference(&hit(&rerun.calls))
+                    .map(|execution| execution.0.function),
+            );
         }
     }
     noisy
@@ -82,7 +96,9 @@ fn noisy_functions(evidence: &Evidence<'_>) -> FxHashSet<u64> {
 pub(crate) fn by_spectrum(evidence: &Evidence<'_>, kind: Spectrum) -> (bool, Vec<Blame>) {
     let (trees, noisy) = (evidence.trees(), noisy_functions(evidence));
     let rows = [BASE, NEW].map(|side| spectrum(evidence, side, &noisy));
-    let by_entry = [BASE, NEW].map(|side| ids(trees[side]).rev().map(|id| (trees[side].key(id), id)).collect::<FxHashMap<_, _>>());
+    let by_entry = [BASE, NEW].map(|side| {
+        ids(trees[side]).rev().map(|id| (trees[side].key(id), id)).collect::<FxHashMap<_, _>>()
+    });
     let deviated = [BASE, NEW].map(|side| deviated(trees, &rows, side, kind));
     let partner = |side: Side, id: CallId| -> Option<Pair> {
         let other = *by_entry[1 - side].get(&trees[side].key(id))?;
@@ -91,16 +107,32 @@ pub(crate) fn by_spectrum(evidence: &Evidence<'_>, kind: Spectrum) -> (bool, Vec
     let exit_differences = |pair| evidence.contrast(pair, Moment::Exit).differences;
 
     // Heuristic 2: a container none of whose callees deviates, in either version.
-    let is_calm = |side: Side, id: CallId| deviated[side].get(deviated[side].partition_point(|&other| other <= id)).is_none_or(|&next| next >= trees[side].call(id).end);
-    let containers = deviated[NEW].iter().filter_map(|&id| partner(NEW, id)).filter(|pair| is_calm(BASE, pair[BASE]) && is_calm(NEW, pair[NEW]));
-    let mut blames: Vec<_> = containers.map(|frame| (frame, exit_differences(frame))).filter(|found| !found.1.is_empty()).map(|(frame, differences)| Blame { frame, sign: Sign::Exit(differences) }).collect();
+    let is_calm = |side: Side, id: CallId| {
+        deviated[side]
+            .get(deviated[side].partition_point(|&other| other <= id))
+            .is_none_or(|&next| next >= trees[side].call(id).end)
+    };
+    let containers = deviated[NEW]
+        .iter()
+        .filter_map(|&id| partner(NEW, id))
+        .filter(|pair| is_calm(BASE, pair[BASE]) && is_calm(NEW, pair[NEW]));
+    let mut blames: Vec<_> = containers
+        .map(|frame| (frame, exit_differences(frame)))
+        .filter(|found| !found.1.is_empty())
+        .map(|(frame, differences)| Blame { frame, sign: Sign::Exit(differences) })
+        .collect();
 
     // Heuristic 1: the caller of the earliest call that is new, missing or out of place.
-    let is_container = |side, id| partner(side, id).is_some_and(|pair| !exit_differences(pair).is_empty());
-    let earliest = [NEW, BASE].into_iter().find_map(|side| Some((side, *deviated[side].iter().find(|&&id| !is_container(side, id))?)));
+    let is_container =
+        |side, id| partner(side, id).is_some_and(|pair| !exit_differences(pair).is_empty());
+    let earliest = [NEW, BASE].into_iter().find_map(|side| {
+        Some((side, *deviated[side].iter().find(|&&id| !is_container(side, id))?))
+    });
     if let Some((side, id)) = earliest
         && !blames.iter().any(|blame| trees[side].call(blame.frame[side]).end <= id)
-        && let Some(frame) = std::iter::successors(trees[side].call(id).parent, |&id| trees[side].call(id).parent).find_map(|parent| partner(side, parent))
+        && let Some(frame) =
+            std::iter::successors(trees[side].call(id).parent, |&id| trees[side].call(id).parent)
+                .find_map(|parent| partner(side, parent))
         && !trees[NEW].is_test(frame[NEW])
     {
         blames.insert(0, Blame { frame, sign: follower(evidence, frame, side, id) });
@@ -109,7 +141,12 @@ pub(crate) fn by_spectrum(evidence: &Evidence<'_>, kind: Spectrum) -> (bool, Vec
 }
 
 /// The calls of `side` that the other side's spectrum does not account for, in order.
-fn deviated(trees: [&Calls; 2], rows: &[Vec<CallId>; 2], side: Side, kind: Spectrum) -> Vec<CallId> {
+fn deviated(
+    trees: [&Calls; 2],
+    rows: &[Vec<CallId>; 2],
+    side: Side,
+    kind: Spectrum,
+) -> Vec<CallId> {
     let other = || rows[1 - side].iter().map(|&id| execution(trees[1 - side], id));
     let mut counts = FxHashMap::<Execution, usize>::default();
     other().for_each(|execution| *counts.entry(execution).or_default() += 1);
@@ -122,7 +159,13 @@ fn deviated(trees: [&Calls; 2], rows: &[Vec<CallId>; 2], side: Side, kind: Spect
     };
     let unaccounted: Vec<_> = rows[side].iter().copied().filter(|&id| !is_accounted(id)).collect();
     if kind == Spectrum::Trace && unaccounted.is_empty() && rows[BASE].len() == rows[NEW].len() {
-        return rows[side].iter().zip(other()).find(|(id, other)| execution(trees[side], **id) != *other).map(|found| *found.0).into_iter().collect();
+        return rows[side]
+            .iter()
+            .zip(other())
+            .find(|(id, other)| execution(trees[side], **id) != *other)
+            .map(|found| *found.0)
+            .into_iter()
+            .collect();
     }
     unaccounted
 }
@@ -136,5 +179,9 @@ fn follower(evidence: &Evidence<'_>, frame: Pair, side: Side, id: CallId) -> Sig
         [Some(base), Some(new)] => evidence.contrast([base, new], Moment::Entry).differences,
         _ => vec![],
     };
-    Sign::Call { call, after: steps[..at.unwrap_or(0)].iter().rev().find_map(|step| step[BASE].and(step[NEW])), differences }
+    Sign::Call {
+        call,
+        after: steps[..at.unwrap_or(0)].iter().rev().find_map(|step| step[BASE].and(step[NEW])),
+        differences,
+    }
 }

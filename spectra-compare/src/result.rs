@@ -17,7 +17,12 @@ pub struct Place {
 
 impl From<&Function> for Place {
     fn from(function: &Function) -> Place {
-        Place { function: function.path.clone(), file: function.file.clone(), line: function.line, last_line: function.last_line }
+        Place {
+            function: function.path.clone(),
+            file: function.file.clone(),
+            line: function.line,
+            last_line: function.last_line,
+        }
     }
 }
 
@@ -72,7 +77,11 @@ impl Totals {
     /// The totals of `catalog` and `capture`.
     pub fn new(catalog: &Catalog, capture: Capture) -> Totals {
         let functions = catalog.functions.iter().filter(|function| function.is_product());
-        Totals { functions: functions.clone().count(), instrumented: functions.filter(|function| function.is_recorded).count(), capture }
+        Totals {
+            functions: functions.clone().count(),
+            instrumented: functions.filter(|function| function.is_recorded).count(),
+            capture,
+        }
     }
 }
 
@@ -85,6 +94,8 @@ pub struct Conclusion {
     pub tests: Vec<Test>,
     /// Of the new version.
     pub capture: Totals,
+    /// Some test called a function of the product.
+    pub reached_product: bool,
     /// Edited or added functions that no test ran.
     pub not_run: Vec<Place>,
     /// Edited functions that ran, and showed no difference.
@@ -103,6 +114,9 @@ impl Conclusion {
     /// Whether anything reaches as far as `threshold`. A newly failing test always does.
     pub fn has_findings(&self, threshold: Reach) -> bool {
         self.roots.iter().any(|root| root.reach >= threshold)
-            || self.tests.iter().any(|test| test.newly_fails() || (test.deviated && test.printed.is_some()))
+            || self
+                .tests
+                .iter()
+                .any(|test| test.newly_fails() || (test.deviated && test.printed.is_some()))
     }
 }

@@ -30,7 +30,8 @@ pub struct Selector(Vec<String>);
 
 /// `a.b[2]` is `a`, `b` and `[2]`. A key in brackets may hold anything, in quotes.
 fn segments(path: &str) -> Vec<&str> {
-    let (mut segments, mut start, mut depth, mut in_text, mut escaped) = (Vec::new(), 0, 0usize, false, false);
+    let (mut segments, mut start, mut depth, mut in_text, mut escaped) =
+        (Vec::new(), 0, 0usize, false, false);
     for (at, letter) in path.char_indices() {
         match letter {
             _ if std::mem::take(&mut escaped) => {}
@@ -59,10 +60,18 @@ impl std::str::FromStr for Selector {
         if parts.len() > 1 && parts[0].is_empty() {
             parts[0] = "*";
         }
-        let is_name = |part: &str| !part.is_empty() && part.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
-        match parts.iter().all(|part| matches!(*part, "*" | "**") || is_name(part) || (part.starts_with('[') && part.ends_with(']'))) {
+        let is_name = |part: &str| {
+            !part.is_empty() && part.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+        };
+        match parts.iter().all(|part| {
+            matches!(*part, "*" | "**")
+                || is_name(part)
+                || (part.starts_with('[') && part.ends_with(']'))
+        }) {
             true => Ok(Selector(parts.into_iter().map(str::to_owned).collect())),
-            false => Err(format!("`{text}` is not a selector such as `return.items[].id` or `**.updated_at`")),
+            false => Err(format!(
+                "`{text}` is not a selector such as `return.items[].id` or `**.updated_at`"
+            )),
         }
     }
 }
@@ -83,7 +92,9 @@ impl Selector {
         let path = segments(path);
         let start = (0..=path.len()).map(|length| length == 0).collect();
         self.0.iter().fold(start, |reached: Vec<bool>, part| {
-            let fits = |segment: &str| part == "*" || part == segment || (part == "[]" && segment.starts_with('['));
+            let fits = |segment: &str| {
+                part == "*" || part == segment || (part == "[]" && segment.starts_with('['))
+            };
             let first = reached.iter().position(|&is_reached| is_reached);
             let next = |length: usize| match part.as_str() {
                 "**" => first.is_some_and(|first| length >= first),

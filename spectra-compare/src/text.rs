@@ -17,8 +17,20 @@ pub struct Line {
 
 /// `text` with its control characters escaped, so that it cannot steer a terminal.
 pub fn printable(text: &str) -> String {
-    let is_unsafe = |letter: char| letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars().map(|letter| if is_unsafe(letter) { letter.escape_debug().to_string() } else { letter.to_string() }).collect()
+    let is_unsafe = |letter: char| {
+        letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    text.chars()
+        .map(
+            |letter| {
+                if is_unsafe(letter) {
+                    letter.escape_debug().to_string()
+                } else {
+                    letter.to_string()
+                }
+            },
+        )
+        .collect()
 }
 
 fn short(path: &str) -> &str {
@@ -38,7 +50,10 @@ impl Root {
         let function = printable(&self.function);
         match (self.kind, &self.stretch) {
             (Kind::Follower, Some(stretch)) if !self.differences.is_empty() => {
-                format!("{function} calls {} with different values", printable(short(&stretch.call)))
+                format!(
+                    "{function} calls {} with different values",
+                    printable(short(&stretch.call))
+                )
             }
             (Kind::Follower, _) => format!("{function} makes different calls"),
             (Kind::Container, _) => format!("{function} behaves differently for the same input"),
@@ -49,7 +64,8 @@ impl Root {
     #[doc(hidden)]
     pub fn lines(&self) -> Vec<Line> {
         let mut lines = Vec::new();
-        let mut add = |label, sign, text: String| lines.push(Line { label, sign, text: printable(&text) });
+        let mut add =
+            |label, sign, text: String| lines.push(Line { label, sign, text: printable(&text) });
         for (index, (name, value)) in self.input.iter().enumerate() {
             add(if index == 0 { "input" } else { "" }, None, format!("{name} = {value}"));
         }
@@ -59,7 +75,11 @@ impl Root {
                 (_, "return") => ("result", String::new()),
                 (_, "stdout") => ("printed", String::new()),
                 (_, path) if path.ends_with(".written") => ("wrote", String::new()),
-                (_, path) => path.strip_prefix("return").map_or(("left", format!("{path} = ")), |field| ("result", format!("{field} = "))),
+                (_, path) => {
+                    path.strip_prefix("return").map_or(("left", format!("{path} = ")), |field| {
+                        ("result", format!("{field} = "))
+                    })
+                }
             };
             add(label, Some('-'), format!("{place}{}", difference.base));
             add("", Some('+'), format!("{place}{}", difference.new));
@@ -68,14 +88,19 @@ impl Root {
             add("", None, format!("and {} more", self.differences.len() - MAX_LISTED));
         }
         if let Some(stretch) = &self.stretch {
-            let start = stretch.after.as_ref().map_or("its start".to_owned(), |after| format!("its call of {}", short(after)));
+            let start = stretch
+                .after
+                .as_ref()
+                .map_or("its start".to_owned(), |after| format!("its call of {}", short(after)));
             add("look", None, format!("between {start} and its call of {}", short(&stretch.call)));
         }
         if let Some(caller) = &self.shared_caller {
             add("new", None, format!("in this version; both versions have its caller {caller}"));
         }
         self.owes.iter().take(MAX_LISTED).for_each(|cause| add("uses", None, cause.clone()));
-        self.alternatives.iter().for_each(|other| add("or", None, format!("{other}, which would explain the same values")));
+        self.alternatives.iter().for_each(|other| {
+            add("or", None, format!("{other}, which would explain the same values"))
+        });
         if !self.via.is_empty() {
             let mut via: Vec<_> = self.via.iter().map(|path| short(path)).collect();
             via.dedup();
@@ -101,7 +126,14 @@ impl fmt::Display for Reach {
 
 impl fmt::Display for Root {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}: {}\n  --> {}:{}", self.reach, self.headline(), printable(&self.file), self.line)?;
+        write!(
+            formatter,
+            "{}: {}\n  --> {}:{}",
+            self.reach,
+            self.headline(),
+            printable(&self.file),
+            self.line
+        )?;
         self.lines().iter().try_for_each(|Line { label, sign, text }| match sign {
             Some(sign) => write!(formatter, "\n{label:>8}  {sign} {text}"),
             None => write!(formatter, "\n{label:>8}  {text}"),

@@ -64,7 +64,8 @@ impl Differ<'_> {
     /// Slots are paired by name.
     pub fn states(&self, base: &[(&str, Value<'_>)], new: &[(&str, Value<'_>)]) -> Changes {
         let mut changes = Changes::default();
-        let lacks = |state: &[(&str, Value<'_>)], name: &str| !state.iter().any(|slot| slot.0 == name);
+        let lacks =
+            |state: &[(&str, Value<'_>)], name: &str| !state.iter().any(|slot| slot.0 == name);
         for (name, value) in new {
             match base.iter().find(|slot| slot.0 == *name) {
                 Some(slot) => self.value(name, [slot.1.root(), value.root()], &mut changes),
@@ -92,25 +93,41 @@ impl Differ<'_> {
                 Segment::Same | Segment::Shown(_) => Ok(()),
             };
             let first = tasks.len();
-            let verdict = self.step(&path, pair, &mut |segment, pair| tasks.push(Task { parent: path.len(), segment, pair }));
+            let verdict = self.step(&path, pair, &mut |segment, pair| {
+                tasks.push(Task { parent: path.len(), segment, pair })
+            });
             tasks[first..].reverse();
             match verdict {
                 Verdict::Equal => {}
                 Verdict::Unknown => changes.has_unknown = true,
                 Verdict::Differs => {
                     let [base, new] = excerpts(pair);
-                    let shown_by = if let Segment::Shown(shape) = segment { Some(shape.name().0.to_owned()) } else { None };
-                    changes.found.push(Change { difference: Difference { path: path.clone(), base, new }, shown_by });
+                    let shown_by = if let Segment::Shown(shape) = segment {
+                        Some(shape.name().0.to_owned())
+                    } else {
+                        None
+                    };
+                    changes.found.push(Change {
+                        difference: Difference { path: path.clone(), base, new },
+                        shown_by,
+                    });
                 }
             }
         }
     }
 
     /// Judges two nodes, and hands their parts to `descend`.
-    fn step<'v>(&self, path: &str, pair: Pair<'v>, descend: &mut dyn FnMut(Segment<'v>, Pair<'v>)) -> Verdict {
+    fn step<'v>(
+        &self,
+        path: &str,
+        pair: Pair<'v>,
+        descend: &mut dyn FnMut(Segment<'v>, Pair<'v>),
+    ) -> Verdict {
         use Node::*;
         let judge = |is_equal| if is_equal { Verdict::Equal } else { Verdict::Differs };
-        let children = || pair[0].children().zip(pair[1].children()).map(|(base, new)| [base, new]).enumerate();
+        let children = || {
+            pair[0].children().zip(pair[1].children()).map(|(base, new)| [base, new]).enumerate()
+        };
         match pair.map(ValueRef::node) {
             [a @ (Unsigned(_) | Negative(_)), b @ (Unsigned(_) | Negative(_))] => judge(a == b),
             [Bool(a), Bool(b)] => judge(a == b),
@@ -118,11 +135,18 @@ impl Differ<'_> {
             [Unit, Unit] => Verdict::Equal,
             [F32(a), F32(b)] => judge(self.is_close(a.into(), b.into())),
             [F64(a), F64(b)] => judge(self.is_close(a, b)),
-            [Bytes(a), Bytes(b)] if a != b && self.is_unordered(path) => judge(sorted(a.iter()) == sorted(b.iter())),
+            [Bytes(a), Bytes(b)] if a != b && self.is_unordered(path) => {
+                judge(sorted(a.iter()) == sorted(b.iter()))
+            }
             [Text(a) | Bytes(a), Text(b) | Bytes(b)] | [Shown(a), Shown(b)] => judge(a == b),
-            [Debug(a), Debug(b)] if a == b || leading_name(a) == leading_name(b) || !a.contains(&b'{') => judge(a == b),
+            [Debug(a), Debug(b)]
+                if a == b || leading_name(a) == leading_name(b) || !a.contains(&b'{') =>
+            {
+                judge(a == b)
+            }
             [a @ Digest { .. }, b @ Digest { .. }] => judge(a == b),
-            [Digest { len, hash }, Text(text) | Bytes(text)] | [Text(text) | Bytes(text), Digest { len, hash }] => {
+            [Digest { len, hash }, Text(text) | Bytes(text)]
+            | [Text(text) | Bytes(text), Digest { len, hash }] => {
                 judge(len == text.len() && hash == value_spectra::internal::digest(text))
             }
             [Seen(a), Seen(b)] if a == b => Verdict::Equal,
@@ -131,25 +155,48 @@ impl Differ<'_> {
                 children().for_each(|(index, pair)| descend(Segment::Position(index), pair));
                 Verdict::Equal
             }
-            [List { is_cut: false }, List { is_cut: false }] if self.is_unordered(path) => judge(sorted(texts(pair[0])) == sorted(texts(pair[1]))),
-            [List { is_cut: a }, List { is_cut: b }] if a || b || pair[0].children().count() == pair[1].children().count() => {
+            [List { is_cut: false }, List { is_cut: false }] if self.is_unordered(path) => {
+                judge(sorted(texts(pair[0])) == sorted(texts(pair[1])))
+            }
+            [List { is_cut: a }, List { is_cut: b }]
+                if a || b || pair[0].children().count() == pair[1].children().count() =>
+            {
                 children().for_each(|(index, pair)| descend(Segment::Index(index), pair));
                 if a || b { Verdict::Unknown } else { Verdict::Equal }
             }
             [List { .. }, List { .. }] => Verdict::Differs,
-            [Set { is_cut: false }, Set { is_cut: false }] => members(pair.map(|set| set.children().map(|item| (item, item)).collect()), descend),
-            [Map { is_cut: false }, Map { is_cut: false }] => {
-                members(pair.map(|map| map.children().step_by(2).zip(map.children().skip(1).step_by(2)).collect()), descend)
+            [Set { is_cut: false }, Set { is_cut: false }] => {
+                members(pair.map(|set| set.children().map(|item| (item, item)).collect()), descend)
             }
+            [Map { is_cut: false }, Map { is_cut: false }] => members(
+                pair.map(|map| {
+                    map.children().step_by(2).zip(map.children().skip(1).step_by(2)).collect()
+                }),
+                descend,
+            ),
             _ => Verdict::Unknown,
         }
     }
 
-    fn records<'v>(&self, shapes: [&'v Shape; 2], pair: Pair<'v>, descend: &mut dyn FnMut(Segment<'v>, Pair<'v>)) -> Verdict {
+    fn records<'v>(
+        &self,
+        shapes: [&'v Shape; 2],
+        pair: Pair<'v>,
+        descend: &mut dyn FnMut(Segment<'v>, Pair<'v>),
+    ) -> Verdict {
         match shapes.map(Shape::name) {
-            [(a, _), (b, _)] if a != b && (shapes[0].fields != shapes[1].fields || !self.is_renamed_type(shapes)) => return Verdict::Unknown,
+            [(a, _), (b, _)]
+                if a != b
+                    && (shapes[0].fields != shapes[1].fields || !self.is_renamed_type(shapes)) =>
+            {
+                return Verdict::Unknown;
+            }
             [(owner, Some(a)), (_, Some(b))] if a != b => {
-                return if self.identities.is_renamed_variant(owner, [a, b]) { Verdict::Unknown } else { Verdict::Differs };
+                return if self.identities.is_renamed_variant(owner, [a, b]) {
+                    Verdict::Unknown
+                } else {
+                    Verdict::Differs
+                };
             }
             [(_, a), (_, b)] if a != b => return Verdict::Unknown,
             _ => {}
@@ -176,7 +223,9 @@ impl Differ<'_> {
 
     /// Structs with the same named fields are one type under two names.
     fn is_renamed_type(&self, shapes: [&Shape; 2]) -> bool {
-        shapes.iter().all(|shape| shape.name().1.is_none()) && shapes[0].fields.first().is_some_and(|name| name != "0") && !shapes[0].text.starts_with("Range")
+        shapes.iter().all(|shape| shape.name().1.is_none())
+            && shapes[0].fields.first().is_some_and(|name| name != "0")
+            && !shapes[0].text.starts_with("Range")
     }
 
     fn is_close(&self, a: f64, b: f64) -> bool {
@@ -190,12 +239,18 @@ impl Differ<'_> {
 }
 
 /// Compares sets and maps, given as keys with their values.
-fn members<'v>([base, new]: [Vec<(ValueRef<'v>, ValueRef<'v>)>; 2], descend: &mut dyn FnMut(Segment<'v>, Pair<'v>)) -> Verdict {
+fn members<'v>(
+    [base, new]: [Vec<(ValueRef<'v>, ValueRef<'v>)>; 2],
+    descend: &mut dyn FnMut(Segment<'v>, Pair<'v>),
+) -> Verdict {
     if base.len() != new.len() {
         return Verdict::Differs;
     }
     let mut by_key = FxHashMap::<_, Vec<_>>::default();
-    base.iter().enumerate().rev().for_each(|(index, entry)| by_key.entry(entry.0.to_string()).or_default().push(index));
+    base.iter()
+        .enumerate()
+        .rev()
+        .for_each(|(index, entry)| by_key.entry(entry.0.to_string()).or_default().push(index));
     let mut unmatched = Vec::new();
     for &(key, value) in &new {
         match by_key.get_mut(&key.to_string()).and_then(Vec::pop) {
@@ -204,7 +259,10 @@ fn members<'v>([base, new]: [Vec<(ValueRef<'v>, ValueRef<'v>)>; 2], descend: &mu
         }
     }
     // Keys whose text differs may still be equal but for unknown parts.
-    sorted(by_key.into_values().flatten()).into_iter().zip(unmatched).for_each(|(index, key)| descend(Segment::Field("key"), [base[index].0, key]));
+    sorted(by_key.into_values().flatten())
+        .into_iter()
+        .zip(unmatched)
+        .for_each(|(index, key)| descend(Segment::Field("key"), [base[index].0, key]));
     Verdict::Equal
 }
 
@@ -229,7 +287,11 @@ fn excerpts(pair: Pair<'_>) -> [String; 2] {
     let texts = pair.map(|value| format!("{value:.SEARCHED$}"));
     let common = texts[0].bytes().zip(texts[1].bytes()).take_while(|(a, b)| a == b).count();
     let fits = texts.iter().all(|text| text.len() <= SHOWN_LENGTH);
-    let start = if fits || common < SHOWN_LENGTH / 2 { 0 } else { texts[0].floor_char_boundary(common - SHOWN_LENGTH / 4) };
+    let start = if fits || common < SHOWN_LENGTH / 2 {
+        0
+    } else {
+        texts[0].floor_char_boundary(common - SHOWN_LENGTH / 4)
+    };
     texts.map(|text| {
         let end = text.floor_char_boundary(start + SHOWN_LENGTH);
         let dots = |is_cut: bool| if is_cut { "…" } else { "" };

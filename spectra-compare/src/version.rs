@@ -2,7 +2,9 @@
 
 use crate::align::{Key, align, match_as_sets};
 use crate::identity::{FunctionId, Identities, Side};
-use value_spectra::internal::{Call, CallId, Case, Ending, Malformed, Outcome, Run, Tree, digest, mix};
+use value_spectra::internal::{
+    Call, CallId, Case, Ending, Malformed, Outcome, Run, Tree, digest, mix,
+};
 
 /// A tree whose sites are resolved to functions.
 pub(crate) struct Calls {
@@ -29,8 +31,18 @@ impl Calls {
         let resolve = |site: &value_spectra::internal::Site| {
             let id = identities.id(side, &site.key)?;
             let function = identities.function(id);
-            let identity = [&function.key, &function.path].map(|text| digest(text.as_bytes())).into_iter().fold(0, mix);
-            Some(Resolved { id, identity: mix(identity, digest(site.instance.as_deref().unwrap_or_default().as_bytes())), is_shared: identities.is_shared(id) })
+            let identity = [&function.key, &function.path]
+                .map(|text| digest(text.as_bytes()))
+                .into_iter()
+                .fold(0, mix);
+            Some(Resolved {
+                id,
+                identity: mix(
+                    identity,
+                    digest(site.instance.as_deref().unwrap_or_default().as_bytes()),
+                ),
+                is_shared: identities.is_shared(id),
+            })
         };
         let sites = tree.sites.iter().map(resolve).collect();
         Ok(Calls { tree, sites, was_stopped: run.outcome != Outcome::Passed && !run.is_cut_short })
@@ -57,19 +69,24 @@ impl Calls {
     }
 
     pub fn key(&self, id: CallId) -> Key {
-        let function = self.resolved(id).map_or_else(|| digest(self.tree.site(id).key.as_bytes()), |resolved| resolved.identity);
+        let function = self.resolved(id).map_or_else(
+            || digest(self.tree.site(id).key.as_bytes()),
+            |resolved| resolved.identity,
+        );
         Key { function, entry: self.call(id).entry.hash }
     }
 
     /// How a call ended, unless that is not known.
     pub fn ending(&self, id: CallId) -> Option<Ending> {
-        Some(self.call(id).ending).filter(|&ending| ending != Ending::Unfinished || self.was_stopped)
+        Some(self.call(id).ending)
+            .filter(|&ending| ending != Ending::Unfinished || self.was_stopped)
     }
 
     /// The calls that `parent` made. With `shared_only`, a call of a function that only this
     /// version has is replaced by the calls that it made.
     fn children(&self, parent: Option<CallId>, shared_only: bool) -> Vec<CallId> {
-        let (mut next, end) = parent.map_or((0, self.tree.calls.len() as CallId), |id| (id + 1, self.call(id).end));
+        let (mut next, end) =
+            parent.map_or((0, self.tree.calls.len() as CallId), |id| (id + 1, self.call(id).end));
         let mut children = Vec::new();
         while next < end {
             if shared_only && !self.is_shared(next) {
@@ -85,16 +102,29 @@ impl Calls {
 
 /// Aligns the calls that two parents made. Without parents, it aligns the calls that start
 /// threads: those of the first thread in order, the others as sets.
-pub(crate) fn aligned(trees: [&Calls; 2], parents: Option<[CallId; 2]>, shared_only: bool) -> Vec<Aligned> {
-    let rows = [0, 1].map(|side| trees[side].children(parents.map(|parents| parents[side]), shared_only));
+pub(crate) fn aligned(
+    trees: [&Calls; 2],
+    parents: Option<[CallId; 2]>,
+    shared_only: bool,
+) -> Vec<Aligned> {
+    let rows =
+        [0, 1].map(|side| trees[side].children(parents.map(|parents| parents[side]), shared_only));
     let by = |method: fn(&[Key], &[Key]) -> Vec<_>, rows: [&[CallId]; 2]| -> Vec<Aligned> {
-        let [left, right] = [0, 1].map(|side| rows[side].iter().map(|&id| trees[side].key(id)).collect::<Vec<_>>());
-        method(&left, &right).into_iter().map(|step: [Option<usize>; 2]| [0, 1].map(|side| step[side].map(|index| rows[side][index]))).collect()
+        let [left, right] =
+            [0, 1].map(|side| rows[side].iter().map(|&id| trees[side].key(id)).collect::<Vec<_>>());
+        method(&left, &right)
+            .into_iter()
+            .map(|step: [Option<usize>; 2]| {
+                [0, 1].map(|side| step[side].map(|index| rows[side][index]))
+            })
+            .collect()
     };
     if parents.is_some() {
         return by(align, [&rows[0], &rows[1]]);
     }
-    let [left, right] = [0, 1].map(|side| rows[side].split_at(rows[side].partition_point(|&id| trees[side].tree.thread(id) == 0)));
+    let [left, right] = [0, 1].map(|side| {
+        rows[side].split_at(rows[side].partition_point(|&id| trees[side].tree.thread(id) == 0))
+    });
     [by(align, [left.0, right.0]), by(match_as_sets, [left.1, right.1])].concat()
 }
 
@@ -130,7 +160,11 @@ impl Version {
         for run in case.runs.iter().filter(|run| run.outcome == first.outcome) {
             if !seen.contains(&run.digest) {
                 seen.push(run.digest);
-                reruns.push(Rerun::new(&calls, Calls::new(run, side, identities)?, run.seed == first.seed));
+                reruns.push(Rerun::new(
+                    &calls,
+                    Calls::new(run, side, identities)?,
+                    run.seed == first.seed,
+                ));
             }
         }
         Ok(Version { calls, reruns })
@@ -142,7 +176,8 @@ impl Version {
 
     /// Whether the calls that this call makes vary between runs.
     pub fn calls_vary(&self, id: CallId) -> bool {
-        self.twins(id).any(|twin| matches!(twin.1, Twin::Missing | Twin::Found { calls_vary: true, .. }))
+        self.twins(id)
+            .any(|twin| matches!(twin.1, Twin::Missing | Twin::Found { calls_vary: true, .. }))
     }
 }
 
@@ -152,18 +187,30 @@ impl Rerun {
         let mut pending = vec![None];
         while let Some(parents) = pending.pop() {
             let steps = aligned([first, &calls], parents, false);
-            let is_given_input = !has_same_seed && parents.is_none_or(|[parent, _]: [CallId; 2]| first.is_test(parent));
+            let is_given_input = !has_same_seed
+                && parents.is_none_or(|[parent, _]: [CallId; 2]| first.is_test(parent));
             if let Some([parent, id]) = parents {
-                twins[parent as usize] = Twin::Found { id, calls_vary: !is_given_input && steps.iter().any(|step| step.contains(&None)) };
+                twins[parent as usize] = Twin::Found {
+                    id,
+                    calls_vary: !is_given_input && steps.iter().any(|step| step.contains(&None)),
+                };
             }
             for step in steps {
                 let [Some(own), twin] = step else { continue };
                 let subtree = &mut twins[own as usize..first.call(own).end as usize];
                 match twin {
-                    Some(twin) if first.call(own).hash == calls.call(twin).hash && calls.call(twin).end - twin == subtree.len() as CallId => {
-                        subtree.iter_mut().zip(twin..).for_each(|(slot, id)| *slot = Twin::Found { id, calls_vary: false });
+                    Some(twin)
+                        if first.call(own).hash == calls.call(twin).hash
+                            && calls.call(twin).end - twin == subtree.len() as CallId =>
+                    {
+                        subtree
+                            .iter_mut()
+                            .zip(twin..)
+                            .for_each(|(slot, id)| *slot = Twin::Found { id, calls_vary: false });
                     }
-                    Some(twin) if !is_given_input || first.key(own) == calls.key(twin) => pending.push(Some([own, twin])),
+                    Some(twin) if !is_given_input || first.key(own) == calls.key(twin) => {
+                        pending.push(Some([own, twin]))
+                    }
                     _ if is_given_input => subtree.fill(Twin::Unrelated),
                     _ => {}
                 }

@@ -12,7 +12,8 @@ use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Block, Error, Expr, ImplItem, Item, Result, Signature, Stmt, TraitItem};
 
-const PLACES: &str = "#[spectra] goes on a function, a method, an impl block, a trait or an inline module";
+const PLACES: &str =
+    "#[spectra] goes on a function, a method, an impl block, a trait or an inline module";
 
 pub(crate) fn dialect() -> Dialect {
     Dialect { runtime: quote!(::value_spectra::__private), specialized: false, linted: true }
@@ -47,21 +48,32 @@ type Arguments = Vec<String>;
 
 fn annotate(item: &mut Item, options: &Options) -> Result<()> {
     match item {
-        Item::Fn(function) if Options::find(&function.attrs).is_some() => {
-            Err(Error::new_spanned(&function.sig.ident, "this function has #[spectra] twice; merge the options into one"))
+        Item::Fn(function) if Options::find(&function.attrs).is_some() => Err(Error::new_spanned(
+            &function.sig.ident,
+            "this function has #[spectra] twice; merge the options into one",
+        )),
+        Item::Fn(function) => check_skips(
+            options,
+            &wrap(&function.attrs, &mut function.sig, &mut function.block, options),
+        ),
+        Item::Impl(_) | Item::Trait(_) | Item::Mod(syn::ItemMod { content: Some(_), .. }) => {
+            container(item, options, &Options::default()).map(drop)
         }
-        Item::Fn(function) => check_skips(options, &wrap(&function.attrs, &mut function.sig, &mut function.block, options)),
-        Item::Impl(_) | Item::Trait(_) | Item::Mod(syn::ItemMod { content: Some(_), .. }) => container(item, options, &Options::default()).map(drop),
         Item::Struct(syn::ItemStruct { ident, .. }) | Item::Enum(syn::ItemEnum { ident, .. }) => {
             Err(Error::new_spanned(ident, format!("{PLACES}; for a type, use #[derive(Capture)]")))
         }
-        Item::Verbatim(tokens) if syn::parse2::<syn::TraitItemFn>(tokens.clone()).is_ok() => Err(no_body(tokens)),
+        Item::Verbatim(tokens) if syn::parse2::<syn::TraitItemFn>(tokens.clone()).is_ok() => {
+            Err(no_body(tokens))
+        }
         _ => Err(Error::new(proc_macro2::Span::call_site(), PLACES)),
     }
 }
 
 fn no_body(syntax: &impl ToTokens) -> Error {
-    Error::new_spanned(syntax, "this method has no body to record; put #[spectra] on its implementations")
+    Error::new_spanned(
+        syntax,
+        "this method has no body to record; put #[spectra] on its implementations",
+    )
 }
 
 fn container(item: &mut Item, own: &Options, outer: &Options) -> Result<Arguments> {
@@ -74,13 +86,20 @@ fn container(item: &mut Item, own: &Options, outer: &Options) -> Result<Argument
         Item::Impl(block) => {
             for item in &mut block.items {
                 if let ImplItem::Fn(method) = item {
-                    arguments.extend(member(&mut method.attrs, &mut method.sig, &mut method.block, &options)?);
+                    arguments.extend(member(
+                        &mut method.attrs,
+                        &mut method.sig,
+                        &mut method.block,
+                        &options,
+                    )?);
                 }
             }
         }
         Item::Trait(block) => {
             for item in &mut block.items {
-                if let TraitItem::Fn(syn::TraitItemFn { attrs, sig, default: Some(body), .. }) = item {
+                if let TraitItem::Fn(syn::TraitItemFn { attrs, sig, default: Some(body), .. }) =
+                    item
+                {
                     arguments.extend(member(attrs, sig, body, &options)?);
                 }
             }
@@ -88,8 +107,15 @@ fn container(item: &mut Item, own: &Options, outer: &Options) -> Result<Argument
         Item::Mod(module) => {
             for item in module.content.iter_mut().flat_map(|content| &mut content.1) {
                 arguments.extend(match item {
-                    Item::Fn(function) if !has_attribute(&function.attrs, &["test"]) => member(&mut function.attrs, &mut function.sig, &mut function.block, &options)?,
-                    Item::Impl(syn::ItemImpl { attrs, .. }) | Item::Trait(syn::ItemTrait { attrs, .. }) | Item::Mod(syn::ItemMod { attrs, .. }) => {
+                    Item::Fn(function) if !has_attribute(&function.attrs, &["test"]) => member(
+                        &mut function.attrs,
+                        &mut function.sig,
+                        &mut function.block,
+                        &options,
+                    )?,
+                    Item::Impl(syn::ItemImpl { attrs, .. })
+                    | Item::Trait(syn::ItemTrait { attrs, .. })
+                    | Item::Mod(syn::ItemMod { attrs, .. }) => {
                         let own = take_options(attrs)?;
                         container(item, &own, &options)?
                     }
@@ -109,7 +135,12 @@ fn take_options(attributes: &mut Vec<Attribute>) -> Result<Options> {
     Ok(options)
 }
 
-fn member(attributes: &mut Vec<Attribute>, signature: &mut Signature, body: &mut Block, outer: &Options) -> Result<Arguments> {
+fn member(
+    attributes: &mut Vec<Attribute>,
+    signature: &mut Signature,
+    body: &mut Block,
+    outer: &Options,
+) -> Result<Arguments> {
     let own = take_options(attributes)?;
     // One under `cfg_attr` expands by itself, later.
     if Options::find(attributes).is_some() {
@@ -122,14 +153,24 @@ fn member(attributes: &mut Vec<Attribute>, signature: &mut Signature, body: &mut
 
 fn check_skips(options: &Options, arguments: &Arguments) -> Result<()> {
     match options.skip.iter().find(|name| !arguments.contains(&plain(name))) {
-        Some(name) => Err(Error::new_spanned(name, format!("there is no argument `{name}` to skip"))),
+        Some(name) => {
+            Err(Error::new_spanned(name, format!("there is no argument `{name}` to skip")))
+        }
         None => Ok(()),
     }
 }
 
-fn wrap(attributes: &[Attribute], signature: &mut Signature, body: &mut Block, options: &Options) -> Arguments {
+fn wrap(
+    attributes: &[Attribute],
+    signature: &mut Signature,
+    body: &mut Block,
+    options: &Options,
+) -> Arguments {
     let dialect = dialect();
-    let mut plan = Plan::new(slots::of_signature(signature, &body.to_token_stream(), Stance::Certain), signature);
+    let mut plan = Plan::new(
+        slots::of_signature(signature, &body.to_token_stream(), Stance::Certain),
+        signature,
+    );
     let arguments = plan.slots.iter().map(|slot| slot.name.clone()).collect();
     // Stable Rust cannot tell a call at run time from one at compile time.
     if plan.is_const {
@@ -143,12 +184,14 @@ fn wrap(attributes: &[Attribute], signature: &mut Signature, body: &mut Block, o
     if boxed {
         plan_boxed_future(&mut plan, body);
     }
-    let is_drop = signature.ident == "drop" && signature.inputs.len() == 1 && signature.receiver().is_some();
+    let is_drop =
+        signature.ident == "drop" && signature.inputs.len() == 1 && signature.receiver().is_some();
     let moves = SelfMoves::find(body);
     for slot in &mut plan.slots {
         if options.skips(&slot.name) {
             slot.leave_out();
-        } else if slot.name == "self" && slot.mode == Mode::Mutable && (moves.uncertain || is_drop) {
+        } else if slot.name == "self" && slot.mode == Mode::Mutable && (moves.uncertain || is_drop)
+        {
             slot.read_at_entry_only();
         }
     }
@@ -157,13 +200,19 @@ fn wrap(attributes: &[Attribute], signature: &mut Signature, body: &mut Block, o
     }
     let mut hidden = HiddenExits { returning: &|_| false, found: false };
     hidden.visit_block(body);
-    if hidden.found && plan.form == Form::Block && !plan.is_async && !has_attribute(attributes, &["track_caller"]) {
+    if hidden.found
+        && plan.form == Form::Block
+        && !plan.is_async
+        && !has_attribute(attributes, &["track_caller"])
+    {
         plan.form = Form::Closure;
     }
-    let (registration, site) = register(signature, options, if is_drop { "d" } else { "p" }, &plan.finish(&dialect));
+    let (registration, site) =
+        register(signature, options, if is_drop { "d" } else { "p" }, &plan.finish(&dialect));
     plan.site = site;
 
-    let reads_self = plan.slots.iter().any(|slot| slot.name == "self" && slot.mode == Mode::Mutable);
+    let reads_self =
+        plan.slots.iter().any(|slot| slot.name == "self" && slot.mode == Mode::Mutable);
     let places = moves.places.iter().map(|place| place.0).filter(|_| reads_self).collect();
     Reborrow { places, uses: 0 }.visit_block_mut(body);
     if plan.form == Form::Block {
@@ -182,7 +231,11 @@ fn wrap(attributes: &[Attribute], signature: &mut Signature, body: &mut Block, o
 fn boxed_future(body: &mut Block) -> Option<&mut Block> {
     let [Stmt::Expr(Expr::Call(call), None)] = body.stmts.as_mut_slice() else { return None };
     match (&*call.func, call.args.first_mut()?) {
-        (Expr::Path(function), Expr::Async(future)) if last_name(&function.path) == "pin" && future.capture.is_some() => Some(&mut future.block),
+        (Expr::Path(function), Expr::Async(future))
+            if last_name(&function.path) == "pin" && future.capture.is_some() =>
+        {
+            Some(&mut future.block)
+        }
         _ => None,
     }
 }
@@ -190,7 +243,11 @@ fn boxed_future(body: &mut Block) -> Option<&mut Block> {
 /// The block moves the arguments itself, and only it knows the type of its result.
 fn plan_boxed_future(plan: &mut Plan, body: &Block) {
     let declared = body.stmts.iter().find_map(|statement| match statement {
-        Stmt::Local(syn::Local { pat: syn::Pat::Type(typed), .. }) if typed.pat.to_token_stream().to_string() == "__ret" => Some(typed.ty.to_token_stream()),
+        Stmt::Local(syn::Local { pat: syn::Pat::Type(typed), .. })
+            if typed.pat.to_token_stream().to_string() == "__ret" =>
+        {
+            Some(typed.ty.to_token_stream())
+        }
         _ => None,
     });
     plan.is_async = true;
@@ -203,7 +260,12 @@ fn plan_boxed_future(plan: &mut Plan, body: &Block) {
 }
 
 /// Lists the function with inventory. Returns the items that do so, and its site.
-fn register(signature: &Signature, options: &Options, role: &str, slots: &str) -> (TokenStream, TokenStream) {
+fn register(
+    signature: &Signature,
+    options: &Options,
+    role: &str,
+    slots: &str,
+) -> (TokenStream, TokenStream) {
     let runtime = dialect().runtime;
     let written = plain(&signature.ident);
     let name = options.name.as_ref().map_or(written.clone(), |name| name.value());
@@ -273,7 +335,11 @@ struct Immutable<'a>(&'a Plan);
 impl VisitMut for Immutable<'_> {
     fn visit_pat_ident_mut(&mut self, pattern: &mut syn::PatIdent) {
         let mut bindings = self.0.slots.iter().filter_map(|slot| slot.binding.as_ref());
-        if bindings.any(|binding| binding.ident == pattern.ident && binding.mutable && (binding.reborrow || self.0.is_async)) {
+        if bindings.any(|binding| {
+            binding.ident == pattern.ident
+                && binding.mutable
+                && (binding.reborrow || self.0.is_async)
+        }) {
             pattern.mutability = None;
         }
     }

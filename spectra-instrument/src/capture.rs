@@ -26,13 +26,18 @@ pub fn expand_derive(item: TokenStream, record: bool) -> TokenStream {
             Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.attrs).collect(),
             _ => vec![],
         };
-        if let Some(attribute) = misplaced.into_iter().find(|attribute| crate::options::is_ours(attribute.path())) {
+        if let Some(attribute) =
+            misplaced.into_iter().find(|attribute| crate::options::is_ours(attribute.path()))
+        {
             return Err(Error::new_spanned(attribute, "put this on a field of the variant"));
         }
         add_bounds(&mut input, &dialect.runtime);
         View { dialect: &dialect, hides: &|_| false, shown_by: None }.implement(&input)
     });
-    expanded.map_or_else(Error::into_compile_error, |view| if record { view } else { TokenStream::new() })
+    expanded.map_or_else(
+        Error::into_compile_error,
+        |view| if record { view } else { TokenStream::new() },
+    )
 }
 
 /// Bounds the parameters that captured fields use, so that the view can look inside them.
@@ -42,9 +47,16 @@ fn add_bounds(input: &mut DeriveInput, runtime: &TokenStream) {
         Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).collect(),
         Data::Union(_) => vec![],
     };
-    let captured = |field: &&&syn::Field| matches!(FieldOption::find(&field.attrs), Ok(FieldOption::Plain)) && !mentions(&field.ty, "PhantomData");
+    let captured = |field: &&&syn::Field| {
+        matches!(FieldOption::find(&field.attrs), Ok(FieldOption::Plain))
+            && !mentions(&field.ty, "PhantomData")
+    };
     for parameter in input.generics.type_params_mut() {
-        if fields.iter().filter(captured).any(|field| mentions(&field.ty, &parameter.ident.to_string())) {
+        if fields
+            .iter()
+            .filter(captured)
+            .any(|field| mentions(&field.ty, &parameter.ident.to_string()))
+        {
             parameter.colon_token.get_or_insert_default();
             parameter.bounds.push(syn::parse_quote!(#runtime::Capture));
         }
@@ -57,7 +69,9 @@ impl View<'_> {
         let type_name = plain(name);
         let body = match &input.data {
             Data::Struct(data) => {
-                let packed = metas(&input.attrs).iter().any(|meta| meta.path().is_ident("repr") && mentions(meta, "packed"));
+                let packed = metas(&input.attrs)
+                    .iter()
+                    .any(|meta| meta.path().is_ident("repr") && mentions(meta, "packed"));
                 self.record(&type_name, &data.fields, packed, |_, member| quote!(self.#member))?
             }
             Data::Enum(data) => {
@@ -68,7 +82,8 @@ impl View<'_> {
             Data::Union(_) => quote!(#encoder.opaque(#type_name)),
         };
         let (generics, arguments, bounds) = input.generics.split_for_impl();
-        let (conditions, values) = (conditions(&input.attrs), Lifetime::new("'__spectra", Span::mixed_site()));
+        let (conditions, values) =
+            (conditions(&input.attrs), Lifetime::new("'__spectra", Span::mixed_site()));
         Ok(quote! {
             #(#[cfg(#conditions)])*
             #[automatically_derived]
@@ -80,19 +95,32 @@ impl View<'_> {
 
     fn arm(&self, type_name: &str, variant: &syn::Variant) -> Result<TokenStream> {
         let binding = |index: usize| format_ident!("__spectra_{index}", span = Span::mixed_site());
-        let fields = variant.fields.iter().zip(variant.fields.members()).enumerate().map(|(index, (field, member))| {
-            let (conditions, binding) = (conditions(&field.attrs), binding(index));
-            quote!(#(#[cfg(#conditions)])* #member: ref #binding,)
-        });
+        let fields = variant.fields.iter().zip(variant.fields.members()).enumerate().map(
+            |(index, (field, member))| {
+                let (conditions, binding) = (conditions(&field.attrs), binding(index));
+                quote!(#(#[cfg(#conditions)])* #member: ref #binding,)
+            },
+        );
         let (name, conditions) = (&variant.ident, conditions(&variant.attrs));
-        let body = self.record(&format!("{type_name}::{}", plain(name)), &variant.fields, false, |index, _| {
-            let binding = binding(index);
-            quote!(*#binding)
-        })?;
+        let body = self.record(
+            &format!("{type_name}::{}", plain(name)),
+            &variant.fields,
+            false,
+            |index, _| {
+                let binding = binding(index);
+                quote!(*#binding)
+            },
+        )?;
         Ok(quote!(#(#[cfg(#conditions)])* Self::#name { #(#fields)* } => { #body }))
     }
 
-    fn record(&self, name: &str, fields: &Fields, packed: bool, place: impl Fn(usize, &Member) -> TokenStream) -> Result<TokenStream> {
+    fn record(
+        &self,
+        name: &str,
+        fields: &Fields,
+        packed: bool,
+        place: impl Fn(usize, &Member) -> TokenStream,
+    ) -> Result<TokenStream> {
         let (runtime, encoder) = (&self.dialect.runtime, encoder());
         let absent = quote!(#runtime::Part::part(&#runtime::Absent, #encoder););
         let mut shape = name.to_owned();
@@ -100,14 +128,22 @@ impl View<'_> {
         let mut hidden = false;
         for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
             let field_name = field.ident.as_ref().map_or(index.to_string(), plain);
-            let option = if (self.hides)(&field_name) { FieldOption::Skip } else { FieldOption::find(&field.attrs)? };
+            let option = if (self.hides)(&field_name) {
+                FieldOption::Skip
+            } else {
+                FieldOption::find(&field.attrs)?
+            };
             let place = place(index, &member);
             let temporary = |value| self.dialect.part(quote!(&#value));
             hidden |= !matches!(option, FieldOption::Plain);
             let statement = match option {
                 FieldOption::Skip => absent.clone(),
                 FieldOption::With(convert) => {
-                    let part = temporary(if packed { quote!(#convert(&{ #place })) } else { quote!(#convert(&#place)) });
+                    let part = temporary(if packed {
+                        quote!(#convert(&{ #place }))
+                    } else {
+                        quote!(#convert(&#place))
+                    });
                     quote!(#encoder.temporary(#part);)
                 }
                 // A packed field cannot be borrowed, only copied.
@@ -141,7 +177,10 @@ fn encoder() -> Ident {
 
 /// Whether `ty` is made of numbers, `bool` and `char` alone.
 pub(crate) fn is_plain_data(ty: &Type) -> bool {
-    const PRIMITIVES: [&str; 16] = ["u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f32", "f64", "bool", "char"];
+    const PRIMITIVES: [&str; 16] = [
+        "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize",
+        "f32", "f64", "bool", "char",
+    ];
     match ty {
         Type::Array(array) => is_plain_data(&array.elem),
         Type::Tuple(tuple) => tuple.elems.iter().all(is_plain_data),

@@ -17,7 +17,8 @@ pub(crate) fn may_return(tokens: TokenStream) -> bool {
     tokens::any(tokens, &mut |row, at| {
         let operand = matches!(before(row, at, 1), Some(TokenTree::Group(_) | TokenTree::Ident(_)));
         // `$(..)?` is a repetition.
-        is_word(row.get(at), "return") || (is_punct(row.get(at), '?') && operand && !is_punct(before(row, at, 2), '$'))
+        is_word(row.get(at), "return")
+            || (is_punct(row.get(at), '?') && operand && !is_punct(before(row, at, 2), '$'))
     })
 }
 
@@ -40,7 +41,8 @@ impl syn::visit::Visit<'_> for HiddenExits<'_> {
 
     fn visit_macro(&mut self, call: &syn::Macro) {
         let name = last_name(&call.path);
-        self.found |= is_known_to_return(&name) || (self.returning)(&name) || may_return(call.tokens.clone());
+        self.found |=
+            is_known_to_return(&name) || (self.returning)(&name) || may_return(call.tokens.clone());
     }
 
     fn visit_item(&mut self, _: &syn::Item) {}

@@ -68,23 +68,32 @@ fn arguments(attributes: &[Attribute]) -> impl Iterator<Item = Result<TokenStrea
     metas(attributes).into_iter().filter(|meta| is_ours(meta.path())).map(|meta| match meta {
         Meta::Path(_) => Ok(TokenStream::new()),
         Meta::List(list) => Ok(list.tokens),
-        Meta::NameValue(_) => Err(Error::new_spanned(meta, "options go in parentheses: `#[spectra(..)]`")),
+        Meta::NameValue(_) => {
+            Err(Error::new_spanned(meta, "options go in parentheses: `#[spectra(..)]`"))
+        }
     })
 }
 
-fn list<T>(option: &ParseNestedMeta, item: fn(ParseStream) -> Result<T>, usage: &str) -> Result<Vec<T>> {
+fn list<T>(
+    option: &ParseNestedMeta,
+    item: fn(ParseStream) -> Result<T>,
+    usage: &str,
+) -> Result<Vec<T>> {
     if !option.input.peek(syn::token::Paren) {
         return Err(option.error(usage));
     }
     let content;
     syn::parenthesized!(content in option.input);
-    let items = content.parse_terminated(item, Token![,]).map_err(|error| Error::new(error.span(), usage))?;
+    let items = content
+        .parse_terminated(item, Token![,])
+        .map_err(|error| Error::new(error.span(), usage))?;
     Ok(items.into_iter().collect())
 }
 
 fn name(option: &ParseNestedMeta) -> Result<LitStr> {
     let text = option.value().and_then(|value| value.parse::<LitStr>()).ok();
-    text.filter(|text| !text.value().trim().is_empty()).ok_or_else(|| option.error("`name` takes a string that is not empty: `name = \"parse\"`"))
+    text.filter(|text| !text.value().trim().is_empty())
+        .ok_or_else(|| option.error("`name` takes a string that is not empty: `name = \"parse\"`"))
 }
 
 /// How a field is captured.
@@ -101,12 +110,17 @@ impl FieldOption {
         for tokens in arguments(attributes) {
             syn::meta::parser(|option| {
                 if !matches!(found, FieldOption::Plain) {
-                    return Err(option.error("a field takes one option: `skip` or `with = function`"));
+                    return Err(
+                        option.error("a field takes one option: `skip` or `with = function`")
+                    );
                 }
                 found = match last_name(&option.path).as_str() {
                     "skip" => FieldOption::Skip,
                     "with" => FieldOption::With(function(option.value()?)?),
-                    _ => return Err(option.error("unknown option; a field takes `skip` or `with = function`")),
+                    _ => {
+                        return Err(option
+                            .error("unknown option; a field takes `skip` or `with = function`"));
+                    }
                 };
                 Ok(())
             })

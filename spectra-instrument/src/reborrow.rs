@@ -71,7 +71,8 @@ impl Visit<'_> for SelfMoves {
                 self.borrowing(&call.func);
                 self.arguments(&call.args);
             }
-            Expr::Closure(syn::ExprClosure { capture: Some(_), .. }) | Expr::Async(syn::ExprAsync { capture: Some(_), .. }) => {
+            Expr::Closure(syn::ExprClosure { capture: Some(_), .. })
+            | Expr::Async(syn::ExprAsync { capture: Some(_), .. }) => {
                 self.uncertain |= mentions(expression, "self");
                 visit::visit_expr(self, expression);
             }
@@ -80,14 +81,28 @@ impl Visit<'_> for SelfMoves {
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {
-        const BORROWING: [&str; 9] = ["write", "print", "eprint", "format", "assert", "debug_assert", "panic", "unreachable", "matches"];
+        const BORROWING: [&str; 9] = [
+            "write",
+            "print",
+            "eprint",
+            "format",
+            "assert",
+            "debug_assert",
+            "panic",
+            "unreachable",
+            "matches",
+        ];
         let name = last_name(&call.path);
         let bare = tokens::any(call.tokens.clone(), &mut |row, at| {
             let lent = ['&', '*'].iter().any(|&mark| is_punct(before(row, at, 1), mark));
-            is_word(row.get(at), "self") && !lent && !is_punct(row.get(at + 1), '.') && !is_punct(row.get(at + 1), ':')
+            is_word(row.get(at), "self")
+                && !lent
+                && !is_punct(row.get(at + 1), '.')
+                && !is_punct(row.get(at + 1), ':')
         });
         let captures = mentions(&call.tokens, "move") && mentions(&call.tokens, "self");
-        self.uncertain |= captures || (bare && !BORROWING.iter().any(|start| name.starts_with(start)));
+        self.uncertain |=
+            captures || (bare && !BORROWING.iter().any(|start| name.starts_with(start)));
     }
 
     fn visit_item(&mut self, _: &syn::Item) {}

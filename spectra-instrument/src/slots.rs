@@ -80,7 +80,9 @@ pub(crate) fn of_signature(signature: &Signature, body: &TokenStream, stance: St
             FnArg::Receiver(receiver) => {
                 let ident = Ident::new("self", receiver.self_token.span);
                 let kind = match &receiver.kind {
-                    ReceiverKind::Reference(_, lifetime, Some(_)) => Kind::Exclusive(lifetime.clone()),
+                    ReceiverKind::Reference(_, lifetime, Some(_)) => {
+                        Kind::Exclusive(lifetime.clone())
+                    }
                     ReceiverKind::Reference(..) => Kind::Shared,
                     ReceiverKind::Typed(_, ty) => Kind::of(ty),
                     _ => Kind::Owned,
@@ -88,8 +90,13 @@ pub(crate) fn of_signature(signature: &Signature, body: &TokenStream, stance: St
                 (&receiver.attrs, vec![bound(ident, receiver.mutability.is_some())], kind)
             }
             FnArg::Typed(typed) => {
-                let is_whole = matches!(&*typed.pat, Pat::Ident(PatIdent { by_ref: None, subpat: None, .. }));
-                (&typed.attrs, of_pattern(&typed.pat), if is_whole { Kind::of(&typed.ty) } else { Kind::Owned })
+                let is_whole =
+                    matches!(&*typed.pat, Pat::Ident(PatIdent { by_ref: None, subpat: None, .. }));
+                (
+                    &typed.attrs,
+                    of_pattern(&typed.pat),
+                    if is_whole { Kind::of(&typed.ty) } else { Kind::Owned },
+                )
             }
         };
         for slot in &mut found {
@@ -108,7 +115,10 @@ pub(crate) fn of_pattern(pattern: &Pat) -> Vec<Slot> {
         fn visit_pat_ident(&mut self, pattern: &PatIdent) {
             // A capital starts a unit struct or a constant.
             if !plain(&pattern.ident).starts_with(char::is_uppercase) {
-                self.0.push(bound(pattern.ident.clone(), pattern.mutability.is_some() && pattern.by_ref.is_none()));
+                self.0.push(bound(
+                    pattern.ident.clone(),
+                    pattern.mutability.is_some() && pattern.by_ref.is_none(),
+                ));
             }
         }
     }
@@ -133,35 +143,55 @@ enum Kind {
 
 impl Kind {
     fn of(ty: &Type) -> Kind {
-        let named = |ty: &Type, name: &str| matches!(ty, Type::Path(path) if last_name(&path.path) == name);
+        let named =
+            |ty: &Type, name: &str| matches!(ty, Type::Path(path) if last_name(&path.path) == name);
         match ty {
             Type::Group(group) => Kind::of(&group.elem),
             Type::Paren(paren) => Kind::of(&paren.elem),
             Type::Reference(reference) => match (&reference.mutability, &*reference.elem) {
-                (Some(_), target) if named(target, "Formatter") && lifetimes(ty).is_empty() => Kind::Formatter,
+                (Some(_), target) if named(target, "Formatter") && lifetimes(ty).is_empty() => {
+                    Kind::Formatter
+                }
                 (Some(_), _) => Kind::Exclusive(reference.lifetime.clone()),
                 (None, Type::Slice(slice)) if named(&slice.elem, "u8") => Kind::Owned,
                 (None, target) if named(target, "str") => Kind::Owned,
                 (None, _) => Kind::Shared,
             },
             Type::ImplTrait(_) => Kind::Handle,
-            Type::Path(path) if named(ty, "Pin") || path.path.get_ident().is_some_and(|name| plain(name).len() <= 2 && plain(name).starts_with(char::is_uppercase)) => Kind::Handle,
+            Type::Path(path)
+                if named(ty, "Pin")
+                    || path.path.get_ident().is_some_and(|name| {
+                        plain(name).len() <= 2 && plain(name).starts_with(char::is_uppercase)
+                    }) =>
+            {
+                Kind::Handle
+            }
             Type::Path(path) if last_name(&path.path).contains("Write") => Kind::Handle,
             _ => Kind::Owned,
         }
     }
 }
 
-fn choose_mode(slot: &mut Slot, kind: &Kind, signature: &Signature, body: &TokenStream, stance: Stance) {
+fn choose_mode(
+    slot: &mut Slot,
+    kind: &Kind,
+    signature: &Signature,
+    body: &TokenStream,
+    stance: Stance,
+) {
     let Some(binding) = &mut slot.binding else { return };
     let is_self = binding.ident == "self";
     let output = &signature.output;
     let borrows_self = signature.receiver().is_some_and(|receiver| mentions_reference(receiver));
-    let result_may_borrow = mentions(output, "impl") || (has_elided_lifetime(output) && (is_self || !borrows_self));
+    let result_may_borrow =
+        mentions(output, "impl") || (has_elided_lifetime(output) && (is_self || !borrows_self));
     match kind {
         Kind::Exclusive(_) | Kind::Formatter if result_may_borrow => {}
-        Kind::Exclusive(Some(lifetime)) if lifetime.ident != "_" && !is_free(lifetime, signature) => {
-            let hopeful = stance == Stance::Hopeful && !lifetimes(output).contains(&plain(&lifetime.ident));
+        Kind::Exclusive(Some(lifetime))
+            if lifetime.ident != "_" && !is_free(lifetime, signature) =>
+        {
+            let hopeful =
+                stance == Stance::Hopeful && !lifetimes(output).contains(&plain(&lifetime.ident));
             if hopeful && !binding.mutable {
                 slot.mode = Mode::Mutable;
             }
@@ -171,8 +201,15 @@ fn choose_mode(slot: &mut Slot, kind: &Kind, signature: &Signature, body: &Token
         Kind::Exclusive(_) => (slot.mode, binding.reborrow) = (Mode::Mutable, !is_self),
         Kind::Formatter => binding.is_formatter = true,
         // Unsafe code may free what a shared reference points to.
-        Kind::Shared if !binding.mutable && !matches!(signature.safety, Safety::Unsafe(_)) => slot.mode = Mode::Shared,
-        Kind::Handle if stance == Stance::Hopeful && binding.mutable && !result_may_borrow && is_only_borrowed(&binding.ident, body) => {
+        Kind::Shared if !binding.mutable && !matches!(signature.safety, Safety::Unsafe(_)) => {
+            slot.mode = Mode::Shared
+        }
+        Kind::Handle
+            if stance == Stance::Hopeful
+                && binding.mutable
+                && !result_may_borrow
+                && is_only_borrowed(&binding.ident, body) =>
+        {
             slot.mode = Mode::Shared;
         }
         _ => {}
@@ -185,7 +222,8 @@ fn mentions_reference(syntax: &impl ToTokens) -> bool {
 
 fn has_elided_lifetime(syntax: &impl ToTokens) -> bool {
     tokens::any(syntax.to_token_stream(), &mut |row, at| {
-        (is_punct(row.get(at), '&') && !is_punct(row.get(at + 1), '\'')) || (is_punct(row.get(at), '\'') && is_word(row.get(at + 1), "_"))
+        (is_punct(row.get(at), '&') && !is_punct(row.get(at + 1), '\''))
+            || (is_punct(row.get(at), '\'') && is_word(row.get(at + 1), "_"))
     })
 }
 
@@ -193,7 +231,8 @@ fn has_elided_lifetime(syntax: &impl ToTokens) -> bool {
 fn lifetimes(syntax: &impl ToTokens) -> Vec<String> {
     let mut names = Vec::new();
     tokens::any(syntax.to_token_stream(), &mut |row, at| {
-        if let (true, Some(TokenTree::Ident(name))) = (is_punct(row.get(at), '\''), row.get(at + 1)) {
+        if let (true, Some(TokenTree::Ident(name))) = (is_punct(row.get(at), '\''), row.get(at + 1))
+        {
             names.extend((name != "_").then(|| name.to_string()));
         }
         false
@@ -209,17 +248,24 @@ fn is_free(lifetime: &Lifetime, signature: &Signature) -> bool {
 
 /// Whether every use of `name` in `body` is one that does not move it.
 fn is_only_borrowed(name: &Ident, body: &TokenStream) -> bool {
-    const BORROWING: [&str; 9] = ["write", "flush", "read", "put", "push", "as_", "by_ref", "next", "poll_"];
+    const BORROWING: [&str; 9] =
+        ["write", "flush", "read", "put", "push", "as_", "by_ref", "next", "poll_"];
     let name = name.to_string();
     let mut written_to = 0;
     let mut others = 0;
     tokens::any(body.clone(), &mut |row, at| {
-        if let (TokenTree::Group(group), true) = (&row[at], ["write", "writeln"].iter().any(|word| is_word(before(row, at, 2), word))) {
+        if let (TokenTree::Group(group), true) =
+            (&row[at], ["write", "writeln"].iter().any(|word| is_word(before(row, at, 2), word)))
+        {
             written_to += usize::from(is_word(group.stream().into_iter().next().as_ref(), &name));
         }
-        let lent = is_punct(before(row, at, 1), '&') || is_punct(before(row, at, 1), '*') || (is_word(before(row, at, 1), "mut") && is_punct(before(row, at, 2), '&'));
+        let lent = is_punct(before(row, at, 1), '&')
+            || is_punct(before(row, at, 1), '*')
+            || (is_word(before(row, at, 1), "mut") && is_punct(before(row, at, 2), '&'));
         let member = match (is_punct(row.get(at + 1), '.'), row.get(at + 2), row.get(at + 3)) {
-            (true, Some(method), Some(TokenTree::Group(_))) => BORROWING.iter().any(|start| method.to_string().starts_with(start)),
+            (true, Some(method), Some(TokenTree::Group(_))) => {
+                BORROWING.iter().any(|start| method.to_string().starts_with(start))
+            }
             (is_member, ..) => is_member,
         };
         others += usize::from(is_word(row.get(at), &name) && !lent && !member);

@@ -71,7 +71,8 @@ pub(crate) fn output_type(output: &ReturnType) -> Option<TokenStream> {
     }
     let ReturnType::Type(_, ty) = output else { return Some(quote!(())) };
     // A returned closure takes its signature from the `impl Fn` that it is returned as.
-    let returns_closure = mentions(ty, "impl") && ["Fn", "FnMut", "FnOnce"].iter().any(|name| mentions(ty, name));
+    let returns_closure =
+        mentions(ty, "impl") && ["Fn", "FnMut", "FnOnce"].iter().any(|name| mentions(ty, name));
     if returns_closure || quote!(#ty).to_string() == "!" {
         return None;
     }
@@ -103,14 +104,19 @@ impl Plan {
 
     /// Settles the slots, and returns their part of the site's string.
     pub fn finish(&mut self, dialect: &Dialect) -> String {
-        let tees = dialect.specialized && self.form != Form::Unwrapped && !self.is_const && !self.is_async;
+        let tees =
+            dialect.specialized && self.form != Form::Unwrapped && !self.is_const && !self.is_async;
         let mut written = Vec::new();
         for slot in &mut self.slots {
             match &mut slot.binding {
                 _ if self.form == Form::Unwrapped => slot.read_at_entry_only(),
                 Some(binding) if binding.is_formatter && tees && slot.conditions.is_empty() => {
                     let tee = local(&format!("tee_{}", slot.name));
-                    written.push(Slot::new(format!("{}.written", slot.name), Mode::Written, Some(quote!(#tee))));
+                    written.push(Slot::new(
+                        format!("{}.written", slot.name),
+                        Mode::Written,
+                        Some(quote!(#tee)),
+                    ));
                 }
                 Some(binding) => binding.is_formatter = false,
                 None => {}
@@ -148,7 +154,8 @@ impl Dialect {
         // Each argument moves in whole, and is dropped in the order it would have been.
         let arguments = plan.slots.iter().filter_map(|slot| {
             let (binding, conditions) = (slot.binding.as_ref()?, &slot.conditions);
-            let (name, mutable) = (&binding.ident, (binding.mutable && !binding.reborrow).then(|| quote!(mut)));
+            let (name, mutable) =
+                (&binding.ident, (binding.mutable && !binding.reborrow).then(|| quote!(mut)));
             Some(match name == "self" {
                 true => quote!(let _ = &#name;),
                 false => quote!(#(#[cfg(#conditions)])* let #mutable #name = #name;),
@@ -166,10 +173,13 @@ impl Dialect {
     fn recorded(&self, plan: &Plan, body: TokenStream) -> TokenStream {
         let runtime = &self.runtime;
         let Plan { site, output, globals, .. } = plan;
-        let (frame, result, label, hoisted) = (local("frame"), local("result"), label(), local("globals"));
+        let (frame, result, label, hoisted) =
+            (local("frame"), local("result"), label(), local("globals"));
         let enter = if plan.is_const { quote!(enter_const) } else { quote!(enter) };
-        let inputs = self.slots(plan.slots.iter().take(MAX_SLOTS).filter(|slot| slot.mode != Mode::Written));
-        let outputs = self.slots(plan.slots.iter().take(MAX_SLOTS).filter(|slot| slot.mode != Mode::Input));
+        let inputs =
+            self.slots(plan.slots.iter().take(MAX_SLOTS).filter(|slot| slot.mode != Mode::Written));
+        let outputs =
+            self.slots(plan.slots.iter().take(MAX_SLOTS).filter(|slot| slot.mode != Mode::Input));
         let mut start = quote!(let mut #frame = #runtime::#enter(#site););
         let mut entry = quote!(if #frame.on { #frame.entry(#inputs); });
         if !globals.is_empty() {
@@ -181,14 +191,20 @@ impl Dialect {
         }
         let (outside, inside) = self.lend(plan);
         // Inside the block, the entry sees the statics that the body declares.
-        let (early, late) = if plan.form == Form::Block && !globals.is_empty() && outside.is_empty() { (None, Some(entry)) } else { (Some(entry), None) };
+        let (early, late) = if plan.form == Form::Block && !globals.is_empty() && outside.is_empty()
+        {
+            (None, Some(entry))
+        } else {
+            (Some(entry), None)
+        };
         // This keeps the label used, and what follows reachable.
         let reachable = self.linted.then(|| quote!(if false { break #label #runtime::never(); }));
         let value = match plan.form {
             Form::Closure => quote!(#runtime::once(|| -> #output { #inside #body })),
             _ => quote!(#label: { #late #reachable #inside #body }),
         };
-        let seen = if plan.hide_result { quote!(&#runtime::Absent) } else { self.part(quote!(&#result)) };
+        let seen =
+            if plan.hide_result { quote!(&#runtime::Absent) } else { self.part(quote!(&#result)) };
         quote! {
             #start #early #outside
             let #result: #output = #value;
@@ -205,8 +221,11 @@ impl Dialect {
             let printed = local("printed");
             outside.extend(quote!(let #printed = #runtime::Printed::start(&#frame);));
         }
-        for (slot, binding) in plan.slots.iter().filter_map(|slot| Some((slot, slot.binding.as_ref()?))) {
-            let (name, conditions, mutable) = (&binding.ident, &slot.conditions, binding.mutable.then(|| quote!(mut)));
+        for (slot, binding) in
+            plan.slots.iter().filter_map(|slot| Some((slot, slot.binding.as_ref()?)))
+        {
+            let (name, conditions, mutable) =
+                (&binding.ident, &slot.conditions, binding.mutable.then(|| quote!(mut)));
             if binding.is_formatter {
                 let tee = local(&format!("tee_{}", slot.name));
                 outside.extend(quote!(let mut #tee = #runtime::Tee::new(&#frame, #name);));
@@ -235,7 +254,8 @@ impl Dialect {
     pub fn closure(&self, site: &str, slots: &[Slot], body: TokenStream) -> TokenStream {
         let (runtime, frame, label) = (&self.runtime, local("frame"), label());
         let slots = &slots[..slots.len().min(MAX_SLOTS)];
-        let site: String = std::iter::once(site.to_owned()).chain(slots.iter().map(Slot::word)).collect();
+        let site: String =
+            std::iter::once(site.to_owned()).chain(slots.iter().map(Slot::word)).collect();
         let inputs = self.slots(slots.iter());
         quote!({
             let mut #frame = #runtime::enter(#site);

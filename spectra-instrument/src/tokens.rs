@@ -6,7 +6,9 @@ use quote::ToTokens;
 /// Whether `test` holds of any token at any depth. It gets the token's row and its index there.
 pub(crate) fn any(tokens: TokenStream, test: &mut dyn FnMut(&[TokenTree], usize) -> bool) -> bool {
     let row: Vec<_> = tokens.into_iter().collect();
-    (0..row.len()).any(|at| test(&row, at) || matches!(&row[at], TokenTree::Group(group) if any(group.stream(), test)))
+    (0..row.len()).any(|at| {
+        test(&row, at) || matches!(&row[at], TokenTree::Group(group) if any(group.stream(), test))
+    })
 }
 
 pub(crate) fn mentions(syntax: &impl ToTokens, word: &str) -> bool {
@@ -28,7 +30,10 @@ pub(crate) fn before(row: &[TokenTree], at: usize, back: usize) -> Option<&Token
 
 /// Whether the token at `at` is a `:` that is no part of a `::`.
 pub(crate) fn is_lone_colon(row: &[TokenTree], at: usize) -> bool {
-    let joins = |at: usize| matches!(&row[at], TokenTree::Punct(p) if p.as_char() == ':' && p.spacing() == Spacing::Joint) && is_punct(row.get(at + 1), ':');
+    let joins = |at: usize| {
+        matches!(&row[at], TokenTree::Punct(p) if p.as_char() == ':' && p.spacing() == Spacing::Joint)
+            && is_punct(row.get(at + 1), ':')
+    };
     is_punct(row.get(at), ':') && !joins(at) && !(at > 0 && joins(at - 1))
 }
 
@@ -53,11 +58,17 @@ pub(crate) fn metas(attributes: &[syn::Attribute]) -> Vec<syn::Meta> {
     let inner = |attribute: &syn::Attribute| {
         let list = syn::punctuated::Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated;
         match attribute.path().is_ident("cfg_attr") {
-            true => attribute.parse_args_with(list).map_or(vec![], |all| all.into_iter().skip(1).collect()),
+            true => attribute
+                .parse_args_with(list)
+                .map_or(vec![], |all| all.into_iter().skip(1).collect()),
             false => vec![attribute.meta.clone()],
         }
     };
-    attributes.iter().filter(|attribute| !attribute.path().is_ident("doc")).flat_map(inner).collect()
+    attributes
+        .iter()
+        .filter(|attribute| !attribute.path().is_ident("doc"))
+        .flat_map(inner)
+        .collect()
 }
 
 pub(crate) fn has_attribute(attributes: &[syn::Attribute], names: &[&str]) -> bool {

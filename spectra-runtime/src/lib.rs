@@ -76,8 +76,8 @@ pub mod internal {
     pub use crate::recorder::site::Mode;
     pub use crate::recorder::wire::variable;
     pub use crate::store::archive::{Archive, ArchiveWriter};
-    pub use crate::store::catalog::{Catalog, Constant, Function};
     pub use crate::store::case::{Capture, Case, CaseId, Journal, Outcome, Run};
+    pub use crate::store::catalog::{Catalog, Constant, Function};
     pub use crate::store::error::Malformed;
     pub use crate::store::source::RECORDER_SOURCE;
     pub use crate::store::tree::{Call, CallId, Ending, Site, State, Tree};

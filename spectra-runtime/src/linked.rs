@@ -44,7 +44,10 @@ fn record_within<T>(budget: Budget, action: impl FnOnce() -> T) -> (T, Recording
         journal.streams.push(Stream { process: 0, names: thread.names, events: thread.events });
     }
     let name = std::thread::current().name().unwrap_or("closure").to_owned();
-    let case = Case { id: CaseId { name, ..CaseId::default() }, runs: vec![Run::new(Outcome::Passed, &journal)] };
+    let case = Case {
+        id: CaseId { name, ..CaseId::default() },
+        runs: vec![Run::new(Outcome::Passed, &journal)],
+    };
     (result, Recording { catalog: catalog(), cases: vec![case] })
 }
 
@@ -68,23 +71,37 @@ impl Annotated {
         let owner = inner.rsplitn(3, "::").nth(2).unwrap_or(self.module);
         // The compiler starts a trait method's name with its type, not with its crate.
         let path = match owner.strip_prefix('<') {
-            Some(implementation) => format!("{}::<{}::{}", self.module, without_paths(implementation), self.name),
+            Some(implementation) => {
+                format!("{}::<{}::{}", self.module, without_paths(implementation), self.name)
+            }
             None => format!("{owner}::{}", self.name),
         };
         let key = site::head(self.site).1.to_owned();
-        Function { key, path, file: self.file.to_owned(), line: self.line, last_line: self.line, is_recorded: true, ..Function::default() }
+        Function {
+            key,
+            path,
+            file: self.file.to_owned(),
+            line: self.line,
+            last_line: self.line,
+            is_recorded: true,
+            ..Function::default()
+        }
     }
 }
 
 /// `a::B<c::D> as e::F>` becomes `B<D> as F>`.
 fn without_paths(text: &str) -> String {
-    let words = text.split_inclusive(|letter: char| !(letter.is_alphanumeric() || letter == '_' || letter == ':'));
+    let words = text.split_inclusive(|letter: char| {
+        !(letter.is_alphanumeric() || letter == '_' || letter == ':')
+    });
     words.filter_map(|word| word.rsplit("::").next()).collect()
 }
 
 fn catalog() -> Catalog {
     let mut functions: Vec<_> = inventory::iter::<Annotated>().map(Annotated::function).collect();
-    functions.sort_by(|a, b| (&a.file, a.line, &a.key, &a.path).cmp(&(&b.file, b.line, &b.key, &b.path)));
+    functions.sort_by(|a, b| {
+        (&a.file, a.line, &a.key, &a.path).cmp(&(&b.file, b.line, &b.key, &b.path))
+    });
     functions.dedup_by(|a, b| a.key == b.key);
     Catalog { functions, ..Catalog::default() }
 }

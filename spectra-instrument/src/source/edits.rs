@@ -31,8 +31,11 @@ pub(super) struct Shifts(Vec<(usize, isize)>);
 impl Shifts {
     /// The edited `range`, with what was inserted at both of its ends.
     pub fn range(&self, range: &Range<usize>) -> Range<usize> {
-        let shifted = |offset: usize, edits: usize| offset.saturating_add_signed(edits.checked_sub(1).map_or(0, |last| self.0[last].1));
-        shifted(range.start, self.0.partition_point(|shift| shift.0 < range.start))..shifted(range.end, self.0.partition_point(|shift| shift.0 <= range.end))
+        let shifted = |offset: usize, edits: usize| {
+            offset.saturating_add_signed(edits.checked_sub(1).map_or(0, |last| self.0[last].1))
+        };
+        shifted(range.start, self.0.partition_point(|shift| shift.0 < range.start))
+            ..shifted(range.end, self.0.partition_point(|shift| shift.0 <= range.end))
     }
 }
 
@@ -40,13 +43,19 @@ impl Edits {
     /// Puts `range` in the place of the tokens that `template` is given.
     pub fn wrap(&mut self, range: Range<usize>, template: impl FnOnce(TokenStream) -> TokenStream) {
         let text = render(&template(quote!(__SPECTRA_HOLE)));
-        let (open, close) = text.split_once("__SPECTRA_HOLE").expect("a template uses its argument");
+        let (open, close) =
+            text.split_once("__SPECTRA_HOLE").expect("a template uses its argument");
         let serial = self.0.len();
         if range.is_empty() {
             return self.push(range.start, Order::Replace, 0, format!("{open}{close}"));
         }
         self.push(range.start, Order::Open(Reverse(range.end), serial), 0, open.to_owned());
-        self.push(range.end, Order::Close(Reverse(range.start), Reverse(serial)), 0, close.to_owned());
+        self.push(
+            range.end,
+            Order::Close(Reverse(range.start), Reverse(serial)),
+            0,
+            close.to_owned(),
+        );
     }
 
     pub fn replace(&mut self, range: Range<usize>, tokens: &TokenStream) {

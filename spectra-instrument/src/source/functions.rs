@@ -42,10 +42,16 @@ impl Function<'_> {
     /// The bytes of the statements, after any inner attribute.
     fn statements(&self) -> Range<usize> {
         let braces = self.braces().byte_range();
-        let inner = self.attributes.iter().rfind(|attribute| matches!(attribute.style, AttrStyle::Inner(_)));
+        let inner = self
+            .attributes
+            .iter()
+            .rfind(|attribute| matches!(attribute.style, AttrStyle::Inner(_)));
         // A doc comment has no end that code could follow on the same line.
         match (inner, self.body) {
-            (Some(_), Body::Parsed(block)) => block.stmts.first().map_or(braces.end - 1, |first| first.span().byte_range().start)..braces.end - 1,
+            (Some(_), Body::Parsed(block)) => {
+                block.stmts.first().map_or(braces.end - 1, |first| first.span().byte_range().start)
+                    ..braces.end - 1
+            }
             _ => braces.start + 1..braces.end - 1,
         }
     }
@@ -64,10 +70,20 @@ impl Walker<'_> {
         };
         let whole = signature.ident.span().join(function.braces()).unwrap_or(function.braces());
         let Signature { inputs, output, .. } = signature;
-        let mut unit = self.unit(Kind::Function, signature.ident.span(), whole, fingerprint(&quote!((#inputs) #output #body)));
+        let mut unit = self.unit(
+            Kind::Function,
+            signature.ident.span(),
+            whole,
+            fingerprint(&quote!((#inputs) #output #body)),
+        );
         unit.constants = globals::constant_names(body.clone());
-        if let Some(name) = self.scope.annotation.as_ref().and_then(|options| options.name.as_ref()) {
-            unit.path = format!("{}::{}", unit.path.rsplit_once("::").map_or("", |split| split.0), name.value());
+        if let Some(name) = self.scope.annotation.as_ref().and_then(|options| options.name.as_ref())
+        {
+            unit.path = format!(
+                "{}::{}",
+                unit.path.rsplit_once("::").map_or("", |split| split.0),
+                name.value()
+            );
         }
         match self.obstacle(function) {
             Some(reason) => (unit.level, unit.reason) = (Level::Off, Some(reason.to_owned())),
@@ -78,15 +94,24 @@ impl Walker<'_> {
             }
         }
         // A closure's values may be the ones that the function was told to leave out.
-        let is_private = self.scope.annotation.as_ref().is_some_and(|options| options.skip_all || !options.skip.is_empty()) || self.redacts_any(function, &unit);
-        let with_closures = unit.level != Level::Off && !is_private && !self.settings.annotated_only;
+        let is_private = self
+            .scope
+            .annotation
+            .as_ref()
+            .is_some_and(|options| options.skip_all || !options.skip.is_empty())
+            || self.redacts_any(function, &unit);
+        let with_closures =
+            unit.level != Level::Off && !is_private && !self.settings.annotated_only;
         self.units.push(unit);
         with_closures.then(|| self.units.len() - 1)
     }
 
     fn obstacle(&self, function: &Function<'_>) -> Option<&'static str> {
-        let is_naked = function.attributes.iter().any(|attribute| mentions(&attribute.meta, "naked") && !attribute.path().is_ident("doc"));
-        if is_naked || has_attribute(function.attributes, &["panic_handler", "alloc_error_handler"]) {
+        let is_naked = function.attributes.iter().any(|attribute| {
+            mentions(&attribute.meta, "naked") && !attribute.path().is_ident("doc")
+        });
+        if is_naked || has_attribute(function.attributes, &["panic_handler", "alloc_error_handler"])
+        {
             Some("it runs below the level of ordinary Rust")
         } else if self.scope.implements.as_deref() == Some("GlobalAlloc") {
             Some("an allocator's calls are no part of a program's behaviour")
@@ -95,17 +120,25 @@ impl Walker<'_> {
         } else if !self.settings.specialized {
             Some("this compiler cannot record a const fn")
         } else {
-            matches!(function.body, Body::Parsed(block) if self.has_hidden_exits(block)).then_some("a macro returns from this const fn")
+            matches!(function.body, Body::Parsed(block) if self.has_hidden_exits(block))
+                .then_some("a macro returns from this const fn")
         }
     }
 
     fn redacts_any(&self, function: &Function<'_>, unit: &Unit) -> bool {
         let slots = slots::of_signature(function.signature, &TokenStream::new(), Stance::Certain);
-        slots.iter().map(|slot| slot.name.as_str()).chain(["return"]).any(|name| (self.settings.redacts)(&format!("{}.{name}", unit.path)))
+        slots
+            .iter()
+            .map(|slot| slot.name.as_str())
+            .chain(["return"])
+            .any(|name| (self.settings.redacts)(&format!("{}.{name}", unit.path)))
     }
 
     fn has_hidden_exits(&self, block: &Block) -> bool {
-        let mut hidden = HiddenExits { returning: &|name| self.settings.knowledge.returning_macros.contains(name), found: false };
+        let mut hidden = HiddenExits {
+            returning: &|name| self.settings.knowledge.returning_macros.contains(name),
+            found: false,
+        };
         hidden.visit_block(block);
         hidden.found
     }
@@ -124,7 +157,10 @@ impl Walker<'_> {
             slot.name = slot.name.replace(METAVARIABLE, "");
             if options.skips(&slot.name) || redacts(&slot.name) {
                 slot.leave_out();
-            } else if unit.level > Level::Full || is_drop || (moves_self && slot.name == "self" && slot.mode == Mode::Mutable) {
+            } else if unit.level > Level::Full
+                || is_drop
+                || (moves_self && slot.name == "self" && slot.mode == Mode::Mutable)
+            {
                 slot.read_at_entry_only();
             }
         }
@@ -135,19 +171,32 @@ impl Walker<'_> {
         };
         if unit.level == Level::Entry && !plan.is_const {
             plan.form = Form::Unwrapped;
-        } else if plan.form == Form::Block && unit.level == Level::Full && wants_closure && !plan.is_async && !plan.is_const && !has_attribute(attributes, &["track_caller"]) {
+        } else if plan.form == Form::Block
+            && unit.level == Level::Full
+            && wants_closure
+            && !plan.is_async
+            && !plan.is_const
+            && !has_attribute(attributes, &["track_caller"])
+        {
             plan.form = Form::Closure;
         }
         if unit.level == Level::Full && !plan.is_const && plan.form != Form::Unwrapped {
-            let prints = |row: &[_], at| (is_word(row.get(at), "print") || is_word(row.get(at), "println")) && is_punct(row.get(at + 1), '!');
-            plan.prints = !unit.is_test && !plan.is_async && !redacts("stdout") && tokens::any(body.clone(), &mut { prints });
+            let prints = |row: &[_], at| {
+                (is_word(row.get(at), "print") || is_word(row.get(at), "println"))
+                    && is_punct(row.get(at + 1), '!')
+            };
+            plan.prints = !unit.is_test
+                && !plan.is_async
+                && !redacts("stdout")
+                && tokens::any(body.clone(), &mut { prints });
             if let Body::Parsed(block) = function.body {
                 self.add_globals(&mut plan, block, &options.globals, &redacts);
             }
         }
         let is_delicate = is_drop || matches!(signature.safety, Safety::Unsafe(_));
         let head = format!("{}{}", role(unit, is_delicate), unit.key);
-        let (slots, name, runtime) = (plan.finish(&self.dialect), &signature.ident, &self.dialect.runtime);
+        let (slots, name, runtime) =
+            (plan.finish(&self.dialect), &signature.ident, &self.dialect.runtime);
         plan.site = match plain(name).starts_with(METAVARIABLE) {
             true => quote!(#runtime::concat!(#head, "@", #runtime::stringify!(#name), #slots)),
             false => format!("{head}{slots}").to_token_stream(),
@@ -155,23 +204,43 @@ impl Walker<'_> {
         plan
     }
 
-    fn add_globals(&self, plan: &mut Plan, body: &Block, listed: &[syn::Path], redacts: &dyn Fn(&str) -> bool) {
+    fn add_globals(
+        &self,
+        plan: &mut Plan,
+        body: &Block,
+        listed: &[syn::Path],
+        redacts: &dyn Fn(&str) -> bool,
+    ) {
         let runtime = &self.dialect.runtime;
         for path in listed.iter().filter(|path| !redacts(&last_name(path))) {
             plan.add_global(last_name(path), Mode::Mutable, self.dialect.global(path));
         }
-        let has_formatter = plan.slots.iter().any(|slot| slot.binding.as_ref().is_some_and(|binding| binding.is_formatter));
+        let has_formatter = plan
+            .slots
+            .iter()
+            .any(|slot| slot.binding.as_ref().is_some_and(|binding| binding.is_formatter));
         let sees_local = plan.form == Form::Block && !plan.prints && !has_formatter;
-        for globals::Named { path, kind, is_local } in globals::named_in(body, &self.settings.knowledge.globals) {
+        for globals::Named { path, kind, is_local } in
+            globals::named_in(body, &self.settings.knowledge.globals)
+        {
             let name = last_name(&path);
-            if (is_local && !sees_local) || redacts(&name) || listed.iter().any(|path| last_name(path) == name) {
+            if (is_local && !sees_local)
+                || redacts(&name)
+                || listed.iter().any(|path| last_name(path) == name)
+            {
                 continue;
             }
             match kind {
-                globals::Kind::Shared => plan.add_global(name, Mode::Global, self.dialect.global(&path)),
+                globals::Kind::Shared => {
+                    plan.add_global(name, Mode::Global, self.dialect.global(&path))
+                }
                 // A raw pointer held across an await would make the future not `Send`.
                 globals::Kind::Racy if plan.is_async => {}
-                globals::Kind::Racy => plan.add_global(name, Mode::Global, quote!(#runtime::RacyStatic(&raw const #path))),
+                globals::Kind::Racy => plan.add_global(
+                    name,
+                    Mode::Global,
+                    quote!(#runtime::RacyStatic(&raw const #path)),
+                ),
             }
         }
     }
@@ -180,8 +249,12 @@ impl Walker<'_> {
         let Walker { edits, dialect, scope, .. } = self;
         let runtime = &dialect.runtime;
         let is_debug = scope.implements.as_deref() == Some("Debug");
-        let guard = is_debug.then(|| quote!(if #runtime::declines_debug() { return #runtime::Err(#runtime::FmtError); }));
-        edits.wrap(function.statements(), |body| guard.into_iter().chain([dialect.function(plan, body)]).collect());
+        let guard = is_debug.then(
+            || quote!(if #runtime::declines_debug() { return #runtime::Err(#runtime::FmtError); }),
+        );
+        edits.wrap(function.statements(), |body| {
+            guard.into_iter().chain([dialect.function(plan, body)]).collect()
+        });
         let Body::Parsed(block) = function.body else { return };
         if plan.form == Form::Block {
             Exits { edits, dialect }.visit_block(block);
@@ -219,7 +292,9 @@ impl Visit<'_> for Exits<'_> {
     fn visit_expr(&mut self, expression: &Expr) {
         match expression {
             _ if has_own_exits(expression) => return,
-            Expr::Return(exit) => self.edits.replace(exit.return_token.span.byte_range(), &self.dialect.leave()),
+            Expr::Return(exit) => {
+                self.edits.replace(exit.return_token.span.byte_range(), &self.dialect.leave())
+            }
             Expr::Try(exit) => {
                 let mark = exit.question_token.span.byte_range();
                 // Attributes of the statement stay outside.

@@ -22,9 +22,14 @@ pub(super) enum Kind {
 pub(super) fn declared(item: &Item) -> Vec<(String, Kind)> {
     match item {
         Item::Static(global) if matches!(global.mutability, StaticMutability::Mut(_)) => {
-            is_plain_data(&global.ty).then(|| (plain(&global.ident), Kind::Racy)).into_iter().collect()
+            is_plain_data(&global.ty)
+                .then(|| (plain(&global.ident), Kind::Racy))
+                .into_iter()
+                .collect()
         }
-        Item::Static(global) if !is_constant(&global.ty) => vec![(plain(&global.ident), Kind::Shared)],
+        Item::Static(global) if !is_constant(&global.ty) => {
+            vec![(plain(&global.ident), Kind::Shared)]
+        }
         Item::Macro(item) => thread_locals(&item.mac),
         _ => vec![],
     }
@@ -54,17 +59,42 @@ fn thread_locals(call: &Macro) -> Vec<(String, Kind)> {
     };
     let tokens = &call.tokens;
     let found = all.parse2(quote::quote!(#tokens;)).unwrap_or_default();
-    found.iter().filter(|local| is_inert(&local.expr)).map(|local| (plain(&local.ident), Kind::Shared)).collect()
+    found
+        .iter()
+        .filter(|local| is_inert(&local.expr))
+        .map(|local| (plain(&local.ident), Kind::Shared))
+        .collect()
 }
 
 /// Whether running an initialiser early goes unnoticed: it only builds std's plain containers.
 fn is_inert(initialiser: &Expr) -> bool {
     const WORDS: [&str; 20] = [
-        "std", "core", "cell", "collections", "Cell", "RefCell", "OnceCell", "Vec", "VecDeque", "String", "BTreeMap", "BTreeSet", "HashMap", "HashSet",
-        "new", "into", "None", "Some", "true", "false",
+        "std",
+        "core",
+        "cell",
+        "collections",
+        "Cell",
+        "RefCell",
+        "OnceCell",
+        "Vec",
+        "VecDeque",
+        "String",
+        "BTreeMap",
+        "BTreeSet",
+        "HashMap",
+        "HashSet",
+        "new",
+        "into",
+        "None",
+        "Some",
+        "true",
+        "false",
     ];
     matches!(initialiser, Expr::Const(_))
-        || !tokens::any(initialiser.to_token_stream(), &mut |row, at| matches!(&row[at], TokenTree::Ident(word) if word != "vec" && !WORDS.iter().any(|known| word == known)))
+        || !tokens::any(
+            initialiser.to_token_stream(),
+            &mut |row, at| matches!(&row[at], TokenTree::Ident(word) if word != "vec" && !WORDS.iter().any(|known| word == known)),
+        )
 }
 
 /// A global that a body names.
@@ -108,7 +138,9 @@ struct Paths(Vec<Path>);
 impl Visit<'_> for Paths {
     fn visit_expr(&mut self, expression: &Expr) {
         match expression {
-            Expr::Path(path) if path.qself.is_none() && path.attrs.is_empty() => self.0.push(path.path.clone()),
+            Expr::Path(path) if path.qself.is_none() && path.attrs.is_empty() => {
+                self.0.push(path.path.clone())
+            }
             // What is compiled conditionally may name what does not exist.
             Expr::Block(block) if !tokens::conditions(&block.attrs).is_empty() => {}
             _ => visit::visit_expr(self, expression),
@@ -116,7 +148,9 @@ impl Visit<'_> for Paths {
     }
 
     fn visit_macro(&mut self, call: &Macro) {
-        if let Ok(arguments) = call.parse_body_with(syn::punctuated::Punctuated::<Expr, syn::Token![,]>::parse_terminated) {
+        if let Ok(arguments) = call
+            .parse_body_with(syn::punctuated::Punctuated::<Expr, syn::Token![,]>::parse_terminated)
+        {
             arguments.iter().for_each(|argument| self.visit_expr(argument));
         }
     }
@@ -130,7 +164,11 @@ pub(super) fn constant_names(tokens: TokenStream) -> Vec<String> {
     tokens::any(tokens, &mut |row, at| {
         if let (TokenTree::Ident(word), false) = (&row[at], is_punct(row.get(at + 1), '!')) {
             let name = word.to_string();
-            if name.len() > 1 && name.starts_with(char::is_uppercase) && !name.contains(char::is_lowercase) && !names.contains(&name) {
+            if name.len() > 1
+                && name.starts_with(char::is_uppercase)
+                && !name.contains(char::is_lowercase)
+                && !names.contains(&name)
+            {
                 names.push(name);
             }
         }

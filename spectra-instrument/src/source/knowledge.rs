@@ -24,11 +24,18 @@ impl Knowledge {
             knowledge.lacks_prelude |= outline.lacks_prelude;
         }
         let formatter = |name: &String| {
-            let debug = outlines.iter().any(|outline| outline.debug_impls.contains(name)).then_some("show_debug");
-            debug.or(outlines.iter().any(|outline| outline.display_impls.contains(name)).then_some("show_display"))
+            let debug = outlines
+                .iter()
+                .any(|outline| outline.debug_impls.contains(name))
+                .then_some("show_debug");
+            debug.or(outlines
+                .iter()
+                .any(|outline| outline.display_impls.contains(name))
+                .then_some("show_display"))
         };
         // A type that cannot format itself passes its blindness on to the types that hold it.
-        let mut blind: BTreeSet<&str> = ["*", "NonNull", "AtomicPtr", "MaybeUninit", "ManuallyDrop"].into();
+        let mut blind: BTreeSet<&str> =
+            ["*", "NonNull", "AtomicPtr", "MaybeUninit", "ManuallyDrop"].into();
         loop {
             let known = blind.len();
             for (name, fields) in outlines.iter().flat_map(|outline| &outline.types) {

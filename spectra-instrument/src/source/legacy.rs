@@ -25,12 +25,19 @@ pub(super) fn modernize(tokens: TokenStream, edition: u16) -> TokenStream {
                 rebuilt.set_span(group.span());
                 modern.push(rebuilt.into());
             }
-            TokenTree::Ident(word) if edition == 2015 && is_later_keyword(word, row.get(at + 1)) => {
+            TokenTree::Ident(word)
+                if edition == 2015 && is_later_keyword(word, row.get(at + 1)) =>
+            {
                 modern.push(Ident::new_raw(&word.to_string(), word.span()).into());
             }
-            TokenTree::Ident(word) if is_bare_closure_type(&row, at) => modern.extend([Ident::new("dyn", word.span()).into(), token.clone()]),
+            TokenTree::Ident(word) if is_bare_closure_type(&row, at) => {
+                modern.extend([Ident::new("dyn", word.span()).into(), token.clone()])
+            }
             _ => {
-                if edition == 2015 && is_word(Some(token), "fn") && matches!(row.get(at + 1), Some(TokenTree::Ident(_))) {
+                if edition == 2015
+                    && is_word(Some(token), "fn")
+                    && matches!(row.get(at + 1), Some(TokenTree::Ident(_)))
+                {
                     signature = Some(0);
                 }
                 signature = signature.map(|depth| depth + angle(&row, at));
@@ -42,11 +49,14 @@ pub(super) fn modernize(tokens: TokenStream, edition: u16) -> TokenStream {
 }
 
 fn angle(row: &[TokenTree], at: usize) -> i32 {
-    i32::from(is_punct(row.get(at), '<')) - i32::from(is_punct(row.get(at), '>') && !is_punct(before(row, at, 1), '-'))
+    i32::from(is_punct(row.get(at), '<'))
+        - i32::from(is_punct(row.get(at), '>') && !is_punct(before(row, at, 1), '-'))
 }
 
 fn is_later_keyword(word: &Ident, next: Option<&TokenTree>) -> bool {
-    let starts_type = matches!(next, Some(TokenTree::Ident(next)) if next != "as" && next != "in") || is_punct(next, '\'') || is_punct(next, '$');
+    let starts_type = matches!(next, Some(TokenTree::Ident(next)) if next != "as" && next != "in")
+        || is_punct(next, '\'')
+        || is_punct(next, '$');
     word == "async" || word == "await" || word == "try" || (word == "dyn" && !starts_type)
 }
 
@@ -55,7 +65,11 @@ fn is_bare_closure_type(row: &[TokenTree], at: usize) -> bool {
     let previous = before(row, at, 1);
     ["Fn", "FnMut", "FnOnce"].iter().any(|name| is_word(row.get(at), name))
         && matches!(row.get(at + 1), Some(TokenTree::Group(group)) if group.delimiter() == Delimiter::Parenthesis)
-        && (at == 0 || ['&', '<', '='].iter().any(|&mark| is_punct(previous, mark)) || is_word(previous, "mut") || is_word(previous, "const") || is_punct(before(row, at, 2), '\''))
+        && (at == 0
+            || ['&', '<', '='].iter().any(|&mark| is_punct(previous, mark))
+            || is_word(previous, "mut")
+            || is_word(previous, "const")
+            || is_punct(before(row, at, 2), '\''))
 }
 
 /// Puts `_:` before each parameter that is only a type.
@@ -67,9 +81,17 @@ fn name_parameters(parameters: TokenStream) -> TokenStream {
         if end < row.len() && !(depth == 0 && is_punct(row.get(end), ',')) {
             continue;
         }
-        let has_name = (start..end).any(|at| is_lone_colon(&row, at) || is_word(row.get(at), "self") || is_punct(row.get(at), '$') || is_punct(row.get(at), '.'));
+        let has_name = (start..end).any(|at| {
+            is_lone_colon(&row, at)
+                || is_word(row.get(at), "self")
+                || is_punct(row.get(at), '$')
+                || is_punct(row.get(at), '.')
+        });
         if start < end && !has_name {
-            named.extend([TokenTree::from(Ident::new("_", row[start].span())), Punct::new(':', Spacing::Alone).into()]);
+            named.extend([
+                TokenTree::from(Ident::new("_", row[start].span())),
+                Punct::new(':', Spacing::Alone).into(),
+            ]);
         }
         named.extend(row[start..row.len().min(end + 1)].iter().cloned());
         start = end + 1;

@@ -13,7 +13,9 @@ pub(super) const METAVARIABLE: &str = "__spectra_dollar_";
 /// The items passed to a macro such as `cfg_if!`, whole or in braces.
 pub(super) fn items<T: Parse>(call: &Macro) -> Vec<T> {
     fn search<T: Parse>(tokens: TokenStream, found: &mut Vec<T>) {
-        let all = |input: ParseStream| std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse())).collect();
+        let all = |input: ParseStream| {
+            std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse())).collect()
+        };
         match all.parse2(tokens.clone()) {
             Ok::<Vec<T>, _>(items) => found.extend(items),
             Err(_) => {
@@ -29,7 +31,10 @@ pub(super) fn items<T: Parse>(call: &Macro) -> Vec<T> {
     }
     let mut found = Vec::new();
     // These take syntax as data.
-    if !["quote", "stringify", "macro_rules"].iter().any(|word| last_name(&call.path).contains(word)) {
+    if !["quote", "stringify", "macro_rules"]
+        .iter()
+        .any(|word| last_name(&call.path).contains(word))
+    {
         search(call.tokens.clone(), &mut found);
     }
     found
@@ -50,7 +55,8 @@ pub(super) fn templates(definition: &Macro) -> Vec<Template> {
     let rules: Vec<_> = definition.tokens.clone().into_iter().collect();
     let mut search = Search::default();
     for (at, token) in rules.iter().enumerate() {
-        if let (TokenTree::Group(transcriber), true) = (token, is_punct(before(&rules, at, 1), '>')) {
+        if let (TokenTree::Group(transcriber), true) = (token, is_punct(before(&rules, at, 1), '>'))
+        {
             let row = search.flatten(transcriber.stream());
             search.scan(&row);
         }
@@ -75,15 +81,23 @@ impl Search {
                 (_, Some(TokenTree::Ident(name))) => {
                     tokens.next();
                     let span = token.span().join(name.span()).unwrap_or(name.span());
-                    flat.push(Ident::new(&format!("{METAVARIABLE}{}", crate::tokens::plain(&name)), span).into());
+                    flat.push(
+                        Ident::new(&format!("{METAVARIABLE}{}", crate::tokens::plain(&name)), span)
+                            .into(),
+                    );
                 }
                 (_, Some(TokenTree::Group(repeated))) => {
                     self.repetitions.push(repeated.span().byte_range());
                     flat.extend(self.flatten(repeated.stream()));
-                    tokens.find(|token| ['*', '+', '?'].iter().any(|&mark| is_punct(Some(token), mark)));
+                    tokens.find(|token| {
+                        ['*', '+', '?'].iter().any(|&mark| is_punct(Some(token), mark))
+                    });
                 }
                 (TokenTree::Group(group), _) => {
-                    let mut rebuilt = Group::new(group.delimiter(), self.flatten(group.stream()).into_iter().collect());
+                    let mut rebuilt = Group::new(
+                        group.delimiter(),
+                        self.flatten(group.stream()).into_iter().collect(),
+                    );
                     rebuilt.set_span(group.span());
                     flat.push(rebuilt.into());
                 }
@@ -108,12 +122,15 @@ impl Search {
     }
 
     fn item(&mut self, header: &[TokenTree], body: &Group) {
-        let keyword = header.iter().position(|token| ["fn", "impl", "trait", "mod"].iter().any(|word| is_word(Some(token), word)));
+        let keyword = header.iter().position(|token| {
+            ["fn", "impl", "trait", "mod"].iter().any(|word| is_word(Some(token), word))
+        });
         match keyword {
             Some(at) if is_word(header.get(at), "fn") => self.function(header, at, body),
             Some(at) => {
                 let header = &header[at..];
-                let owner = syn::parse2(quote!(#(#header)* {})).unwrap_or(syn::Item::Verbatim(TokenStream::new()));
+                let owner = syn::parse2(quote!(#(#header)* {}))
+                    .unwrap_or(syn::Item::Verbatim(TokenStream::new()));
                 self.owners.push(owner);
                 self.scan(&body.stream().into_iter().collect::<Vec<_>>());
                 self.owners.pop();
@@ -125,16 +142,33 @@ impl Search {
     fn function(&mut self, header: &[TokenTree], keyword: usize, body: &Group) {
         let Some(TokenTree::Ident(name)) = header.get(keyword + 1) else { return };
         let (lead, rest) = header.split_at(keyword);
-        let qualifiers: Vec<_> = lead.iter().filter(|token| ["const", "async", "unsafe"].iter().any(|word| is_word(Some(token), word))).collect();
+        let qualifiers: Vec<_> = lead
+            .iter()
+            .filter(|token| {
+                ["const", "async", "unsafe"].iter().any(|word| is_word(Some(token), word))
+            })
+            .collect();
         let attributes = lead.windows(2).filter(|pair| is_punct(pair.first(), '#'));
-        let attributes = attributes.filter_map(|pair| Attribute::parse_outer.parse2(quote!(#(#pair)*)).ok()).flatten().collect();
+        let attributes = attributes
+            .filter_map(|pair| Attribute::parse_outer.parse2(quote!(#(#pair)*)).ok())
+            .flatten()
+            .collect();
         let bytes = rest[0].span().byte_range().start..body.span().byte_range().start;
-        let is_repeated = self.repetitions.iter().any(|repetition| bytes.contains(&repetition.start));
+        let is_repeated =
+            self.repetitions.iter().any(|repetition| bytes.contains(&repetition.start));
         // A metavariable's body or bound may end the header, so a signature must use all of it.
         let whole = syn::parse2(quote!(#(#qualifiers)* #(#rest)*)).ok().filter(|_| !is_repeated);
         let is_partial = whole.is_none();
-        if let Some(signature) = whole.or_else(|| syn::parse2(quote!(#(#qualifiers)* fn #name() -> _)).ok()) {
-            self.found.push(Template { attributes, signature, is_partial, body: body.clone(), owners: self.owners.clone() });
+        if let Some(signature) =
+            whole.or_else(|| syn::parse2(quote!(#(#qualifiers)* fn #name() -> _)).ok())
+        {
+            self.found.push(Template {
+                attributes,
+                signature,
+                is_partial,
+                body: body.clone(),
+                owners: self.owners.clone(),
+            });
         }
     }
 }

@@ -21,7 +21,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// How much of a unit is recorded. A unit that does not compile moves down a level.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub enum Level {
     /// Entry and exit states.
     #[default]
@@ -132,15 +134,25 @@ pub fn rewrite(source: &str, place: &Place, settings: &Settings<'_>) -> Result<R
     with_syntax(source, place.edition, |file| walker::rewrite(source, file, place, settings))
 }
 
-fn with_syntax<T>(source: &str, edition: u16, action: impl FnOnce(&syn::File) -> T) -> Result<T, String> {
+fn with_syntax<T>(
+    source: &str,
+    edition: u16,
+    action: impl FnOnce(&syn::File) -> T,
+) -> Result<T, String> {
     // Blanks keep the offsets of what follows a byte order mark or a shebang.
     let mut text = source.to_owned();
     let mark = if text.starts_with('\u{feff}') { 3 } else { 0 };
-    let has_shebang = text[mark..].strip_prefix("#!").is_some_and(|rest| !rest.trim_start().starts_with('['));
+    let has_shebang =
+        text[mark..].strip_prefix("#!").is_some_and(|rest| !rest.trim_start().starts_with('['));
     let blank = if has_shebang { text.find('\n').unwrap_or(text.len()) } else { mark };
     text.replace_range(..blank, &" ".repeat(blank));
-    let parsed = text.parse().map_err(syn::Error::from).and_then(|tokens| syn::parse2(legacy::modernize(tokens, edition)));
-    let result = parsed.map(|file| action(&file)).map_err(|error| format!("line {}: {error}", error.span().start().line));
+    let parsed = text
+        .parse()
+        .map_err(syn::Error::from)
+        .and_then(|tokens| syn::parse2(legacy::modernize(tokens, edition)));
+    let result = parsed
+        .map(|file| action(&file))
+        .map_err(|error| format!("line {}: {error}", error.span().start().line));
     proc_macro2::extra::invalidate_current_thread_spans();
     result
 }
@@ -152,7 +164,14 @@ fn fingerprint(syntax: &impl quote::ToTokens) -> u64 {
         let mut tokens = tokens.into_iter().peekable();
         while let Some(token) = tokens.next() {
             match token {
-                TokenTree::Group(group) if crate::tokens::is_word(group.stream().into_iter().next().as_ref(), "doc") && text.ends_with("# ") => text.truncate(text.len() - 2),
+                TokenTree::Group(group)
+                    if crate::tokens::is_word(
+                        group.stream().into_iter().next().as_ref(),
+                        "doc",
+                    ) && text.ends_with("# ") =>
+                {
+                    text.truncate(text.len() - 2)
+                }
                 TokenTree::Group(group) => {
                     _ = write!(text, "{:?} ", group.delimiter());
                     feed(group.stream(), text);

@@ -63,7 +63,8 @@ pub struct Constant {
 /// Where `source` does not parse as items.
 pub fn outline(source: &str, edition: u16) -> Result<Outline, String> {
     with_syntax(source, edition, |file| {
-        let mut reader = Reader { scope: Scope::default().enter("", &file.attrs), ..Reader::default() };
+        let mut reader =
+            Reader { scope: Scope::default().enter("", &file.attrs), ..Reader::default() };
         reader.outline.lacks_prelude = source.contains("no_implicit_prelude");
         reader.visit_file(file);
         reader.outline
@@ -81,13 +82,24 @@ struct Reader {
 impl Reader {
     fn module(&mut self, name: Option<String>, paths: Vec<String>, attributes: &[Attribute]) {
         let Scope { conditions, is_test, .. } = self.scope.enter("", attributes);
-        self.outline.modules.push(Module { name, paths, within: self.within.clone(), conditions, is_test });
+        self.outline.modules.push(Module {
+            name,
+            paths,
+            within: self.within.clone(),
+            conditions,
+            is_test,
+        });
     }
 
     fn constant(&mut self, name: &syn::Ident, value: &Expr) {
         let value = value.to_token_stream();
         let constants = globals::constant_names(value.clone());
-        self.outline.constants.push(Constant { name: plain(name), line: name.span().start().line as u32, fingerprint: fingerprint(&value), constants });
+        self.outline.constants.push(Constant {
+            name: plain(name),
+            line: name.span().start().line as u32,
+            fingerprint: fingerprint(&value),
+            constants,
+        });
     }
 
     fn fields<'f>(&mut self, name: &syn::Ident, fields: impl Iterator<Item = &'f syn::Field>) {
@@ -104,7 +116,9 @@ impl Reader {
 
     fn macro_item(&mut self, item: &syn::ItemMacro) {
         match (&item.ident, last_name(&item.mac.path).as_str()) {
-            (Some(name), _) if exits::may_return(item.mac.tokens.clone()) => _ = self.outline.returning_macros.insert(plain(name)),
+            (Some(name), _) if exits::may_return(item.mac.tokens.clone()) => {
+                _ = self.outline.returning_macros.insert(plain(name))
+            }
             (Some(_), _) | (_, "thread_local") => {}
             (None, "include") => {
                 if let Ok(path) = item.mac.parse_body::<syn::LitStr>() {
@@ -122,7 +136,9 @@ impl Visit<'_> for Reader {
             self.outline.globals.extend(globals::declared(item));
         }
         match item {
-            Item::Mod(module) if module.content.is_none() => self.module(Some(plain(&module.ident)), paths(&module.attrs), &module.attrs),
+            Item::Mod(module) if module.content.is_none() => {
+                self.module(Some(plain(&module.ident)), paths(&module.attrs), &module.attrs)
+            }
             Item::Mod(module) => {
                 let inner = self.scope.enter_item(item);
                 let outer = std::mem::replace(&mut self.scope, inner);
@@ -134,14 +150,21 @@ impl Visit<'_> for Reader {
             Item::Const(constant) => self.constant(&constant.ident, &constant.expr),
             Item::Static(constant) => self.constant(&constant.ident, &constant.expr),
             Item::Struct(data) => self.fields(&data.ident, data.fields.iter()),
-            Item::Union(data) => _ = self.outline.types.insert(plain(&data.ident), ["*".to_owned()].into()),
+            Item::Union(data) => {
+                _ = self.outline.types.insert(plain(&data.ident), ["*".to_owned()].into())
+            }
             Item::Enum(data) => {
                 self.fields(&data.ident, data.variants.iter().flat_map(|variant| &variant.fields));
-                self.outline.enums.insert(plain(&data.ident), data.variants.iter().map(|variant| plain(&variant.ident)).collect());
+                self.outline.enums.insert(
+                    plain(&data.ident),
+                    data.variants.iter().map(|variant| plain(&variant.ident)).collect(),
+                );
             }
             Item::Macro(item) => self.macro_item(item),
             Item::Impl(block) => {
-                if let (Some((implemented, _)), syn::Type::Path(ty)) = (&block.trait_, &*block.self_ty) {
+                if let (Some((implemented, _)), syn::Type::Path(ty)) =
+                    (&block.trait_, &*block.self_ty)
+                {
                     match last_name(implemented).as_str() {
                         "Debug" => _ = self.outline.debug_impls.insert(last_name(&ty.path)),
                         "Display" => _ = self.outline.display_impls.insert(last_name(&ty.path)),
@@ -167,7 +190,11 @@ impl Visit<'_> for Reader {
 
 fn paths(attributes: &[Attribute]) -> Vec<String> {
     let path = |meta| match meta {
-        Meta::NameValue(syn::MetaNameValue { path, value: Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }), .. }) if path.is_ident("path") => Some(text.value()),
+        Meta::NameValue(syn::MetaNameValue {
+            path,
+            value: Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }),
+            ..
+        }) if path.is_ident("path") => Some(text.value()),
         _ => None,
     };
     metas(attributes).into_iter().filter_map(path).collect()

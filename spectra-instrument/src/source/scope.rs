@@ -26,8 +26,13 @@ impl Scope {
         let conditions = tokens::conditions(attributes);
         let mut inner = self.clone();
         inner.is_test |= conditions.iter().any(|condition| needs_test(condition.clone()));
-        inner.is_test |= tokens::has_attribute(attributes, &["test", "bench", "rstest", "test_case", "quickcheck", "proptest"]);
-        inner.conditions.extend(conditions.iter().map(ToString::to_string).filter(|text| !text.contains(METAVARIABLE)));
+        inner.is_test |= tokens::has_attribute(
+            attributes,
+            &["test", "bench", "rstest", "test_case", "quickcheck", "proptest"],
+        );
+        inner.conditions.extend(
+            conditions.iter().map(ToString::to_string).filter(|text| !text.contains(METAVARIABLE)),
+        );
         if !name.is_empty() {
             inner.path = format!("{}::{name}", self.path);
             inner.identity = format!("{}::{name}", self.identity);
@@ -52,7 +57,10 @@ impl Scope {
                     Some((path, _)) => format!("<{type_name} as {}>", segment(path)),
                     None => type_name.split('<').next().unwrap_or_default().to_owned(),
                 };
-                Scope { implements: block.trait_.as_ref().map(|(path, _)| last_name(path)), ..self.enter(&name, &block.attrs) }
+                Scope {
+                    implements: block.trait_.as_ref().map(|(path, _)| last_name(path)),
+                    ..self.enter(&name, &block.attrs)
+                }
             }
             _ => self.clone(),
         }
@@ -62,10 +70,19 @@ impl Scope {
 /// The last segment of `path`, with its arguments but for lifetimes, which refactoring elides.
 fn segment(path: &syn::Path) -> String {
     let arguments: Vec<_> = match path.segments.last().map(|segment| &segment.arguments) {
-        Some(syn::PathArguments::AngleBracketed(list)) => list.args.iter().filter(|argument| !matches!(argument, syn::GenericArgument::Lifetime(_))).map(compact).collect(),
+        Some(syn::PathArguments::AngleBracketed(list)) => list
+            .args
+            .iter()
+            .filter(|argument| !matches!(argument, syn::GenericArgument::Lifetime(_)))
+            .map(compact)
+            .collect(),
         _ => vec![],
     };
-    if arguments.is_empty() { last_name(path) } else { format!("{}<{}>", last_name(path), arguments.join(", ")) }
+    if arguments.is_empty() {
+        last_name(path)
+    } else {
+        format!("{}<{}>", last_name(path), arguments.join(", "))
+    }
 }
 
 /// A type as people write it, without lifetimes.
@@ -88,7 +105,8 @@ fn needs_test(condition: TokenStream) -> bool {
         [TokenTree::Ident(word)] => word == "test",
         [TokenTree::Ident(word), TokenTree::Group(list)] if word == "all" => {
             let list: Vec<_> = list.stream().into_iter().collect();
-            list.split(|token| tokens::is_punct(Some(token), ',')).any(|part| needs_test(part.iter().cloned().collect()))
+            list.split(|token| tokens::is_punct(Some(token), ','))
+                .any(|part| needs_test(part.iter().cloned().collect()))
         }
         _ => false,
     }

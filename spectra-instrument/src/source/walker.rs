@@ -29,16 +29,26 @@ pub(super) struct Walker<'a> {
     in_macro: bool,
 }
 
-pub(super) fn rewrite(source: &str, file: &syn::File, place: &Place, settings: &Settings<'_>) -> Rewritten {
+pub(super) fn rewrite(
+    source: &str,
+    file: &syn::File,
+    place: &Place,
+    settings: &Settings<'_>,
+) -> Rewritten {
     // Edition 2015 reads a leading `::` as the crate's own root.
-    let runtime = if settings.knowledge.lacks_prelude && place.edition > 2015 { quote!(::__spectra) } else { quote!(__spectra) };
+    let runtime = if settings.knowledge.lacks_prelude && place.edition > 2015 {
+        quote!(::__spectra)
+    } else {
+        quote!(__spectra)
+    };
     let mut walker = Walker {
         place,
         settings,
         dialect: Dialect { runtime, specialized: settings.specialized, linted: false },
         edits: Edits::default(),
         units: vec![],
-        scope: Scope { path: place.module.clone(), is_test: place.is_test, ..Scope::default() }.enter("", &file.attrs),
+        scope: Scope { path: place.module.clone(), is_test: place.is_test, ..Scope::default() }
+            .enter("", &file.attrs),
         function: None,
         occurrences: HashMap::new(),
         in_macro: false,
@@ -54,8 +64,12 @@ impl Walker<'_> {
     /// A unit at the current scope, at the level that the settings allow.
     pub fn unit(&mut self, kind: Kind, name: Span, whole: Span, fingerprint: u64) -> Unit {
         let identity = format!("{kind:?} {} {}", self.place.file, self.scope.identity);
-        let occurrence = self.occurrences.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
-        let key = format!("{:012x}", xxhash_rust::xxh3::xxh3_64_with_seed(identity.as_bytes(), (*occurrence).into()) >> 16);
+        let occurrence =
+            self.occurrences.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
+        let key = format!(
+            "{:012x}",
+            xxhash_rust::xxh3::xxh3_64_with_seed(identity.as_bytes(), (*occurrence).into()) >> 16
+        );
         Unit {
             level: self.settings.levels.get(&key).copied().unwrap_or_default(),
             key,
@@ -81,25 +95,45 @@ impl Walker<'_> {
 
     fn written(&mut self, attributes: &[Attribute], signature: &Signature, body: &Block) {
         self.within(self.scope.enter(&plain(&signature.ident), attributes), |walker| {
-            walker.function = walker.wrap_function(&Function { attributes, signature, body: Body::Parsed(body), is_partial: false });
+            walker.function = walker.wrap_function(&Function {
+                attributes,
+                signature,
+                body: Body::Parsed(body),
+                is_partial: false,
+            });
             walker.visit_block(body);
         });
     }
 
     fn macro_definition(&mut self, item: &syn::ItemMacro) {
         for template in macros::templates(&item.mac) {
-            let owner = template.owners.iter().fold(self.scope.enter("", &item.attrs), |scope, owner| scope.enter_item(owner));
+            let owner = template
+                .owners
+                .iter()
+                .fold(self.scope.enter("", &item.attrs), |scope, owner| scope.enter_item(owner));
             let macros::Template { attributes, signature, body, is_partial, .. } = &template;
             self.within(owner.enter(&plain(&signature.ident), attributes), |walker| {
-                walker.wrap_function(&Function { attributes, signature, body: Body::Template(body), is_partial: *is_partial });
+                walker.wrap_function(&Function {
+                    attributes,
+                    signature,
+                    body: Body::Template(body),
+                    is_partial: *is_partial,
+                });
             });
         }
     }
 
-    fn macro_call<T: syn::parse::Parse>(&mut self, attributes: &[Attribute], call: &syn::Macro, visit: fn(&mut Self, &T)) {
+    fn macro_call<T: syn::parse::Parse>(
+        &mut self,
+        attributes: &[Attribute],
+        call: &syn::Macro,
+        visit: fn(&mut Self, &T),
+    ) {
         let outer = self.in_macro;
         self.in_macro |= !last_name(&call.path).starts_with("cfg");
-        self.within(self.scope.enter("", attributes), |walker| macros::items(call).iter().for_each(|item| visit(walker, item)));
+        self.within(self.scope.enter("", attributes), |walker| {
+            macros::items(call).iter().for_each(|item| visit(walker, item))
+        });
         self.in_macro = outer;
     }
 
@@ -114,7 +148,12 @@ impl Walker<'_> {
             let view = View {
                 dialect: &walker.dialect,
                 hides: &|field| (settings.redacts)(&format!("{}.{field}", walker.scope.path)),
-                shown_by: settings.knowledge.shown_by.get(&name).filter(|_| settings.specialized).map(|show| format_ident!("{show}")),
+                shown_by: settings
+                    .knowledge
+                    .shown_by
+                    .get(&name)
+                    .filter(|_| settings.specialized)
+                    .map(|show| format_ident!("{show}")),
             };
             match view.implement(&input) {
                 Ok(view) if unit.level == Level::Full => walker.edits.append(unit.bytes.end, &view),
@@ -132,8 +171,12 @@ impl Visit<'_> for Walker<'_> {
             Item::Struct(data) => self.data(data.clone().into(), data.span()),
             Item::Enum(data) => self.data(data.clone().into(), data.span()),
             Item::Union(data) => self.data(data.clone().into(), data.span()),
-            Item::Macro(definition) if definition.ident.is_some() => self.macro_definition(definition),
-            Item::Macro(call) => self.macro_call(&call.attrs, &call.mac, |walker, item| walker.visit_item(item)),
+            Item::Macro(definition) if definition.ident.is_some() => {
+                self.macro_definition(definition)
+            }
+            Item::Macro(call) => {
+                self.macro_call(&call.attrs, &call.mac, |walker, item| walker.visit_item(item))
+            }
             _ => self.within(self.scope.enter_item(item), |walker| visit::visit_item(walker, item)),
         }
     }
@@ -141,7 +184,9 @@ impl Visit<'_> for Walker<'_> {
     fn visit_impl_item(&mut self, item: &ImplItem) {
         match item {
             ImplItem::Fn(method) => self.written(&method.attrs, &method.sig, &method.block),
-            ImplItem::Macro(call) => self.macro_call(&call.attrs, &call.mac, |walker, item| walker.visit_impl_item(item)),
+            ImplItem::Macro(call) => {
+                self.macro_call(&call.attrs, &call.mac, |walker, item| walker.visit_impl_item(item))
+            }
             _ => visit::visit_impl_item(self, item),
         }
     }
@@ -153,11 +198,18 @@ impl Visit<'_> for Walker<'_> {
     }
 
     fn visit_expr_closure(&mut self, closure: &syn::ExprClosure) {
-        if let Some(function) = self.function.filter(|_| self.settings.specialized && closure.asyncness.is_none()) {
+        if let Some(function) =
+            self.function.filter(|_| self.settings.specialized && closure.asyncness.is_none())
+        {
             let mut scope = self.scope.clone();
             scope.identity = format!("{}::{{closure}}", self.units[function].key);
             let outer = std::mem::replace(&mut self.scope, scope);
-            let mut unit = self.unit(Kind::Closure, closure.inputs_begin.span, closure.span(), fingerprint(&closure.to_token_stream()));
+            let mut unit = self.unit(
+                Kind::Closure,
+                closure.inputs_begin.span,
+                closure.span(),
+                fingerprint(&closure.to_token_stream()),
+            );
             self.scope = outer;
             unit.parent = Some(self.units[function].key.clone());
             if unit.level == Level::Full {

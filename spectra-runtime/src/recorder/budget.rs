@@ -21,8 +21,10 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub const DEFAULT: Budget = Budget { calls: 1000, slot_bytes: 64 << 10, value_bytes: 128 << 10, formats: true };
-    pub const EXHAUSTIVE: Budget = Budget { calls: u32::MAX, slot_bytes: u64::MAX, value_bytes: 32 << 20, formats: true };
+    pub const DEFAULT: Budget =
+        Budget { calls: 1000, slot_bytes: 64 << 10, value_bytes: 128 << 10, formats: true };
+    pub const EXHAUSTIVE: Budget =
+        Budget { calls: u32::MAX, slot_bytes: u64::MAX, value_bytes: 32 << 20, formats: true };
 
     pub fn focused(self) -> Budget {
         Budget {

@@ -29,7 +29,9 @@ impl<T: Copy> Buffer<T> {
     pub fn extend(&mut self, items: &[T]) {
         self.reserve(items.len());
         // SAFETY: `reserve` made room, and `items` cannot overlap a buffer borrowed mutably.
-        unsafe { self.start.as_ptr().add(self.len).copy_from_nonoverlapping(items.as_ptr(), items.len()) };
+        unsafe {
+            self.start.as_ptr().add(self.len).copy_from_nonoverlapping(items.as_ptr(), items.len())
+        };
         self.len += items.len();
     }
 

@@ -176,7 +176,9 @@ impl<'v> Encoder<'v> {
         }
         if self.state.depth == MAX_DEPTH {
             // SAFETY: only the lifetime changes, and `fill` uses the pointer within `'v`.
-            let pointer = unsafe { std::mem::transmute::<&'v dyn Part, *const (dyn Part + 'static)>(pointer) };
+            let pointer = unsafe {
+                std::mem::transmute::<&'v dyn Part, *const (dyn Part + 'static)>(pointer)
+            };
             self.state.holes.push((self.state.bytes.len(), pointer));
             return false;
         }

@@ -45,7 +45,8 @@ impl Process {
         let folder = system::variable(variable::JOURNAL)?;
         let (number, file) = File::create_numbered(folder)?;
         let paths = system::variable(variable::TREE).zip(system::variable(variable::TARGET));
-        let focus = system::variable(variable::FOCUS).and_then(|text| std::str::from_utf8(text).ok());
+        let focus =
+            system::variable(variable::FOCUS).and_then(|text| std::str::from_utf8(text).ok());
         system::stop_recording_after_fork();
         Some(Process {
             number,
@@ -110,7 +111,9 @@ impl Lane {
     fn next_chunk(&mut self, process: &Process) -> Option<()> {
         let size = (self.size * 2).clamp(chunk::ALIGN, LARGEST_CHUNK);
         match (process.chunk(self.number, size), &mut self.window) {
-            (Some(window), _) => (self.window, self.size, self.at) = (Some(window), size, chunk::HEADER),
+            (Some(window), _) => {
+                (self.window, self.size, self.at) = (Some(window), size, chunk::HEADER)
+            }
             (None, Some(full)) => {
                 full.put(chunk::LOST, &1u32.to_ne_bytes());
                 return None;
@@ -139,7 +142,9 @@ impl Sink {
         let window = if self.is_open() { self.events.write(self.process, bytes) } else { None };
         self.open = window.is_some();
         if let Some(window) = window {
-            for (index, count) in [tally.calls, tally.values, tally.opaque, tally.skipped].iter().enumerate() {
+            for (index, count) in
+                [tally.calls, tally.values, tally.opaque, tally.skipped].iter().enumerate()
+            {
                 window.put(chunk::TALLY + 8 * index, &count.to_ne_bytes());
             }
         }

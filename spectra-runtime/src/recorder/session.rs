@@ -33,7 +33,8 @@ impl Session {
 
     /// Records this thread's calls until the result is dropped.
     pub fn attach(self: &Arc<Session>) -> Attached {
-        let sink = Sink { session: self.clone(), names: Buffer::default(), events: Buffer::default() };
+        let sink =
+            Sink { session: self.clone(), names: Buffer::default(), events: Buffer::default() };
         let thread = allocate(Thread::new(sink, self.budget));
         Attached { thread, outer: STATUS.replace(Status::Ready(thread)) }
     }
@@ -55,7 +56,8 @@ impl Drop for Attached {
         // SAFETY: attachments end in reverse order, so `STATUS` held the only other pointer.
         let Thread { sink, tally, .. } = unsafe { release(self.thread) };
         if !sink.events.is_empty() {
-            let finished = Finished { names: sink.names.to_vec(), events: sink.events.to_vec(), tally };
+            let finished =
+                Finished { names: sink.names.to_vec(), events: sink.events.to_vec(), tally };
             sink.session.finished.lock().unwrap_or_else(PoisonError::into_inner).push(finished);
         }
     }

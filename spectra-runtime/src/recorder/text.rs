@@ -38,7 +38,8 @@ impl Encoder<'_> {
     /// A value that has no structured view.
     pub(super) fn debug(&mut self, value: &dyn Debug, type_name: &'static str) {
         let outer = IN_FOREIGN_DEBUG.replace(true);
-        let written = !self.state.delicate && self.formatted(value::DEBUG, format_args!("{value:?}"));
+        let written =
+            !self.state.delicate && self.formatted(value::DEBUG, format_args!("{value:?}"));
         IN_FOREIGN_DEBUG.set(outer);
         // `Debug` shows cells as it shows anything else.
         self.mark_live();
@@ -82,7 +83,9 @@ impl Write for Limited {
 fn without_addresses(mut text: &[u8]) -> Buffer<u8> {
     let mut clean = Buffer::default();
     while let [first, rest @ ..] = text {
-        let digits = text.strip_prefix(b"0x").map_or(0, |hex| hex.iter().take_while(|b| b.is_ascii_hexdigit()).count());
+        let digits = text
+            .strip_prefix(b"0x")
+            .map_or(0, |hex| hex.iter().take_while(|b| b.is_ascii_hexdigit()).count());
         if digits >= ADDRESS_DIGITS {
             clean.extend(b"0x_");
             text = &text[2 + digits..];

@@ -43,16 +43,28 @@ impl Archive {
     /// Where the file is missing, foreign, newer, truncated or damaged.
     pub fn open(path: &Path) -> Result<Archive, Error> {
         let file = File::open(path).map_err(failed("open", path))?;
-        let mut archive = Archive { catalog: Catalog::default(), path: path.to_owned(), file: Mutex::new(file), offsets: BTreeMap::new() };
+        let mut archive = Archive {
+            catalog: Catalog::default(),
+            path: path.to_owned(),
+            file: Mutex::new(file),
+            offsets: BTreeMap::new(),
+        };
         archive.check_preamble()?;
         let mut offset = PREAMBLE;
         loop {
             let (kind, payload) = archive.block(offset)?;
             let next = offset + (BLOCK_HEADER + payload.len()) as u64;
             match kind {
-                CASE if archive.offsets.insert(archive.decode_case(&payload)?.id, offset).is_none() => offset = next,
+                CASE if archive
+                    .offsets
+                    .insert(archive.decode_case(&payload)?.id, offset)
+                    .is_none() =>
+                {
+                    offset = next
+                }
                 CATALOG if archive.read(next, 1)?.is_empty() => {
-                    archive.catalog = codec::decode(&payload).map_err(|error| archive.damaged(error.0))?;
+                    archive.catalog =
+                        codec::decode(&payload).map_err(|error| archive.damaged(error.0))?;
                     return Ok(archive);
                 }
                 CATALOG => return Err(archive.damaged("there are bytes after its end")),
@@ -88,11 +100,17 @@ impl Archive {
         if !MAGIC.starts_with(&found[..found.len().min(MAGIC.len())]) {
             return Err(Error::Foreign { path });
         }
-        let Some(&version) = found.get(MAGIC.len()..).filter(|_| found.len() as u64 == PREAMBLE).and_then(|rest| rest.first_chunk()) else {
+        let Some(&version) = found
+            .get(MAGIC.len()..)
+            .filter(|_| found.len() as u64 == PREAMBLE)
+            .and_then(|rest| rest.first_chunk())
+        else {
             return Err(Error::Truncated { path });
         };
         match u32::from_le_bytes(version) {
-            version if version == 0 || found != preamble(version) => Err(self.damaged("its version does not match its checksum")),
+            version if version == 0 || found != preamble(version) => {
+                Err(self.damaged("its version does not match its checksum"))
+            }
             version if version > VERSION => Err(Error::Newer { path, version }),
             _ => Ok(()),
         }
@@ -100,7 +118,8 @@ impl Archive {
 
     fn block(&self, offset: u64) -> Result<(u8, Vec<u8>), Error> {
         let truncated = || Error::Truncated { path: self.path.clone() };
-        let header: [u8; BLOCK_HEADER] = self.read(offset, BLOCK_HEADER as u64)?.try_into().map_err(|_| truncated())?;
+        let header: [u8; BLOCK_HEADER] =
+            self.read(offset, BLOCK_HEADER as u64)?.try_into().map_err(|_| truncated())?;
         if header[13..] != crc32fast::hash(&header[..13]).to_le_bytes() {
             return Err(self.damaged("a block's header does not match its checksum"));
         }
@@ -119,7 +138,9 @@ impl Archive {
     fn read(&self, offset: u64, length: u64) -> Result<Vec<u8>, Error> {
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         let mut bytes = Vec::with_capacity(length.min(1 << 20) as usize);
-        file.seek(SeekFrom::Start(offset)).and_then(|_| (&*file).take(length).read_to_end(&mut bytes)).map_err(failed("read", &self.path))?;
+        file.seek(SeekFrom::Start(offset))
+            .and_then(|_| (&*file).take(length).read_to_end(&mut bytes))
+            .map_err(failed("read", &self.path))?;
         Ok(bytes)
     }
 }
@@ -151,8 +172,11 @@ impl ArchiveWriter {
     /// # Errors
     /// Where its folder cannot be written to.
     pub fn create(path: &Path) -> Result<ArchiveWriter, Error> {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let file = tempfile::Builder::new().prefix(".spectra-").make_in(folder, |path| File::create_new(path));
+        let folder =
+            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let file = tempfile::Builder::new()
+            .prefix(".spectra-")
+            .make_in(folder, |path| File::create_new(path));
         let mut file = file.map_err(failed("write", path))?;
         file.write_all(&preamble(VERSION)).map_err(failed("write", path))?;
         Ok(ArchiveWriter { path: path.to_owned(), file: Mutex::new(file) })
@@ -173,12 +197,18 @@ impl ArchiveWriter {
     pub fn finish(self, catalog: &Catalog) -> Result<(), Error> {
         self.block(CATALOG, &codec::encode(catalog))?;
         let file = self.file.into_inner().unwrap_or_else(PoisonError::into_inner);
-        file.as_file().sync_all().and_then(|()| Ok(file.persist(&self.path)?)).map(drop).map_err(failed("write", &self.path))
+        file.as_file()
+            .sync_all()
+            .and_then(|()| Ok(file.persist(&self.path)?))
+            .map(drop)
+            .map_err(failed("write", &self.path))
     }
 
     fn block(&self, kind: u8, payload: &[u8]) -> Result<(), Error> {
         let header = block_header(kind, payload);
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.write_all(&header).and_then(|()| file.write_all(payload)).map_err(failed("write", &self.path))
+        file.write_all(&header)
+            .and_then(|()| file.write_all(payload))
+            .map_err(failed("write", &self.path))
     }
 }

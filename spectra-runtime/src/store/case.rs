@@ -152,8 +152,12 @@ impl Run {
     pub fn new(outcome: Outcome, journal: &Journal) -> Run {
         let streams = &journal.streams;
         // Shapes and type names share the list with sites. They match no function's key.
-        let sites = streams.iter().flat_map(Stream::names).filter(|name| name.starts_with(['p', 'd', 't']));
-        let mut called: Vec<_> = sites.filter_map(|name| site::head(name).1.split('@').next()).map(str::to_owned).collect();
+        let sites =
+            streams.iter().flat_map(Stream::names).filter(|name| name.starts_with(['p', 'd', 't']));
+        let mut called: Vec<_> = sites
+            .filter_map(|name| site::head(name).1.split('@').next())
+            .map(str::to_owned)
+            .collect();
         called.sort_unstable();
         called.dedup();
         Run {
@@ -165,7 +169,9 @@ impl Run {
             note: None,
             capture: journal.capture,
             is_cut_short: journal.is_cut_short,
-            digest: streams.iter().fold(0, |all, stream| mix(mix(all, digest(&stream.names)), digest(&stream.events))),
+            digest: streams.iter().fold(0, |all, stream| {
+                mix(mix(all, digest(&stream.names)), digest(&stream.events))
+            }),
             called,
             streams: codec::compress(&codec::encode(streams)),
         }

@@ -38,6 +38,10 @@ pub(super) fn compress(bytes: &[u8]) -> Vec<u8> {
 }
 
 pub(super) fn decompress(bytes: &[u8]) -> Result<Vec<u8>, Malformed> {
-    let sized = lz4_flex::block::uncompressed_size(bytes).ok().filter(|(size, rest)| *size <= rest.len() * MAX_EXPANSION);
-    sized.and_then(|(size, rest)| lz4_flex::decompress(rest, size).ok()).ok_or(Malformed("a journal does not decompress"))
+    let sized = lz4_flex::block::uncompressed_size(bytes)
+        .ok()
+        .filter(|(size, rest)| *size <= rest.len() * MAX_EXPANSION);
+    sized
+        .and_then(|(size, rest)| lz4_flex::decompress(rest, size).ok())
+        .ok_or(Malformed("a journal does not decompress"))
 }

@@ -34,7 +34,10 @@ impl Display for ValueRef<'_> {
 fn escaped(text: &str) -> impl Iterator<Item = char> + '_ {
     text.chars().flat_map(|letter| {
         let is_plain = matches!(letter, '"' | '\'' | '\\');
-        is_plain.then_some(letter).into_iter().chain(letter.escape_debug().filter(move |_| !is_plain))
+        is_plain
+            .then_some(letter)
+            .into_iter()
+            .chain(letter.escape_debug().filter(move |_| !is_plain))
     })
 }
 
@@ -54,11 +57,18 @@ fn open<'v>(value: ValueRef<'v>, text: &mut String, pieces: &mut Vec<Piece<'v>>)
     pieces.push(Piece::Text(start));
     for (index, child) in value.children().enumerate() {
         if index > 0 {
-            pieces.push(Piece::Text(if index % 2 == 1 && matches!(value.node(), Node::Map { .. }) { ": " } else { ", " }));
+            pieces.push(Piece::Text(
+                if index % 2 == 1 && matches!(value.node(), Node::Map { .. }) {
+                    ": "
+                } else {
+                    ", "
+                },
+            ));
         }
         pieces.push(Piece::Value(child));
     }
-    pieces.extend(is_cut.then_some(Piece::Text(", <skipped>")).into_iter().chain([Piece::Text(end)]));
+    pieces
+        .extend(is_cut.then_some(Piece::Text(", <skipped>")).into_iter().chain([Piece::Text(end)]));
     Ok(())
 }
 
@@ -67,7 +77,8 @@ fn record<'v>(shape: &'v Shape, value: ValueRef<'v>, pieces: &mut Vec<Piece<'v>>
     pieces.push(Piece::Text(variant.unwrap_or(owner)));
     let fields: Vec<_> = shape.fields.iter().zip(value.children()).collect();
     // What the type says of itself reads better than the raw pointers that it explains.
-    if let Some((_, shown)) = fields.last().filter(|field| matches!(field.1.node(), Node::Shown(_))) {
+    if let Some((_, shown)) = fields.last().filter(|field| matches!(field.1.node(), Node::Shown(_)))
+    {
         pieces.extend([Piece::Text("("), Piece::Value(*shown), Piece::Text(")")]);
         return;
     }
@@ -97,7 +108,9 @@ fn leaf(node: Node<'_>, text: &mut String) -> fmt::Result {
         Node::Bytes(bytes) if reads_as_text(bytes) => write!(text, "b\"{}\"", bytes.escape_ascii()),
         Node::Bytes(bytes) => write!(text, "{bytes:?}"),
         Node::Digest { len, hash } => write!(text, "<{len} bytes with hash {hash:016x}>"),
-        Node::Debug(bytes) | Node::Shown(bytes) => escaped(&String::from_utf8_lossy(bytes)).try_for_each(|letter| text.write_char(letter)),
+        Node::Debug(bytes) | Node::Shown(bytes) => {
+            escaped(&String::from_utf8_lossy(bytes)).try_for_each(|letter| text.write_char(letter))
+        }
         Node::Opaque(name) => write!(text, "<{}>", escaped(&name.text).collect::<String>()),
         Node::Seen(_) => text.write_str("<shared>"),
         Node::Skipped => text.write_str("<skipped>"),
@@ -107,6 +120,7 @@ fn leaf(node: Node<'_>, text: &mut String) -> fmt::Result {
 }
 
 fn reads_as_text(bytes: &[u8]) -> bool {
-    let printable = bytes.iter().filter(|byte| byte.is_ascii_graphic() || b" \r\n".contains(byte)).count();
+    let printable =
+        bytes.iter().filter(|byte| byte.is_ascii_graphic() || b" \r\n".contains(byte)).count();
     printable * 3 > bytes.len() * 2
 }

@@ -36,26 +36,57 @@ pub(super) struct Reader<'t> {
 
 impl<'t> Reader<'t> {
     pub fn new(stream: u32, events: &'t [u8], names: &'t [Shape]) -> Reader<'t> {
-        Reader { stream, cursor: Cursor::new(events, 0), names, nesting: Nesting::default(), repeatable: vec![] }
+        Reader {
+            stream,
+            cursor: Cursor::new(events, 0),
+            names,
+            nesting: Nesting::default(),
+            repeatable: vec![],
+        }
     }
 
     /// The next event. `site_of` gives the site with a name's number, and `open` that of the
     /// innermost call.
     #[inline]
-    pub fn next<'s>(&mut self, site_of: impl FnOnce(usize) -> Option<(u32, &'s Site)>, open: Option<&Site>) -> Result<Event, Malformed> {
+    pub fn next<'s>(
+        &mut self,
+        site_of: impl FnOnce(usize) -> Option<(u32, &'s Site)>,
+        open: Option<&Site>,
+    ) -> Result<Event, Malformed> {
         let name = match self.cursor.byte()? {
             event::RETURN => {
                 let site = open.ok_or(Malformed("a call ends that never began"))?;
                 let slots = site.slots.iter().filter(|slot| slot.0 != Mode::Input).count();
-                return Ok(Event::Exit { ending: Ending::Returned, state: self.state(slots + 1, site.slots_hash)? });
+                return Ok(Event::Exit {
+                    ending: Ending::Returned,
+                    state: self.state(slots + 1, site.slots_hash)?,
+                });
             }
-            event::PANIC => return Ok(Event::Exit { ending: Ending::Panicked, state: State { hash: 1, ..State::default() } }),
-            event::LEAVE => return Ok(Event::Exit { ending: Ending::Left, state: State { hash: 2, is_partial: true, ..State::default() } }),
+            event::PANIC => {
+                return Ok(Event::Exit {
+                    ending: Ending::Panicked,
+                    state: State { hash: 1, ..State::default() },
+                });
+            }
+            event::LEAVE => {
+                return Ok(Event::Exit {
+                    ending: Ending::Left,
+                    state: State { hash: 2, is_partial: true, ..State::default() },
+                });
+            }
             event::GAP => return Ok(Event::Gap),
-            event::RESUME => return Ok(Event::Resume { task: self.cursor.number()?, poll: self.cursor.number()? }),
+            event::RESUME => {
+                return Ok(Event::Resume {
+                    task: self.cursor.number()?,
+                    poll: self.cursor.number()?,
+                });
+            }
             event::SUSPEND => return Ok(Event::Suspend),
             event::ENTER => self.cursor.number()?,
-            short => short.checked_sub(event::ENTER_SHORT).ok_or(Malformed("an event has an unknown tag"))?.into(),
+            short => short
+                .checked_sub(event::ENTER_SHORT)
+                .ok_or(Malformed("an event has an unknown tag"))?
+                .into(),
         };
         let (index, site) = site_of(name).ok_or(Malformed("a site is not defined"))?;
         let slots = site.slots.iter().filter(|slot| slot.0 != Mode::Written).count();
@@ -64,7 +95,8 @@ impl<'t> Reader<'t> {
 
     #[inline]
     fn state(&mut self, slots: usize, seed: u64) -> Result<State, Malformed> {
-        let offset = u32::try_from(self.cursor.at).map_err(|_| Malformed("a journal is too long"))?;
+        let offset =
+            u32::try_from(self.cursor.at).map_err(|_| Malformed("a journal is too long"))?;
         let mut state = State { stream: self.stream, offset, hash: seed, ..State::default() };
         for _ in 0..slots {
             let value = self.value()?;
@@ -84,9 +116,13 @@ impl<'t> Reader<'t> {
                 Token::Unchanged if start == first => return Ok(summary),
                 Token::Repeat(offset) if start == first => {
                     let found = self.repeatable.binary_search_by_key(&offset, |earlier| earlier.0);
-                    return found.map(|index| self.repeatable[index].1).map_err(|_| Malformed("a repeat refers to no value"));
+                    return found
+                        .map(|index| self.repeatable[index].1)
+                        .map_err(|_| Malformed("a repeat refers to no value"));
                 }
-                Token::Unchanged | Token::Repeat(_) => return Err(Malformed("a reference stands inside a value")),
+                Token::Unchanged | Token::Repeat(_) => {
+                    return Err(Malformed("a reference stands inside a value"));
+                }
                 Token::End { is_cut } => {
                     self.nesting.end()?;
                     summary.has_skipped |= is_cut;

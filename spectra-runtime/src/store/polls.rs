@@ -32,9 +32,14 @@ pub(super) struct Thread<'t> {
     is_done: bool,
 }
 
-pub(super) fn split(mut threads: Vec<Thread<'_>>, sites: &[Site]) -> Result<(Vec<Vec<Event>>, Tasks), Malformed> {
+pub(super) fn split(
+    mut threads: Vec<Thread<'_>>,
+    sites: &[Site],
+) -> Result<(Vec<Vec<Event>>, Tasks), Malformed> {
     let mut tasks = Tasks::new();
-    while threads.iter_mut().try_fold(false, |moved, thread| Ok::<_, Malformed>(thread.advance(sites, &mut tasks)? || moved))? {}
+    while threads.iter_mut().try_fold(false, |moved, thread| {
+        Ok::<_, Malformed>(thread.advance(sites, &mut tasks)? || moved)
+    })? {}
     let finish = |mut thread: Thread<'_>| {
         while thread.suspend(&mut tasks) {}
         thread.strand.events
@@ -44,25 +49,39 @@ pub(super) fn split(mut threads: Vec<Thread<'_>>, sites: &[Site]) -> Result<(Vec
 
 impl<'t> Thread<'t> {
     pub fn new(process: u32, reader: Reader<'t>, sites: Vec<Option<u32>>) -> Thread<'t> {
-        Thread { process, reader, sites, strand: Strand::default(), interrupted: vec![], waiting: None, is_done: false }
+        Thread {
+            process,
+            reader,
+            sites,
+            strand: Strand::default(),
+            interrupted: vec![],
+            waiting: None,
+            is_done: false,
+        }
     }
 
     /// Reads as far as it can, and returns whether it got anywhere.
     fn advance(&mut self, sites: &[Site], tasks: &mut Tasks) -> Result<bool, Malformed> {
         let mut moved = false;
         while !self.is_done {
-            let site_of = |name: usize| self.sites.get(name).copied().flatten().map(|site| (site, &sites[site as usize]));
-            let open = self.strand.open.last().map(|&site| &sites[site as usize]);
-            let event = match self.waiting.take().map_or_else(|| self.reader.next(site_of, open), Ok) {
-                Ok(event) => event,
-                Err(error) if error.0 == Malformed::ENDED.0 => {
-                    self.is_done = true;
-                    break;
-                }
-                Err(error) => return Err(error),
+            let site_of = |name: usize| {
+                self.sites.get(name).copied().flatten().map(|site| (site, &sites[site as usize]))
             };
+            let open = self.strand.open.last().map(|&site| &sites[site as usize]);
+            let event =
+                match self.waiting.take().map_or_else(|| self.reader.next(site_of, open), Ok) {
+                    Ok(event) => event,
+                    Err(error) if error.0 == Malformed::ENDED.0 => {
+                        self.is_done = true;
+                        break;
+                    }
+                    Err(error) => return Err(error),
+                };
             match event {
-                Event::Resume { task, poll } if tasks.get(&(self.process, task)).map_or(0, |strand| strand.polls) != poll => {
+                Event::Resume { task, poll }
+                    if tasks.get(&(self.process, task)).map_or(0, |strand| strand.polls)
+                        != poll =>
+                {
                     self.waiting = Some(event);
                     break;
                 }

@@ -22,7 +22,10 @@ impl Recording {
     /// Where the file is missing, foreign, newer, truncated or damaged. The error says which.
     pub fn load(path: impl AsRef<Path>) -> Result<Recording, Error> {
         let archive = Archive::open(path.as_ref())?;
-        let cases: Vec<Case> = archive.ids().filter_map(|id| archive.case(id).transpose()).collect::<Result<_, _>>()?;
+        let cases: Vec<Case> = archive
+            .ids()
+            .filter_map(|id| archive.case(id).transpose())
+            .collect::<Result<_, _>>()?;
         for run in cases.iter().flat_map(|case| &case.runs) {
             run.tree().map_err(|error| archive.damaged(error.0))?;
         }
@@ -53,12 +56,20 @@ impl Recording {
 
     /// The trace spectrum: the executions in the order in which they began, thread by thread.
     pub fn trace(&self) -> Vec<Execution> {
-        let functions: HashMap<_, _> = self.catalog.functions.iter().map(|function| (function.key.as_str(), function)).collect();
+        let functions: HashMap<_, _> = self
+            .catalog
+            .functions
+            .iter()
+            .map(|function| (function.key.as_str(), function))
+            .collect();
         let mut trace = Vec::new();
         for case in &self.cases {
             let tree = case.first().tree().expect("a recording is checked when it is loaded");
             for id in 0..tree.calls.len() as u32 {
-                if let Some(function) = functions.get(tree.site(id).key.as_str()).filter(|function| function.is_product()) {
+                if let Some(function) = functions
+                    .get(tree.site(id).key.as_str())
+                    .filter(|function| function.is_product())
+                {
                     trace.push(Execution::new(function, &tree, id));
                 }
             }
@@ -69,8 +80,15 @@ impl Recording {
     /// The paths of the functions that could have been recorded, and were never called.
     pub fn uncalled(&self) -> Vec<&str> {
         let called: BTreeSet<_> = self.cases.iter().flat_map(|case| &case.first().called).collect();
-        let functions = self.catalog.functions.iter().filter(|function| function.is_product() && function.is_recorded);
-        functions.filter(|function| !called.contains(&function.key)).map(|function| function.path.as_str()).collect()
+        let functions = self
+            .catalog
+            .functions
+            .iter()
+            .filter(|function| function.is_product() && function.is_recorded);
+        functions
+            .filter(|function| !called.contains(&function.key))
+            .map(|function| function.path.as_str())
+            .collect()
     }
 
     /// How many values a budget left out. They are unknown, and never count as equal or different.

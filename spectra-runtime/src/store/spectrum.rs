@@ -17,7 +17,9 @@ pub struct Execution {
 
 impl Execution {
     pub(super) fn new(function: &Function, tree: &Tree, id: CallId) -> Execution {
-        let text = |(name, value): (&str, super::value::Value<'_>)| (name.to_owned(), value.root().to_string());
+        let text = |(name, value): (&str, super::value::Value<'_>)| {
+            (name.to_owned(), value.root().to_string())
+        };
         let entry: Vec<_> = tree.entry(id).into_iter().map(text).collect();
         let mut exit = match tree.call(id).ending {
             Ending::Returned => entry.clone(),
@@ -56,7 +58,9 @@ fn find<'s>(state: &'s [(String, String)], name: &str) -> Option<&'s str> {
 
 impl fmt::Display for Execution {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let values = |state: &[(String, String)]| state.iter().map(|slot| slot.1.as_str()).collect::<Vec<_>>().join(", ");
+        let values = |state: &[(String, String)]| {
+            state.iter().map(|slot| slot.1.as_str()).collect::<Vec<_>>().join(", ")
+        };
         let name = self.function.rsplit("::").next().unwrap_or_default();
         write!(formatter, "{name}(entry({}), exit({}))", values(&self.entry), values(&self.exit))
     }

@@ -12,7 +12,9 @@ pub(super) struct Cursor<'t> {
 pub(super) enum Token<'t> {
     Node(Node<'t>),
     /// Ends a list, set or map.
-    End { is_cut: bool },
+    End {
+        is_cut: bool,
+    },
     /// The value at this offset, again.
     Repeat(usize),
     /// The slot holds what it held at entry.
@@ -73,19 +75,30 @@ impl<'t> Cursor<'t> {
         let name = |number: usize| names.get(number).ok_or(Malformed("a name is not defined"));
         Ok(Token::Node(match tag {
             0..=0x7f => Node::Unsigned(tag.into()),
-            value::UINT_12..=0x8f => Node::Unsigned(u16::from_le_bytes([self.byte()?, tag & 0xf]).into()),
-            value::UINT_20..=0x9f => Node::Unsigned(u32::from_le_bytes([self.byte()?, self.byte()?, tag & 0xf, 0]).into()),
+            value::UINT_12..=0x8f => {
+                Node::Unsigned(u16::from_le_bytes([self.byte()?, tag & 0xf]).into())
+            }
+            value::UINT_20..=0x9f => Node::Unsigned(
+                u32::from_le_bytes([self.byte()?, self.byte()?, tag & 0xf, 0]).into(),
+            ),
             value::UINT => Node::Unsigned(self.wide()?),
             value::NEGATIVE => Node::Negative(!(self.wide()? as i128)),
             value::F32 => Node::F32(f32::from_le_bytes(self.array()?)),
             value::F64 => Node::F64(f64::from_le_bytes(self.array()?)),
             value::FALSE => Node::Bool(false),
             value::TRUE => Node::Bool(true),
-            value::CHAR => Node::Char(u32::try_from(self.wide()?).ok().and_then(char::from_u32).unwrap_or(char::REPLACEMENT_CHARACTER)),
+            value::CHAR => Node::Char(
+                u32::try_from(self.wide()?)
+                    .ok()
+                    .and_then(char::from_u32)
+                    .unwrap_or(char::REPLACEMENT_CHARACTER),
+            ),
             value::UNIT => Node::Unit,
             value::STRING => Node::Text(self.counted()?),
             value::BYTES => Node::Bytes(self.counted()?),
-            value::DIGEST => Node::Digest { len: self.number()?, hash: u64::from_le_bytes(self.array()?) },
+            value::DIGEST => {
+                Node::Digest { len: self.number()?, hash: u64::from_le_bytes(self.array()?) }
+            }
             value::DEBUG => Node::Debug(self.counted()?),
             value::SHOWN => Node::Shown(self.counted()?),
             value::RECORD => Node::Record(name(self.number()?)?),

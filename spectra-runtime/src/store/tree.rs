@@ -101,11 +101,18 @@ impl Tree {
                     tree.sites.len() as u32 - 1
                 })
             };
-            site_numbers.push(names.iter().map(|name| name.text.starts_with(['p', 'd', 't']).then(|| number(name))).collect());
+            site_numbers.push(
+                names
+                    .iter()
+                    .map(|name| name.text.starts_with(['p', 'd', 't']).then(|| number(name)))
+                    .collect(),
+            );
             tree.streams.push((stream.events, names));
         }
         let threads = tree.streams.iter().zip(site_numbers).enumerate();
-        let threads = threads.map(|(index, ((events, names), sites))| Thread::new(processes[index], Reader::new(index as u32, events, names), sites));
+        let threads = threads.map(|(index, ((events, names), sites))| {
+            Thread::new(processes[index], Reader::new(index as u32, events, names), sites)
+        });
         let (threads, mut tasks) = polls::split(threads.collect(), &tree.sites)?;
         for (events, process) in threads.into_iter().zip(processes) {
             tree.grow(events, process, &mut tasks);
@@ -124,7 +131,17 @@ impl Tree {
                     let exit = State { hash: 3, is_partial: true, ..State::default() };
                     let (parent, follows_gap) = (open.last().copied(), std::mem::take(&mut gap));
                     open.push(self.calls.len() as CallId);
-                    self.calls.push(Call { site, end: 0, parent, entry: state, exit, ending: Ending::Unfinished, follows_gap, has_gap: false, hash: 0 });
+                    self.calls.push(Call {
+                        site,
+                        end: 0,
+                        parent,
+                        entry: state,
+                        exit,
+                        ending: Ending::Unfinished,
+                        follows_gap,
+                        has_gap: false,
+                        hash: 0,
+                    });
                 }
                 Some(Event::Exit { ending, state }) if open.len() > *floor => {
                     let call = &mut self.calls[open[open.len() - 1] as usize];
@@ -157,7 +174,9 @@ impl Tree {
         let end = self.calls.len() as CallId;
         let call = &mut self.calls[id as usize];
         call.end = end;
-        call.hash = [self.sites[call.site as usize].hash, call.entry.hash, call.exit.hash].into_iter().fold(call.hash, mix);
+        call.hash = [self.sites[call.site as usize].hash, call.entry.hash, call.exit.hash]
+            .into_iter()
+            .fold(call.hash, mix);
         let hash = call.hash;
         if let Some(&parent) = open.last() {
             let parent = &mut self.calls[parent as usize];
@@ -177,7 +196,8 @@ impl Tree {
 
     /// The calls that `parent` made; or, without one, those that start threads.
     pub fn children(&self, parent: Option<CallId>) -> impl Iterator<Item = CallId> + '_ {
-        let (first, end) = parent.map_or((0, self.calls.len() as CallId), |id| (id + 1, self.call(id).end));
+        let (first, end) =
+            parent.map_or((0, self.calls.len() as CallId), |id| (id + 1, self.call(id).end));
         let within = move |id: CallId| (id < end).then_some(id);
         std::iter::successors(within(first), move |&id| within(self.call(id).end))
     }
@@ -189,7 +209,12 @@ impl Tree {
 
     /// A call's arguments and globals at entry.
     pub fn entry(&self, id: CallId) -> Vec<(&str, Value<'_>)> {
-        let names = self.site(id).slots.iter().filter(|slot| slot.0 != Mode::Written).map(|slot| slot.1.as_str());
+        let names = self
+            .site(id)
+            .slots
+            .iter()
+            .filter(|slot| slot.0 != Mode::Written)
+            .map(|slot| slot.1.as_str());
         self.values(&self.call(id).entry, names)
     }
 
@@ -198,27 +223,46 @@ impl Tree {
         if self.call(id).ending != Ending::Returned {
             return vec![];
         }
-        let names = self.site(id).slots.iter().filter(|slot| slot.0 != Mode::Input).map(|slot| slot.1.as_str());
+        let names = self
+            .site(id)
+            .slots
+            .iter()
+            .filter(|slot| slot.0 != Mode::Input)
+            .map(|slot| slot.1.as_str());
         self.values(&self.call(id).exit, std::iter::once("return").chain(names))
     }
 
-    fn values<'t>(&'t self, state: &State, names: impl Iterator<Item = &'t str>) -> Vec<(&'t str, Value<'t>)> {
+    fn values<'t>(
+        &'t self,
+        state: &State,
+        names: impl Iterator<Item = &'t str>,
+    ) -> Vec<(&'t str, Value<'t>)> {
         let (events, shapes) = &self.streams[state.stream as usize];
         let mut cursor = Cursor::new(events, state.offset as usize);
-        names.filter_map(|name| Some((name, Value::read(&mut cursor, events, shapes).expect("values are checked when the tree is read")?))).collect()
+        names
+            .filter_map(|name| {
+                Some((
+                    name,
+                    Value::read(&mut cursor, events, shapes)
+                        .expect("values are checked when the tree is read")?,
+                ))
+            })
+            .collect()
     }
 }
 
 impl Site {
     fn new(text: &str) -> Site {
         let (role, head) = site::head(text);
-        let (key, instance) = head.split_once('@').map_or((head, None), |(key, name)| (key, Some(name.to_owned())));
+        let (key, instance) =
+            head.split_once('@').map_or((head, None), |(key, name)| (key, Some(name.to_owned())));
         Site {
             key: key.to_owned(),
             instance,
             is_test: role == Role::Test,
             slots: site::slots(text).map(|(mode, name)| (mode, name.to_owned())).collect(),
-            slots_hash: site::slots(text).fold(0, |hash, slot| mix(hash, digest(slot.1.as_bytes()))),
+            slots_hash: site::slots(text)
+                .fold(0, |hash, slot| mix(hash, digest(slot.1.as_bytes()))),
             hash: digest(head.as_bytes()),
         }
     }

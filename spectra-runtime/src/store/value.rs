@@ -16,7 +16,11 @@ pub struct Shape {
 
 impl Shape {
     pub(super) fn new(text: &str) -> Shape {
-        Shape { text: text.to_owned(), fields: text.split(' ').skip(1).map(str::to_owned).collect(), hash: digest(text.as_bytes()) }
+        Shape {
+            text: text.to_owned(),
+            fields: text.split(' ').skip(1).map(str::to_owned).collect(),
+            hash: digest(text.as_bytes()),
+        }
     }
 
     /// The type's name, and the variant's.
@@ -41,17 +45,26 @@ pub enum Node<'t> {
     Text(&'t [u8]),
     Bytes(&'t [u8]),
     /// Text or bytes too long to keep.
-    Digest { len: usize, hash: u64 },
+    Digest {
+        len: usize,
+        hash: u64,
+    },
     /// The `Debug` text of a type that has no view.
     Debug(&'t [u8]),
     /// What a type's own formatting says of memory that its fields hide.
     Shown(&'t [u8]),
     Record(&'t Shape),
     Tuple(usize),
-    List { is_cut: bool },
-    Set { is_cut: bool },
+    List {
+        is_cut: bool,
+    },
+    Set {
+        is_cut: bool,
+    },
     /// Keys and values alternate.
-    Map { is_cut: bool },
+    Map {
+        is_cut: bool,
+    },
     /// Only the type is known.
     Opaque(&'t Shape),
     /// A shared pointer's target, met before in this value.
@@ -83,19 +96,29 @@ impl<'t> Value<'t> {
     }
 
     /// Reads the next value of a stream. There is none for a slot that is unchanged.
-    pub(super) fn read(cursor: &mut Cursor<'t>, events: &'t [u8], names: &'t [Shape]) -> Result<Option<Value<'t>>, Malformed> {
+    pub(super) fn read(
+        cursor: &mut Cursor<'t>,
+        events: &'t [u8],
+        names: &'t [Shape],
+    ) -> Result<Option<Value<'t>>, Malformed> {
         let (mut nodes, mut open, mut nesting) = (Vec::new(), Vec::new(), Nesting::default());
         loop {
             let completed = match cursor.token(names)? {
                 Token::Unchanged => return Ok(None),
-                Token::Repeat(offset) => return Value::read(&mut Cursor::new(events, offset), events, names),
+                Token::Repeat(offset) => {
+                    return Value::read(&mut Cursor::new(events, offset), events, names);
+                }
                 Token::Node(node) => {
                     open.push(nodes.len());
                     nodes.push((node, 0));
                     nesting.node(&node)
                 }
                 Token::End { is_cut: cut } => {
-                    if let Some((Node::List { is_cut } | Node::Set { is_cut } | Node::Map { is_cut }, _)) = open.last().map(|&at| &mut nodes[at]) {
+                    if let Some((
+                        Node::List { is_cut } | Node::Set { is_cut } | Node::Map { is_cut },
+                        _,
+                    )) = open.last().map(|&at| &mut nodes[at])
+                    {
                         *is_cut = cut;
                     }
                     nesting.end()?
@@ -125,7 +148,8 @@ impl<'v> ValueRef<'v> {
     pub fn children(self) -> impl Iterator<Item = ValueRef<'v>> {
         let (nodes, end) = (self.nodes, self.nodes[self.at].1);
         let within = move |at: usize| (at < end).then_some(at);
-        std::iter::successors(within(self.at + 1), move |&at| within(nodes[at].1)).map(move |at| ValueRef { nodes, at })
+        std::iter::successors(within(self.at + 1), move |&at| within(nodes[at].1))
+            .map(move |at| ValueRef { nodes, at })
     }
 
     /// Its node and all those inside it, in preorder.

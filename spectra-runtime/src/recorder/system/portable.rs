@@ -8,7 +8,8 @@ use std::sync::Mutex;
 
 /// The value of an environment variable, unless it is empty. `name` ends in a zero byte.
 pub fn variable(name: &str) -> Option<&'static [u8]> {
-    let value = std::env::var(name.trim_end_matches('\0')).ok().filter(|value| !value.is_empty())?;
+    let value =
+        std::env::var(name.trim_end_matches('\0')).ok().filter(|value| !value.is_empty())?;
     Some(value.leak().as_bytes())
 }
 
@@ -21,7 +22,9 @@ impl File {
         let folder = Path::new(std::str::from_utf8(folder).ok()?);
         (0u32..).find_map(|number| match fs::File::create_new(folder.join(number.to_string())) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => None,
-            result => Some(result.ok().map(|file| (number, File(Box::leak(Box::new(Mutex::new(file))))))),
+            result => {
+                Some(result.ok().map(|file| (number, File(Box::leak(Box::new(Mutex::new(file)))))))
+            }
         })?
     }
 

@@ -36,12 +36,16 @@ pub unsafe extern "C" fn getrandom(buffer: *mut u8, length: usize, flags: c_uint
     static DRAWN: AtomicU64 = AtomicU64::new(0);
     let Some(seed) = seed().filter(|_| !super::is_forked()) else {
         // SAFETY: the caller's arguments go to the kernel as they are.
-        return unsafe { kernel(GETRANDOM, [buffer as c_long, length as c_long, flags.into(), 0, 0, 0]) } as isize;
+        return unsafe {
+            kernel(GETRANDOM, [buffer as c_long, length as c_long, flags.into(), 0, 0, 0])
+        } as isize;
     };
     for at in (0..length).step_by(8) {
         let word = mix(mix(seed, DRAWN.fetch_add(1, Ordering::Relaxed)), seed).to_le_bytes();
         // SAFETY: the range is within the caller's buffer.
-        unsafe { buffer.add(at).copy_from_nonoverlapping(word.as_ptr(), word.len().min(length - at)) };
+        unsafe {
+            buffer.add(at).copy_from_nonoverlapping(word.as_ptr(), word.len().min(length - at))
+        };
     }
     length as isize
 }
@@ -49,7 +53,15 @@ pub unsafe extern "C" fn getrandom(buffer: *mut u8, length: usize, flags: c_uint
 /// # Safety
 /// As the C function. On these targets, its variadic integers are passed as named ones are.
 #[no_mangle]
-pub unsafe extern "C" fn syscall(number: c_long, a: c_long, b: c_long, c: c_long, d: c_long, e: c_long, f: c_long) -> c_long {
+pub unsafe extern "C" fn syscall(
+    number: c_long,
+    a: c_long,
+    b: c_long,
+    c: c_long,
+    d: c_long,
+    e: c_long,
+    f: c_long,
+) -> c_long {
     // SAFETY: the caller's arguments keep their meaning.
     unsafe {
         match number {

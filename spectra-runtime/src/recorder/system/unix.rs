@@ -11,10 +11,21 @@ use std::sync::atomic::{AtomicBool, Ordering, compiler_fence};
 
 extern "C" {
     fn getenv(name: *const c_char) -> *const c_char;
-    fn mmap(at: *mut c_void, size: usize, access: c_int, flags: c_int, file: c_int, offset: i64) -> *mut c_void;
+    fn mmap(
+        at: *mut c_void,
+        size: usize,
+        access: c_int,
+        flags: c_int,
+        file: c_int,
+        offset: i64,
+    ) -> *mut c_void;
     fn munmap(at: *mut c_void, size: usize) -> c_int;
     fn lseek(file: c_int, offset: i64, whence: c_int) -> i64;
-    fn pthread_atfork(before: Option<extern "C" fn()>, parent: Option<extern "C" fn()>, child: Option<extern "C" fn()>) -> c_int;
+    fn pthread_atfork(
+        before: Option<extern "C" fn()>,
+        parent: Option<extern "C" fn()>,
+        child: Option<extern "C" fn()>,
+    ) -> c_int;
 }
 
 const READ_AND_WRITE: c_int = 3;
@@ -30,7 +41,11 @@ pub fn variable(name: &str) -> Option<&'static [u8]> {
     Some(value.to_bytes()).filter(|value| !value.is_empty())
 }
 
-fn open(folder: &[u8], name: std::fmt::Arguments<'_>, options: &OpenOptions) -> std::io::Result<fs::File> {
+fn open(
+    folder: &[u8],
+    name: std::fmt::Arguments<'_>,
+    options: &OpenOptions,
+) -> std::io::Result<fs::File> {
     let mut path = [0; 4096];
     let mut rest = &mut path[..];
     rest.write_all(folder)?;
@@ -56,13 +71,16 @@ impl File {
         // Writing first makes a full disk an error here, and not a signal at a later store.
         static ZEROS: [u8; 64 << 10] = [0; 64 << 10];
         for done in (0..size).step_by(ZEROS.len()) {
-            self.0.write_all_at(&ZEROS[..ZEROS.len().min(size - done)], offset + done as u64).ok()?;
+            self.0
+                .write_all_at(&ZEROS[..ZEROS.len().min(size - done)], offset + done as u64)
+                .ok()?;
         }
         // A mapping starts on a page, and no system's pages are larger than this.
         let lead = (offset % (64 << 10)) as usize;
         let (file, from) = (self.0.as_raw_fd(), offset as i64 - lead as i64);
         // SAFETY: a new mapping at an address that the system chooses aliases nothing.
-        let mapping = unsafe { mmap(std::ptr::null_mut(), lead + size, READ_AND_WRITE, SHARED, file, from) };
+        let mapping =
+            unsafe { mmap(std::ptr::null_mut(), lead + size, READ_AND_WRITE, SHARED, file, from) };
         (mapping as isize != -1).then(|| Window { mapping: mapping.cast(), lead, size })
     }
 
@@ -84,7 +102,9 @@ impl Window {
     pub fn put(&mut self, at: usize, bytes: &[u8]) {
         assert!(at + bytes.len() <= self.size);
         // SAFETY: the range is inside the mapping, and no other window writes to it.
-        unsafe { self.mapping.add(self.lead + at).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        unsafe {
+            self.mapping.add(self.lead + at).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
+        };
         // A length must not reach the file before the bytes that it counts.
         compiler_fence(Ordering::Release);
     }

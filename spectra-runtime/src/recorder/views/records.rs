@@ -5,7 +5,9 @@ use crate::recorder::dispatch::Part;
 use crate::recorder::wire::value;
 use std::cmp::{Ordering, Reverse};
 use std::marker::{PhantomData, PhantomPinned};
-use std::ops::{Bound, ControlFlow, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+use std::ops::{
+    Bound, ControlFlow, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive,
+};
 use std::task::Poll;
 use std::time::{Duration, Instant, SystemTime};
 use std::{fmt, io, num};

@@ -1,0 +1,220 @@
+//! The command line.
+
+use crate::cargo_flags::CargoFlags;
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+use value_spectra_compare::{Reach, Spectrum};
+use value_spectra_runner::Partition;
+
+const EXAMPLES: &str = "\
+Examples:
+  cargo spectra diff                    What did my uncommitted edits change?
+  cargo spectra diff main...            What does this branch change?
+  cargo spectra diff v1.0 v1.1 -p core  Two revisions, one package
+  cargo spectra diff -- parse           Only the tests whose name has `parse`
+
+Exit codes: 0 nothing found, 1 findings, 2 could not compare";
+
+/// Runs a workspace's tests on two versions, and names the function where behaviour first changed
+#[derive(Parser)]
+#[command(bin_name = "cargo spectra", version, after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// When to use colours
+    #[arg(
+        long,
+        global = true,
+        value_name = "WHEN",
+        env = "CARGO_TERM_COLOR",
+        default_value = "auto",
+        hide_env = true
+    )]
+    pub color: ColorChoice,
+    /// Print no progress
+    #[arg(short, long, global = true)]
+    pub quiet: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the tests on two versions, and report where behaviour first changed
+    #[command(after_help = EXAMPLES)]
+    Diff(Diff),
+    /// Run the tests on one version, and store their calls
+    Record(Record),
+    /// Compare two stored recordings
+    Compare(Compare),
+    /// Remove the scratch trees, builds and recordings kept for this repository
+    Clean(Clean),
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// The base revision; `main...` is the merge base with main
+    #[arg(default_value = "HEAD")]
+    pub base: String,
+    /// The new revision [default: the working tree]
+    pub new: Option<String>,
+    /// Reuse no recording of the base
+    #[arg(long)]
+    pub no_cache: bool,
+    /// Run one version's integration tests on both
+    #[arg(long, value_name = "VERSION")]
+    pub tests_from: Option<Version>,
+    #[command(flatten)]
+    pub judging: Judging,
+    #[command(flatten)]
+    pub running: Running,
+}
+
+#[derive(Args)]
+pub struct Record {
+    /// The revision [default: the working tree]
+    pub revision: Option<String>,
+    /// The file for the recording
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// How to print what was captured
+    #[arg(long, default_value = "human")]
+    pub format: Format,
+    /// Reuse no recording; `record` never does
+    #[arg(long, hide = true)]
+    pub no_cache: bool,
+    #[command(flatten)]
+    pub running: Running,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    /// The base version's recording, or a folder of its parts
+    pub old: PathBuf,
+    /// The new version's recording, or a folder of its parts
+    pub new: PathBuf,
+    #[command(flatten)]
+    pub judging: Judging,
+}
+
+#[derive(Args)]
+pub struct Clean {
+    /// For every repository
+    #[arg(long)]
+    pub all: bool,
+    /// A manifest in the repository
+    #[arg(long, value_name = "PATH")]
+    pub manifest_path: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Report")]
+pub struct Judging {
+    /// The report's format
+    #[arg(long, default_value = "human")]
+    pub format: Format,
+    /// Write the report to this file
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// The least reach that fails the run
+    #[arg(long, value_name = "REACH", default_value = "masked")]
+    pub fail_on: FailOn,
+    /// How calls are matched
+    #[arg(long, default_value = "tree")]
+    pub spectrum: SpectrumName,
+    /// List what the summary only counts: unchecked functions, noise, changed tests
+    #[arg(short, long)]
+    pub verbose: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Recording")]
+pub struct Running {
+    /// Record only the functions that have #[spectra]
+    #[arg(long)]
+    pub annotated: bool,
+    /// Record every call and value, with no budget
+    #[arg(long)]
+    pub exhaustive: bool,
+    /// Let tests draw real random numbers
+    #[arg(long)]
+    pub no_seed: bool,
+    /// End a test after this long, as in `90` or `2m` [default: follows the base's time]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub timeout: Option<Duration>,
+    /// Run one share of the tests
+    #[arg(long, value_name = "hash:M/N")]
+    pub partition: Option<Partition>,
+    /// How many tests to run, and crates to build, at once [default: the number of cores]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub cargo: CargoFlags,
+    /// Filters and options for the test programs
+    #[arg(last = true, value_name = "TEST_ARGS", help_heading = "Arguments")]
+    pub test_arguments: Vec<String>,
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let with_unit = || text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
+    seconds
+        .or_else(with_unit)
+        .filter(|time| !time.is_zero())
+        .ok_or("expected a time above zero, such as `90`, `1.5s` or `2m`")
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Version {
+    Base,
+    New,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Human,
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum FailOn {
+    /// An outcome, an output, or a value handed back to test code differs
+    Observable,
+    /// Also: a function gave another result, and its callers absorbed it
+    Masked,
+    /// Also: only the calls made differ
+    Structural,
+}
+
+impl From<FailOn> for Reach {
+    fn from(name: FailOn) -> Reach {
+        match name {
+            FailOn::Observable => Reach::Observable,
+            FailOn::Masked => Reach::Masked,
+            FailOn::Structural => Reach::Structural,
+        }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum SpectrumName {
+    /// By their place in the aligned call trees, which survives refactoring
+    Tree,
+    /// By whether the other version has the same execution
+    Hit,
+    /// By how often it has it
+    Count,
+    /// By the order of executions
+    Trace,
+}
+
+impl From<SpectrumName> for Spectrum {
+    fn from(name: SpectrumName) -> Spectrum {
+        match name {
+            SpectrumName::Tree => Spectrum::Tree,
+            SpectrumName::Hit => Spectrum::Hit,
+            SpectrumName::Count => Spectrum::Count,
+            SpectrumName::Trace => Spectrum::Trace,
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! `cargo spectra`: arguments, settings, progress and exit codes.
+
+mod arguments;
+mod cargo_flags;
+mod commands;
+mod output;
+mod progress;
+mod settings;
+
+use arguments::{Arguments, Command};
+use clap::Parser;
+use progress::Terminal;
+use std::process::ExitCode;
+
+/// How a command ended. As with `diff`, failing to compare is 2.
+enum Ending {
+    Quiet = 0,
+    Findings = 1,
+}
+
+const COULD_NOT_COMPARE: u8 = 2;
+const INTERRUPTED: u8 = 130;
+
+/// A failure that has a known way out.
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}")]
+struct Refusal {
+    cause: String,
+    hint: &'static str,
+}
+
+fn main() -> ExitCode {
+    if let Some(code) = value_spectra_runner::run_as_shim() {
+        return code;
+    }
+    // Cargo passes the subcommand's own name first.
+    let words =
+        std::env::args_os().enumerate().filter(|(index, word)| *index != 1 || word != "spectra");
+    let arguments = Arguments::parse_from(words.map(|word| word.1));
+    let terminal = Terminal::new(&arguments);
+    let result = ctrlc::set_handler(value_spectra_runner::interrupt)
+        .map_err(anyhow::Error::from)
+        .and_then(|()| match &arguments.command {
+            Command::Diff(diff) => commands::diff(diff, &terminal),
+            Command::Record(record) => commands::record(record, &terminal),
+            Command::Compare(compare) => commands::compare(compare, &terminal),
+            Command::Clean(clean) => commands::clean(clean, &terminal),
+        });
+    match result {
+        Ok(ending) => ExitCode::from(ending as u8),
+        Err(error) => {
+            let of_runner = error.downcast_ref::<value_spectra_runner::Error>();
+            let hint = of_runner
+                .and_then(|error| error.hint())
+                .or(error.downcast_ref::<Refusal>().map(|refusal| refusal.hint.to_owned()));
+            terminal.error(&format!("{error:#}"), hint.as_deref());
+            ExitCode::from(if matches!(of_runner, Some(value_spectra_runner::Error::Interrupted)) {
+                INTERRUPTED
+            } else {
+                COULD_NOT_COMPARE
+            })
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Why two versions could not be compared, and the way out.
+
+use std::path::{Path, PathBuf};
+
+/// The result of a step of the runner.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// What went wrong. [`Error::hint`] says what to do.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages say what each is")]
+pub enum Error {
+    #[error("no Cargo.toml in {} or a folder above it", .0.display())]
+    NoManifest(PathBuf),
+    #[error("{} is not in a git repository ({reason})", folder.display())]
+    NoRepository { folder: PathBuf, reason: String },
+    #[error("the repository has no commits yet")]
+    NoCommits,
+    #[error("unknown revision `{0}`")]
+    UnknownRevision(String),
+    #[error("this clone is shallow, and does not reach `{0}`")]
+    Shallow(String),
+    #[error("`{0}` has no common ancestor")]
+    NoMergeBase(String),
+    #[error("the submodule {0} does not have the commit that the revision needs")]
+    Submodule(String),
+    #[error("{label} has no {}", manifest.display())]
+    MissingManifest { label: String, manifest: PathBuf },
+    #[error("{label} does not build\n\n{}", output.trim_end())]
+    Build { label: String, output: String, left_out: Vec<PathBuf> },
+    #[error("{label} builds, but not with the recorder in it\n\n{}", output.trim_end())]
+    Instrumented { label: String, output: String },
+    #[error("`{command}` failed\n\n{}", output.trim_end())]
+    Command { command: String, output: String },
+    #[error("cannot read cargo's configuration: {0}")]
+    Configuration(String),
+    #[error("the recorder could not write the calls of {0}")]
+    Journal(String),
+    #[error("cannot {action} {}: {cause}", path.display())]
+    Io { action: &'static str, path: PathBuf, cause: std::io::Error },
+    #[error(transparent)]
+    Recording(#[from] value_spectra::Error),
+    #[error(transparent)]
+    Malformed(#[from] value_spectra::internal::Malformed),
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl Error {
+    /// The way out, where the message does not make it plain.
+    pub fn hint(&self) -> Option<String> {
+        const SPACE: &str =
+            "free some disk space, or set SPECTRA_CACHE_DIR to a folder on another disk";
+        let hint = match self {
+            Error::NoManifest(_) => "run this in a cargo workspace, or pass --manifest-path",
+            Error::NoRepository { .. } => {
+                "spectra takes its versions from git: run `git init`, and commit the base version"
+            }
+            Error::NoCommits => "commit the base version first",
+            Error::UnknownRevision(_) => {
+                "name a branch, tag or commit; a remote branch may need `git fetch`, and its prefix, as in `origin/main`"
+            }
+            Error::Shallow(_) => {
+                "run `git fetch --unshallow`; with actions/checkout, set `fetch-depth: 0`"
+            }
+            Error::NoMergeBase(_) => "name the base revision itself, without `...`",
+            Error::Submodule(_) => {
+                "run `git submodule update --init --recursive`, and `git fetch` in the submodule"
+            }
+            Error::MissingManifest { .. } => "choose a revision that has this package",
+            Error::Build { left_out, .. } if !left_out.is_empty() => {
+                let names: Vec<_> =
+                    left_out.iter().map(|path| path.display().to_string()).collect();
+                return Some(format!(
+                    "fix the build, or choose another revision; these ignored paths were too large to copy: {}",
+                    names.join(", ")
+                ));
+            }
+            Error::Build { .. } => {
+                "fix the build, or choose another revision; `cargo test --no-run` shows the same errors"
+            }
+            Error::Instrumented { .. } => {
+                "this is a fault in spectra; `--exclude` the package to compare the rest"
+            }
+            Error::Journal(_) => SPACE,
+            Error::Io { cause, .. } if cause.kind() == std::io::ErrorKind::StorageFull => SPACE,
+            _ => return None,
+        };
+        Some(hint.to_owned())
+    }
+}
+
+/// Says what a failed file operation was for.
+pub(crate) trait Doing<T> {
+    fn doing(self, action: &'static str, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T, E: Into<std::io::Error>> Doing<T> for std::result::Result<T, E> {
+    fn doing(self, action: &'static str, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|cause| Error::Io {
+            action,
+            path: path.as_ref().to_owned(),
+            cause: cause.into(),
+        })
+    }
+}

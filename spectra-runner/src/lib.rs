@@ -1,0 +1,39 @@
+//! Internal to spectra, with no stable interface. A revision in, a recording out.
+//!
+//! A [`Project`] takes a [`Snapshot`] of a revision, copies it to a scratch tree, instruments and
+//! builds it there, and gives back a [`Build`] whose tests can be run one process at a time.
+
+mod build;
+mod cargo;
+mod catalog;
+mod degrade;
+mod doctests;
+mod error;
+mod git;
+mod instrument;
+mod modules;
+mod options;
+mod parallel;
+mod process;
+mod project;
+mod run;
+mod scratch;
+mod shim;
+mod snapshot;
+mod store;
+mod system;
+mod targets;
+mod toolchain;
+
+pub use build::Build;
+pub use error::{Error, Result};
+pub use git::Revision;
+pub use options::{Options, Partition, Progress};
+pub use parallel::in_parallel;
+pub use process::interrupt;
+pub use project::{Project, Slot};
+pub use run::{Attempt, Detail};
+pub use shim::run_as_shim;
+pub use snapshot::Snapshot;
+pub use store::{clean, clean_all};
+pub use targets::Test;

@@ -1,0 +1,65 @@
+//! What to build and run, and how to tell the user of it.
+
+use globset::Glob;
+use std::str::FromStr;
+use value_spectra::internal::CaseId;
+
+/// What to build, and what to record.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Cargo's flags that choose packages, features and the profile.
+    pub cargo: Vec<String>,
+    /// Cargo's flags that every one of its commands takes, such as `--offline`.
+    pub cargo_global: Vec<String>,
+    /// Cargo's flags that choose targets, but for `--doc`.
+    pub targets: Vec<String>,
+    /// Run doctests.
+    pub doc: bool,
+    /// The platform given with `--target`.
+    pub platform: Option<String>,
+    /// What follows `--`.
+    pub test_arguments: Vec<String>,
+    /// The share of the tests to run.
+    pub partition: Option<Partition>,
+    /// Record only the functions that have `#[spectra]`.
+    pub annotated_only: bool,
+    /// Lift the capture budget.
+    pub exhaustive: bool,
+    /// The values that are never captured.
+    pub redact: Vec<Glob>,
+}
+
+/// One of several shares of a suite, counted from one.
+#[derive(Clone, Copy, Debug)]
+pub struct Partition {
+    share: u64,
+    of: u64,
+}
+
+impl FromStr for Partition {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Partition, String> {
+        let numbers = text.strip_prefix("hash:").and_then(|numbers| numbers.split_once('/'));
+        match numbers.map(|(share, of)| (share.parse(), of.parse())) {
+            Some((Ok(share), Ok(of))) if (1..=of).contains(&share) => Ok(Partition { share, of }),
+            _ => Err("expected `hash:M/N` with M from 1 to N, such as `hash:1/4`".to_owned()),
+        }
+    }
+}
+
+impl Partition {
+    pub(crate) fn has(self, test: &CaseId) -> bool {
+        crate::store::hash(&(&test.package, &test.target, &test.name)) % self.of == self.share - 1
+    }
+}
+
+/// Hears what is going on.
+pub trait Progress: Sync {
+    /// A step begins, such as `Building` `HEAD`.
+    fn status(&self, verb: &str, subject: &str);
+    /// Something small goes on within the step.
+    fn detail(&self, text: &str);
+    /// So many tests of so many are done.
+    fn advance(&self, done: usize, total: usize);
+}

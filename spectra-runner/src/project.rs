@@ -1,0 +1,151 @@
+//! The user's workspace, and the versions of it that can be built.
+
+use crate::error::{Doing, Error, Result};
+use crate::git::{Repository, Revision};
+use crate::options::{Options, Progress};
+use crate::snapshot::{Snapshot, relative};
+use crate::store::{Store, hash};
+use crate::toolchain::Toolchain;
+use std::env;
+use std::path::{Path, PathBuf};
+
+/// A workspace in a git repository.
+pub struct Project<'a> {
+    pub(crate) repository: Repository,
+    /// The manifest that cargo is given, and the folder that it runs in, within the repository.
+    pub(crate) manifest: PathBuf,
+    pub(crate) folder: PathBuf,
+    pub(crate) store: Store,
+    /// The hash of this program.
+    pub(crate) program: u64,
+    /// Hears what is going on.
+    pub progress: &'a dyn Progress,
+}
+
+/// One of the two places where a version is built.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Slot {
+    /// For the base version.
+    Base,
+    /// For the new version.
+    New,
+}
+
+impl Slot {
+    /// The names are equally long, and so are the paths that tests see.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Slot::Base => "old",
+            Slot::New => "new",
+        }
+    }
+}
+
+impl<'a> Project<'a> {
+    /// Finds the workspace as cargo does, and waits until no other run is using its store.
+    pub fn open(manifest: Option<&Path>, progress: &'a dyn Progress) -> Result<Project<'a>> {
+        let here = env::current_dir()
+            .and_then(|folder| folder.canonicalize())
+            .doing("find", "the current folder")?;
+        let manifest = match manifest {
+            Some(path) => path.canonicalize().doing("find", path)?,
+            None => here
+                .ancestors()
+                .map(|folder| folder.join("Cargo.toml"))
+                .find(|path| path.is_file())
+                .ok_or_else(|| Error::NoManifest(here.clone()))?,
+        };
+        let package = manifest.parent().unwrap_or(&manifest);
+        let repository = Repository::discover(package)?;
+        let program = env::current_exe().and_then(std::fs::read).doing("read", "this program")?;
+        Ok(Project {
+            folder: relative(
+                if here.starts_with(&repository.root) { &here } else { package },
+                &repository.root,
+            ),
+            manifest: relative(&manifest, &repository.root),
+            store: Store::open(&repository.root, progress)?,
+            program: hash(&program),
+            repository,
+            progress,
+        })
+    }
+
+    /// The root of the workspace in the user's working tree.
+    pub fn workspace(&self) -> PathBuf {
+        let manifest = self.repository.root.join(&self.manifest);
+        let mut command =
+            std::process::Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+        command
+            .args(["locate-project", "--workspace", "--message-format", "plain", "--manifest-path"])
+            .arg(&manifest);
+        // The working tree's manifest may be broken while two commits are compared.
+        let root = crate::process::text(&mut command).map_or(manifest, PathBuf::from);
+        root.parent().unwrap_or(&root).to_owned()
+    }
+
+    /// The text of a version's file, by its path from `workspace`.
+    pub fn source(&self, snapshot: &Snapshot, workspace: &Path, file: &str) -> Option<String> {
+        snapshot.text(&relative(workspace, &self.repository.root).join(file))
+    }
+
+    /// The commit that git knows by `name`. `A...B` and `A...` are a merge base.
+    pub fn revision(&self, name: &str) -> Result<Revision> {
+        self.repository.resolve(name)
+    }
+
+    /// The files of `revision`, for building in `slot`.
+    pub fn snapshot(&self, revision: &Revision, slot: Slot) -> Result<Snapshot> {
+        let checkout = self.store.subfolder(slot.name())?.join("checkout");
+        let snapshot = Snapshot::take(&self.repository, revision, &checkout, &self.store.folder)?;
+        match snapshot.files.contains_key(&self.manifest) {
+            true => Ok(snapshot),
+            false => Err(Error::MissingManifest {
+                label: snapshot.label,
+                manifest: self.manifest.clone(),
+            }),
+        }
+    }
+
+    /// Where a recording of `snapshot` is kept. The name covers all that can change the recording.
+    ///
+    /// There is no such place if the version depends on files that are not its own.
+    pub fn cached_recording(
+        &self,
+        snapshot: &Snapshot,
+        options: &Options,
+        settings: &impl std::hash::Hash,
+    ) -> Result<Option<PathBuf>> {
+        let is_locked = self
+            .manifest
+            .ancestors()
+            .skip(1)
+            .any(|folder| snapshot.files.contains_key(&folder.join("Cargo.lock")));
+        if snapshot.reaches_outside() || !is_locked {
+            return Ok(None);
+        }
+        let toolchain = Toolchain::find(&self.repository.root.join(&self.folder), options)?;
+        let is_volatile = |name: &std::ffi::OsStr| {
+            ["_", "PWD", "OLDPWD", "SHLVL", "CARGO_MAKEFLAGS"].iter().any(|known| name == *known)
+        };
+        let mut environment: Vec<_> =
+            env::vars_os().filter(|variable| !is_volatile(&variable.0)).collect();
+        environment.sort();
+        let tools = (
+            self.program,
+            toolchain.version,
+            toolchain.platform,
+            toolchain.rustflags,
+            toolchain.runner,
+        );
+        let key = hash(&(
+            snapshot.digest()?,
+            &self.manifest,
+            format!("{options:?}"),
+            tools,
+            environment,
+            settings,
+        ));
+        Ok(Some(self.store.subfolder("recordings")?.join(format!("{key:016x}.spectra"))))
+    }
+}

@@ -1,0 +1,127 @@
+//! The compiler that a workspace uses, and the recorder built with it.
+
+use crate::error::{Doing, Error, Result};
+use crate::options::Options;
+use crate::{process, shim, store};
+use cargo_config2::Config;
+use cargo_metadata::cargo_platform::Cfg;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use value_spectra::internal::RECORDER_SOURCE;
+
+pub(crate) struct Toolchain {
+    rustc: PathBuf,
+    folder: PathBuf,
+    /// What `rustc -vV` prints.
+    pub version: String,
+    /// The platform that tests are built for.
+    pub platform: String,
+    /// Cargo names that platform to the compiler.
+    pub is_platform_named: bool,
+    pub wrapper: Option<PathBuf>,
+    /// The program, and its arguments, through which cargo runs tests.
+    pub runner: Vec<std::ffi::OsString>,
+    pub rustflags: Vec<String>,
+    pub rustdocflags: Vec<String>,
+}
+
+impl Toolchain {
+    /// The toolchain as cargo would find it from `folder`.
+    pub fn find(folder: &Path, options: &Options) -> Result<Toolchain> {
+        let failed = |error: cargo_config2::Error| {
+            Error::Configuration(
+                std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
+                    error.source()
+                })
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
+                .join(": "),
+            )
+        };
+        let mut config = Config::load_with_cwd(folder).map_err(failed)?;
+        let (rustc, wrapper) = (
+            config.build.rustc.clone().unwrap_or("rustc".into()),
+            config.build.rustc_wrapper.take(),
+        );
+        let version = process::text(Command::new(&rustc).current_dir(folder).arg("-vV"))?;
+        let named =
+            config.build_target_for_cli(&options.platform).map_err(failed)?.into_iter().next();
+        let host = version.lines().find_map(|line| line.strip_prefix("host: ")).unwrap_or_default();
+        let platform = named.clone().unwrap_or_else(|| host.to_owned());
+        let target = config.target(platform.as_str()).map_err(failed)?;
+        Ok(Toolchain {
+            rustc,
+            folder: folder.to_owned(),
+            version,
+            platform,
+            is_platform_named: named.is_some(),
+            wrapper,
+            runner: target
+                .runner
+                .map(|runner| std::iter::once(runner.path.into()).chain(runner.args).collect())
+                .unwrap_or_default(),
+            rustflags: target.rustflags.map(|flags| flags.flags).unwrap_or_default(),
+            rustdocflags: target.rustdocflags.map(|flags| flags.flags).unwrap_or_default(),
+        })
+    }
+
+    fn rustc(&self) -> Command {
+        let mut command = Command::new(&self.rustc);
+        command.current_dir(&self.folder);
+        command
+    }
+
+    /// The `cfg` options that hold for every crate.
+    pub fn configuration(&self) -> Result<Vec<Cfg>> {
+        let listing = process::text(
+            self.rustc().args(["--print", "cfg", "--target", &self.platform]).args(&self.rustflags),
+        )?;
+        Ok(listing.lines().filter_map(|line| line.parse().ok()).collect())
+    }
+
+    /// Builds the recorder, unless that is done, and returns the folder that the wrapper needs.
+    pub fn recorder(&self, recorders: &Path, specialized: bool) -> Result<PathBuf> {
+        let folder = recorders
+            .join(format!("{:016x}", store::hash(&(RECORDER_SOURCE, &self.version, specialized))));
+        let source = folder.join("src");
+        for platform in
+            [shim::HOST].into_iter().chain(self.is_platform_named.then_some(self.platform.as_str()))
+        {
+            if folder.join(platform).is_dir() {
+                continue;
+            }
+            for (path, text) in RECORDER_SOURCE {
+                let path = source.join(path);
+                fs::create_dir_all(path.parent().unwrap_or(&source))
+                    .and_then(|()| fs::write(&path, text))
+                    .doing("write", &path)?;
+            }
+            let output = folder.join("unfinished");
+            let mut command = self.rustc();
+            command.arg(source.join(RECORDER_SOURCE[0].0)).arg("--out-dir").arg(&output);
+            command.args([
+                "--crate-name=__spectra",
+                "--crate-type=rlib",
+                "--edition=2021",
+                "-Copt-level=3",
+                "-Ccodegen-units=1",
+                "--cap-lints=allow",
+                "--cfg=spectra_injected",
+            ]);
+            command.args((platform != shim::HOST).then(|| format!("--target={platform}")));
+            command.args(
+                self.rustflags
+                    .iter()
+                    .filter(|flag| flag.contains("crt-static"))
+                    .map(|_| "-Ctarget-feature=+crt-static"),
+            );
+            if specialized {
+                command.arg("--cfg=spectra_nightly").env("RUSTC_BOOTSTRAP", "__spectra");
+            }
+            process::stdout(&mut command)?;
+            fs::rename(&output, folder.join(platform)).doing("write", &folder)?;
+        }
+        Ok(folder)
+    }
+}

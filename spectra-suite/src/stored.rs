@@ -1,0 +1,34 @@
+//! Compares stored recordings, each of which may be in parts.
+
+use crate::{Criteria, for_each_test};
+use std::collections::BTreeSet;
+use value_spectra::internal::{Archive, Case, CaseId, Outcome};
+use value_spectra_compare::internal::{Comparer, Conclusion};
+use value_spectra_runner::{Progress, Result};
+
+/// Compares two recordings. Each has at least one part, and its parts are of one version.
+pub fn compare_stored(
+    [base, new]: [&[Archive]; 2],
+    criteria: &Criteria,
+    jobs: usize,
+    progress: &dyn Progress,
+) -> Result<Conclusion> {
+    let comparer =
+        Comparer::new(&base[0].catalog, &new[0].catalog, criteria.spectrum, &criteria.rules);
+    let ids: BTreeSet<_> = base.iter().chain(new).flat_map(Archive::ids).collect();
+    let verdicts = for_each_test(&Vec::from_iter(ids), jobs, progress, |id| {
+        Ok(comparer.case(find(base, id)?.as_ref(), find(new, id)?.as_ref())?)
+    })?;
+    let mut conclusion = comparer.conclude(verdicts);
+    conclusion.notes.push("stored recordings cannot be run again: only the noise seen while recording is set aside, and a budget may hide a root".to_owned());
+    Ok(conclusion)
+}
+
+/// The case from the part that selected it.
+fn find(parts: &[Archive], id: &CaseId) -> Result<Option<Case>> {
+    let cases = parts
+        .iter()
+        .filter_map(|part| part.case(id).transpose())
+        .collect::<std::result::Result<Vec<_>, _>>()?;
+    Ok(cases.into_iter().min_by_key(|case| case.first().outcome == Outcome::Skipped))
+}

@@ -1,0 +1,108 @@
+//! One test on one version, and the runs made of it.
+
+use crate::Plan;
+use std::time::Duration;
+use value_spectra::internal::{Case, Outcome, Run, digest};
+use value_spectra_runner::{Attempt, Build, Detail, Result, Test};
+
+/// The limit for a test whose usual time is not known.
+const FIRST_TIMEOUT: Duration = Duration::from_secs(600);
+/// A test may take this many times as long as on the base version, and [`GRACE`] more.
+const SLOWDOWN: u32 = 8;
+const GRACE: Duration = Duration::from_secs(3);
+
+pub(crate) struct Subject<'b> {
+    build: &'b Build,
+    test: &'b Test,
+    pub attempt: Attempt,
+    pub case: Case,
+}
+
+impl<'b> Subject<'b> {
+    /// Runs the test. `base` is its run on the base version, if there is one.
+    pub fn start(
+        build: &'b Build,
+        test: &'b Test,
+        plan: &Plan,
+        base: Option<&Run>,
+    ) -> Result<Subject<'b>> {
+        let usual = base
+            .filter(|run| run.outcome == Outcome::Passed)
+            .map(|run| Duration::from_millis(run.millis) * SLOWDOWN + GRACE);
+        let seed = plan.seeded.then(|| digest(test.id.name.as_bytes()));
+        let attempt = Attempt {
+            seed,
+            timeout: plan.timeout.or(usual).unwrap_or(FIRST_TIMEOUT),
+            detail: Detail::Full,
+            focus: vec![],
+        };
+        let case = Case { id: test.id.clone(), runs: vec![build.run(test, &attempt)?] };
+        let mut subject = Subject { build, test, attempt, case };
+        if subject.case.first().outcome.is_failure() {
+            subject.rule_out_recorder()?;
+        }
+        Ok(subject)
+    }
+
+    /// If the test only fails while it is recorded, records it more lightly.
+    fn rule_out_recorder(&mut self) -> Result<()> {
+        let with = |detail| self.build.run(self.test, &Attempt { detail, ..self.attempt.clone() });
+        if with(Detail::Off)?.outcome.is_failure() {
+            return Ok(());
+        }
+        for _ in 0..2 {
+            self.case.runs.push(with(Detail::Full)?);
+            if self.case.runs.iter().any(|run| !run.outcome.is_failure()) {
+                return Ok(());
+            }
+        }
+        let lighter = [
+            (Detail::Structure, "no Debug was called"),
+            (Detail::Calls, "its values were not read"),
+            (Detail::Off, "it was not recorded"),
+        ];
+        for (detail, consequence) in lighter {
+            let mut run = with(detail)?;
+            if !run.outcome.is_failure() {
+                run.note = Some(format!("it fails when fully recorded, so {consequence}"));
+                (self.attempt.detail, self.case.runs) = (detail, vec![run]);
+                return Ok(());
+            }
+        }
+        // It passed unrecorded once, and then did not: that is a flake.
+        let mut passed = self.case.first().clone();
+        passed.outcome = Outcome::Passed;
+        self.case.runs.push(passed);
+        Ok(())
+    }
+
+    /// Runs the test again in the same way; or, after the first `variation`, with another seed.
+    pub fn rerun(&mut self, variation: u64) -> Result<()> {
+        // What a hanging test has done by the time it is ended is no noise to learn.
+        if self.case.first().outcome != Outcome::Timeout {
+            let seed = self.attempt.seed.map(|seed| seed.wrapping_add(variation));
+            self.case
+                .runs
+                .push(self.build.run(self.test, &Attempt { seed, ..self.attempt.clone() })?);
+        }
+        Ok(())
+    }
+
+    /// A run with a larger budget inside `call`.
+    pub fn look_closer(&self, call: String) -> Result<Subject<'b>> {
+        let mut attempt = self.attempt.clone();
+        attempt.focus.push(call);
+        if self.case.first().outcome != Outcome::Timeout {
+            attempt.timeout = attempt.timeout.saturating_mul(SLOWDOWN);
+        }
+        let case =
+            Case { id: self.case.id.clone(), runs: vec![self.build.run(self.test, &attempt)?] };
+        Ok(Subject { attempt, case, ..*self })
+    }
+
+    /// Whether runs with one seed have differed.
+    pub fn is_noisy(&self) -> bool {
+        let first = self.case.first();
+        self.case.runs.iter().any(|run| run.seed == first.seed && !run.is_same_as(first))
+    }
+}
