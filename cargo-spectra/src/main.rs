@@ -33,6 +33,11 @@ fn main() -> ExitCode {
     if let Some(code) = value_spectra_runner::run_as_shim() {
         return code;
     }
+    // The panic's own message says what happened; 101 would say nothing to a script.
+    std::panic::catch_unwind(run).unwrap_or(ExitCode::from(COULD_NOT_COMPARE))
+}
+
+fn run() -> ExitCode {
     // Cargo passes the subcommand's own name first.
     let words =
         std::env::args_os().enumerate().filter(|(index, word)| *index != 1 || word != "spectra");

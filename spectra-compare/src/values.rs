@@ -283,7 +283,8 @@ fn leading_name(text: &[u8]) -> &[u8] {
 
 /// Both values as text, from shortly before where they part.
 fn excerpts(pair: Pair<'_>) -> [String; 2] {
-    const SEARCHED: usize = 1 << 18;
+    // The largest precision that formatting takes.
+    const SEARCHED: usize = u16::MAX as usize;
     let texts = pair.map(|value| format!("{value:.SEARCHED$}"));
     let common = texts[0].bytes().zip(texts[1].bytes()).take_while(|(a, b)| a == b).count();
     let fits = texts.iter().all(|text| text.len() <= SHOWN_LENGTH);

@@ -93,6 +93,36 @@ impl View<'_> {
         })
     }
 
+    /// The struct, or the variants, with a field that is not captured as it is.
+    pub fn concealed(&self, input: &DeriveInput) -> Vec<String> {
+        let records = match &input.data {
+            Data::Struct(data) => vec![(&input.ident, &data.fields)],
+            Data::Enum(data) => {
+                data.variants.iter().map(|variant| (&variant.ident, &variant.fields)).collect()
+            }
+            Data::Union(_) => vec![],
+        };
+        let conceals = |fields: &Fields| {
+            fields
+                .iter()
+                .enumerate()
+                .any(|(index, field)| !matches!(self.option(index, field), Ok(FieldOption::Plain)))
+        };
+        records
+            .into_iter()
+            .filter(|record| conceals(record.1))
+            .map(|record| plain(record.0))
+            .collect()
+    }
+
+    fn option(&self, index: usize, field: &syn::Field) -> Result<FieldOption> {
+        if (self.hides)(&field_name(index, field)) {
+            Ok(FieldOption::Skip)
+        } else {
+            FieldOption::find(&field.attrs)
+        }
+    }
+
     fn arm(&self, type_name: &str, variant: &syn::Variant) -> Result<TokenStream> {
         let binding = |index: usize| format_ident!("__spectra_{index}", span = Span::mixed_site());
         let fields = variant.fields.iter().zip(variant.fields.members()).enumerate().map(
@@ -127,12 +157,7 @@ impl View<'_> {
         let mut statements = TokenStream::new();
         let mut hidden = false;
         for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
-            let field_name = field.ident.as_ref().map_or(index.to_string(), plain);
-            let option = if (self.hides)(&field_name) {
-                FieldOption::Skip
-            } else {
-                FieldOption::find(&field.attrs)?
-            };
+            let option = self.option(index, field)?;
             let place = place(index, &member);
             let temporary = |value| self.dialect.part(quote!(&#value));
             hidden |= !matches!(option, FieldOption::Plain);
@@ -157,7 +182,7 @@ impl View<'_> {
                     quote!(#runtime::Part::part(#part, #encoder);)
                 }
             };
-            shape = format!("{shape} {field_name}");
+            shape = format!("{shape} {}", field_name(index, field));
             statements.extend(match conditions(&field.attrs).as_slice() {
                 [] => statement,
                 all => quote!(#[cfg(all(#(#all),*))] { #statement } #[cfg(not(all(#(#all),*)))] { #absent }),
@@ -169,6 +194,10 @@ impl View<'_> {
         }
         Ok(quote!(#encoder.record(#shape); #statements))
     }
+}
+
+fn field_name(index: usize, field: &syn::Field) -> String {
+    field.ident.as_ref().map_or(index.to_string(), plain)
 }
 
 fn encoder() -> Ident {

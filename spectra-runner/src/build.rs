@@ -25,6 +25,8 @@ pub struct Build {
     /// Holds a folder for each test that is running.
     pub(crate) runs: PathBuf,
     pub(crate) exhaustive: bool,
+    /// The types and variants whose `Debug` would show a field that is left out.
+    pub(crate) concealed: Vec<String>,
     /// The variable by which cargo was told to run the probe.
     pub(crate) runner_variable: String,
 }
@@ -81,6 +83,8 @@ impl Project<'_> {
             &toolchain.configuration()?,
             &degraded,
         );
+        let concealed =
+            sources.rewritten.values().flat_map(|file| file.concealed.clone()).collect();
         sources.remember(&memos[0])?;
         let mut tests = targets::tests(&built, &metadata, &toolchain.runner, options)?;
         if options.doc {
@@ -100,6 +104,7 @@ impl Project<'_> {
             scratch,
             runs: self.store.subfolder("runs")?,
             exhaustive: options.exhaustive,
+            concealed,
             runner_variable,
         })
     }
@@ -184,8 +189,7 @@ impl Site<'_> {
     }
 
     fn recorder(&self, degraded: &mut Degraded) -> Result<PathBuf> {
-        let (toolchain, recorders) =
-            (self.cargo.toolchain, self.project.store.subfolder("recorders")?);
+        let (toolchain, recorders) = (self.cargo.toolchain, store::recorders());
         let recorder = match toolchain.recorder(&recorders, degraded.fallback.is_none()) {
             Err(Error::Command { .. }) if degraded.fallback.is_none() => {
                 degraded.fallback = Some(

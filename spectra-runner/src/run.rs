@@ -105,7 +105,8 @@ impl Build {
             Detail::Calls => "calls",
             Detail::Full | Detail::Off => "",
         };
-        let settings: [(&str, std::ffi::OsString); 7] = [
+        let settings: [(&str, std::ffi::OsString); 8] = [
+            (variable::CONCEALED, self.concealed.join(",").into()),
             (
                 variable::JOURNAL,
                 if attempt.detail == Detail::Off { "".into() } else { folder.into() },

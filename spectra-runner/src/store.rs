@@ -32,6 +32,12 @@ fn home() -> PathBuf {
     chosen.or_else(dirs::cache_dir).unwrap_or_else(std::env::temp_dir).join("cargo-spectra")
 }
 
+/// Holds the builds of the recorder, which all repositories share.
+pub(crate) fn recorders() -> PathBuf {
+    let folder = home().join("recorders");
+    std::path::absolute(&folder).unwrap_or(folder)
+}
+
 fn folder_of(repository: &Path) -> PathBuf {
     home().join(format!("{:012x}", hash(&repository) >> 16))
 }
@@ -48,6 +54,7 @@ impl Store {
                 remove(&stale)?;
             }
         }
+        stale(&recorders(), MAX_REPOSITORIES, |_| true).iter().try_for_each(|old| remove(old))?;
         // What a killed run left behind.
         remove(&store.folder.join("runs"))?;
         stale(&store.subfolder("recordings")?, MAX_RECORDINGS, |_| true)
@@ -115,8 +122,12 @@ pub fn clean(folder: &Path, progress: &dyn Progress) -> Result<u64> {
 
 /// Removes what is stored for every repository, and returns how many bytes that was.
 pub fn clean_all(progress: &dyn Progress) -> Result<u64> {
+    repositories().map(|folder| remove_store(&folder, progress)).sum()
+}
+
+fn repositories() -> impl Iterator<Item = PathBuf> {
     let paths = fs::read_dir(home()).into_iter().flatten().flatten().map(|entry| entry.path());
-    paths.filter(|path| path.is_dir()).map(|folder| remove_store(&folder, progress)).sum()
+    paths.filter(|path| path.is_dir() && !path.ends_with("recorders"))
 }
 
 fn remove_store(folder: &Path, progress: &dyn Progress) -> Result<u64> {
@@ -127,5 +138,8 @@ fn remove_store(folder: &Path, progress: &dyn Progress) -> Result<u64> {
         .filter(|entry| entry.file_type().is_file());
     let bytes = files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
     remove(&store.folder)?;
+    if repositories().next().is_none() {
+        remove(&recorders())?;
+    }
     Ok(bytes)
 }

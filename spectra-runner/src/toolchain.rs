@@ -84,6 +84,12 @@ impl Toolchain {
     pub fn recorder(&self, recorders: &Path, specialized: bool) -> Result<PathBuf> {
         let folder = recorders
             .join(format!("{:016x}", store::hash(&(RECORDER_SOURCE, &self.version, specialized))));
+        fs::create_dir_all(&folder).doing("create", &folder)?;
+        // Another repository's run may want the same build.
+        let lock = folder.join("lock");
+        let _lock = fs::File::create(&lock)
+            .and_then(|file| file.lock().map(|()| file))
+            .doing("lock", &lock)?;
         let source = folder.join("src");
         for platform in
             [shim::HOST].into_iter().chain(self.is_platform_named.then_some(self.platform.as_str()))
@@ -122,6 +128,10 @@ impl Toolchain {
             process::stdout(&mut command)?;
             fs::rename(&output, folder.join(platform)).doing("write", &folder)?;
         }
+        // The folder's time says when it was last used, which decides when it is pruned.
+        let mark = folder.join("used");
+        store::remove(&mark)?;
+        fs::write(&mark, "").doing("write", &mark)?;
         Ok(folder)
     }
 }

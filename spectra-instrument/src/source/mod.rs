@@ -124,6 +124,8 @@ pub struct Rewritten {
     pub text: String,
     /// Its units, outer ones first.
     pub units: Vec<Unit>,
+    /// Its structs and variants that have a field left out, which their `Debug` would show.
+    pub concealed: Vec<String>,
 }
 
 /// Instruments `source`.

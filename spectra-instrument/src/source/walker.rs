@@ -20,6 +20,7 @@ pub(super) struct Walker<'a> {
     pub dialect: Dialect,
     pub edits: Edits,
     pub units: Vec<Unit>,
+    concealed: Vec<String>,
     pub scope: Scope,
     /// The recorded function whose body is being walked, as an index into `units`.
     pub function: Option<usize>,
@@ -47,6 +48,7 @@ pub(super) fn rewrite(
         dialect: Dialect { runtime, specialized: settings.specialized, linted: false },
         edits: Edits::default(),
         units: vec![],
+        concealed: vec![],
         scope: Scope { path: place.module.clone(), is_test: place.is_test, ..Scope::default() }
             .enter("", &file.attrs),
         function: None,
@@ -54,10 +56,10 @@ pub(super) fn rewrite(
         in_macro: false,
     };
     walker.visit_file(file);
-    let Walker { edits, mut units, .. } = walker;
+    let Walker { edits, mut units, concealed, .. } = walker;
     let (text, shifts) = edits.apply(source);
     units.iter_mut().for_each(|unit| unit.bytes = shifts.range(&unit.bytes));
-    Rewritten { text, units }
+    Rewritten { text, units, concealed }
 }
 
 impl Walker<'_> {
@@ -155,6 +157,7 @@ impl Walker<'_> {
                     .filter(|_| settings.specialized)
                     .map(|show| format_ident!("{show}")),
             };
+            walker.concealed.extend(view.concealed(&input));
             match view.implement(&input) {
                 Ok(view) if unit.level == Level::Full => walker.edits.append(unit.bytes.end, &view),
                 _ => unit.level = Level::Off,

@@ -28,6 +28,7 @@ pub struct Process {
     exhaustive: bool,
     light: Option<&'static [u8]>,
     focus: &'static str,
+    concealed: &'static [u8],
     scratch_paths: Option<[(&'static [u8], &'static str); 2]>,
     threads: AtomicU32,
     length: AtomicU64,
@@ -55,6 +56,7 @@ impl Process {
             exhaustive: system::variable(variable::EXHAUSTIVE).is_some(),
             light: system::variable(variable::LIGHT),
             focus: focus.unwrap_or_default(),
+            concealed: system::variable(variable::CONCEALED).unwrap_or_default(),
             scratch_paths: paths.map(|(tree, target)| [(tree, "$TREE"), (target, "$TARGET")]),
             threads: AtomicU32::new(0),
             length: AtomicU64::new(0),
@@ -206,6 +208,13 @@ pub fn scratch_paths() -> &'static [(&'static [u8], &'static str)] {
         Some(Some(Process { scratch_paths: Some(paths), .. })) => paths,
         _ => &[],
     }
+}
+
+/// Whether `text`, from a `Debug`, may show a field that the user chose to leave out.
+pub fn reveals(text: &[u8]) -> bool {
+    let names = PROCESS.get().and_then(Option::as_ref).map_or(&[][..], |process| process.concealed);
+    let mut names = names.split(|&byte| byte == b',').filter(|name| !name.is_empty());
+    names.any(|name| text.windows(name.len()).any(|window| window == name))
 }
 
 /// Every thread of the process is recorded, so a task has nothing to take along.

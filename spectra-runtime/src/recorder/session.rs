@@ -115,3 +115,7 @@ pub fn focus(_site: &str, _ordinal: u32) -> usize {
 pub fn scratch_paths() -> &'static [(&'static [u8], &'static str)] {
     &[]
 }
+
+pub fn reveals(_text: &[u8]) -> bool {
+    false
+}

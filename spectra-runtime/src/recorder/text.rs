@@ -54,7 +54,7 @@ impl Encoder<'_> {
         let result = catch_unwind(AssertUnwindSafe(|| text.write_fmt(arguments)));
         if text.overflowed {
             self.tag(value::SKIPPED);
-        } else if matches!(result, Ok(Ok(()))) {
+        } else if matches!(result, Ok(Ok(()))) && !sink::reveals(&text.bytes) {
             self.text(tag, &without_addresses(&text.bytes));
         } else {
             return false;

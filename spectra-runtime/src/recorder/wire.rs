@@ -73,6 +73,8 @@ pub mod variable {
     pub const EXHAUSTIVE: &str = "SPECTRA_EXHAUSTIVE\0";
     /// `structure` to run no formatting code, or `calls` to read no values.
     pub const LIGHT: &str = "SPECTRA_LIGHT\0";
+    /// The types and variants that have a field left out, separated by commas.
+    pub const CONCEALED: &str = "SPECTRA_CONCEALED\0";
     /// Calls that get a larger budget: `key:ordinal`, separated by commas.
     pub const FOCUS: &str = "SPECTRA_FOCUS\0";
     /// The scratch tree and its target folder, which recorded text must not depend on.

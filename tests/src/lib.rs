@@ -1,0 +1,252 @@
+//! Temporary git repositories, and the real `cargo-spectra` to run in them.
+
+use serde_json::Value;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::OnceLock;
+use tempfile::TempDir;
+
+/// The root of this project.
+pub fn project() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// Builds `cargo-spectra`, once, and returns its path.
+pub fn program() -> &'static Path {
+    static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
+    PROGRAM.get_or_init(|| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.current_dir(project()).args([
+            "build",
+            "--quiet",
+            "--workspace",
+            "--bin=cargo-spectra",
+            "--message-format=json-render-diagnostics",
+        ]);
+        // Build scripts that watch these would otherwise run again.
+        std::env::vars()
+            .filter(|variable| {
+                variable.0.starts_with("CARGO_PKG_") || variable.0.starts_with("CARGO_MANIFEST_")
+            })
+            .for_each(|variable| _ = cargo.env_remove(variable.0));
+        let output =
+            String::from_utf8(cargo.stderr(Stdio::inherit()).output().unwrap().stdout).unwrap();
+        let executable =
+            |line| Some(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?.into());
+        output.lines().find_map(executable).expect("cargo-spectra builds")
+    })
+}
+
+/// A repository that is removed, with all that spectra stored for it, when it is dropped.
+pub struct Repo {
+    /// Holds the repository, and spectra's cache.
+    pub outer: TempDir,
+    /// The working tree. Its path has a space.
+    pub root: PathBuf,
+}
+
+/// How a command ended.
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub struct Output {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Repo {
+    /// A repository with no files and no commits.
+    pub fn empty() -> Repo {
+        let outer = tempfile::tempdir().unwrap();
+        let root = outer.path().join("work tree");
+        fs::create_dir(&root).unwrap();
+        let repo = Repo { outer, root };
+        repo.git(&["init", "-q", "-b", "main"]);
+        repo
+    }
+
+    /// A committed crate named `app`, with this `src/lib.rs`.
+    pub fn library(source: &str) -> Repo {
+        let repo = Repo::empty();
+        repo.write("Cargo.toml", &manifest("app")).write(
+            "Cargo.lock",
+            "version = 4\n\n[[package]]\nname = \"app\"\nversion = \"0.1.0\"\n",
+        );
+        repo.write("src/lib.rs", source).commit();
+        repo
+    }
+
+    /// `examples/shipping`: the base version is committed, and the new one is not.
+    pub fn shipping() -> Repo {
+        let repo = Repo::empty();
+        repo.copy("examples/shipping/base").commit().copy("examples/shipping/new");
+        repo
+    }
+
+    /// Copies the files in a folder of this project.
+    pub fn copy(&self, folder: &str) -> &Repo {
+        let folder = project().join(folder);
+        for file in walkdir::WalkDir::new(&folder)
+            .into_iter()
+            .map(Result::unwrap)
+            .filter(|entry| entry.file_type().is_file())
+        {
+            self.write(
+                file.path().strip_prefix(&folder).unwrap().to_str().unwrap(),
+                &fs::read_to_string(file.path()).unwrap(),
+            );
+        }
+        self
+    }
+
+    /// Writes a file.
+    pub fn write(&self, path: &str, text: &str) -> &Repo {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, text)).unwrap();
+        self
+    }
+
+    /// Replaces text that occurs once in a file.
+    pub fn edit_file(&self, path: &str, from: &str, to: &str) -> &Repo {
+        let text = fs::read_to_string(self.root.join(path)).unwrap();
+        assert_eq!(text.matches(from).count(), 1, "`{from}` must occur once in {path}");
+        self.write(path, &text.replace(from, to))
+    }
+
+    /// Replaces text that occurs once in `src/lib.rs`.
+    pub fn edit(&self, from: &str, to: &str) -> &Repo {
+        self.edit_file("src/lib.rs", from, to)
+    }
+
+    /// Commits everything.
+    pub fn commit(&self) -> &Repo {
+        self.git(&["add", "-A"]);
+        self.git(&["commit", "-q", "--allow-empty", "-m", "a version"]);
+        self
+    }
+
+    /// Runs git, which must succeed, and returns what it prints.
+    pub fn git(&self, arguments: &[&str]) -> String {
+        let settings = [
+            "user.name=spectra",
+            "user.email=spectra@example.invalid",
+            "commit.gpgsign=false",
+            "protocol.file.allow=always",
+        ];
+        let output = run(Command::new("git")
+            .current_dir(&self.root)
+            .args(settings.iter().flat_map(|setting| ["-c", setting]))
+            .args(arguments));
+        assert_eq!(output.code, Some(0), "{output:?}");
+        output.stdout
+    }
+
+    /// `cargo spectra` with these arguments, ready to run here.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program());
+        command
+            .current_dir(&self.root)
+            .arg("spectra")
+            .args(arguments)
+            .env("SPECTRA_CACHE_DIR", self.outer.path().join("cache"));
+        command.env_remove("CARGO_TERM_COLOR").env_remove("RUST_BACKTRACE");
+        command
+    }
+
+    /// Runs `cargo spectra`.
+    pub fn spectra(&self, arguments: &[&str]) -> Output {
+        run(&mut self.command(arguments))
+    }
+
+    /// Runs `cargo spectra diff --format json`.
+    pub fn diff(&self, arguments: &[&str]) -> Output {
+        self.spectra(&[&["diff", "--format", "json"], arguments].concat())
+    }
+}
+
+/// The manifest of a package with no dependencies.
+pub fn manifest(name: &str) -> String {
+    format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2021\"\n")
+}
+
+/// Runs a command to its end.
+pub fn run(command: &mut Command) -> Output {
+    let output = command.output().unwrap();
+    Output {
+        code: output.status.code(),
+        stdout: String::from_utf8(output.stdout).unwrap(),
+        stderr: String::from_utf8(output.stderr).unwrap(),
+    }
+}
+
+impl Output {
+    /// The JSON report.
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|_| panic!("no report; exit {:?}\n{}", self.code, self.stderr))
+    }
+
+    /// The roots that fail a run, best first, each as `reach kind function`.
+    #[track_caller]
+    pub fn roots(&self) -> Vec<String> {
+        let describe = |root: &Value| {
+            ["reach", "kind", "function"].map(|key| root[key].as_str().unwrap()).join(" ")
+        };
+        self.json()["roots"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(describe)
+            .filter(|root| !root.starts_with("structural"))
+            .collect()
+    }
+
+    /// The report's entry for the test with this name.
+    #[track_caller]
+    pub fn test(&self, name: &str) -> Value {
+        let report = self.json();
+        report["tests"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|test| test["name"] == name)
+            .unwrap_or_else(|| panic!("no test {name} in {report:#}"))
+            .clone()
+    }
+
+    /// The first difference of the first root: its path, its base value and its new value.
+    #[track_caller]
+    pub fn difference(&self) -> [String; 3] {
+        ["path", "base", "new"].map(|key| {
+            self.json()["roots"][0]["differences"][0][key].as_str().unwrap_or_default().to_owned()
+        })
+    }
+
+    /// Checks that nothing was found.
+    #[track_caller]
+    pub fn assert_quiet(&self) -> &Output {
+        assert_eq!((self.code, self.roots()), (Some(0), vec![]), "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// Checks that exactly these roots were found.
+    #[track_caller]
+    pub fn assert_roots(&self, roots: &[&str]) -> &Output {
+        assert_eq!(self.roots(), roots, "{}", self.stdout);
+        assert_eq!(self.code, Some(1));
+        self
+    }
+
+    /// Checks that the command could not compare, and said each of `phrases`.
+    #[track_caller]
+    pub fn assert_refused(&self, phrases: &[&str]) {
+        assert!(
+            self.code == Some(2) && phrases.iter().all(|phrase| self.stderr.contains(phrase)),
+            "exit {:?}\n{}",
+            self.code,
+            self.stderr
+        );
+    }
+}

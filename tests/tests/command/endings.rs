@@ -1,0 +1,67 @@
+//! However a test ends, it keeps its calls and gets its root.
+
+use spectra_tests::Repo;
+use std::time::Duration;
+
+#[test]
+fn a_panic_an_abort_an_overflow_an_exit_and_a_hang() {
+    let endings = [
+        ("panics", "panic!()", "failed"),
+        ("aborts", "std::process::abort()", "crashed"),
+        ("overflows", "overflows(std::hint::black_box(n)) + 1", "crashed"),
+        ("exits", "std::process::exit(3)", "crashed"),
+        ("hangs", "loop { std::thread::park() }", "timeout"),
+    ];
+    let source = endings.map(|(name, ..)| format!("pub fn call_{name}() -> u8 {{ {name}(1) }} fn {name}(n: u8) -> u8 {{ /*{name}*/n }} #[test] fn it_{name}() {{ call_{name}(); }}\n"));
+    let repo = Repo::library(&source.concat());
+    endings.iter().for_each(|(name, code, _)| _ = repo.edit(&format!("/*{name}*/n"), code));
+    let found = repo.diff(&[]);
+    for (name, _, outcome) in endings {
+        assert_eq!(found.test(&format!("it_{name}"))["new"], outcome);
+        assert!(
+            found
+                .roots()
+                .iter()
+                .any(|root| root.starts_with("observable")
+                    && root.ends_with(&format!(" app::{name}"))),
+            "{name}: {:?}",
+            found.roots()
+        );
+    }
+    assert_eq!(found.roots().len(), endings.len());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_interrupt_leaves_nothing_running() {
+    let repo = Repo::library(
+        r#"pub fn wait() {
+            let mut child = std::process::Command::new("sleep").arg("600").spawn().unwrap();
+            std::fs::write(std::env::var("PID_FILE").unwrap(), format!("{}\n", child.id())).unwrap();
+            child.wait().unwrap();
+        }
+        #[test] fn waits() { wait(); }"#,
+    );
+    let pid_file = repo.outer.path().join("pid");
+    let mut running = repo
+        .command(&["diff", "-q"])
+        .env("PID_FILE", &pid_file)
+        .stderr(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
+    let eventually = |holds: &dyn Fn() -> bool| {
+        (0..2400).any(|_| holds() || (std::thread::sleep(Duration::from_millis(50)), false).1)
+    };
+    assert!(
+        eventually(&|| std::fs::read_to_string(&pid_file).is_ok_and(|pid| pid.ends_with('\n')))
+    );
+    spectra_tests::run(
+        std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", running.id())]),
+    );
+    assert_eq!(running.wait().unwrap().code(), Some(130));
+    let status = format!("/proc/{}/status", std::fs::read_to_string(&pid_file).unwrap().trim());
+    assert!(eventually(
+        &|| std::fs::read_to_string(&status).map_or(true, |status| status.contains("zombie"))
+    ));
+    repo.write("src/lib.rs", crate::PRICES).commit().diff(&[]).assert_quiet();
+}

@@ -1,0 +1,93 @@
+//! Each crate of `fixtures/hazards`, compared with itself.
+
+use spectra_tests::{Output, Repo};
+
+pub fn hazard(name: &str) -> Repo {
+    let repo = Repo::empty();
+    repo.copy(&format!("tests/fixtures/hazards/{name}"));
+    repo
+}
+
+#[track_caller]
+fn assert_unharmed(output: &Output, passing: usize) {
+    let report = output.assert_quiet().json();
+    let is_sound = |test: &&serde_json::Value| {
+        test["base"] == "passed" && test["new"] == "passed" && test["note"].is_null()
+    };
+    assert_eq!(
+        report["tests"].as_array().unwrap().iter().filter(is_sound).count(),
+        passing,
+        "{report:#}"
+    );
+    assert_eq!(
+        (&report["roots"], &report["notes"]),
+        (&serde_json::json!([]), &serde_json::json!([]))
+    );
+    assert_eq!(report["capture"]["instrumented"], report["capture"]["functions"]);
+}
+
+#[test]
+fn signatures() {
+    assert_unharmed(&hazard("signatures").commit().diff(&[]), 25);
+}
+
+#[test]
+fn values() {
+    assert_unharmed(&hazard("values").commit().diff(&[]), 11);
+}
+
+#[cfg(unix)]
+#[test]
+fn layout() {
+    let repo = hazard("layout");
+    std::fs::rename(repo.root.join("gitignore"), repo.root.join(".gitignore")).unwrap();
+    for (link, target) in [
+        ("app/banner.link", "../shared/banner.txt"),
+        ("legacy/source/clamp.rs", "../../shared/clamp.rs"),
+        ("tiny/src/clamp.rs", "../../shared/clamp.rs"),
+    ] {
+        std::os::unix::fs::symlink(target, repo.root.join(link)).unwrap();
+    }
+    assert_unharmed(&repo.commit().diff(&["--workspace", "--locked", "--offline"]), 9);
+    let doctest = repo
+        .edit_file("tiny/src/lib.rs", "all ^ byte", "all & byte")
+        .diff(&["-p", "tiny", "--doc"]);
+    assert_eq!(
+        doctest
+            .assert_roots(&["observable container tiny::checksum"])
+            .test("tiny/src/lib.rs - checksum")["new"],
+        "failed"
+    );
+}
+
+/// A type that grows with each level of its own recursion cannot be viewed by specialization.
+#[test]
+fn the_stable_recorder_takes_over_where_specialization_fails() {
+    for (name, passing) in [("signatures", 25), ("values", 11)] {
+        let repo = hazard(name);
+        let nested = "pub enum Nested<T> { Leaf(T), Deeper(Box<Nested<(T, T)>>) }
+            pub fn is_leaf(nested: &Nested<u8>, flip: bool) -> bool { matches!(nested, Nested::Leaf(_)) != flip }
+            #[test] fn nests() { is_leaf(&Nested::Leaf(1), false); }";
+        repo.write("tests/nested.rs", &format!("use {name}::nested_type::*; #[test] fn outer() {{ is_leaf(&Nested::Leaf(2), true); }}"));
+        repo.write("src/nested_type.rs", nested);
+        let library = std::fs::read_to_string(repo.root.join("src/lib.rs")).unwrap();
+        repo.write("src/lib.rs", &format!("{library}pub mod nested_type;"));
+        let found = repo.commit().edit_file("src/nested_type.rs", "!= flip", "== flip").diff(&[]);
+        let report = found
+            .assert_roots(&[&format!("observable container {name}::nested_type::is_leaf")])
+            .json();
+        assert_eq!(
+            report["tests"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|test| test["new"] == "passed")
+                .count(),
+            passing + 2
+        );
+        assert!(
+            report["notes"][0].as_str().is_some_and(|note| note.starts_with("generic values")),
+            "{report:#}"
+        );
+    }
+}

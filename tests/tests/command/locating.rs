@@ -1,0 +1,113 @@
+//! The right root under real changes, and silence under refactoring.
+
+use crate::{PRICES, RATE};
+use spectra_tests::Repo;
+
+const BEFORE: &str = "
+pub struct Order { items: Vec<u32>, express: bool }
+pub enum Speed { Slow, Fast }
+impl Order {
+    pub fn new(items: &[u32]) -> Order { Order { items: items.to_vec(), express: true } }
+    pub fn total(&self) -> u32 { subtotal(&self.items) + postage(self.speed()) }
+    fn speed(&self) -> Speed { if self.express { Speed::Fast } else { Speed::Slow } }
+}
+fn subtotal(items: &[u32]) -> u32 { items.iter().map(|&item| rounded(item)).sum() }
+fn rounded(cents: u32) -> u32 { cents / 5 * 5 }
+fn postage(speed: Speed) -> u32 { match speed { Speed::Fast => 900, Speed::Slow => 400 } }
+#[test] fn totals() { assert!(Order::new(&[103, 258]).total() > 0); }
+";
+
+/// Moved, renamed, extracted and inlined; a new field, parameter, variant name and representation.
+const AFTER: &str = "
+pub struct Order { items: std::collections::VecDeque<u64>, express: u8, notes: String }
+pub enum Speed { Slow, Express }
+impl Order {
+    pub fn new(items: &[u32]) -> Order { Order { items: items.iter().map(|&n| n.into()).collect(), express: 1, notes: String::new() } }
+    pub fn total(&self) -> u32 {
+        let mut sum = fees::postage(self.pace(), 0);
+        for &item in self.items.iter().rev() { sum += fees::rounded(item as u32); }
+        sum
+    }
+    fn pace(&self) -> Speed { if self.express > 0 { Speed::Express } else { Speed::Slow } }
+}
+mod fees {
+    pub fn rounded(cents: u32) -> u32 { cents - remainder(cents) }
+    fn remainder(cents: u32) -> u32 { cents % 5 }
+    pub fn postage(speed: crate::Speed, extra: u32) -> u32 { extra + tariff(matches!(speed, crate::Speed::Express)) }
+    fn tariff(is_fast: bool) -> u32 { if is_fast { 900 } else { 400 } }
+}
+#[test] fn totals() { assert!(Order::new(&[103, 258]).total() > 0); }
+";
+
+#[test]
+fn a_refactoring_is_quiet_and_a_change_on_top_of_it_is_found() {
+    let repo = Repo::library(BEFORE);
+    repo.write("src/lib.rs", AFTER).diff(&[]).assert_quiet();
+    let moved = repo.edit("cents - remainder", "cents + remainder").diff(&[]);
+    assert_eq!(moved.roots(), ["observable container app::fees::rounded"]);
+    let extracted = repo.write("src/lib.rs", AFTER).edit("900", "950").diff(&[]);
+    assert_eq!(
+        extracted.assert_roots(&["observable container app::fees::tariff"]).json()["roots"][0]["shared_caller"],
+        "app::fees::postage"
+    );
+}
+
+#[test]
+fn two_changes_in_one_test_give_two_roots() {
+    let repo = Repo::library(BEFORE);
+    let mut roots =
+        repo.edit("cents / 5 * 5", "cents / 10 * 10").edit("900", "950").diff(&[]).roots();
+    roots.sort();
+    assert_eq!(roots, ["observable container app::postage", "observable container app::rounded"]);
+}
+
+#[test]
+fn an_unedited_root_names_the_constant_it_owes_its_change_to() {
+    let repo = Repo::library(&format!(
+        "const BASE: u32 = 1;\nconst SMALL: u32 = BASE + 2;{}",
+        PRICES.replace("{ 3 }", "{ SMALL }")
+    ));
+    let report = repo.edit("BASE: u32 = 1", "BASE: u32 = 2").diff(&[]).assert_roots(&[RATE]).json();
+    assert_eq!(report["roots"][0]["owes"], serde_json::json!(["BASE, edited at src/lib.rs:1"]));
+}
+
+#[test]
+fn changed_tests_are_listed_and_unchecked_edits_too() {
+    let repo = Repo::library(&format!(
+        "{PRICES} pub fn idle() -> u8 {{ 1 }} #[test] fn old() {{ price(1); }}"
+    ));
+    repo.edit("price(4)", "price(40)")
+        .edit("fn old() { price(1)", "fn young() { price(2)")
+        .edit("{ 1 }", "{ 2 }")
+        .edit("n * rate(n)", "rate(n) * n");
+    let found = repo.diff(&[]);
+    assert_eq!(found.assert_quiet().test("is_positive")["edited"], true);
+    assert_eq!(
+        (&found.test("old")["new"], &found.test("young")["base"]),
+        (&"absent".into(), &"absent".into())
+    );
+    let unchecked = &found.json()["unchecked"];
+    assert_eq!(
+        (&unchecked["not_run"][0]["function"], &unchecked["no_difference"][0]["function"]),
+        (&"app::idle".into(), &"app::price".into())
+    );
+}
+
+#[test]
+fn one_sides_integration_tests_can_run_on_both() {
+    let repo = Repo::library(PRICES);
+    repo.edit("{ 2 }", "{ 1 }").write("tests/bulk.rs", "#[test] fn bulk() { app::price(50); }");
+    repo.diff(&[]).assert_quiet();
+    repo.diff(&["--tests-from", "new"]).assert_roots(&[RATE]);
+}
+
+#[test]
+fn a_newly_failing_test_is_a_finding_without_a_root() {
+    let repo = Repo::library(PRICES);
+    let printed = repo.edit("> 0)", "> 99)").spectra(&["diff"]);
+    assert!(
+        printed.code == Some(1)
+            && printed.stdout.contains("is_positive now fails; its own code was edited"),
+        "{printed:?}"
+    );
+}

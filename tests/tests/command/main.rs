@@ -1,0 +1,26 @@
+//! The real `cargo-spectra`, on whole temporary projects.
+
+mod capture;
+mod endings;
+mod hazards;
+mod locating;
+mod noise;
+mod refusals;
+mod rules;
+mod workflow;
+mod workspaces;
+
+/// Two functions and a test, which passes whatever `rate` gives.
+const PRICES: &str = "
+pub fn price(n: u32) -> u32 { n * rate(n) }
+fn rate(n: u32) -> u32 { if n > 9 { 2 } else { 3 } }
+#[test] fn is_positive() { assert!(price(4) > 0); }
+";
+const RATE: &str = "observable container app::rate";
+
+/// `PRICES`, with an uncommitted change to `rate`.
+fn changed_prices() -> spectra_tests::Repo {
+    let repo = spectra_tests::Repo::library(PRICES);
+    repo.edit("{ 3 }", "{ 4 }");
+    repo
+}

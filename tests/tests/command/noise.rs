@@ -1,0 +1,50 @@
+use crate::hazards::hazard;
+use spectra_tests::Repo;
+
+#[test]
+fn clocks_addresses_and_races_are_quiet_and_a_change_beside_them_is_found() {
+    let repo = hazard("noise");
+    repo.commit();
+    for _ in 0..3 {
+        assert_ne!(
+            repo.diff(&["--no-cache"]).assert_quiet().json()["noise"],
+            serde_json::json!([])
+        );
+    }
+    repo.edit("fetch_add(1", "fetch_add(2")
+        .diff(&[])
+        .assert_roots(&["observable container noise::ticket"]);
+}
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[test]
+fn both_sides_get_one_seed_and_map_order_is_still_no_finding() {
+    let repo = Repo::library(
+        "pub fn keys(n: u32) -> Vec<u32> { (0..n).collect::<std::collections::HashSet<_>>().into_iter().collect() }
+        #[test] fn lists() { assert_eq!(keys(20).len(), 20); }",
+    );
+    let has_noise = |arguments: &[&str]| {
+        repo.diff(arguments).assert_quiet().json()["noise"] != serde_json::json!([])
+    };
+    assert_eq!([has_noise(&[]), has_noise(&["--no-seed"])], [false, true]);
+    // One more map shifts the keys of the next.
+    repo.edit("{ (0..n)", "{ std::hash::RandomState::new(); (0..n)");
+    assert!(has_noise(&[]));
+}
+
+#[test]
+fn a_test_that_passes_and_fails_on_one_version_is_flaky() {
+    let repo = Repo::library(
+        r#"pub fn turn() -> usize {
+            let path = std::env::var("TURNS").unwrap();
+            let turns = std::fs::read_to_string(&path).unwrap_or_default() + ".";
+            std::fs::write(path, &turns).unwrap();
+            turns.len()
+        }
+        #[test] fn sometimes() { assert_ne!(turn(), 2); }"#,
+    );
+    let found = spectra_tests::run(
+        repo.command(&["diff", "--format", "json"]).env("TURNS", repo.outer.path().join("turns")),
+    );
+    assert_eq!(found.assert_quiet().test("sometimes")["flaky"], true);
+}
