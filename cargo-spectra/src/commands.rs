@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use std::path::Path;
 use value_spectra::internal::{Archive, ArchiveWriter, Outcome};
 use value_spectra_compare::internal::{Conclusion, Totals};
-use value_spectra_report::{self as report, Report};
+use value_spectra_report::{self as report, Report, Source};
 use value_spectra_runner::{Options, Progress, Project, Revision, Slot};
 use value_spectra_suite::{self as suite, Criteria, Plan};
 
@@ -36,10 +36,9 @@ pub fn diff(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
         &criteria(&arguments.judging, &settings),
         !arguments.no_cache,
     )?;
-    let sources: [&dyn Fn(&str) -> _; 2] =
-        [&|file| project.source(&base, &workspace, file), &|file| {
-            project.source(&new, &workspace, file)
-        }];
+    let sources: [Source<'_>; 2] = [&|file| project.source(&base, &workspace, file), &|file| {
+        project.source(&new, &workspace, file)
+    }];
     conclude(conclusion, &arguments.judging, &settings, sources, &plan.options, terminal)
 }
 
@@ -188,7 +187,7 @@ fn conclude(
     mut conclusion: Conclusion,
     judging: &Judging,
     settings: &Settings,
-    sources: [&dyn Fn(&str) -> Option<String>; 2],
+    sources: [Source<'_>; 2],
     options: &Options,
     terminal: &Terminal,
 ) -> Result<Ending> {

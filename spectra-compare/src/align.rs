@@ -4,6 +4,8 @@
 use rustc_hash::FxHashMap;
 
 const WINDOW: usize = 48;
+/// So many equal calls show that two rows are in step again.
+const RESUMED: usize = 4;
 const SAME_ENTRY: u16 = 3;
 const SAME_FUNCTION: u16 = 1;
 
@@ -30,7 +32,8 @@ pub(crate) fn align(left: &[Key], right: &[Key]) -> Vec<Step> {
         let (near_left, near_right) =
             (&left[i..left.len().min(i + WINDOW)], &right[j..right.len().min(j + WINDOW)]);
         let is_last = i + WINDOW >= left.len() && j + WINDOW >= right.len();
-        let block = match is_last || near_left.iter().any(|key| near_right.contains(key)) {
+        let resumes_in_step = near_left.iter().zip(near_right).any(|(left, right)| left == right);
+        let block = match is_last || resumes_in_step {
             true => None,
             false => inserted_block(
                 left,
@@ -58,7 +61,7 @@ fn positions(row: &[Key]) -> Positions {
     positions
 }
 
-/// Steps over a stretch, longer than the window, that only one row has.
+/// Steps over a stretch that only one row has, if the rows are equal for a while after it.
 fn inserted_block(
     left: &[Key],
     right: &[Key],
@@ -71,7 +74,16 @@ fn inserted_block(
     };
     let in_left = distance(&places[0], &right[j], i).map(|length| (length, [true, false]));
     let in_right = distance(&places[1], &left[i], j).map(|length| (length, [false, true]));
-    in_left.into_iter().chain(in_right).min().map(|(length, step)| vec![step; length])
+    let resumes = |&(length, [in_left, _]): &(usize, [bool; 2])| {
+        let (i, j) = if in_left { (i + length, j) } else { (i, j + length) };
+        left[i..].iter().zip(&right[j..]).take(RESUMED).all(|(left, right)| left == right)
+    };
+    in_left
+        .into_iter()
+        .chain(in_right)
+        .filter(resumes)
+        .min()
+        .map(|(length, step)| vec![step; length])
 }
 
 /// The best moves through one window. Only the first half is trusted, unless it `is_last`.

@@ -173,6 +173,9 @@ impl<'c> Comparer<'c> {
         let mut leads = std::mem::take(&mut descent.leads);
         let mut spectra_differ = false;
         if self.spectrum == Spectrum::Tree {
+            if !outcome_differs {
+                leads.retain(|lead| !descent.is_race(lead));
+            }
             settle(&mut leads, &descent, output_differs, test.edited);
         } else {
             let reach = if output_differs || descent.is_observable {

@@ -4,10 +4,12 @@
 //! input may only be passing on an earlier deviation, so it is a root only where nothing before it
 //! explains it.
 
+use crate::align::match_as_sets;
 use crate::evidence::{Contrast, Evidence, Moment, Pair};
 use crate::identity::{BASE, NEW};
 use crate::root::{Difference, Reach};
 use crate::version::{Aligned, aligned};
+use rustc_hash::FxHashMap;
 use value_spectra::internal::CallId;
 
 /// Calls nested deeper than this are not compared.
@@ -81,7 +83,7 @@ pub(crate) struct Descent<'e> {
     pub unpaired: [Vec<CallId>; 2],
     /// A value handed back to test code differs.
     pub is_observable: bool,
-    counts: rustc_hash::FxHashMap<u64, usize>,
+    counts: FxHashMap<u64, usize>,
     depth: usize,
 }
 
@@ -106,6 +108,34 @@ impl<'e> Descent<'e> {
         self.frame(pair, &Contrast::default(), History { is_tainted: true, is_reshaped: true });
     }
 
+    /// Whether a lead is better explained by a race than by the new version: unchanged code, with
+    /// hidden input or other threads beside it, in a test whose runs differ anyway. Each run may
+    /// still agree with the others of its version by chance, at one of a thousand racing calls.
+    pub fn is_race(&self, lead: &Lead) -> bool {
+        let (evidence, calls) = (self.evidence, self.evidence.trees()[NEW]);
+        let is_noisy = evidence
+            .versions
+            .iter()
+            .flat_map(|version| &version.reruns)
+            .any(|rerun| rerun.has_same_seed);
+        let has_threads = || calls.tree.children(None).any(|id| calls.tree.thread(id) > 0);
+        let is_doubtful = |blame: &Blame| {
+            !self.runs_changed_code(blame.frame[NEW])
+                && (calls.call(blame.frame[NEW]).entry.is_partial || has_threads())
+        };
+        let is_race = is_noisy && lead.blames.iter().all(is_doubtful);
+        let function = lead
+            .blames
+            .last()
+            .and_then(|blame| calls.function(blame.frame[NEW]))
+            .filter(|_| is_race);
+        evidence
+            .noise
+            .borrow_mut()
+            .extend(function.map(|function| (function, "return".to_owned())));
+        is_race
+    }
+
     fn children(&mut self, parents: Option<Pair>, mut history: History) -> Inside {
         let (evidence, trees) = (self.evidence, self.evidence.trees());
         let in_test = parents.is_none_or(|pair| trees[NEW].is_test(pair[NEW]));
@@ -113,7 +143,9 @@ impl<'e> Descent<'e> {
             [BASE, NEW].iter().any(|&side| evidence.versions[side].calls_vary(pair[side]))
         });
         let (mut inside, mut after) = (Inside::default(), None);
-        for step in aligned(trees, parents, true) {
+        let steps = aligned(trees, parents, true);
+        let moved = self.moved(&steps);
+        for step in steps {
             let follows_gap = [BASE, NEW]
                 .iter()
                 .any(|&side| step[side].is_some_and(|id| trees[side].call(id).follows_gap));
@@ -128,6 +160,12 @@ impl<'e> Descent<'e> {
                 }
                 history.is_reshaped = true;
                 self.set_aside(step);
+                if let Some(&pair) = step[NEW].and_then(|id| moved.get(&id)) {
+                    let entry = evidence.contrast(pair, Moment::Entry);
+                    if entry.differences.is_empty() {
+                        self.enter(pair, &entry, in_test, &mut history, &mut inside);
+                    }
+                }
                 continue;
             };
             let pair = [base, new];
@@ -152,23 +190,59 @@ impl<'e> Descent<'e> {
                 }
                 // Other threads run beside the test, and see whatever has deviated in it.
                 history.is_tainted |= parents.is_none() && !self.leads.is_empty();
-                let effect = self.frame(pair, &entry, history);
-                if in_test
-                    && effect.deviates
-                    && !trees[NEW].is_test(new)
-                    && !effect.leads.is_empty()
-                {
-                    self.observe(&effect.leads);
-                }
-                if effect.deviates || !effect.leads.is_empty() {
-                    history.is_tainted = true;
-                    inside.is_explained |= inside.follower.is_none();
-                }
-                inside.leads.extend(effect.leads);
+                self.enter(pair, &entry, in_test, &mut history, &mut inside);
             }
             after = Some(new);
         }
         inside
+    }
+
+    /// The calls that both frames made, in another order, by the new version's call.
+    fn moved(&self, steps: &[Aligned]) -> FxHashMap<CallId, Pair> {
+        let trees = self.evidence.trees();
+        let rows = [BASE, NEW].map(|side| {
+            steps
+                .iter()
+                .filter(|step| step.contains(&None))
+                .filter_map(|step| step[side])
+                .collect::<Vec<_>>()
+        });
+        let keys = [BASE, NEW]
+            .map(|side| rows[side].iter().map(|&id| trees[side].key(id)).collect::<Vec<_>>());
+        let mut counts = FxHashMap::<u64, usize>::default();
+        keys.iter().flatten().for_each(|key| *counts.entry(key.function).or_default() += 1);
+        let pair = |step: [Option<usize>; 2]| {
+            let (base, new) = (step[BASE]?, step[NEW]?);
+            let (key, id) = (keys[NEW][new], rows[NEW][new]);
+            let is_certain = keys[BASE][base] == key && !trees[NEW].call(id).entry.is_partial;
+            (is_certain || (counts[&key.function] == 2 && self.runs_changed_code(id)))
+                .then_some((id, [rows[BASE][base], id]))
+        };
+        match_as_sets(&keys[BASE], &keys[NEW]).into_iter().filter_map(pair).collect()
+    }
+
+    /// Looks into a call whose entry does not differ, and notes what its caller learns from it.
+    fn enter(
+        &mut self,
+        pair: Pair,
+        entry: &Contrast,
+        in_test: bool,
+        history: &mut History,
+        inside: &mut Inside,
+    ) {
+        let effect = self.frame(pair, entry, *history);
+        if in_test
+            && effect.deviates
+            && !self.evidence.trees()[NEW].is_test(pair[NEW])
+            && !effect.leads.is_empty()
+        {
+            self.observe(&effect.leads);
+        }
+        if effect.deviates || !effect.leads.is_empty() {
+            history.is_tainted = true;
+            inside.is_explained |= inside.follower.is_none();
+        }
+        inside.leads.extend(effect.leads);
     }
 
     fn frame(&mut self, pair: Pair, entry: &Contrast, history: History) -> Effect {

@@ -16,7 +16,12 @@ const PLACES: &str =
     "#[spectra] goes on a function, a method, an impl block, a trait or an inline module";
 
 pub(crate) fn dialect() -> Dialect {
-    Dialect { runtime: quote!(::value_spectra::__private), specialized: false, linted: true }
+    Dialect {
+        runtime: quote!(::value_spectra::__private),
+        specialized: false,
+        linted: true,
+        braces: proc_macro2::Span::call_site(),
+    }
 }
 
 /// Expands the attribute. Without `record`, it checks the options and returns `item` as it is.
@@ -166,7 +171,7 @@ fn wrap(
     body: &mut Block,
     options: &Options,
 ) -> Arguments {
-    let dialect = dialect();
+    let dialect = Dialect { braces: body.brace_token.span.join(), ..dialect() };
     let mut plan = Plan::new(
         slots::of_signature(signature, &body.to_token_stream(), Stance::Certain),
         signature,
@@ -342,5 +347,33 @@ impl VisitMut for Immutable<'_> {
         }) {
             pattern.mutability = None;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn without_the_record_feature_an_item_is_untouched() {
+        let item = quote!(
+            pub async fn login(user: &mut User, pin: u32) -> Option<u32> {
+                user.check(pin)?
+            }
+        );
+        let expand = |record| expand_attribute(quote!(skip(pin)), item.clone(), record).to_string();
+        assert_eq!(expand(false), item.to_string());
+        assert_ne!(expand(true), item.to_string());
+        assert!(
+            crate::expand_derive(
+                quote!(
+                    struct User {
+                        id: u32,
+                    }
+                ),
+                false
+            )
+            .is_empty()
+        );
     }
 }

@@ -72,10 +72,16 @@ impl View<'_> {
                 let packed = metas(&input.attrs)
                     .iter()
                     .any(|meta| meta.path().is_ident("repr") && mentions(meta, "packed"));
-                self.record(&type_name, &data.fields, packed, |_, member| quote!(self.#member))?
+                self.record(
+                    input,
+                    &type_name,
+                    &data.fields,
+                    packed,
+                    |_, member| quote!(self.#member),
+                )?
             }
             Data::Enum(data) => {
-                let arms = data.variants.iter().map(|variant| self.arm(&type_name, variant));
+                let arms = data.variants.iter().map(|variant| self.arm(input, variant));
                 let arms = arms.collect::<Result<Vec<_>>>()?;
                 quote!(match *self { #(#arms)* })
             }
@@ -123,7 +129,7 @@ impl View<'_> {
         }
     }
 
-    fn arm(&self, type_name: &str, variant: &syn::Variant) -> Result<TokenStream> {
+    fn arm(&self, input: &DeriveInput, variant: &syn::Variant) -> Result<TokenStream> {
         let binding = |index: usize| format_ident!("__spectra_{index}", span = Span::mixed_site());
         let fields = variant.fields.iter().zip(variant.fields.members()).enumerate().map(
             |(index, (field, member))| {
@@ -133,7 +139,8 @@ impl View<'_> {
         );
         let (name, conditions) = (&variant.ident, conditions(&variant.attrs));
         let body = self.record(
-            &format!("{type_name}::{}", plain(name)),
+            input,
+            &format!("{}::{}", plain(&input.ident), plain(name)),
             &variant.fields,
             false,
             |index, _| {
@@ -146,6 +153,7 @@ impl View<'_> {
 
     fn record(
         &self,
+        input: &DeriveInput,
         name: &str,
         fields: &Fields,
         packed: bool,
@@ -170,6 +178,9 @@ impl View<'_> {
                         quote!(#convert(&#place))
                     });
                     quote!(#encoder.temporary(#part);)
+                }
+                FieldOption::Plain if grows(input, &field.ty) => {
+                    quote!(#encoder.opaque("recursive generic field");)
                 }
                 // A packed field cannot be borrowed, only copied.
                 FieldOption::Plain if packed && is_plain_data(&field.ty) => {
@@ -198,6 +209,31 @@ impl View<'_> {
 
 fn field_name(index: usize, field: &syn::Field) -> String {
     field.ident.as_ref().map_or(index.to_string(), plain)
+}
+
+/// Whether `ty` holds `input` with a larger argument, as `Tree<(T, T)>` does in `Tree<T>`. A view of
+/// that field would have the compiler instantiate types without end.
+fn grows(input: &DeriveInput, ty: &Type) -> bool {
+    struct Search<'a>(&'a DeriveInput, bool);
+    impl syn::visit::Visit<'_> for Search<'_> {
+        fn visit_path_segment(&mut self, segment: &syn::PathSegment) {
+            if let (true, syn::PathArguments::AngleBracketed(list)) =
+                (segment.ident == self.0.ident, &segment.arguments)
+            {
+                let wraps = |argument: &syn::GenericArgument, parameter: &Ident| {
+                    mentions(argument, &parameter.to_string())
+                        && *parameter != quote!(#argument).to_string()
+                };
+                self.1 |= list.args.iter().any(|argument| {
+                    self.0.generics.type_params().any(|parameter| wraps(argument, &parameter.ident))
+                });
+            }
+            syn::visit::visit_path_segment(self, segment);
+        }
+    }
+    let mut search = Search(input, false);
+    syn::visit::Visit::visit_type(&mut search, ty);
+    search.1
 }
 
 fn encoder() -> Ident {

@@ -182,7 +182,7 @@ fn choose_mode(
     let Some(binding) = &mut slot.binding else { return };
     let is_self = binding.ident == "self";
     let output = &signature.output;
-    let borrows_self = signature.receiver().is_some_and(|receiver| mentions_reference(receiver));
+    let borrows_self = signature.receiver().is_some_and(mentions_reference);
     let result_may_borrow =
         mentions(output, "impl") || (has_elided_lifetime(output) && (is_self || !borrows_self));
     match kind {

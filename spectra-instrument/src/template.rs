@@ -3,7 +3,7 @@
 use crate::slots::{Mode, Slot};
 use crate::tokens::mentions;
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Ident, Index, Lifetime, ReturnType, Type};
 
@@ -17,6 +17,8 @@ pub(crate) struct Dialect {
     pub specialized: bool,
     /// The user's lints apply to the generated code.
     pub linted: bool,
+    /// The braces of the body. Their edition decides when its last temporaries are dropped.
+    pub braces: Span,
 }
 
 /// How the result is caught.
@@ -46,10 +48,6 @@ pub(crate) struct Plan {
 
 fn local(name: &str) -> Ident {
     format_ident!("__spectra_{name}", span = Span::mixed_site())
-}
-
-fn label() -> Lifetime {
-    Lifetime::new("'__spectra_body", Span::mixed_site())
 }
 
 /// The place of the global with this index in [`Plan::globals`].
@@ -132,6 +130,10 @@ impl Plan {
 }
 
 impl Dialect {
+    fn label(&self) -> Lifetime {
+        Lifetime::new("'__spectra_body", self.braces)
+    }
+
     /// What the recorder is given for `reference`.
     pub fn part(&self, reference: TokenStream) -> TokenStream {
         let runtime = &self.runtime;
@@ -174,7 +176,7 @@ impl Dialect {
         let runtime = &self.runtime;
         let Plan { site, output, globals, .. } = plan;
         let (frame, result, label, hoisted) =
-            (local("frame"), local("result"), label(), local("globals"));
+            (local("frame"), local("result"), self.label(), local("globals"));
         let enter = if plan.is_const { quote!(enter_const) } else { quote!(enter) };
         let inputs =
             self.slots(plan.slots.iter().take(MAX_SLOTS).filter(|slot| slot.mode != Mode::Written));
@@ -199,9 +201,13 @@ impl Dialect {
         };
         // This keeps the label used, and what follows reachable.
         let reachable = self.linted.then(|| quote!(if false { break #label #runtime::never(); }));
-        let value = match plan.form {
-            Form::Closure => quote!(#runtime::once(|| -> #output { #inside #body })),
-            _ => quote!(#label: { #late #reachable #inside #body }),
+        let block = |statements| quote_spanned!(self.braces=> { #statements });
+        let value = if plan.form == Form::Closure {
+            let block = block(quote!(#inside #body));
+            quote!(#runtime::once(|| -> #output #block))
+        } else {
+            let block = block(quote!(#late #reachable #inside #body));
+            quote!(#label: #block)
         };
         let seen =
             if plan.hide_result { quote!(&#runtime::Absent) } else { self.part(quote!(&#result)) };
@@ -252,7 +258,7 @@ impl Dialect {
 
     /// The expression that replaces a closure's `body`.
     pub fn closure(&self, site: &str, slots: &[Slot], body: TokenStream) -> TokenStream {
-        let (runtime, frame, label) = (&self.runtime, local("frame"), label());
+        let (runtime, frame, label) = (&self.runtime, local("frame"), self.label());
         let slots = &slots[..slots.len().min(MAX_SLOTS)];
         let site: String =
             std::iter::once(site.to_owned()).chain(slots.iter().map(Slot::word)).collect();
@@ -266,13 +272,13 @@ impl Dialect {
 
     /// What replaces the keyword `return`.
     pub fn leave(&self) -> TokenStream {
-        let label = label();
+        let label = self.label();
         quote!(break #label)
     }
 
     /// What replaces `operand?`.
     pub fn question(&self, operand: TokenStream) -> TokenStream {
-        let (runtime, value, label) = (&self.runtime, local("value"), label());
+        let (runtime, value, label) = (&self.runtime, local("value"), self.label());
         quote!((match #runtime::Branch::branch(#operand) {
             #runtime::Step::Go(#value) => #value,
             #runtime::Step::Stop(#value) => break #label #runtime::FromResidual::from_residual(#value),

@@ -114,6 +114,11 @@ impl Page {
                 .filter(move |root| root.reach == reach && reach < report.fail_on)
                 .map(Root::headline)
         };
+        self.list(
+            "Failing",
+            tests(|test| test.base.is_failure() && test.new.is_failure()),
+            usize::MAX,
+        );
         self.list("Added", tests(|test| test.base == Outcome::Absent), usize::MAX);
         self.list("Removed", tests(|test| test.new == Outcome::Absent), usize::MAX);
         self.list("Edited", tests(|test| test.edited), usize::MAX);

@@ -11,6 +11,9 @@ pub use json::{json, recorded as json_recorded};
 use value_spectra_compare::Reach;
 use value_spectra_compare::internal::Conclusion;
 
+/// Gives the text of one version's file, by its path in the workspace.
+pub type Source<'a> = &'a dyn Fn(&str) -> Option<String>;
+
 /// A comparison, and what is needed to show it.
 pub struct Report<'a> {
     /// What was found.
@@ -20,5 +23,5 @@ pub struct Report<'a> {
     /// List all that is otherwise only counted.
     pub verbose: bool,
     /// The text of a file in the base version and in the new one, where it is at hand.
-    pub sources: [&'a dyn Fn(&str) -> Option<String>; 2],
+    pub sources: [Source<'a>; 2],
 }

@@ -6,7 +6,7 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use value_spectra_instrument::source::{Level, Unit};
+use value_spectra_instrument::source::{Kind, Level, Unit};
 
 /// What did not compile when fully wrapped. Both versions share it, and it lasts between runs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -59,6 +59,30 @@ impl Locator<'_> {
 
     /// The innermost unit at an error that can still be made lighter, and its file.
     fn culprit(&self, error: &Diagnostic) -> Option<(&Unit, &str)> {
+        self.growing_type(error).or_else(|| self.unit_at(error))
+    }
+
+    /// The view of a type that grows with each level of its recursion has no end. The error's
+    /// place is in the recorder, and only its message names the type.
+    fn growing_type(&self, error: &Diagnostic) -> Option<(&Unit, &str)> {
+        let instance =
+            error.message.strip_prefix("reached the recursion limit while instantiating")?;
+        instance.split(|letter: char| !letter.is_alphanumeric() && letter != '_').find_map(|name| {
+            self.sources.rewritten.iter().find_map(|(path, file)| {
+                let is_named = |unit: &&Unit| {
+                    unit.kind == Kind::Type
+                        && unit.lighter().is_some()
+                        && unit.path.rsplit("::").next() == Some(name)
+                };
+                Some((
+                    file.units.iter().find(is_named)?,
+                    self.sources.files[path].place.file.as_str(),
+                ))
+            })
+        })
+    }
+
+    fn unit_at(&self, error: &Diagnostic) -> Option<(&Unit, &str)> {
         self.places(error).into_iter().find_map(|(path, offset)| {
             let (path, file) = self.sources.rewritten.get_key_value(&path)?;
             let around = file

@@ -12,30 +12,36 @@ pub fn project() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// Builds `cargo-spectra`, once, and returns its path.
+static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
+
+/// The `cargo-spectra` that repositories run: a debug build, unless another was chosen.
 pub fn program() -> &'static Path {
-    static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
     PROGRAM.get_or_init(|| {
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.current_dir(project()).args([
-            "build",
-            "--quiet",
-            "--workspace",
-            "--bin=cargo-spectra",
-            "--message-format=json-render-diagnostics",
-        ]);
-        // Build scripts that watch these would otherwise run again.
-        std::env::vars()
-            .filter(|variable| {
-                variable.0.starts_with("CARGO_PKG_") || variable.0.starts_with("CARGO_MANIFEST_")
-            })
-            .for_each(|variable| _ = cargo.env_remove(variable.0));
-        let output =
-            String::from_utf8(cargo.stderr(Stdio::inherit()).output().unwrap().stdout).unwrap();
-        let executable =
-            |line| Some(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?.into());
-        output.lines().find_map(executable).expect("cargo-spectra builds")
+        std::env::var_os("CARGO_SPECTRA").map_or_else(|| build("dev"), PathBuf::from)
     })
+}
+
+/// Chooses the program, before any is run.
+pub fn choose_program(path: PathBuf) {
+    PROGRAM.set(path).expect("no program has run yet");
+}
+
+/// Builds `cargo-spectra` with a profile, and returns its path.
+pub fn build(profile: &str) -> PathBuf {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(project()).args(["build", "--quiet", "--workspace", "--bin=cargo-spectra"]);
+    cargo.args(["--profile", profile, "--message-format=json-render-diagnostics"]);
+    // Build scripts that watch these would otherwise run again.
+    std::env::vars()
+        .filter(|variable| {
+            variable.0.starts_with("CARGO_PKG_") || variable.0.starts_with("CARGO_MANIFEST_")
+        })
+        .for_each(|variable| _ = cargo.env_remove(variable.0));
+    let output =
+        String::from_utf8(cargo.stderr(Stdio::inherit()).output().unwrap().stdout).unwrap();
+    let executable =
+        |line| Some(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?.into());
+    output.lines().find_map(executable).expect("cargo-spectra builds")
 }
 
 /// A repository that is removed, with all that spectra stored for it, when it is dropped.
@@ -107,6 +113,15 @@ impl Repo {
         self
     }
 
+    /// Writes a shell script beside the repository, and returns its path.
+    #[cfg(unix)]
+    pub fn script(&self, name: &str, body: &str) -> PathBuf {
+        let path = self.outer.path().join(name);
+        fs::write(&path, format!("#!/bin/sh\n{body}\n")).unwrap();
+        fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        path
+    }
+
     /// Replaces text that occurs once in a file.
     pub fn edit_file(&self, path: &str, from: &str, to: &str) -> &Repo {
         let text = fs::read_to_string(self.root.join(path)).unwrap();
@@ -175,8 +190,8 @@ pub fn run(command: &mut Command) -> Output {
     let output = command.output().unwrap();
     Output {
         code: output.status.code(),
-        stdout: String::from_utf8(output.stdout).unwrap(),
-        stderr: String::from_utf8(output.stderr).unwrap(),
+        stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+        stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
     }
 }
 

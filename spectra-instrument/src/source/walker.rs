@@ -45,7 +45,12 @@ pub(super) fn rewrite(
     let mut walker = Walker {
         place,
         settings,
-        dialect: Dialect { runtime, specialized: settings.specialized, linted: false },
+        dialect: Dialect {
+            runtime,
+            specialized: settings.specialized,
+            linted: false,
+            braces: Span::call_site(),
+        },
         edits: Edits::default(),
         units: vec![],
         concealed: vec![],
@@ -132,11 +137,28 @@ impl Walker<'_> {
         visit: fn(&mut Self, &T),
     ) {
         let outer = self.in_macro;
-        self.in_macro |= !last_name(&call.path).starts_with("cfg");
+        self.in_macro |= !passes_items_through(call);
         self.within(self.scope.enter("", attributes), |walker| {
             macros::items(call).iter().for_each(|item| visit(walker, item))
         });
         self.in_macro = outer;
+    }
+
+    /// A macro such as `pin_project!` takes no impl, so the views of its types follow the call.
+    fn types_in_call(&mut self, call: &syn::ItemMacro) {
+        if self.in_macro || passes_items_through(&call.mac) {
+            return;
+        }
+        let items = call.mac.parse_body::<syn::File>().ok().filter(|file| file.attrs.is_empty());
+        for item in items.into_iter().flat_map(|file| file.items) {
+            let mut input: DeriveInput = match item {
+                Item::Struct(data) => data.into(),
+                Item::Enum(data) => data.into(),
+                _ => continue,
+            };
+            input.attrs.extend(call.attrs.iter().cloned());
+            self.data(input, call.span());
+        }
     }
 
     fn data(&mut self, input: DeriveInput, whole: Span) {
@@ -167,6 +189,11 @@ impl Walker<'_> {
     }
 }
 
+/// Whether a macro only puts conditions on the items that it is given.
+fn passes_items_through(call: &syn::Macro) -> bool {
+    last_name(&call.path).starts_with("cfg")
+}
+
 impl Visit<'_> for Walker<'_> {
     fn visit_item(&mut self, item: &Item) {
         match item {
@@ -178,6 +205,7 @@ impl Visit<'_> for Walker<'_> {
                 self.macro_definition(definition)
             }
             Item::Macro(call) => {
+                self.types_in_call(call);
                 self.macro_call(&call.attrs, &call.mac, |walker, item| walker.visit_item(item))
             }
             _ => self.within(self.scope.enter_item(item), |walker| visit::visit_item(walker, item)),

@@ -28,6 +28,8 @@ pub struct State {
     pub names: Names,
     /// The length of `bytes` past which the rest of a value is skipped.
     pub limit: usize,
+    /// Bytes of this value that were read, and kept only as a hash.
+    pub hashed: usize,
     /// The value holds something that can change behind a shared or by-value argument.
     pub live: bool,
     /// Invariants may be broken, so no `Debug` may run.
@@ -58,7 +60,7 @@ impl State {
     #[inline]
     pub fn encode(&mut self, part: &dyn Part, most_bytes: usize) {
         self.limit = self.bytes.len() + most_bytes;
-        self.live = false;
+        (self.live, self.hashed) = (false, 0);
         self.complete(part);
         self.visited.clear();
     }

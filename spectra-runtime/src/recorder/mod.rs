@@ -32,7 +32,6 @@ pub(crate) mod sink;
 mod system;
 
 /// What generated code calls.
-
 pub mod api {
     pub use super::branch::{Branch, FromResidual, Step};
     pub use super::dispatch::{Absent, ByDebug, ByName, ByView, Capture, Part, Probe, Slots};

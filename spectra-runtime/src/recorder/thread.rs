@@ -257,7 +257,7 @@ impl Thread {
             encoder.bytes.push(value::SKIPPED);
         }
         let len = encoder.bytes.len() - start;
-        spent.bytes += len as u64;
+        spent.bytes += (len + encoder.hashed) as u64;
         spent.values += 1;
         if *mode == Mode::Global && !encoder.live {
             // A constant is part of the code, not of the input.

@@ -61,6 +61,10 @@ fn pause() -> impl std::future::Future<Output = ()> {
     while !std::thread::scope(|scope| scope.spawn(&mut poll).join().unwrap()) {}
 }
 
+pub enum Pairs<T: 'static> { One(T), More(&'static Pairs<(T, T)>) }
+pub fn single() -> Pairs<u8> { Pairs::One(1) }
+#[test] fn doubles() { single(); }
+
 pub fn keep<'a>(slot: &'a mut u8, pool: &mut Vec<&'a mut u8>) { pool.push(slot); }
 #[test] fn degrades() { keep(&mut 1, &mut vec![]); }
 "#;

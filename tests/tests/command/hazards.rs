@@ -60,31 +60,35 @@ fn layout() {
     );
 }
 
-/// A type that grows with each level of its own recursion cannot be viewed by specialization.
 #[test]
-fn the_stable_recorder_takes_over_where_specialization_fails() {
+fn types_that_grow_with_each_level_of_their_recursion_lose_only_their_view() {
+    let repo = Repo::library(
+        "pub enum Nested<T: 'static> { Leaf(T), Deeper(&'static Layer<T>) }
+        pub struct Layer<T: 'static>(Nested<Option<T>>);
+        pub fn is_leaf(nested: &Nested<u8>, flip: bool) -> bool { matches!(nested, Nested::Leaf(_)) != flip }
+        #[test] fn nests() { is_leaf(&Nested::Leaf(1), false); }",
+    );
+    let found = repo.edit("!= flip", "== flip").diff(&[]);
+    let report = found.assert_roots(&["observable container app::is_leaf"]).json();
+    assert_eq!(report["notes"], serde_json::json!([]));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_stable_recorder_takes_over_where_a_compiler_refuses_the_other() {
     for (name, passing) in [("signatures", 25), ("values", 11)] {
         let repo = hazard(name);
-        let nested = "pub enum Nested<T> { Leaf(T), Deeper(Box<Nested<(T, T)>>) }
-            pub fn is_leaf(nested: &Nested<u8>, flip: bool) -> bool { matches!(nested, Nested::Leaf(_)) != flip }
-            #[test] fn nests() { is_leaf(&Nested::Leaf(1), false); }";
-        repo.write("tests/nested.rs", &format!("use {name}::nested_type::*; #[test] fn outer() {{ is_leaf(&Nested::Leaf(2), true); }}"));
-        repo.write("src/nested_type.rs", nested);
         let library = std::fs::read_to_string(repo.root.join("src/lib.rs")).unwrap();
-        repo.write("src/lib.rs", &format!("{library}pub mod nested_type;"));
-        let found = repo.commit().edit_file("src/nested_type.rs", "!= flip", "== flip").diff(&[]);
-        let report = found
-            .assert_roots(&[&format!("observable container {name}::nested_type::is_leaf")])
-            .json();
-        assert_eq!(
-            report["tests"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .filter(|test| test["new"] == "passed")
-                .count(),
-            passing + 2
-        );
+        repo.write("src/lib.rs", &format!("{library}pub mod prices;"));
+        repo.write("src/prices.rs", crate::PRICES).commit();
+        repo.edit_file("src/prices.rs", "{ 3 }", "{ 4 }");
+        let rustc = repo.script("rustc", "unset RUSTC_BOOTSTRAP; exec rustc \"$@\"");
+        let found =
+            spectra_tests::run(repo.command(&["diff", "--format=json"]).env("RUSTC", rustc));
+        let report =
+            found.assert_roots(&[&format!("observable container {name}::prices::rate")]).json();
+        let tests = report["tests"].as_array().unwrap();
+        assert_eq!(tests.iter().filter(|test| test["new"] == "passed").count(), passing + 1);
         assert!(
             report["notes"][0].as_str().is_some_and(|note| note.starts_with("generic values")),
             "{report:#}"

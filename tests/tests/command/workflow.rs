@@ -208,17 +208,19 @@ fn honours_the_attribute_and_records_nothing_twice() {
     );
     fs::copy(project().join("Cargo.lock"), repo.root.join("Cargo.lock")).unwrap();
     repo.edit_file("Cargo.toml", "[package]", &dependency).commit().edit("+ 1)", "+ 2)");
-    for (arguments, functions) in [(&["--offline"][..], 2), (&["--offline", "--annotated"], 1)] {
+    for (arguments, functions, calls) in
+        [(&["--offline"][..], 2, 4), (&["--offline", "--annotated"], 1, 2)]
+    {
         let report =
             repo.diff(arguments).assert_roots(&["observable container app::sign_in"]).json();
         assert_eq!(
             report["roots"][0]["input"],
             serde_json::json!([["user", "User { id: 1, pin: _ }"]])
         );
-        // The test and its closure are calls too.
+        // The test is a call too, and so is its closure unless `--annotated`.
         assert_eq!(
             (&report["capture"]["functions"], &report["capture"]["calls"]),
-            (&functions.into(), &(functions + 2).into())
+            (&functions.into(), &calls.into())
         );
     }
 }
