@@ -1,17 +1,59 @@
 //! `cargo xtask`: the project's own tasks.
 
-use clap::Parser;
+mod exposure;
+mod mutants;
+mod published;
+mod releases;
+mod table;
+
+use clap::{Args, Parser, ValueEnum};
+use std::path::PathBuf;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Run `cargo spectra diff` on the two versions of examples/shipping
     Demo,
+    /// Measure spectra on published crates, and print the tables of docs/
+    Evaluate(Evaluate),
+}
+
+#[derive(Args)]
+struct Evaluate {
+    /// The tables to make [default: all]
+    parts: Vec<Part>,
+    /// Only these crates
+    #[arg(long = "crate", value_name = "NAME")]
+    crates: Vec<String>,
+    /// Chooses the mutants
+    #[arg(long, default_value_t = 2)]
+    seed: u64,
+    /// How many mutants to judge in each crate
+    #[arg(long, default_value_t = 12)]
+    mutants: usize,
+    /// The cargo-spectra to measure [default: a release build of this checkout]
+    #[arg(long, value_name = "PATH")]
+    program: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    /// The paper's experiment: how often each spectrum exposes a mutant, and locates it
+    Exposure,
+    /// Mutants on top of refactored releases
+    Releases,
+}
+
+impl Evaluate {
+    fn includes(&self, name: &str) -> bool {
+        self.crates.is_empty() || self.crates.iter().any(|chosen| chosen == name)
+    }
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Demo => demo(),
+        Task::Evaluate(options) => evaluate(&options),
     }
 }
 
@@ -22,4 +64,14 @@ fn demo() -> anyhow::Result<()> {
         "the example has two roots, but cargo spectra ended with {status}"
     );
     Ok(())
+}
+
+fn evaluate(options: &Evaluate) -> anyhow::Result<()> {
+    let program = options.program.as_ref().map(std::path::absolute).transpose()?;
+    spectra_tests::choose_program(program.unwrap_or_else(|| spectra_tests::build("release")));
+    let parts = if options.parts.is_empty() { Part::value_variants() } else { &options.parts };
+    parts.iter().try_for_each(|part| match part {
+        Part::Exposure => exposure::run_all(options),
+        Part::Releases => releases::run_all(options),
+    })
 }

@@ -1,0 +1,65 @@
+//! Mutants laid on top of a release that was refactored since the base version.
+
+use crate::mutants;
+use crate::published::{Published, cargo, succeed};
+use crate::{Evaluate, table};
+use anyhow::{Context, Result};
+use spectra_tests::{Repo, run};
+
+/// A crate, two releases, and a test that prints the same on both.
+const PAIRS: [(&str, &str, &str, &str); 6] = [
+    ("httparse", "1.8.0", "1.9.3", include_str!("../probes/httparse.rs")),
+    ("humantime", "2.1.0", "2.3.0", include_str!("../probes/humantime.rs")),
+    ("pulldown-cmark", "0.8.0", "0.9.3", include_str!("../probes/pulldown-cmark.rs")),
+    ("semver", "1.0.4", "1.0.5", include_str!("../probes/semver.rs")),
+    ("shlex", "1.1.0", "1.2.1", include_str!("../probes/shlex.rs")),
+    ("strsim", "0.10.0", "0.11.0", include_str!("../probes/strsim.rs")),
+];
+
+pub fn run_all(options: &Evaluate) -> Result<()> {
+    table::heading("Mutants on refactored releases", &["Releases", "Mutants", "First", "In three"]);
+    let (mut all, mut misses) = (Vec::new(), Vec::new());
+    for (name, old, new, probe) in PAIRS.into_iter().filter(|pair| options.includes(pair.0)) {
+        let repo = Repo::empty();
+        Published::new(name, old).lay(&repo, Some(probe))?;
+        Published::new(name, new).lay(repo.commit(), Some(probe))?;
+        let expected = printed(&repo).context("the probe does not build")?;
+        let recording = mutants::record(&repo, &repo.outer.path().join("new"), &["--test=probe"])?;
+        let mutants = mutants::shuffled(&repo, &recording, options.seed)?;
+        let ranks = mutants.iter().filter_map(|mutant| {
+            mutant.within(&repo, || {
+                printed(&repo).filter(|output| *output != expected)?;
+                let report = repo.diff(&["--test=probe"]).json();
+                misses.extend((mutant.rank(&report) != Some(0)).then(|| mutant.miss(&report)));
+                Some(mutant.rank(&report))
+            })
+        });
+        let mut ranks: Vec<_> = ranks.take(options.mutants).collect();
+        summarise(format!("{name} {old} to {new}"), &ranks);
+        all.append(&mut ranks);
+    }
+    summarise("all".to_owned(), &all);
+    println!("\n{}", misses.join("\n"));
+    Ok(())
+}
+
+/// How the probe ends and what it prints under plain cargo, if it builds.
+fn printed(repo: &Repo) -> Option<(Option<i32>, Vec<String>)> {
+    succeed(&mut cargo(repo, &["test", "--test=probe", "--no-run"])).ok()?;
+    let runner = "--config=target.'cfg(all())'.runner='timeout 3'";
+    let output = run(&mut cargo(
+        repo,
+        &["test", runner, "--test=probe", "--", "--nocapture", "--test-threads=1"],
+    ));
+    let lines = output.stdout.lines().filter(|line| !line.starts_with("test result:"));
+    Some((output.code, lines.map(str::to_owned).collect()))
+}
+
+fn summarise(name: String, ranks: &[Option<usize>]) {
+    let within = |places| ranks.iter().flatten().filter(|&&rank| rank < places).count();
+    table::row(
+        [name]
+            .into_iter()
+            .chain([ranks.len(), within(1), within(3)].map(|count| count.to_string())),
+    );
+}
