@@ -49,7 +49,7 @@ impl Build {
     /// Runs `test`, or gives its excuse.
     pub fn run(&self, test: &Test, attempt: &Attempt) -> Result<Run> {
         if let Some(excuse) = test.excuse {
-            return Ok(Run::new(excuse, &Journal::default()));
+            return Ok(Run::new(excuse, Journal::default()));
         }
         let folder = tempfile::tempdir_in(&self.runs).doing("create a folder in", &self.runs)?;
         let [stdout, stderr] = ["stdout", "stderr"].map(|name| folder.path().join(name));
@@ -61,7 +61,7 @@ impl Build {
         let status = process::status_within(&mut command, attempt.timeout)?;
         let millis = start.elapsed().as_millis() as u64;
         let harness = &test.program.harness;
-        let mut run = Run::new(outcome(status, harness), &journal(folder.path(), test)?);
+        let mut run = Run::new(outcome(status, harness), journal(folder.path(), test)?);
         let printed = self.read(&stdout, SeekFrom::Start(0), MAX_STDOUT)?;
         run.stdout = if matches!(harness, Harness::Libtest) {
             without_harness_lines(&printed, &test.id.name)
@@ -156,7 +156,9 @@ fn journal(folder: &Path, test: &Test) -> Result<Journal> {
         if file.permissions().readonly() {
             return Err(Error::Journal(test.id.name.clone()));
         }
-        journal.add_process(process, &fs::read(&path).doing("read", &path)?);
+        File::open(&path)
+            .and_then(|file| journal.add_process(process, file))
+            .doing("read", &path)?;
     }
     Ok(journal)
 }

@@ -4,8 +4,9 @@ use crate::Recording;
 use crate::recorder::budget::Budget;
 use crate::recorder::sink::Session;
 use crate::recorder::site;
-use crate::store::case::{Capture, Case, CaseId, Journal, Outcome, Run, Stream};
+use crate::store::case::{Capture, Case, CaseId, Journal, Outcome, Run};
 use crate::store::catalog::{Catalog, Function};
+use crate::store::streams::Stream;
 
 /// Runs `action`, and records every call of a `#[spectra]` function that it makes.
 ///
@@ -46,7 +47,7 @@ fn record_within<T>(budget: Budget, action: impl FnOnce() -> T) -> (T, Recording
     let name = std::thread::current().name().unwrap_or("closure").to_owned();
     let case = Case {
         id: CaseId { name, ..CaseId::default() },
-        runs: vec![Run::new(Outcome::Passed, &journal)],
+        runs: vec![Run::new(Outcome::Passed, journal)],
     };
     (result, Recording { catalog: catalog(), cases: vec![case] })
 }

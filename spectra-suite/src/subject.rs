@@ -81,9 +81,11 @@ impl<'b> Subject<'b> {
         // What a hanging test has done by the time it is ended is no noise to learn.
         if self.case.first().outcome != Outcome::Timeout {
             let seed = self.attempt.seed.map(|seed| seed.wrapping_add(variation));
-            self.case
-                .runs
-                .push(self.build.run(self.test, &Attempt { seed, ..self.attempt.clone() })?);
+            let mut run = self.build.run(self.test, &Attempt { seed, ..self.attempt.clone() })?;
+            if self.case.runs.iter().any(|earlier| earlier.is_same_as(&run)) {
+                run.forget_calls();
+            }
+            self.case.runs.push(run);
         }
         Ok(())
     }

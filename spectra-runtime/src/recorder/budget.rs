@@ -59,6 +59,9 @@ pub struct Account {
     pub slots: u32,
     /// Where its slots start in [`Accounts::slots`]. The result follows them.
     pub first_slot: u32,
+    /// The slots that are read at entry, and at exit, as bits.
+    pub at_entry: u32,
+    pub at_exit: u32,
 }
 
 #[derive(Default)]
@@ -93,6 +96,13 @@ impl Accounts {
         let slots = self.slots.len() as u32 - first_slot;
         self.slots.push((Mode::Mutable, Spent::default()));
         let role = site::head(site).0;
-        self.functions[name] = Some(Account { calls: 0, recorded: 0, role, slots, first_slot });
+        let all_but = |other: Mode| {
+            let bits =
+                site::slots(site).enumerate().map(|(at, slot)| u32::from(slot.0 != other) << at);
+            bits.sum()
+        };
+        let (at_entry, at_exit) = (all_but(Mode::Written), all_but(Mode::Input));
+        self.functions[name] =
+            Some(Account { calls: 0, recorded: 0, role, slots, first_slot, at_entry, at_exit });
     }
 }

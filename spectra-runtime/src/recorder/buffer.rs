@@ -84,6 +84,15 @@ impl Buffer<u8> {
         }
         self.push(number as u8);
     }
+
+    /// Appends the lowest `len` bytes of `word`, up to eight, in one store.
+    #[inline(always)]
+    pub fn word(&mut self, word: u64, len: usize) {
+        self.reserve(8);
+        // SAFETY: `reserve` made room for all eight bytes.
+        unsafe { self.start.as_ptr().add(self.len).cast::<u64>().write_unaligned(word.to_le()) };
+        self.len += len.min(8);
+    }
 }
 
 impl<T: Copy> Deref for Buffer<T> {

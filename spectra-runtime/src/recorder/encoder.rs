@@ -32,6 +32,8 @@ pub struct State {
     pub hashed: usize,
     /// The value holds something that can change behind a shared or by-value argument.
     pub live: bool,
+    /// The value is more than its bytes: [`State::finish`] has work to do, or a field above is set.
+    pub eventful: bool,
     /// Invariants may be broken, so no `Debug` may run.
     pub delicate: bool,
     /// Only test code is on the stack, so the workspace's own formatting may run.
@@ -56,13 +58,15 @@ enum Work {
 type Guard = (NonNull<()>, unsafe fn(NonNull<()>));
 
 impl State {
-    /// Appends one whole value.
-    #[inline]
+    /// Appends one whole value. If it is `eventful`, the caller resets that, `live` and `hashed`.
+    #[inline(always)]
     pub fn encode(&mut self, part: &dyn Part, most_bytes: usize) {
         self.limit = self.bytes.len() + most_bytes;
-        (self.live, self.hashed) = (false, 0);
-        self.complete(part);
-        self.visited.clear();
+        part.part(self.encoder());
+        if self.eventful {
+            self.finish(0, 0);
+            self.visited.clear();
+        }
     }
 
     /// Encodes `part`, and all that it put off. Nothing refers to it afterwards.
@@ -70,6 +74,12 @@ impl State {
     fn complete(&mut self, part: &dyn Part) {
         let (holes, guards) = (self.holes.len(), self.guards.len());
         part.part(self.encoder());
+        self.finish(holes, guards);
+    }
+
+    /// Fills the holes, and drops the guards, that came after so many.
+    #[inline]
+    fn finish(&mut self, holes: usize, guards: usize) {
         if self.holes.len() > holes {
             self.fill(holes);
         }
@@ -99,8 +109,8 @@ impl State {
                 return;
             }
             match self.work.pop() {
-                // SAFETY: `follow` took this reference for as long as the value that `complete`
-                // is still encoding, and any lock around it is held until `complete` ends.
+                // SAFETY: `follow` took this reference for as long as the value that is
+                // still being encoded, and any lock around it is held until `finish` ends.
                 Some(Work::Value(part)) => unsafe { &*part }.part(self.encoder()),
                 Some(Work::Tail(len)) => {
                     let from = self.tails.len() - len;
@@ -156,6 +166,7 @@ impl<'v> Encoder<'v> {
     pub fn opaque(&mut self, type_name: &'static str) {
         let name = self.state.names.number(type_name);
         self.tagged(value::OPAQUE, name.into());
+        self.state.eventful = true;
     }
 
     /// A value that does not outlive this call.
@@ -182,6 +193,7 @@ impl<'v> Encoder<'v> {
                 std::mem::transmute::<&'v dyn Part, *const (dyn Part + 'static)>(pointer)
             };
             self.state.holes.push((self.state.bytes.len(), pointer));
+            self.state.eventful = true;
             return false;
         }
         self.state.depth += 1;
@@ -194,6 +206,7 @@ impl<'v> Encoder<'v> {
 
     /// Whether this value meets `address` for the first time. If not, writes which visit it was.
     pub(super) fn first_visit(&mut self, address: *const ()) -> bool {
+        self.state.eventful = true;
         let visited = &mut self.state.visited;
         match visited.get(address as u64) {
             Some(visit) => {
@@ -215,13 +228,14 @@ impl<'v> Encoder<'v> {
         }
         let guard = allocate(guard);
         self.state.guards.push((guard.cast(), drop_guard::<G>));
-        // SAFETY: the guard stays in place until `complete` ends, after the last use of any
+        self.state.eventful = true;
+        // SAFETY: the guard stays in place until `finish` ends, after the last use of any
         // reference that this encoder was given.
         unsafe { guard.as_ref() }
     }
 
     pub(super) fn mark_live(&mut self) {
-        self.state.live = true;
+        (self.state.live, self.state.eventful) = (true, true);
     }
 
     fn is_full(&self) -> bool {

@@ -16,19 +16,30 @@ pub struct Frame {
 #[cfg_attr(not(spectra_injected), inline)]
 pub fn enter(site: &'static str) -> Frame {
     let mut frame = Frame { on: false, counted: false, call: Call::new(site) };
-    thread::with(|thread| (frame.on, frame.counted) = thread.admit(&mut frame.call));
+    if thread::may_record() {
+        frame.admit();
+    }
     frame
 }
 
 impl Frame {
+    #[cfg_attr(not(spectra_injected), inline(never))]
+    fn admit(&mut self) {
+        thread::with(|thread| (self.on, self.counted) = thread.admit(&mut self.call));
+    }
+
     pub fn entry(&mut self, slots: &Slots<'_>) {
         thread::with(|thread| thread.enter(&mut self.call, slots));
     }
 
     /// `slots` are those that are read at exit.
     pub fn exit(&mut self, result: &dyn Part, slots: &Slots<'_>) {
-        self.on = false;
-        thread::with(|thread| thread.exit(&self.call, result, slots));
+        thread::with(|thread| {
+            thread.end_unguarded();
+            thread.exit(&self.call, result, slots);
+            thread.depth = thread.depth.saturating_sub(self.counted.into());
+        });
+        (self.on, self.counted) = (false, false);
     }
 
     /// Ends a closure. Passing the result through keeps the type that its caller expects.

@@ -15,7 +15,6 @@ use std::ptr::NonNull;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
-const LARGEST_CHUNK: usize = 1 << 20;
 /// A process stops recording when its journal is this long. Offsets must fit in 32 bits.
 const BUDGETED_JOURNAL: u64 = 128 << 20;
 const EXHAUSTIVE_JOURNAL: u64 = 2 << 30;
@@ -63,66 +62,76 @@ impl Process {
         })
     }
 
-    fn chunk(&self, lane: u32, size: usize) -> Option<Window> {
+    /// The place of one more chunk, if the journal may grow.
+    fn claim(&self) -> Option<u64> {
         let limit = if self.exhaustive { EXHAUSTIVE_JOURNAL } else { BUDGETED_JOURNAL };
-        let offset = self.length.fetch_add(size as u64, Ordering::Relaxed);
-        if offset + size as u64 > limit || system::is_forked() {
-            return None;
+        let offset = self.length.fetch_add(chunk::SIZE as u64, Ordering::Relaxed);
+        if offset == limit && !system::is_forked() {
+            // A chunk of no lane says that the journal is full, whichever thread finds it so.
+            if let Some(mut last) = self.written(self.file.window(offset)) {
+                last.put(chunk::LOST, &1u32.to_ne_bytes());
+            }
         }
-        let Some(mut window) = self.file.window(offset, size) else {
+        (offset < limit && !system::is_forked()).then_some(offset)
+    }
+
+    fn written<T>(&self, result: Option<T>) -> Option<T> {
+        if result.is_none() {
             self.file.mark_failed();
-            return None;
-        };
-        window.put(chunk::SIZE, &(size as u32).to_ne_bytes());
-        window.put(chunk::LANE, &lane.to_ne_bytes());
-        Some(window)
+        }
+        result
     }
 }
 
-/// A thread's names, or its events.
+/// A thread's names, or its events. It fills one mapped chunk over and over, since a fresh page
+/// costs more than a copy.
 struct Lane {
-    number: u32,
-    window: Option<Window>,
-    size: usize,
+    window: Window,
+    /// The end of what is written in the window.
     at: usize,
+    /// How often the window was copied out.
+    copies: u32,
 }
 
 impl Lane {
-    #[inline]
-    fn write(&mut self, process: &Process, mut bytes: &[u8]) -> Option<&mut Window> {
-        while bytes.len() > self.size - self.at {
-            let (fits, rest) = bytes.split_at(self.size - self.at);
-            self.append(fits);
-            self.next_chunk(process)?;
-            bytes = rest;
-        }
-        self.append(bytes);
-        self.window.as_mut()
+    fn open(process: &Process, number: u32) -> Option<Lane> {
+        let mut window = process.written(process.file.window(process.claim()?))?;
+        window.put(chunk::LANE, &number.to_ne_bytes());
+        Some(Lane { window, at: chunk::HEADER, copies: 0 })
     }
 
-    #[inline]
-    fn append(&mut self, bytes: &[u8]) {
-        if let Some(window) = &mut self.window {
-            window.put(self.at, bytes);
-            self.at += bytes.len();
-            window.put(chunk::USED, &((self.at - chunk::HEADER) as u32).to_ne_bytes());
+    /// Returns whether there was room.
+    #[inline(always)]
+    fn write(&mut self, process: &Process, bytes: &[u8]) -> bool {
+        if bytes.len() > chunk::SIZE - self.at {
+            return self.overflow(process, bytes);
         }
+        self.append(bytes);
+        true
+    }
+
+    #[inline(always)]
+    fn append(&mut self, bytes: &[u8]) {
+        self.window.put(self.at, bytes);
+        self.at += bytes.len();
+        self.window.put(chunk::USED, &((self.at - chunk::HEADER) as u32).to_ne_bytes());
     }
 
     #[cold]
-    fn next_chunk(&mut self, process: &Process) -> Option<()> {
-        let size = (self.size * 2).clamp(chunk::ALIGN, LARGEST_CHUNK);
-        match (process.chunk(self.number, size), &mut self.window) {
-            (Some(window), _) => {
-                (self.window, self.size, self.at) = (Some(window), size, chunk::HEADER)
+    fn overflow(&mut self, process: &Process, mut bytes: &[u8]) -> bool {
+        while bytes.len() > chunk::SIZE - self.at {
+            let (fits, rest) = bytes.split_at(chunk::SIZE - self.at);
+            self.append(fits);
+            let copy = |offset| process.written(process.file.copy(&self.window, offset));
+            if process.claim().and_then(copy).is_none() {
+                return false;
             }
-            (None, Some(full)) => {
-                full.put(chunk::LOST, &1u32.to_ne_bytes());
-                return None;
-            }
-            (None, None) => return None,
+            (self.at, self.copies, bytes) = (chunk::HEADER, self.copies + 1, rest);
+            self.append(&[]);
+            self.window.put(chunk::COPIES, &self.copies.to_ne_bytes());
         }
-        Some(())
+        self.append(bytes);
+        true
     }
 }
 
@@ -135,19 +144,17 @@ pub struct Sink {
 
 impl Sink {
     pub fn names(&mut self, bytes: &[u8]) {
-        self.open = self.is_open() && self.names.write(self.process, bytes).is_some();
+        self.open = self.is_open() && self.names.write(self.process, bytes);
     }
 
     /// Returns whether there is room for more.
-    #[inline]
+    #[inline(always)]
     pub fn events(&mut self, bytes: &[u8], tally: &Tally) -> bool {
-        let window = if self.is_open() { self.events.write(self.process, bytes) } else { None };
-        self.open = window.is_some();
-        if let Some(window) = window {
-            for (index, count) in
-                [tally.calls, tally.values, tally.opaque, tally.skipped].iter().enumerate()
-            {
-                window.put(chunk::TALLY + 8 * index, &count.to_ne_bytes());
+        self.open = self.is_open() && self.events.write(self.process, bytes);
+        if self.open {
+            let counts = [tally.calls, tally.values, tally.opaque, tally.skipped];
+            for (index, count) in counts.iter().enumerate() {
+                self.events.window.put(chunk::TALLY + 8 * index, &count.to_ne_bytes());
             }
         }
         self.open
@@ -179,8 +186,9 @@ pub fn start_thread() -> Option<NonNull<Thread>> {
     let process = process()?;
     let _ = CLEANUP.try_with(|_| ());
     let number = process.threads.fetch_add(1, Ordering::Relaxed);
-    let lane = |number| Lane { number, window: None, size: 0, at: 0 };
-    let sink = Sink { process, names: lane(2 * number + 1), events: lane(2 * number), open: true };
+    let lane = |number| Lane::open(process, number);
+    let sink =
+        Sink { process, events: lane(2 * number + 2)?, names: lane(2 * number + 3)?, open: true };
     let mut budget = if process.exhaustive { Budget::EXHAUSTIVE } else { Budget::DEFAULT };
     budget.formats = process.light.is_none();
     if process.light == Some(b"calls") {
@@ -189,17 +197,16 @@ pub fn start_thread() -> Option<NonNull<Thread>> {
     Some(allocate(Thread::new(sink, budget)))
 }
 
+pub fn has_focus() -> bool {
+    process().is_some_and(|process| !process.focus.is_empty())
+}
+
 /// How many times the command named this call as one to look at more closely.
-#[inline]
 pub fn focus(site: &str, ordinal: u32) -> usize {
-    match PROCESS.get() {
-        Some(Some(process)) if !process.focus.is_empty() => {
-            let key = site::head(site).1;
-            let calls = process.focus.split(',').filter_map(|call| call.split_once(':'));
-            calls.filter(|call| call.0 == key && call.1.parse() == Ok(ordinal)).count()
-        }
-        _ => 0,
-    }
+    let key = site::head(site).1;
+    let calls = process().into_iter().flat_map(|process| process.focus.split(','));
+    let calls = calls.filter_map(|call| call.split_once(':'));
+    calls.filter(|call| call.0 == key && call.1.parse() == Ok(ordinal)).count()
 }
 
 #[inline]

@@ -166,7 +166,7 @@ impl ConstFrame {
             thread::with(|thread| {
                 if thread.unguarded > 0 {
                     thread.unguarded -= 1;
-                    thread.exit_innermost(call, result, slots);
+                    thread.exit(call, result, slots);
                 }
             });
         }

@@ -106,7 +106,10 @@ pub fn start_thread() -> Option<NonNull<Thread>> {
     None
 }
 
-#[inline]
+pub fn has_focus() -> bool {
+    false
+}
+
 pub fn focus(_site: &str, _ordinal: u32) -> usize {
     0
 }

@@ -26,6 +26,7 @@ impl Encoder<'_> {
         let bytes = &mut self.state.bytes;
         if bytes.len() + text.len() > self.state.limit.max(bytes.len() + 64) {
             self.state.hashed += text.len();
+            self.state.eventful = true;
             bytes.push(value::DIGEST);
             bytes.varint(text.len() as u64);
             bytes.extend(&digest(text).to_le_bytes());

@@ -1,6 +1,6 @@
 //! One thread's recorder. Threads share nothing on the path of a call.
 
-use super::budget::{Accounts, Budget};
+use super::budget::{Account, Accounts, Budget};
 use super::buffer::Buffer;
 use super::dispatch::{Part, Slots};
 use super::encoder::State;
@@ -13,6 +13,7 @@ use super::wire::{Tally, WORTH_SHARING, event, value};
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 /// Distinct values remembered for sharing.
 const MAX_SHARED: usize = 1 << 18;
@@ -28,6 +29,12 @@ pub enum Status {
 thread_local! {
     // No destructor, so that it works while the thread is torn down.
     pub static STATUS: Cell<Status> = const { Cell::new(Status::Unasked) };
+}
+
+/// A check that is cheap enough for a program that never records.
+#[inline(always)]
+pub fn may_record() -> bool {
+    cfg!(spectra_injected) || matches!(STATUS.get(), Status::Ready(_))
 }
 
 /// Runs `action` if this thread is recording.
@@ -51,6 +58,9 @@ pub fn with(action: impl FnOnce(&mut Thread)) {
 #[derive(Clone, Copy)]
 pub struct Call {
     site: &'static str,
+    /// The recorder that it began in, and the number that this gave the site.
+    recorder: u32,
+    name: u32,
     /// Which of its function's calls this is, under the present budget.
     ordinal: u32,
     /// The slots that can change during the call, as bits.
@@ -63,7 +73,16 @@ pub struct Call {
 impl Call {
     #[inline]
     pub const fn new(site: &'static str) -> Call {
-        Call { site, ordinal: 0, live: 0, at_rest: false, unwinding: false, focused: false }
+        Call {
+            site,
+            recorder: 0,
+            name: 0,
+            ordinal: 0,
+            live: 0,
+            at_rest: false,
+            unwinding: false,
+            focused: false,
+        }
     }
 }
 
@@ -75,6 +94,9 @@ pub struct Thread {
     pub unguarded: u32,
     pub polls: Polls,
     pub tally: Tally,
+    /// Tells this recorder from all others in the process.
+    number: u32,
+    has_focus: bool,
     budget: Budget,
     outer_budgets: Buffer<Budget>,
     accounts: Accounts,
@@ -87,7 +109,10 @@ pub struct Thread {
 
 impl Thread {
     pub fn new(sink: Sink, budget: Budget) -> Thread {
+        static STARTED: AtomicU32 = AtomicU32::new(0);
         Thread {
+            number: STARTED.fetch_add(1, Ordering::Relaxed),
+            has_focus: sink::has_focus(),
             sink,
             depth: 0,
             unguarded: 0,
@@ -106,9 +131,7 @@ impl Thread {
     /// Whether to record `call`, and whether it was counted in `depth`.
     #[inline(always)]
     pub fn admit(&mut self, call: &mut Call) -> (bool, bool) {
-        if self.unguarded > 0 {
-            self.end_unguarded();
-        }
+        self.end_unguarded();
         let (on, role) = self.charge(call);
         let counted = role != Role::Test;
         self.depth += u32::from(counted);
@@ -126,18 +149,27 @@ impl Thread {
         }
         account.calls += 1;
         account.recorded = account.recorded.wrapping_add(1);
-        call.ordinal = account.calls;
+        (call.recorder, call.name, call.ordinal) = (self.number, name, account.calls);
         call.at_rest = self.depth == 0 && self.unguarded == 0 && account.role == Role::Product;
         (true, account.role)
     }
 
+    /// The number of the call's site in this recorder, and its account.
+    #[inline(always)]
+    fn account(&mut self, call: &Call) -> (u32, Account) {
+        let name = match call.recorder == self.number {
+            true => call.name,
+            false => self.encoder.names.number(call.site),
+        };
+        (name, *self.accounts.of(name, call.site))
+    }
+
+    #[inline(always)]
     pub fn enter(&mut self, call: &mut Call, slots: &Slots<'_>) {
         call.unwinding = std::thread::panicking();
-        let name = self.encoder.names.number(call.site);
-        let account = *self.accounts.of(name, call.site);
-        let focus = sink::focus(call.site, account.recorded);
-        if focus > 0 {
-            self.focus(call, focus);
+        let (name, account) = self.account(call);
+        if self.has_focus {
+            self.focus(call, sink::focus(call.site, account.recorded));
         }
         self.begin(call, account.role);
         match u8::try_from(name + u32::from(event::ENTER_SHORT)) {
@@ -147,42 +179,27 @@ impl Thread {
                 self.encoder.bytes.varint(name.into());
             }
         }
-        let mut parts = slots.iter();
-        for index in 0..account.slots {
-            let slot = (account.first_slot + index) as usize;
-            if self.accounts.slots[slot].0 != Mode::Written {
-                let live = self.value(slot, call.ordinal, parts.next().copied());
-                call.live |= u32::from(live) << index;
-            }
+        for (index, &part) in set_bits(account.at_entry).zip(slots) {
+            let live = self.value((account.first_slot + index) as usize, call.ordinal, part);
+            call.live |= u32::from(live) << index;
         }
         self.tally.calls += 1;
         self.commit();
     }
 
+    #[inline(always)]
     pub fn exit(&mut self, call: &Call, result: &dyn Part, slots: &Slots<'_>) {
-        if self.unguarded > 0 {
-            self.end_unguarded();
-        }
-        self.exit_innermost(call, result, slots);
-    }
-
-    #[inline]
-    pub fn exit_innermost(&mut self, call: &Call, result: &dyn Part, slots: &Slots<'_>) {
-        let name = self.encoder.names.number(call.site);
-        let account = *self.accounts.of(name, call.site);
+        let (_, account) = self.account(call);
         self.begin(call, account.role);
         self.encoder.bytes.push(event::RETURN);
-        self.value((account.first_slot + account.slots) as usize, call.ordinal, Some(result));
-        let mut parts = slots.iter();
-        for index in 0..account.slots {
+        self.value((account.first_slot + account.slots) as usize, call.ordinal, result);
+        for (index, &part) in set_bits(account.at_exit).zip(slots) {
             let slot = (account.first_slot + index) as usize;
             match self.accounts.slots[slot].0 {
-                Mode::Input => {}
                 Mode::Shared | Mode::Global if call.live & (1 << index) == 0 => {
-                    parts.next();
-                    self.encoder.bytes.push(value::UNCHANGED);
+                    self.encoder.bytes.push(value::UNCHANGED)
                 }
-                _ => _ = self.value(slot, call.ordinal, parts.next().copied()),
+                _ => _ = self.value(slot, call.ordinal, part),
             }
         }
         self.end(call);
@@ -206,32 +223,37 @@ impl Thread {
     }
 
     /// A `const fn` only calls others, so one that is open when other code runs has panicked.
-    #[cold]
-    fn end_unguarded(&mut self) {
-        for _ in 0..std::mem::take(&mut self.unguarded) {
+    #[inline(always)]
+    pub fn end_unguarded(&mut self) {
+        while self.unguarded > 0 {
+            self.unguarded -= 1;
             self.encoder.bytes.push(event::PANIC);
         }
     }
 
     #[cold]
     fn focus(&mut self, call: &mut Call, times: usize) {
+        if times == 0 {
+            return;
+        }
         self.outer_budgets.push(self.budget);
         self.budget = (0..times).fold(self.budget, |budget, _| budget.focused());
         self.accounts.renew();
         (call.focused, call.ordinal) = (true, 1);
     }
 
-    #[inline]
+    #[inline(always)]
     fn begin(&mut self, call: &Call, role: Role) {
         self.encoder.at_rest = call.at_rest && self.budget.formats;
         self.encoder.delicate = role == Role::Delicate || !self.budget.formats;
         self.polls.announce(&mut self.encoder.bytes);
-        if std::mem::take(&mut self.gap) {
+        if self.gap {
+            self.gap = false;
             self.encoder.bytes.push(event::GAP);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn end(&mut self, call: &Call) {
         if call.focused {
             self.budget = self.outer_budgets.pop().unwrap_or(self.budget);
@@ -241,14 +263,14 @@ impl Thread {
 
     /// Appends a slot's value, and returns whether it may change during the call.
     #[inline(always)]
-    fn value(&mut self, slot: usize, ordinal: u32, part: Option<&dyn Part>) -> bool {
+    fn value(&mut self, slot: usize, ordinal: u32, part: &dyn Part) -> bool {
         let (mode, spent) = &mut self.accounts.slots[slot];
         let encoder = &mut self.encoder;
-        let Some(part) = part.filter(|_| self.budget.allows(*spent, ordinal)) else {
+        if !self.budget.allows(*spent, ordinal) {
             encoder.bytes.push(value::SKIPPED);
             self.tally.skipped += 1;
             return false;
-        };
+        }
         let start = encoder.bytes.len();
         let most_bytes = self.budget.value_bytes;
         // A field's conversion is the user's code.
@@ -257,20 +279,32 @@ impl Thread {
             encoder.bytes.push(value::SKIPPED);
         }
         let len = encoder.bytes.len() - start;
-        spent.bytes += (len + encoder.hashed) as u64;
+        spent.bytes += len as u64;
         spent.values += 1;
-        if *mode == Mode::Global && !encoder.live {
+        self.tally.values += 1;
+        let is_plain = !encoder.eventful && len < WORTH_SHARING && *mode != Mode::Global;
+        !is_plain && self.settle(slot, start)
+    }
+
+    /// The rest of [`Self::value`], which a short and plain value does without.
+    #[inline(never)]
+    fn settle(&mut self, slot: usize, start: usize) -> bool {
+        let (mode, spent) = &mut self.accounts.slots[slot];
+        let encoder = &mut self.encoder;
+        let live = encoder.live;
+        spent.bytes += encoder.hashed as u64;
+        (encoder.eventful, encoder.live, encoder.hashed) = (false, false, 0);
+        if *mode == Mode::Global && !live {
             // A constant is part of the code, not of the input.
             encoder.bytes.truncate(start);
             encoder.bytes.push(value::UNIT);
-            return false;
+            self.tally.values -= 1;
         }
-        self.tally.values += 1;
         self.tally.opaque += u64::from(encoder.bytes[start] == value::OPAQUE);
-        if len >= WORTH_SHARING {
+        if encoder.bytes.len() - start >= WORTH_SHARING {
             self.share(start);
         }
-        self.encoder.live
+        live
     }
 
     fn share(&mut self, start: usize) {
@@ -288,7 +322,7 @@ impl Thread {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn commit(&mut self) {
         let State { bytes, names, .. } = &mut self.encoder;
         if !names.unwritten.is_empty() {
@@ -301,4 +335,14 @@ impl Thread {
         self.written += bytes.len();
         bytes.truncate(0);
     }
+}
+
+/// The positions of the bits that are set, lowest first.
+#[inline(always)]
+fn set_bits(mut bits: u32) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros());
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
 }

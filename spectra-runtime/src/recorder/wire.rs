@@ -19,6 +19,7 @@ pub mod event {
 pub mod value {
     pub const UINT_12: u8 = 0x80;
     pub const UINT_20: u8 = 0x90;
+    pub const UINT_28: u8 = 0xc0;
     pub const UINT: u8 = 0xa0;
     pub const NEGATIVE: u8 = 0xa1;
     pub const F32: u8 = 0xa2;
@@ -49,20 +50,22 @@ pub mod value {
 }
 
 /// A journal file is a row of chunks. Each starts with this header, in native byte order.
+///
+/// A lane's first chunk holds its latest bytes. The others are copies of it, from when it was full.
 pub mod chunk {
-    /// `u32`: the size of the chunk, header included.
-    pub const SIZE: usize = 0;
-    /// `u32`: twice the thread's number, plus one where the chunk holds names.
-    pub const LANE: usize = 4;
+    /// `u32`: twice the thread's number, counted from one; plus one where the chunk holds names.
+    pub const LANE: usize = 0;
     /// `u32`: how many bytes after the header are written.
-    pub const USED: usize = 8;
-    /// `u32`: not zero where the thread stopped recording after this chunk.
+    pub const USED: usize = 4;
+    /// `u32`: how many chunks came before these bytes. It is set after `USED` is cleared.
+    pub const COPIES: usize = 8;
+    /// `u32`: not zero in a last chunk, of no lane, where the journal reached its limit.
     pub const LOST: usize = 12;
-    /// Four `u64`: the thread's [`Tally`](super::Tally) when it last wrote here.
+    /// Four `u64`: the thread's [`Tally`](super::Tally).
     pub const TALLY: usize = 16;
     pub const HEADER: usize = 48;
-    /// Chunk sizes are multiples of this.
-    pub const ALIGN: usize = 16 * 1024;
+    /// With the header.
+    pub const SIZE: usize = 16 << 10;
 }
 
 /// The environment variables by which the command steers the injected recorder.

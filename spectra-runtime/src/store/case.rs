@@ -1,8 +1,7 @@
 //! One test's part of a recording.
 
-use super::codec;
 use super::error::Malformed;
-use super::tokens::Cursor;
+use super::streams::{Stream, Streams};
 use super::tree::Tree;
 use crate::recorder::hash::{digest, mix};
 use crate::recorder::site;
@@ -117,8 +116,7 @@ pub struct Run {
     pub digest: u64,
     /// The keys of the functions that it called, sorted.
     pub called: Vec<String>,
-    #[serde(with = "serde_bytes")]
-    streams: Vec<u8>,
+    streams: Streams,
 }
 
 /// What the threads of a run wrote.
@@ -129,27 +127,9 @@ pub struct Journal {
     pub(crate) is_cut_short: bool,
 }
 
-/// What one thread wrote.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Stream {
-    pub process: u32,
-    #[serde(with = "serde_bytes")]
-    pub names: Vec<u8>,
-    #[serde(with = "serde_bytes")]
-    pub events: Vec<u8>,
-}
-
-impl Stream {
-    /// The names that are whole.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        let mut cursor = Cursor::new(&self.names, 0);
-        std::iter::from_fn(move || std::str::from_utf8(cursor.counted().ok()?).ok())
-    }
-}
-
 impl Run {
     /// A run that made the calls in `journal`.
-    pub fn new(outcome: Outcome, journal: &Journal) -> Run {
+    pub fn new(outcome: Outcome, journal: Journal) -> Run {
         let streams = &journal.streams;
         // Shapes and type names share the list with sites. They match no function's key.
         let sites =
@@ -173,7 +153,7 @@ impl Run {
                 mix(mix(all, digest(&stream.names)), digest(&stream.events))
             }),
             called,
-            streams: codec::compress(&codec::encode(streams)),
+            streams: Streams::Plain(journal.streams.into()),
         }
     }
 
@@ -182,11 +162,16 @@ impl Run {
         (self.outcome, self.digest, &self.stdout) == (other.outcome, other.digest, &other.stdout)
     }
 
+    /// Lets go of its calls, where nothing will read them. Its digest still stands for them.
+    pub fn forget_calls(&mut self) {
+        self.streams = Streams::Plain(Default::default());
+    }
+
     /// Its calls.
     ///
     /// # Errors
     /// Where the bytes do not follow the format.
     pub fn tree(&self) -> Result<Tree, Malformed> {
-        Tree::read(codec::decode(&codec::decompress(&self.streams)?)?)
+        Tree::read(self.streams.plain()?)
     }
 }

@@ -5,7 +5,6 @@ use super::tokens::{Cursor, Nesting, Token};
 use super::tree::{Ending, Site, State};
 use super::value::{Node, Shape};
 use crate::recorder::hash::{digest, mix};
-use crate::recorder::site::Mode;
 use crate::recorder::wire::event;
 
 #[derive(Clone, Copy)]
@@ -56,10 +55,10 @@ impl<'t> Reader<'t> {
         let name = match self.cursor.byte()? {
             event::RETURN => {
                 let site = open.ok_or(Malformed("a call ends that never began"))?;
-                let slots = site.slots.iter().filter(|slot| slot.0 != Mode::Input).count();
+
                 return Ok(Event::Exit {
                     ending: Ending::Returned,
-                    state: self.state(slots + 1, site.slots_hash)?,
+                    state: self.state(site.counts[1], site.slots_hash)?,
                 });
             }
             event::PANIC => {
@@ -89,8 +88,8 @@ impl<'t> Reader<'t> {
                 .into(),
         };
         let (index, site) = site_of(name).ok_or(Malformed("a site is not defined"))?;
-        let slots = site.slots.iter().filter(|slot| slot.0 != Mode::Written).count();
-        Ok(Event::Enter { site: index, state: self.state(slots, site.slots_hash)? })
+
+        Ok(Event::Enter { site: index, state: self.state(site.counts[0], site.slots_hash)? })
     }
 
     #[inline]
@@ -109,6 +108,15 @@ impl<'t> Reader<'t> {
 
     #[inline]
     fn value(&mut self) -> Result<Summary, Malformed> {
+        match self.cursor.small_number() {
+            Some(number) => {
+                Ok(Summary { hash: mix(0, u64::from(number) << 16), ..Summary::default() })
+            }
+            None => self.any_value(),
+        }
+    }
+
+    fn any_value(&mut self) -> Result<Summary, Malformed> {
         let (first, mut summary) = (self.cursor.at, Summary::default());
         loop {
             let start = self.cursor.at;

@@ -69,18 +69,30 @@ impl<'t> Cursor<'t> {
         Ok(bytes)
     }
 
+    /// Takes the next node if it is a number of up to 28 bits.
+    #[inline(always)]
+    pub fn small_number(&mut self) -> Option<u32> {
+        let (number, len) = match *self.bytes.get(self.at..)? {
+            [tag @ 0..=0x7f, ..] => ([tag, 0, 0, 0], 1),
+            [tag @ value::UINT_12..=0x8f, a, ..] => ([a, tag & 0xf, 0, 0], 2),
+            [tag @ value::UINT_20..=0x9f, a, b, ..] => ([a, b, tag & 0xf, 0], 3),
+            [tag @ value::UINT_28..=0xcf, a, b, c, ..] => ([a, b, c, tag & 0xf], 4),
+            _ => return None,
+        };
+        self.at += len;
+        Some(u32::from_le_bytes(number))
+    }
+
     #[inline]
     pub fn token(&mut self, names: &'t [Shape]) -> Result<Token<'t>, Malformed> {
+        if let Some(number) = self.small_number() {
+            return Ok(Token::Node(Node::Unsigned(number.into())));
+        }
         let tag = self.byte()?;
         let name = |number: usize| names.get(number).ok_or(Malformed("a name is not defined"));
         Ok(Token::Node(match tag {
-            0..=0x7f => Node::Unsigned(tag.into()),
-            value::UINT_12..=0x8f => {
-                Node::Unsigned(u16::from_le_bytes([self.byte()?, tag & 0xf]).into())
-            }
-            value::UINT_20..=0x9f => Node::Unsigned(
-                u32::from_le_bytes([self.byte()?, self.byte()?, tag & 0xf, 0]).into(),
-            ),
+            // A whole one was taken above.
+            0..=0x9f | value::UINT_28..=0xcf => return Err(Malformed::ENDED),
             value::UINT => Node::Unsigned(self.wide()?),
             value::NEGATIVE => Node::Negative(!(self.wide()? as i128)),
             value::F32 => Node::F32(f32::from_le_bytes(self.array()?)),

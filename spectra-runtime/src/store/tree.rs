@@ -1,14 +1,15 @@
 //! The call tree of one run, in preorder. Values stay as bytes until they are asked for.
 
-use super::case::Stream;
 use super::error::Malformed;
-use super::events::{Event, Reader};
-use super::polls::{self, Tasks, Thread};
+use super::events::Reader;
+use super::strands::{self, Thread};
+use super::streams::Stream;
 use super::tokens::Cursor;
 use super::value::{Shape, Value};
 use crate::recorder::hash::{digest, mix};
 use crate::recorder::site::{self, Mode, Role};
 use std::collections::HashMap;
+use std::sync::Arc;
 
 /// The index of a call in its tree.
 pub type CallId = u32;
@@ -24,6 +25,8 @@ pub struct Site {
     pub is_test: bool,
     /// Its arguments, globals and written text.
     pub slots: Vec<(Mode, String)>,
+    /// How many values its entry and its exit have.
+    pub(super) counts: [usize; 2],
     pub(super) slots_hash: u64,
     hash: u64,
 }
@@ -84,103 +87,68 @@ pub struct Tree {
     pub sites: Vec<Site>,
     /// The calls of each thread in turn, callers first.
     pub calls: Vec<Call>,
-    streams: Vec<(Vec<u8>, Vec<Shape>)>,
+    streams: Arc<Vec<Stream>>,
+    /// For each stream.
+    names: Vec<Vec<Shape>>,
+}
+
+impl Call {
+    pub(super) fn new(site: u32, parent: Option<CallId>, entry: State, follows_gap: bool) -> Call {
+        let exit = State { hash: 3, is_partial: true, ..State::default() };
+        Call {
+            site,
+            end: 0,
+            parent,
+            entry,
+            exit,
+            ending: Ending::Unfinished,
+            follows_gap,
+            has_gap: false,
+            hash: 0,
+        }
+    }
 }
 
 impl Tree {
-    pub(super) fn read(streams: Vec<Stream>) -> Result<Tree, Malformed> {
-        let mut tree = Tree::default();
-        let processes: Vec<_> = streams.iter().map(|stream| stream.process).collect();
-        let mut sites = HashMap::new();
-        let mut site_numbers = Vec::new();
-        for stream in streams {
-            let names: Vec<_> = stream.names().map(Shape::new).collect();
+    pub(super) fn read(streams: Arc<Vec<Stream>>) -> Result<Tree, Malformed> {
+        let names = streams.iter().map(|stream| stream.names().map(Shape::new).collect()).collect();
+        let mut tree = Tree { sites: vec![], calls: vec![], streams, names };
+        let mut numbers = HashMap::new();
+        let mut threads = Vec::new();
+        for (index, (stream, names)) in tree.streams.iter().zip(&tree.names).enumerate() {
             let mut number = |name: &Shape| {
-                *sites.entry(name.hash).or_insert_with(|| {
+                *numbers.entry(name.hash).or_insert_with(|| {
                     tree.sites.push(Site::new(&name.text));
                     tree.sites.len() as u32 - 1
                 })
             };
-            site_numbers.push(
-                names
-                    .iter()
-                    .map(|name| name.text.starts_with(['p', 'd', 't']).then(|| number(name)))
-                    .collect(),
-            );
-            tree.streams.push((stream.events, names));
+            let sites = names
+                .iter()
+                .map(|name| name.text.starts_with(['p', 'd', 't']).then(|| number(name)));
+            threads.push(Thread::new(
+                stream.process,
+                Reader::new(index as u32, &stream.events, names),
+                sites.collect(),
+            ));
         }
-        let threads = tree.streams.iter().zip(site_numbers).enumerate();
-        let threads = threads.map(|(index, ((events, names), sites))| {
-            Thread::new(processes[index], Reader::new(index as u32, events, names), sites)
-        });
-        let (threads, mut tasks) = polls::split(threads.collect(), &tree.sites)?;
-        for (events, process) in threads.into_iter().zip(processes) {
-            tree.grow(events, process, &mut tasks);
-        }
+        let (threads, mut tasks) = strands::split(threads, &tree.sites)?;
+        threads.into_iter().for_each(|thread| thread.append_to(&mut tree.calls, &mut tasks));
+        tree.sum_up();
         Ok(tree)
     }
 
-    /// Adds a thread's calls, with each task's polls in the place of its first.
-    fn grow(&mut self, events: Vec<Event>, process: u32, tasks: &mut Tasks) {
-        let mut open: Vec<CallId> = Vec::new();
-        let mut pending = vec![(events.into_iter(), 0)];
-        let mut gap = false;
-        while let Some((events, floor)) = pending.last_mut() {
-            match events.next() {
-                Some(Event::Enter { site, state }) => {
-                    let exit = State { hash: 3, is_partial: true, ..State::default() };
-                    let (parent, follows_gap) = (open.last().copied(), std::mem::take(&mut gap));
-                    open.push(self.calls.len() as CallId);
-                    self.calls.push(Call {
-                        site,
-                        end: 0,
-                        parent,
-                        entry: state,
-                        exit,
-                        ending: Ending::Unfinished,
-                        follows_gap,
-                        has_gap: false,
-                        hash: 0,
-                    });
-                }
-                Some(Event::Exit { ending, state }) if open.len() > *floor => {
-                    let call = &mut self.calls[open[open.len() - 1] as usize];
-                    (call.ending, call.exit, gap) = (ending, state, false);
-                    self.close(&mut open);
-                }
-                Some(Event::Gap) => {
-                    gap = true;
-                    if let Some(&call) = open.last() {
-                        self.calls[call as usize].has_gap = true;
-                    }
-                }
-                Some(Event::Resume { task, .. }) => {
-                    let events = tasks.remove(&(process, task)).unwrap_or_default().events;
-                    pending.push((events.into_iter(), open.len()));
-                }
-                Some(Event::Exit { .. } | Event::Suspend) => {}
-                None => {
-                    while open.len() > *floor {
-                        self.close(&mut open);
-                    }
-                    pending.pop();
-                }
+    /// Sets each call's `end` and `hash`, callees first.
+    fn sum_up(&mut self) {
+        for id in (0..self.calls.len()).rev() {
+            let call = &mut self.calls[id];
+            let own = [self.sites[call.site as usize].hash, call.entry.hash, call.exit.hash];
+            (call.end, call.hash) =
+                (call.end.max(id as CallId + 1), own.into_iter().fold(call.hash, mix));
+            let (end, hash) = (call.end, call.hash);
+            if let Some(parent) = call.parent {
+                let parent = &mut self.calls[parent as usize];
+                (parent.end, parent.hash) = (parent.end.max(end), mix(parent.hash, hash));
             }
-        }
-    }
-
-    fn close(&mut self, open: &mut Vec<CallId>) {
-        let Some(id) = open.pop() else { return };
-        let end = self.calls.len() as CallId;
-        let call = &mut self.calls[id as usize];
-        call.end = end;
-        call.hash = [self.sites[call.site as usize].hash, call.entry.hash, call.exit.hash]
-            .into_iter()
-            .fold(call.hash, mix);
-        let hash = call.hash;
-        if let Some(&parent) = open.last() {
-            let parent = &mut self.calls[parent as usize];
-            parent.hash = mix(parent.hash, hash);
         }
     }
 
@@ -237,7 +205,8 @@ impl Tree {
         state: &State,
         names: impl Iterator<Item = &'t str>,
     ) -> Vec<(&'t str, Value<'t>)> {
-        let (events, shapes) = &self.streams[state.stream as usize];
+        let (events, shapes) =
+            (&self.streams[state.stream as usize].events, &self.names[state.stream as usize]);
         let mut cursor = Cursor::new(events, state.offset as usize);
         names
             .filter_map(|name| {
@@ -256,7 +225,9 @@ impl Site {
         let (role, head) = site::head(text);
         let (key, instance) =
             head.split_once('@').map_or((head, None), |(key, name)| (key, Some(name.to_owned())));
+        let all_but = |other: Mode| site::slots(text).filter(|slot| slot.0 != other).count();
         Site {
+            counts: [all_but(Mode::Written), all_but(Mode::Input) + 1],
             key: key.to_owned(),
             instance,
             is_test: role == Role::Test,

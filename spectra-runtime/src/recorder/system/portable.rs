@@ -1,6 +1,7 @@
 //! Journals through plain writes. This is slower, and uses the global allocator at the start.
 
 use crate::recorder::buffer::Buffer;
+use crate::recorder::wire::chunk::SIZE;
 use std::fs;
 use std::io::{ErrorKind, Seek, SeekFrom, Write};
 use std::path::Path;
@@ -28,9 +29,15 @@ impl File {
         })?
     }
 
-    pub fn window(&self, offset: u64, size: usize) -> Option<Window> {
-        self.write(offset + size as u64 - 1, &[0])?;
-        Some(Window { file: *self, offset })
+    pub fn window(&self, offset: u64) -> Option<Window> {
+        let mut bytes = Buffer::default();
+        bytes.extend(&[0; SIZE]);
+        self.write(offset, &bytes)?;
+        Some(Window { file: *self, offset, bytes })
+    }
+
+    pub fn copy(&self, window: &Window, offset: u64) -> Option<()> {
+        self.write(offset, &window.bytes)
     }
 
     /// Makes the file read-only, which tells the command of a failure and needs no space.
@@ -49,14 +56,16 @@ impl File {
     }
 }
 
-/// A stretch of the journal that one thread writes.
+/// A chunk of the journal that one thread writes.
 pub struct Window {
     file: File,
     offset: u64,
+    bytes: Buffer<u8>,
 }
 
 impl Window {
     pub fn put(&mut self, at: usize, bytes: &[u8]) {
+        self.bytes[at..at + bytes.len()].copy_from_slice(bytes);
         if self.file.write(self.offset + at as u64, bytes).is_none() {
             self.file.mark_failed();
         }

@@ -1,6 +1,7 @@
 //! Journals as shared mappings, with no use of the global allocator.
 
 use crate::recorder::buffer::Buffer;
+use crate::recorder::wire::chunk::SIZE;
 use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::fs::{self, OpenOptions};
 use std::io::{ErrorKind, Write};
@@ -67,21 +68,23 @@ impl File {
         })?
     }
 
-    pub fn window(&self, offset: u64, size: usize) -> Option<Window> {
+    pub fn window(&self, offset: u64) -> Option<Window> {
         // Writing first makes a full disk an error here, and not a signal at a later store.
-        static ZEROS: [u8; 64 << 10] = [0; 64 << 10];
-        for done in (0..size).step_by(ZEROS.len()) {
-            self.0
-                .write_all_at(&ZEROS[..ZEROS.len().min(size - done)], offset + done as u64)
-                .ok()?;
-        }
+        static ZEROS: [u8; SIZE] = [0; SIZE];
+        self.0.write_all_at(&ZEROS, offset).ok()?;
         // A mapping starts on a page, and no system's pages are larger than this.
         let lead = (offset % (64 << 10)) as usize;
         let (file, from) = (self.0.as_raw_fd(), offset as i64 - lead as i64);
         // SAFETY: a new mapping at an address that the system chooses aliases nothing.
         let mapping =
-            unsafe { mmap(std::ptr::null_mut(), lead + size, READ_AND_WRITE, SHARED, file, from) };
-        (mapping as isize != -1).then(|| Window { mapping: mapping.cast(), lead, size })
+            unsafe { mmap(std::ptr::null_mut(), lead + SIZE, READ_AND_WRITE, SHARED, file, from) };
+        (mapping as isize != -1)
+            .then(|| Window { start: mapping.cast::<u8>().wrapping_add(lead), lead })
+    }
+
+    pub fn copy(&self, window: &Window, offset: u64) -> Option<()> {
+        // SAFETY: the window is mapped, and its owner is not writing to it.
+        self.0.write_all_at(unsafe { std::slice::from_raw_parts(window.start, SIZE) }, offset).ok()
     }
 
     /// Makes the file read-only, which tells the command of a failure and needs no space.
@@ -90,21 +93,19 @@ impl File {
     }
 }
 
-/// A stretch of the journal that one thread writes.
+/// A chunk of the journal that one thread writes.
 pub struct Window {
-    mapping: *mut u8,
+    start: *mut u8,
+    /// How far before `start` the mapping begins.
     lead: usize,
-    size: usize,
 }
 
 impl Window {
-    #[inline]
+    #[inline(always)]
     pub fn put(&mut self, at: usize, bytes: &[u8]) {
-        assert!(at + bytes.len() <= self.size);
+        assert!(at + bytes.len() <= SIZE);
         // SAFETY: the range is inside the mapping, and no other window writes to it.
-        unsafe {
-            self.mapping.add(self.lead + at).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
-        };
+        unsafe { self.start.add(at).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
         // A length must not reach the file before the bytes that it counts.
         compiler_fence(Ordering::Release);
     }
@@ -113,7 +114,7 @@ impl Window {
 impl Drop for Window {
     fn drop(&mut self) {
         // SAFETY: this is the whole mapping, and nothing points into it.
-        unsafe { munmap(self.mapping.cast(), self.lead + self.size) };
+        unsafe { munmap(self.start.sub(self.lead).cast(), self.lead + SIZE) };
     }
 }
 

@@ -12,14 +12,16 @@ impl Encoder<'_> {
     /// Integers are stored by value alone, so that widening a type changes nothing.
     #[inline]
     pub(super) fn unsigned(&mut self, number: u64) {
-        let bytes = &mut self.state.bytes;
-        let [low, middle, high, ..] = number.to_le_bytes();
-        match number {
-            0..=0x7f => bytes.push(low),
-            0x80..=0xfff => bytes.extend(&[value::UINT_12 | middle, low]),
-            0x1000..=0xf_ffff => bytes.extend(&[value::UINT_20 | high, low, middle]),
-            _ => self.tagged(value::UINT, number),
-        }
+        // The tag holds the top four bits, and the lower bytes follow it.
+        let (tag, lower_bytes) = match number {
+            0..=0x7f => (0, 0),
+            0x80..=0xfff => (value::UINT_12, 1),
+            0x1000..=0xf_ffff => (value::UINT_20, 2),
+            0x10_0000..=0xfff_ffff => (value::UINT_28, 3),
+            _ => return self.tagged(value::UINT, number),
+        };
+        let word = u64::from(tag) | number >> (8 * lower_bytes) | number << 8;
+        self.state.bytes.word(word, lower_bytes + 1);
     }
 
     #[inline]
