@@ -1,6 +1,8 @@
 //! The command line.
 
 use crate::cargo_flags::CargoFlags;
+use crate::examples;
+use crate::pattern::Pattern;
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -8,18 +10,9 @@ use std::time::Duration;
 use value_spectra_compare::{Reach, Spectrum};
 use value_spectra_runner::Partition;
 
-const EXAMPLES: &str = "\
-Examples:
-  cargo spectra diff                    What did my uncommitted edits change?
-  cargo spectra diff main...            What does this branch change?
-  cargo spectra diff v1.0 v1.1 -p core  Two revisions, one package
-  cargo spectra diff -- parse           Only the tests whose name has `parse`
-
-Exit codes: 0 nothing found, 1 findings, 2 could not compare";
-
 /// Runs a workspace's tests on two versions, and names the function where behaviour first changed
 #[derive(Parser)]
-#[command(bin_name = "cargo spectra", version, after_help = EXAMPLES)]
+#[command(bin_name = "cargo spectra", version, after_help = examples::DIFF)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -41,14 +34,28 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run the tests on two versions, and report where behaviour first changed
-    #[command(after_help = EXAMPLES)]
+    #[command(after_help = examples::DIFF)]
     Diff(Diff),
+    /// Show a test's call trees from the last comparison, or from a recording
+    #[command(after_help = examples::SHOW)]
+    Show(Show),
+    /// Approve intended changes that the last comparison found
+    #[command(after_help = examples::ACCEPT)]
+    Accept(Accept),
     /// Run the tests on one version, and store their calls
+    #[command(after_help = examples::RECORD)]
     Record(Record),
     /// Compare two stored recordings
+    #[command(after_help = examples::RECORD)]
     Compare(Compare),
     /// Remove the scratch trees, builds and recordings kept for this repository
     Clean(Clean),
+    /// Print a shell's completions for `cargo-spectra`
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]
@@ -71,6 +78,54 @@ pub struct Diff {
 }
 
 #[derive(Args)]
+pub struct Show {
+    /// The test, or a part of its name [default: the first of the first root]
+    pub test: Option<String>,
+    /// Show this recording alone
+    #[arg(long, value_name = "FILE")]
+    pub recording: Option<PathBuf>,
+    /// Show the trees, or list one version's spectrum
+    #[arg(
+        long,
+        default_value = "tree",
+        hide_possible_values = true,
+        value_name = "tree|hit|count|trace"
+    )]
+    pub spectrum: SpectrumName,
+    /// Start at the calls of this function; `*` stands for any text
+    #[arg(short, long, value_name = "PATH")]
+    pub function: Option<Pattern>,
+    /// Open this many levels [default: the way to each root]
+    #[arg(short, long, value_name = "N")]
+    pub depth: Option<NonZeroUsize>,
+    /// Fold nothing
+    #[arg(short, long)]
+    pub all: bool,
+    /// Show long values, and every difference
+    #[arg(short, long)]
+    pub verbose: bool,
+    /// The path of Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    pub manifest_path: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Accept {
+    /// The roots, each by its path or the end of it [default: the only one]
+    #[arg(value_name = "FUNCTION")]
+    pub functions: Vec<Pattern>,
+    /// Accept every root
+    #[arg(long, conflicts_with = "functions")]
+    pub all: bool,
+    /// Why the change is intended
+    #[arg(long, value_name = "TEXT")]
+    pub reason: String,
+    /// The path of Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    pub manifest_path: Option<PathBuf>,
+}
+
+#[derive(Args)]
 pub struct Record {
     /// The revision [default: the working tree]
     pub revision: Option<String>,
@@ -79,7 +134,7 @@ pub struct Record {
     pub output: PathBuf,
     /// How to print what was captured
     #[arg(long, default_value = "human")]
-    pub format: Format,
+    pub format: PlainFormat,
     /// Reuse no recording; `record` never does
     #[arg(long, hide = true)]
     pub no_cache: bool,
@@ -111,8 +166,11 @@ pub struct Clean {
 #[command(next_help_heading = "Report")]
 pub struct Judging {
     /// The report's format
-    #[arg(long, default_value = "human")]
+    #[arg(long, default_value = "human", default_value_if("open", "true", "html"))]
     pub format: Format,
+    /// Open the report as a page in the browser
+    #[arg(long)]
+    pub open: bool,
     /// Write the report to this file
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -174,6 +232,15 @@ pub enum Version {
 pub enum Format {
     Human,
     Json,
+    Markdown,
+    Junit,
+    Html,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum PlainFormat {
+    Human,
+    Json,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -196,7 +263,7 @@ impl From<FailOn> for Reach {
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum SpectrumName {
     /// By their place in the aligned call trees, which survives refactoring
     Tree,

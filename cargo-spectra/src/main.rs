@@ -3,11 +3,15 @@
 mod arguments;
 mod cargo_flags;
 mod commands;
+mod examples;
+mod judge;
 mod output;
+mod pattern;
+mod plan;
 mod progress;
 mod settings;
 
-use arguments::{Arguments, Command};
+use arguments::Arguments;
 use clap::Parser;
 use progress::Terminal;
 use std::process::ExitCode;
@@ -45,12 +49,7 @@ fn run() -> ExitCode {
     let terminal = Terminal::new(&arguments);
     let result = ctrlc::set_handler(value_spectra_runner::interrupt)
         .map_err(anyhow::Error::from)
-        .and_then(|()| match &arguments.command {
-            Command::Diff(diff) => commands::diff(diff, &terminal),
-            Command::Record(record) => commands::record(record, &terminal),
-            Command::Compare(compare) => commands::compare(compare, &terminal),
-            Command::Clean(clean) => commands::clean(clean, &terminal),
-        });
+        .and_then(|()| commands::run(&arguments.command, &terminal));
     match result {
         Ok(ending) => ExitCode::from(ending as u8),
         Err(error) => {

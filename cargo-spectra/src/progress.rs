@@ -10,6 +10,7 @@ use value_spectra_runner::Progress;
 
 const STATUS: Style = AnsiColor::Green.on_default().bold();
 const ERROR: Style = AnsiColor::Red.on_default().bold();
+const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 const HINT: Style = AnsiColor::Cyan.on_default().bold();
 
 pub struct Terminal {
@@ -37,6 +38,15 @@ impl Terminal {
     /// Makes room for the result.
     pub fn finish(&self) {
         self.activity.finish_and_clear();
+    }
+
+    pub fn warn(&self, message: &str) {
+        say(&format!("{WARNING}warning{WARNING:#}: {}", printable(message)));
+    }
+
+    /// Passes on commands for a CI runner, which reads them here as it would on standard output.
+    pub fn annotate(&self, commands: &str) {
+        commands.lines().for_each(say);
     }
 
     pub fn error(&self, message: &str, hint: Option<&str>) {

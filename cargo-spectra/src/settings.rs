@@ -1,14 +1,16 @@
 //! `.config/spectra.toml`.
 
+use crate::pattern::Pattern;
 use anyhow::{Context, Result};
 use globset::Glob;
 use jiff::civil::Date;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
-use std::io::ErrorKind;
-use std::path::Path;
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
 use toml::Spanned;
-use value_spectra_compare::internal::{Conclusion, Ignore, Rules, Selector};
+use value_spectra_compare::internal::{Accepted, Conclusion, Ignore, Rules, Selector};
 
 const FILE: &str = ".config/spectra.toml";
 
@@ -20,6 +22,29 @@ struct Document {
     unordered: Vec<Parsed<Selector>>,
     redact: Vec<Parsed<Pattern>>,
     ignore: Vec<Spanned<Rule>>,
+    accept: Vec<Spanned<Acceptance>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Acceptance {
+    function: String,
+    #[serde(deserialize_with = "reason")]
+    reason: String,
+    behaviour: Vec<Parsed<Behaviour>>,
+}
+
+/// A hash, in hexadecimal.
+struct Behaviour(u32);
+
+impl std::str::FromStr for Behaviour {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Behaviour, Self::Err> {
+        u32::from_str_radix(text, 16)
+            .map(Behaviour)
+            .map_err(|_| "expected a hash as `cargo spectra accept` writes it")
+    }
 }
 
 #[derive(Deserialize)]
@@ -43,29 +68,6 @@ impl<'de, T: std::str::FromStr<Err: std::fmt::Display>> Deserialize<'de> for Par
     }
 }
 
-/// A path in which `*` stands for anything. It also matches the end of a longer path.
-struct Pattern(Glob);
-
-impl std::str::FromStr for Pattern {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Pattern, String> {
-        if text.trim().is_empty() {
-            return Err("expected a name or a path".to_owned());
-        }
-        // Brackets and commas occur in the names of types, so they are no syntax here.
-        let parts: Vec<_> =
-            text.trim().split('*').map(|part| globset::escape(part).replace(',', "[,]")).collect();
-        let mut pattern = parts.join("*");
-        while pattern.contains("**") {
-            pattern = pattern.replace("**", "*");
-        }
-        Glob::new(&format!("{{{pattern},*[:.]{pattern}}}"))
-            .map(Pattern)
-            .map_err(|error| error.kind().to_string())
-    }
-}
-
 fn tolerance<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
     Some(f64::deserialize(deserializer)?)
         .filter(|share| (0.0..1.0).contains(share))
@@ -75,7 +77,7 @@ fn tolerance<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error
 fn reason<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     Some(String::deserialize(deserializer)?)
         .filter(|text| !text.trim().is_empty())
-        .ok_or_else(|| D::Error::custom("say why this is ignored"))
+        .ok_or_else(|| D::Error::custom("say why this is set aside"))
 }
 
 /// A TOML date, in quotes or not.
@@ -89,50 +91,58 @@ fn date<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Date>, D::E
 }
 
 pub struct Settings {
+    /// The file, which may not exist yet.
+    pub path: PathBuf,
+    text: String,
     pub rules: Rules,
     pub redact: Vec<Glob>,
-    /// How to refer to each rule that applies.
+    /// How to refer to each rule that applies, then to each acceptance.
     active: Vec<String>,
     notes: Vec<String>,
 }
 
 impl Settings {
-    /// Reads the file in `folder`, or in the nearest folder above it within the repository.
-    pub fn find(folder: &Path) -> Result<Settings> {
-        for folder in folder.ancestors() {
+    /// Reads the file in `workspace`, or in the nearest folder above it within the repository.
+    pub fn find(workspace: &Path) -> Result<Settings> {
+        for folder in workspace.ancestors() {
             let path = folder.join(FILE);
-            match std::fs::read_to_string(&path) {
+            match fs::read_to_string(&path) {
                 Err(error)
                     if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
                 text => {
                     return text
                         .map_err(Into::into)
                         .and_then(|text| Settings::parse(&text, jiff::ZonedDateTime::now().date()))
-                        .with_context(|| format!("cannot read {}", path.display()));
+                        .with_context(|| format!("cannot read {}", path.display()))
+                        .map(|settings| Settings { path, ..settings });
                 }
             }
             if folder.join(".git").exists() {
                 break;
             }
         }
-        Settings::parse("", Date::MIN)
+        Ok(Settings { path: workspace.join(FILE), ..Settings::parse("", Date::MIN)? })
     }
 
     fn parse(text: &str, today: Date) -> Result<Settings> {
         let document: Document = toml::from_str(text)?;
         let rules = Rules {
             ignore: vec![],
+            accepted: vec![],
             float_tolerance: document.float_tolerance,
             unordered: document.unordered.into_iter().map(|selector| selector.0).collect(),
         };
+        let line = |start: usize| text[..start].matches('\n').count() + 1;
         let mut settings = Settings {
+            path: FILE.into(),
+            text: text.to_owned(),
             rules,
-            redact: document.redact.into_iter().map(|pattern| pattern.0.0).collect(),
+            redact: document.redact.into_iter().map(|pattern| pattern.0.glob).collect(),
             active: vec![],
             notes: vec![],
         };
         for rule in document.ignore {
-            let line = text[..rule.span().start].matches('\n').count() + 1;
+            let line = line(rule.span().start);
             let Rule { function, value, test, reason, expires } = rule.into_inner();
             let name = format!("the rule at {FILE}:{line} ({reason})");
             if let Some(date) = expires.filter(|&date| date < today) {
@@ -140,25 +150,71 @@ impl Settings {
                 continue;
             }
             settings.active.push(name);
-            let matcher = |pattern: Parsed<Pattern>| pattern.0.0.compile_matcher();
+            let matcher = |pattern: Parsed<Pattern>| pattern.0.matcher();
             settings.rules.ignore.push(Ignore {
                 function: matcher(function),
                 value: value.map(|selector| selector.0),
                 test: test.map(matcher),
             });
         }
+        for acceptance in document.accept {
+            let line = line(acceptance.span().start);
+            let Acceptance { function, reason, behaviour } = acceptance.into_inner();
+            settings
+                .active
+                .push(format!("the acceptance of {function} at {FILE}:{line} ({reason})"));
+            settings.rules.accepted.push(Accepted {
+                function,
+                behaviours: behaviour.iter().map(|hash| hash.0.0).collect(),
+            });
+        }
         Ok(settings)
     }
 
-    /// Points out the rules that have expired, and those that set nothing aside.
+    /// Adds to the end of the file, so that all that the user wrote stays as it is.
+    pub fn accept(&self, added: &[Accepted], reason: &str) -> Result<()> {
+        let quoted = |text: &str| toml::Value::from(text).to_string();
+        let table = |Accepted { function, behaviours }: &Accepted| {
+            let hashes: Vec<_> = behaviours.iter().map(|hash| format!("\"{hash:08x}\"")).collect();
+            let rows: Vec<_> = hashes.chunks(8).map(|row| row.join(", ")).collect();
+            let hashes = if let [row] = &rows[..] {
+                row.clone()
+            } else {
+                format!("\n  {},\n", rows.join(",\n  "))
+            };
+            format!(
+                "\n[[accept]]\nfunction = {}\nreason = {}\nbehaviour = [{hashes}]\n",
+                quoted(function),
+                quoted(reason)
+            )
+        };
+        let tables: String = added.iter().map(table).collect();
+        let tables = if self.text.is_empty() { tables.trim_start() } else { &tables };
+        let tables = tables.replace('\n', if self.text.contains("\r\n") { "\r\n" } else { "\n" });
+        let append = || {
+            Settings::parse(&format!("{}{tables}", self.text), Date::MIN)?;
+            fs::create_dir_all(self.path.parent().unwrap_or(&self.path))?;
+            anyhow::Ok(
+                fs::File::options()
+                    .append(true)
+                    .create(true)
+                    .open(&self.path)?
+                    .write_all(tables.as_bytes())?,
+            )
+        };
+        append().with_context(|| format!("cannot add to {}", self.path.display()))
+    }
+
+    /// Says what each rule set aside, and points out those that have expired or matched nothing.
     pub fn annotate(&self, conclusion: &mut Conclusion) {
-        let unused = self.active.iter().zip(&conclusion.rule_uses).filter(|rule| *rule.1 == 0);
-        conclusion.notes.extend(
-            self.notes
-                .iter()
-                .cloned()
-                .chain(unused.map(|rule| format!("{} matched nothing", rule.0))),
-        );
+        conclusion.notes.extend(self.notes.iter().cloned());
+        for (name, &uses) in self.active.iter().zip(&conclusion.rule_uses) {
+            match uses {
+                0 => conclusion.notes.push(format!("{name} matched nothing")),
+                1 => conclusion.set_aside.push(format!("{name}, in 1 test")),
+                _ => conclusion.set_aside.push(format!("{name}, in {uses} tests")),
+            }
+        }
     }
 }
 
@@ -217,23 +273,5 @@ mod tests {
             (settings.rules.float_tolerance, settings.active),
             (0.5, vec![format!("the rule at {FILE}:2 (x)")])
         );
-    }
-
-    #[test]
-    fn a_pattern_matches_whole_segments_at_the_end() {
-        let matches = |pattern: &str, path: &str| {
-            pattern.parse::<Pattern>().unwrap().0.compile_matcher().is_match(path)
-        };
-        assert!(
-            matches("parse", "app::text::parse")
-                && matches("app::*", "app::text::parse")
-                && matches("app::**", "app::a")
-        );
-        assert!(matches("<[u8] as Map<K, V>>::get", "app::<[u8] as Map<K, V>>::get"));
-        assert!(
-            matches("password", "app::login.password")
-                && matches("Account.pin", "app::Account.pin")
-        );
-        assert!(!matches("parse", "app::reparse") && !matches("text", "app::text::parse"));
     }
 }

@@ -1,6 +1,7 @@
 //! Aligns two rows of calls: equal stretches directly, the rest by a weighted common subsequence
 //! in a moving window, so that time grows linearly with a long loop.
 
+use crate::sieve::Sieve;
 use rustc_hash::FxHashMap;
 
 const WINDOW: usize = 48;
@@ -39,7 +40,7 @@ pub(crate) fn align(left: &[Key], right: &[Key]) -> Vec<Step> {
                 left,
                 right,
                 [i, j],
-                places.get_or_insert_with(|| [left, right].map(positions)),
+                places.get_or_insert_with(|| [positions(left, right), positions(right, left)]),
             ),
         };
         let moves = block.unwrap_or_else(|| window(near_left, near_right, is_last));
@@ -55,9 +56,12 @@ pub(crate) fn align(left: &[Key], right: &[Key]) -> Vec<Step> {
 
 type Positions = FxHashMap<Key, Vec<usize>>;
 
-fn positions(row: &[Key]) -> Positions {
-    let mut positions = Positions::default();
-    row.iter().enumerate().for_each(|(at, key)| positions.entry(*key).or_default().push(at));
+/// Where `row` has the keys that `other` may have too.
+fn positions(row: &[Key], other: &[Key]) -> Positions {
+    let (mut positions, other) = (Positions::default(), Sieve::new(other.iter().copied()));
+    for (at, &key) in row.iter().enumerate().filter(|(_, key)| other.may_have(**key)) {
+        positions.entry(key).or_default().push(at);
+    }
     positions
 }
 
@@ -88,6 +92,10 @@ fn inserted_block(
 
 /// The best moves through one window. Only the first half is trusted, unless it `is_last`.
 fn window(left: &[Key], right: &[Key], is_last: bool) -> Vec<[bool; 2]> {
+    let reach = if is_last { WINDOW } else { WINDOW / 2 };
+    if is_in_step(left, right) {
+        return vec![[true, true]; left.len().min(reach)];
+    }
     let weight = |i: usize, j: usize| match (
         left[i].function == right[j].function,
         left[i].entry == right[j].entry,
@@ -103,7 +111,6 @@ fn window(left: &[Key], right: &[Key], is_last: bool) -> Vec<[bool; 2]> {
                 (best[i + 1][j + 1] + weight(i, j)).max(best[i + 1][j]).max(best[i][j + 1]);
         }
     }
-    let reach = if is_last { WINDOW } else { WINDOW / 2 };
     let (mut moves, mut i, mut j) = (Vec::new(), 0, 0);
     while i < left.len().min(reach) && j < right.len().min(reach) {
         let (skip_left, skip_right) = (best[i + 1][j], best[i][j + 1]);
@@ -120,6 +127,13 @@ fn window(left: &[Key], right: &[Key], is_last: bool) -> Vec<[bool; 2]> {
         moves.push(step);
     }
     moves
+}
+
+/// Whether the same functions are called in the same order, and no shift could pair equal calls.
+fn is_in_step(left: &[Key], right: &[Key]) -> bool {
+    let sieve = Sieve::new(right.iter().copied());
+    left.iter().map(|key| key.function).eq(right.iter().map(|key| key.function))
+        && !left.iter().any(|key| sieve.may_have(*key) && right.contains(key))
 }
 
 /// Pairs calls whose order means nothing: equal ones first, then those of one function.

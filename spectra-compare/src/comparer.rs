@@ -1,17 +1,17 @@
 //! Compares one test at a time, so that memory does not grow with the suite.
 
-use crate::descent::{Descent, Lead};
+use crate::descent::{Blame, Descent, Lead};
 use crate::evidence::Evidence;
 use crate::finding::Finding;
 use crate::identity::{BASE, FunctionId, Identities, NEW};
 use crate::membership;
 use crate::result::Test;
 use crate::root::{Reach, Root};
-use crate::rules::Rules;
+use crate::rules::{Accepted, Rules};
 use crate::values::Differ;
 use crate::version::Version;
 use std::collections::BTreeSet;
-use value_spectra::internal::{Capture, Case, CaseId, Catalog, Malformed, Outcome};
+use value_spectra::internal::{Capture, Case, Catalog, Malformed, Outcome};
 
 /// Comparing recurses as deeply as the recorded calls did.
 const STACK: usize = 256 << 20;
@@ -46,12 +46,21 @@ pub struct Verdict {
     pub test: Test,
     /// Where a budget may hide the true root.
     pub focus: Option<Focus>,
-    pub(crate) id: CaseId,
     pub(crate) findings: Vec<Finding>,
     pub(crate) noise: BTreeSet<(FunctionId, String)>,
     pub(crate) used_rules: BTreeSet<usize>,
     pub(crate) called: Vec<FunctionId>,
     pub(crate) capture: Capture,
+}
+
+impl Verdict {
+    /// Whether its calls show anything, even if a rule set it aside.
+    pub fn is_worth_keeping(&self) -> bool {
+        self.test.deviated
+            || self.test.flaky
+            || !self.findings.is_empty()
+            || !self.used_rules.is_empty()
+    }
 }
 
 /// Compares the tests of two versions.
@@ -89,18 +98,13 @@ impl<'c> Comparer<'c> {
         if !verdict.test.edited && runs[BASE].outcome == runs[NEW].outcome {
             verdict.test.printed = printed_difference([base, new]);
         }
-        let compare = || self.calls([base, new], &mut verdict);
-        std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new()
-                .stack_size(STACK)
-                .spawn_scoped(scope, compare)
-                .expect("a thread can be started");
-            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        with_deep_stack(|| {
+            self.evidence([base, new]).map(|evidence| self.calls(&evidence, &mut verdict))
         })?;
         Ok(verdict)
     }
 
-    fn outcomes(&self, base: Option<&Case>, new: Option<&Case>) -> Verdict {
+    pub(crate) fn outcomes(&self, base: Option<&Case>, new: Option<&Case>) -> Verdict {
         let id = new.or(base).map(|case| case.id.clone()).unwrap_or_default();
         let outcome =
             |case: Option<&Case>| case.map_or(Outcome::Absent, |case| case.first().outcome);
@@ -139,6 +143,7 @@ impl<'c> Comparer<'c> {
                 .find_map(|case| case.first().note.clone())
                 .or(cut_short),
             label: id.name.clone(),
+            id,
             printed: None,
             failure: new.map(|case| case.first().stderr.clone()).unwrap_or_default(),
         };
@@ -146,7 +151,6 @@ impl<'c> Comparer<'c> {
         Verdict {
             test,
             focus: None,
-            id,
             findings: vec![],
             noise: BTreeSet::new(),
             used_rules: BTreeSet::new(),
@@ -155,18 +159,18 @@ impl<'c> Comparer<'c> {
         }
     }
 
-    fn calls(&self, cases: [&Case; 2], verdict: &mut Verdict) -> Result<(), Malformed> {
+    pub(crate) fn evidence(&self, cases: [&Case; 2]) -> Result<Evidence<'_>, Malformed> {
         let versions = [
             Version::new(cases[BASE], BASE, &self.identities)?,
             Version::new(cases[NEW], NEW, &self.identities)?,
         ];
-        let evidence = Evidence {
-            versions,
-            differ: Differ { identities: &self.identities, rules: self.rules },
-            noise: Default::default(),
-        };
-        let mut descent = Descent::run(&evidence);
-        membership::search_unpaired(&evidence, &mut descent);
+        let differ = Differ { identities: &self.identities, rules: self.rules };
+        Ok(Evidence { versions, differ, noise: Default::default() })
+    }
+
+    pub(crate) fn calls(&self, evidence: &Evidence<'_>, verdict: &mut Verdict) {
+        let mut descent = Descent::run(evidence);
+        membership::search_unpaired(evidence, &mut descent);
         let test = &verdict.test;
         let outcome_differs = test.base != test.new;
         let output_differs = outcome_differs || test.printed.is_some();
@@ -184,16 +188,8 @@ impl<'c> Comparer<'c> {
                 Reach::Masked
             };
             let blames;
-            (spectra_differ, blames) = membership::by_spectrum(&evidence, self.spectrum);
-            leads = blames
-                .into_iter()
-                .map(|blame| Lead {
-                    blames: vec![blame],
-                    reach,
-                    needs_effect: false,
-                    spread: vec![],
-                })
-                .collect();
+            (spectra_differ, blames) = membership::by_spectrum(evidence, self.spectrum);
+            leads = blames.into_iter().map(|blame| Lead::new(vec![blame], reach)).collect();
             descent.reshaped.clear();
         }
         verdict.focus = match leads.is_empty() && output_differs {
@@ -207,12 +203,7 @@ impl<'c> Comparer<'c> {
                 .is_some_and(|id| self.identities.may_have_changed(self.identities.owner(id)))
         };
         let reshaped = descent.reshaped.iter().filter(|blame| is_changed(blame.frame));
-        let reshaped = reshaped.map(|blame| Lead {
-            blames: vec![blame.clone()],
-            reach: Reach::Structural,
-            needs_effect: false,
-            spread: vec![],
-        });
+        let reshaped = reshaped.map(|blame| Lead::new(vec![blame.clone()], Reach::Structural));
         for lead in leads.into_iter().chain(reshaped) {
             let functions: Vec<_> =
                 lead.blames.iter().map(|blame| new.key(blame.frame[NEW]).function).collect();
@@ -220,7 +211,7 @@ impl<'c> Comparer<'c> {
             if seen.insert((functions, lead.reach))
                 || (lead.reach > Reach::Structural && !self.rules.ignore.is_empty())
             {
-                self.keep(&evidence, &lead, verdict);
+                self.keep(evidence, &descent, &lead, verdict);
             }
         }
         let is_set_aside = !verdict.used_rules.is_empty();
@@ -228,20 +219,36 @@ impl<'c> Comparer<'c> {
         verdict.test.deviated =
             has_root || outcome_differs || ((output_differs || spectra_differ) && !is_set_aside);
         verdict.noise = evidence.noise.take();
-        Ok(())
     }
 
-    fn keep(&self, evidence: &Evidence<'_>, lead: &Lead, verdict: &mut Verdict) {
-        let mut suspects: Vec<_> =
-            lead.blames.iter().filter_map(|blame| evidence.suspect(blame, &lead.spread)).collect();
+    fn keep(
+        &self,
+        evidence: &Evidence<'_>,
+        descent: &Descent<'_>,
+        lead: &Lead,
+        verdict: &mut Verdict,
+    ) {
+        let suspect =
+            |blame: &Blame| evidence.suspect(blame, &lead.spread, descent.behaviour(blame.frame));
+        let mut suspects: Vec<_> = lead.blames.iter().filter_map(suspect).collect();
         suspects.dedup_by(|later, earlier| later.root.function == earlier.root.function);
-        let mut is_ignored = false;
+        let mut is_set_aside = false;
         for suspect in &mut suspects {
-            is_ignored |= self.apply_rules(&mut suspect.root, verdict);
+            is_set_aside |= self.apply_rules(&mut suspect.root, verdict)
+                || self.is_accepted(&suspect.root, verdict);
         }
-        if !is_ignored && !suspects.is_empty() {
+        if !is_set_aside && !suspects.is_empty() {
             verdict.findings.push(Finding { suspects, reach: lead.reach });
         }
+    }
+
+    fn is_accepted(&self, root: &Root, verdict: &mut Verdict) -> bool {
+        let covers = |accepted: &Accepted| {
+            accepted.function == root.function && root.behaviours.is_subset(&accepted.behaviours)
+        };
+        let index = self.rules.accepted.iter().position(covers);
+        verdict.used_rules.extend(index.map(|index| self.rules.ignore.len() + index));
+        index.is_some()
     }
 
     /// Takes out the differences that rules cover, and returns whether that was all of the root.
@@ -267,6 +274,16 @@ impl<'c> Comparer<'c> {
     }
 }
 
+pub(crate) fn with_deep_stack<T: Send>(action: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, action);
+        thread
+            .expect("a thread can be started")
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
 /// Decides which leads stand, now that the whole test is known.
 fn settle(leads: &mut Vec<Lead>, descent: &Descent<'_>, output_differs: bool, is_edited: bool) {
     if output_differs && !descent.is_observable {
@@ -276,12 +293,7 @@ fn settle(leads: &mut Vec<Lead>, descent: &Descent<'_>, output_differs: bool, is
         let hint = descent.hints.first().or(descent.reshaped.first()).filter(|_| !is_edited);
         match (strongest, hint) {
             (Some(index), _) => leads[index].reach = Reach::Observable,
-            (None, Some(hint)) => leads.push(Lead {
-                blames: vec![hint.clone()],
-                reach: Reach::Observable,
-                needs_effect: false,
-                spread: vec![],
-            }),
+            (None, Some(hint)) => leads.push(Lead::new(vec![hint.clone()], Reach::Observable)),
             (None, None) => {}
         }
     }

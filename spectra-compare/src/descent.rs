@@ -8,9 +8,10 @@ use crate::align::match_as_sets;
 use crate::evidence::{Contrast, Evidence, Moment, Pair};
 use crate::identity::{BASE, NEW};
 use crate::root::{Difference, Reach};
+use crate::streaks::Streaks;
 use crate::version::{Aligned, aligned};
 use rustc_hash::FxHashMap;
-use value_spectra::internal::CallId;
+use value_spectra::internal::{CallId, mix};
 
 /// Calls nested deeper than this are not compared.
 const MAX_DEPTH: usize = 50_000;
@@ -40,6 +41,12 @@ pub(crate) struct Lead {
     pub needs_effect: bool,
     /// The callers whose exits it changed.
     pub spread: Vec<CallId>,
+}
+
+impl Lead {
+    pub fn new(blames: Vec<Blame>, reach: Reach) -> Lead {
+        Lead { blames, reach, needs_effect: false, spread: vec![] }
+    }
 }
 
 /// What has happened before a call, since the last frame whose whole input was seen.
@@ -72,6 +79,16 @@ struct Inside {
     reshape: Option<Sign>,
 }
 
+/// The leads that blame one function.
+#[derive(Default)]
+struct Tally {
+    count: usize,
+    /// The last that was kept.
+    lead: usize,
+    /// A hash of what the new version did in all of them.
+    behaviour: u64,
+}
+
 pub(crate) struct Descent<'e> {
     evidence: &'e Evidence<'e>,
     pub leads: Vec<Lead>,
@@ -83,7 +100,9 @@ pub(crate) struct Descent<'e> {
     pub unpaired: [Vec<CallId>; 2],
     /// A value handed back to test code differs.
     pub is_observable: bool,
-    counts: FxHashMap<u64, usize>,
+    /// By function.
+    tallies: FxHashMap<u64, Tally>,
+    streaks: Streaks,
     depth: usize,
 }
 
@@ -96,7 +115,8 @@ impl<'e> Descent<'e> {
             hints: vec![],
             unpaired: Default::default(),
             is_observable: false,
-            counts: Default::default(),
+            tallies: Default::default(),
+            streaks: Streaks::new(evidence),
             depth: 0,
         };
         descent.children(None, History::default());
@@ -170,7 +190,16 @@ impl<'e> Descent<'e> {
             };
             let pair = [base, new];
             if trees[BASE].call(base).hash != trees[NEW].call(new).hash {
-                let entry = evidence.contrast(pair, Moment::Entry);
+                // Once the frame's follower is known, only whether an entry differs matters.
+                let is_settled = inside.is_explained || inside.follower.is_some();
+                let entry = match self.streaks.contrast(evidence, pair, Moment::Entry) {
+                    None if is_settled => {
+                        history.is_tainted = true;
+                        self.set_aside(step);
+                        continue;
+                    }
+                    entry => entry.unwrap_or_else(|| evidence.contrast(pair, Moment::Entry)),
+                };
                 if !entry.differences.is_empty() {
                     let is_passed = !evidence.are_in_globals(pair, &entry.differences);
                     if is_passed && !inside.is_explained && inside.follower.is_none() && !calls_vary
@@ -242,7 +271,9 @@ impl<'e> Descent<'e> {
             history.is_tainted = true;
             inside.is_explained |= inside.follower.is_none();
         }
-        inside.leads.extend(effect.leads);
+        if !inside.leads.ends_with(&effect.leads) {
+            inside.leads.extend(effect.leads);
+        }
     }
 
     fn frame(&mut self, pair: Pair, entry: &Contrast, history: History) -> Effect {
@@ -250,9 +281,7 @@ impl<'e> Descent<'e> {
             return Effect::default();
         }
         let (evidence, calls) = (self.evidence, self.evidence.trees()[NEW]);
-        let is_closure = calls
-            .function(pair[NEW])
-            .is_some_and(|id| evidence.differ.identities.function(id).parent.is_some());
+        let is_closure = calls.is_closure(pair[NEW]);
         let is_test = calls.is_test(pair[NEW]);
         // Files and other state are hidden too. So after a deviation, unchanged code is not trusted.
         let sees_all_input = !entry.is_partial
@@ -261,16 +290,19 @@ impl<'e> Descent<'e> {
             && (!history.is_tainted || self.runs_changed_code(pair[NEW]));
         let history = if sees_all_input { History::default() } else { history };
         let (first_lead, earlier_hints) = (self.leads.len(), self.hints.len());
-        self.depth += 1;
-        let mut inside = self.children(Some(pair), history);
-        self.depth -= 1;
-        let exit = evidence.contrast(pair, Moment::Exit);
-        let deviates = !exit.differences.is_empty();
+        let mut inside = Inside::default();
+        if !(calls.is_leaf(pair[NEW]) && evidence.trees()[BASE].is_leaf(pair[BASE])) {
+            self.depth += 1;
+            inside = self.children(Some(pair), history);
+            self.depth -= 1;
+        }
+        let exit = self.streaks.contrast(evidence, pair, Moment::Exit);
+        let deviates = exit.as_ref().is_none_or(|exit| !exit.differences.is_empty());
         if is_test {
             return Effect { leads: inside.leads, deviates };
         }
         if !deviates && !inside.reaches_test {
-            return self.absorbed(pair, entry, exit, inside, history);
+            return self.absorbed(pair, entry, exit.unwrap_or_default(), inside, history);
         }
         inside.leads.iter().for_each(|&lead| self.leads[lead].spread.push(pair[NEW]));
         if sees_all_input {
@@ -282,22 +314,24 @@ impl<'e> Descent<'e> {
                 .for_each(|(_, lead)| lead.needs_effect = false);
         }
         if !inside.is_explained && !history.is_tainted {
-            let own = Blame {
-                frame: pair,
-                sign: inside.follower.take().unwrap_or(Sign::Exit(exit.differences)),
-            };
-            // Without hidden input, only what happened inside this call can explain it.
-            let hints = &self.hints[if sees_all_input { earlier_hints } else { 0 }..];
-            let hidden = hints.iter().find(|hint| hint.frame[NEW] != pair[NEW]).cloned();
             let needs_effect =
                 !sees_all_input && (history.is_reshaped || is_closure || entry.is_noisy);
-            let lead = Lead {
-                blames: hidden.into_iter().chain([own]).collect(),
-                reach: Reach::Masked,
-                needs_effect,
-                spread: vec![],
+            let behaviour = match (&inside.follower, &exit) {
+                (Some(Sign::Call { differences, .. }), _)
+                | (_, Some(Contrast { differences, .. })) => Difference::digest(differences),
+                _ => calls.call(pair[NEW]).exit.hash,
             };
-            let lead = self.add(lead, pair);
+            let lead = self.repeat(pair, behaviour, needs_effect).unwrap_or_else(|| {
+                let exit = || exit.unwrap_or_else(|| evidence.contrast(pair, Moment::Exit));
+                let own = Blame {
+                    frame: pair,
+                    sign: inside.follower.take().unwrap_or_else(|| Sign::Exit(exit().differences)),
+                };
+                // Without hidden input, only what happened inside this call can explain it.
+                let hints = &self.hints[if sees_all_input { earlier_hints } else { 0 }..];
+                let hidden = hints.iter().find(|hint| hint.frame[NEW] != pair[NEW]).cloned();
+                self.add(hidden.into_iter().chain([own]).collect(), needs_effect)
+            });
             if inside.reaches_test {
                 self.observe(&[lead]);
             }
@@ -331,45 +365,45 @@ impl<'e> Descent<'e> {
             let identities = self.evidence.differ.identities;
             let is_trusted =
                 !exit.shown.iter().any(|shown| identities.is_formatting_edited(&shown.0));
-            let blame = Blame {
-                frame: pair,
-                sign: Sign::Exit(exit.shown.into_iter().map(|shown| shown.1).collect()),
-            };
+            let differences: Vec<_> = exit.shown.into_iter().map(|shown| shown.1).collect();
+            let behaviour = Difference::digest(&differences);
+            let blame = Blame { frame: pair, sign: Sign::Exit(differences) };
             self.hints.push(blame.clone());
             if is_trusted && self.runs_changed_code(pair[NEW]) {
-                let lead = Lead {
-                    blames: vec![blame],
-                    reach: Reach::Masked,
-                    needs_effect: history.is_reshaped,
-                    spread: vec![],
-                };
-                return Effect { leads: vec![self.add(lead, pair)], deviates: true };
+                let lead = self
+                    .repeat(pair, behaviour, history.is_reshaped)
+                    .unwrap_or_else(|| self.add(vec![blame], history.is_reshaped));
+                return Effect { leads: vec![lead], deviates: true };
             }
         }
         Effect { leads: if is_mute { inside.leads } else { vec![] }, deviates: false }
     }
 
-    /// Adds a lead, or returns the last like it where there are many.
-    fn add(&mut self, lead: Lead, pair: Pair) -> usize {
-        let calls = self.evidence.trees()[NEW];
-        let function = calls.key(pair[NEW]).function;
-        let count = self.counts.entry(function).or_default();
-        *count += 1;
-        let is_like = |other: &Lead| {
-            other
-                .blames
-                .last()
-                .is_some_and(|blame| calls.key(blame.frame[NEW]).function == function)
-        };
-        if *count > MAX_LEADS_PER_FUNCTION
-            && let Some(last) = self.leads.iter().rposition(is_like)
-        {
-            self.leads[last].needs_effect &= lead.needs_effect;
-            self.leads[last].spread.truncate(MAX_DEPTH);
-            return last;
+    /// Counts a deviation of a frame. Where its function has many, returns the lead that stands for it.
+    fn repeat(&mut self, pair: Pair, behaviour: u64, needs_effect: bool) -> Option<usize> {
+        let tally =
+            self.tallies.entry(self.evidence.trees()[NEW].key(pair[NEW]).function).or_default();
+        (tally.count, tally.behaviour) = (tally.count + 1, mix(tally.behaviour, behaviour));
+        if tally.count <= MAX_LEADS_PER_FUNCTION {
+            tally.lead = self.leads.len();
+            return None;
         }
-        self.leads.push(lead);
+        let lead = &mut self.leads[tally.lead];
+        lead.needs_effect &= needs_effect;
+        lead.spread.truncate(MAX_DEPTH);
+        Some(tally.lead)
+    }
+
+    fn add(&mut self, blames: Vec<Blame>, needs_effect: bool) -> usize {
+        self.leads.push(Lead { needs_effect, ..Lead::new(blames, Reach::Masked) });
         self.leads.len() - 1
+    }
+
+    /// A hash of all that the function of this frame was seen to do differently.
+    pub fn behaviour(&self, frame: Pair) -> u64 {
+        self.tallies
+            .get(&self.evidence.trees()[NEW].key(frame[NEW]).function)
+            .map_or(0, |tally| tally.behaviour)
     }
 
     fn observe(&mut self, leads: &[usize]) {
@@ -385,8 +419,6 @@ impl<'e> Descent<'e> {
     fn runs_changed_code(&self, id: CallId) -> bool {
         let (calls, identities) = (self.evidence.trees()[NEW], self.evidence.differ.identities);
         !identities.changed_dependencies.is_empty()
-            || (id..calls.call(id).end).any(|id| {
-                calls.function(id).is_none_or(|function| identities.may_have_changed(function))
-            })
+            || (id..calls.call(id).end).any(|id| calls.may_have_changed(id))
     }
 }

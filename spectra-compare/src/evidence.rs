@@ -2,11 +2,11 @@
 
 use crate::identity::{BASE, FunctionId, NEW};
 use crate::root::Difference;
-use crate::values::{Change, Changes, Differ, SHOWN_LENGTH};
+use crate::values::{Change, Changes, Differ, SHOWN_LENGTH, whole};
 use crate::version::{Calls, Twin, Version};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use value_spectra::internal::{CallId, Ending, Mode, Node};
+use value_spectra::internal::{Call, CallId, Ending, Mode, Node, State};
 
 /// A call in each version, base first.
 pub(crate) type Pair = [CallId; 2];
@@ -15,6 +15,15 @@ pub(crate) type Pair = [CallId; 2];
 pub(crate) enum Moment {
     Entry,
     Exit,
+}
+
+impl Moment {
+    pub fn of(self, call: &Call) -> &State {
+        match self {
+            Moment::Entry => &call.entry,
+            Moment::Exit => &call.exit,
+        }
+    }
 }
 
 /// How two states compare.
@@ -91,9 +100,7 @@ impl Evidence<'_> {
     }
 
     pub fn changes(&self, trees: [&Calls; 2], pair: Pair, moment: Moment) -> Changes {
-        let states = [BASE, NEW]
-            .map(|side| trees[side].call(pair[side]))
-            .map(|call| if moment == Moment::Entry { call.entry } else { call.exit });
+        let states = [BASE, NEW].map(|side| moment.of(trees[side].call(pair[side])));
         if states[BASE].hash == states[NEW].hash {
             return Changes { has_unknown: states[NEW].is_partial, ..Changes::default() };
         }
@@ -113,7 +120,12 @@ impl Evidence<'_> {
             {
                 let [base, new] = [BASE, NEW].map(|side| describe_ending(trees[side], pair[side]));
                 let change = Change {
-                    difference: Difference { path: "return".to_owned(), base, new },
+                    difference: Difference {
+                        path: "return".to_owned(),
+                        whole: whole_ending(trees[NEW], pair[NEW]),
+                        base,
+                        new,
+                    },
                     shown_by: None,
                 };
                 Changes { found: vec![change], ..Changes::default() }
@@ -160,6 +172,10 @@ fn describe_ending(calls: &Calls, id: CallId) -> String {
         (Ending::Unfinished, _) => "<never returned>".to_owned(),
         _ => "<returned>".to_owned(),
     }
+}
+
+fn whole_ending(calls: &Calls, id: CallId) -> u64 {
+    calls.tree.exit(id).first().map_or(calls.call(id).exit.hash, |result| whole(result.1.root()))
 }
 
 /// Whether one path is the other, or leads to it.

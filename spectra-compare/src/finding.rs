@@ -8,7 +8,7 @@ use crate::result::Place;
 use crate::root::{Difference, Kind, Reach, Root, Stretch};
 use crate::values::SHOWN_LENGTH;
 use crate::version::Calls;
-use value_spectra::internal::{CallId, Ending, Node, ValueRef};
+use value_spectra::internal::{CallId, Ending, Node, ValueRef, digest, mix};
 
 /// One deviation in one test.
 #[derive(Clone, Debug)]
@@ -21,6 +21,9 @@ pub(crate) struct Finding {
 #[derive(Clone, Debug)]
 pub(crate) struct Suspect {
     pub function: FunctionId,
+    /// The blamed call in the new version, and the call that it made differently.
+    pub call: CallId,
+    pub follower: Option<CallId>,
     /// With this test's values, and no tests yet.
     pub root: Root,
 }
@@ -40,7 +43,8 @@ impl Evidence<'_> {
         )
     }
 
-    pub fn suspect(&self, blame: &Blame, spread: &[CallId]) -> Option<Suspect> {
+    /// `behaviour` stands for the other deviations of the same function in this test.
+    pub fn suspect(&self, blame: &Blame, spread: &[CallId], behaviour: u64) -> Option<Suspect> {
         let (calls, identities) = (self.trees()[NEW], self.differ.identities);
         let (kind, differences, stretch, until) = match &blame.sign {
             Sign::Exit(differences) => {
@@ -67,6 +71,8 @@ impl Evidence<'_> {
             .entry(blamed)
             .into_iter()
             .filter(|slot| !matches!(slot.1.root().node(), Node::Unit | Node::Absent));
+        let called = digest(stretch.as_ref().map_or("", |stretch| &stretch.call).as_bytes());
+        let behaviour = mix(mix(behaviour, called), Difference::digest(differences));
         let root = Root {
             function: self.path(NEW, blamed)?,
             file: place.file,
@@ -84,14 +90,15 @@ impl Evidence<'_> {
             shared_caller: self.path(NEW, blame.frame[NEW]).filter(|_| is_new),
             alternatives: vec![],
             owes: self.owes(function),
-            edit: match identities.versions(function) {
-                [Some(base), Some(new)] if identities.is_edited(function) => {
-                    Some([base.into(), new.into()])
-                }
-                _ => None,
-            },
+            source: Default::default(),
+            spread_edges: vec![],
+            behaviours: [(behaviour >> 32) as u32].into(),
         };
-        Some(Suspect { function, root })
+        let follower = match &blame.sign {
+            Sign::Call { call, .. } => call[NEW],
+            Sign::Exit(_) => None,
+        };
+        Some(Suspect { function, call: blamed, follower, root })
     }
 
     fn owes(&self, function: FunctionId) -> Vec<String> {

@@ -11,6 +11,7 @@
 //! ```
 
 mod align;
+mod assertion;
 mod comparer;
 mod descent;
 mod evidence;
@@ -20,10 +21,14 @@ mod membership;
 mod rank;
 mod result;
 mod root;
+mod rows;
 mod rules;
+mod sieve;
+mod streaks;
 mod text;
 mod values;
 mod version;
+mod view;
 
 pub use comparer::Spectrum;
 pub use root::{Difference, Kind, Reach, Root, Stretch};
@@ -61,8 +66,10 @@ pub fn compare_by(base: &Recording, new: &Recording, spectrum: Spectrum) -> Comp
 /// For the other spectra crates. No stable interface.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::assertion::Assertion;
     pub use crate::comparer::{Comparer, Focus, Verdict};
-    pub use crate::result::{Conclusion, Place, Test, Totals};
-    pub use crate::rules::{Ignore, Rules, Selector};
-    pub use crate::text::{Line, printable};
+    pub use crate::result::{Conclusion, Group, Place, Test, Totals};
+    pub use crate::rows::{Content, Filter, Fold, Mark, Row, Shown, Values, rows_of};
+    pub use crate::rules::{Accepted, Ignore, Rules, Selector};
+    pub use crate::text::{Line, printable, short};
 }

@@ -5,6 +5,7 @@ use crate::comparer::Spectrum;
 use crate::descent::{Blame, Descent, Sign};
 use crate::evidence::{Evidence, Moment, Pair};
 use crate::identity::{BASE, NEW, Side};
+use crate::sieve::Sieve;
 use crate::version::{Calls, Version};
 use rustc_hash::{FxHashMap, FxHashSet};
 use value_spectra::internal::CallId;
@@ -20,12 +21,15 @@ fn ids(calls: &Calls) -> std::ops::Range<CallId> {
     0..calls.tree.calls.len() as CallId
 }
 
-/// For each whole entry state that always leads to one exit state, a call that has it.
-fn dependable(version: &Version) -> FxHashMap<Key, Option<CallId>> {
-    let calls = &version.calls;
+/// For each whole entry state that always leads to one exit state, and that the `other` version
+/// may have too, a call that has it.
+fn dependable(version: &Version, other: &Calls) -> FxHashMap<Key, Option<CallId>> {
+    let (calls, other) = (&version.calls, Sieve::new(ids(other).map(|id| other.key(id))));
     let mut found = FxHashMap::default();
     for id in ids(calls).filter(|&id| !calls.call(id).entry.is_partial && !calls.is_test(id)) {
-        found.entry(calls.key(id)).or_insert(Some(id));
+        if other.may_have(calls.key(id)) {
+            found.entry(calls.key(id)).or_insert(Some(id));
+        }
     }
     for other in version.reruns.iter().map(|rerun| &rerun.calls).chain([calls]) {
         for id in ids(other) {
@@ -44,7 +48,8 @@ pub(crate) fn search_unpaired(evidence: &Evidence<'_>, descent: &mut Descent<'_>
     if unpaired.iter().all(Vec::is_empty) {
         return;
     }
-    let (trees, spectra) = (evidence.trees(), evidence.versions.each_ref().map(dependable));
+    let trees = evidence.trees();
+    let spectra = [BASE, NEW].map(|side| dependable(&evidence.versions[side], trees[1 - side]));
     let mut tried = FxHashSet::default();
     for side in [NEW, BASE] {
         for &top in &unpaired[side] {

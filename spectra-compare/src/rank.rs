@@ -23,7 +23,7 @@ struct Vote<'v> {
 impl Comparer<'_> {
     /// Joins the verdicts of all tests.
     pub fn conclude(&self, mut verdicts: Vec<Verdict>) -> Conclusion {
-        verdicts.sort_by(|a, b| a.id.cmp(&b.id));
+        verdicts.sort_by(|a, b| a.test.id.cmp(&b.test.id));
         label_tests(&mut verdicts);
         let roots = self.roots(&verdicts);
         let catalog = self.identities.catalogs[NEW];
@@ -62,12 +62,14 @@ impl Comparer<'_> {
                 .filter_map(|function| Some((function.into(), function.limit.clone()?)))
                 .collect(),
             noise: noise.into_iter().collect(),
-            rule_uses: (0..self.rules.ignore.len())
+            rule_uses: (0..self.rules.ignore.len() + self.rules.accepted.len())
                 .map(|rule| {
                     verdicts.iter().filter(|verdict| verdict.used_rules.contains(&rule)).count()
                 })
                 .collect(),
             notes: catalog.limits.clone(),
+            set_aside: vec![],
+            versions: self.identities.catalogs.map(|catalog| catalog.label.clone()),
             roots,
             tests: verdicts.into_iter().map(|verdict| verdict.test).collect(),
         }
@@ -111,9 +113,10 @@ impl Comparer<'_> {
             };
             let rivals: Vec<_> = votes
                 .extract_if(.., |_, votes| is_rival(votes))
-                .map(|(_, votes)| root(&votes, verdicts))
+                .map(|(_, votes)| self.root(&votes, verdicts))
                 .collect();
-            let mut named: Vec<_> = std::iter::once(root(&won, verdicts)).chain(rivals).collect();
+            let mut named: Vec<_> =
+                std::iter::once(self.root(&won, verdicts)).chain(rivals).collect();
             let functions: Vec<_> = named.iter().map(|root| root.function.clone()).collect();
             named.iter_mut().for_each(|root| {
                 root.alternatives =
@@ -145,37 +148,53 @@ impl Comparer<'_> {
     fn is_changed(&self, votes: &[Vote<'_>]) -> bool {
         votes.first().is_some_and(|vote| self.identities.may_have_changed(vote.suspect.function))
     }
+
+    /// One root from a function's votes, with the values of the test that shows it most plainly.
+    fn root(&self, votes: &[Vote<'_>], verdicts: &[Verdict]) -> Root {
+        let length = |root: &Root| {
+            root.input.iter().map(|slot| slot.1.len()).sum::<usize>() + 20 * root.differences.len()
+        };
+        let best = votes.iter().min_by_key(|vote| {
+            (
+                Reverse(vote.finding.reach),
+                vote.suspect.root.kind != Kind::Container,
+                length(&vote.suspect.root),
+            )
+        });
+        let best = best.expect("a function has a vote");
+        let counted = || {
+            votes.iter().filter(|vote| {
+                vote.finding.reach > Reach::Structural || best.finding.reach == Reach::Structural
+            })
+        };
+        let others: BTreeSet<_> =
+            counted().map(|vote| vote.test).filter(|&test| test != best.test).collect();
+        let tests = std::iter::once(best.test)
+            .chain(others)
+            .map(|test| verdicts[test].test.label.clone())
+            .collect();
+        let source = self
+            .identities
+            .versions(best.suspect.function)
+            .map(|version| version.map(|function| function.source.clone()).unwrap_or_default());
+        let (spread, spread_edges) = spread(votes);
+        let behaviours =
+            votes.iter().flat_map(|vote| &vote.suspect.root.behaviours).copied().collect();
+        Root {
+            reach: best.finding.reach,
+            tests,
+            spread,
+            spread_edges,
+            source,
+            behaviours,
+            ..best.suspect.root.clone()
+        }
+    }
 }
 
-/// One root from a function's votes, with the values of the test that shows it most plainly.
-fn root(votes: &[Vote<'_>], verdicts: &[Verdict]) -> Root {
-    let length = |root: &Root| {
-        root.input.iter().map(|slot| slot.1.len()).sum::<usize>() + 20 * root.differences.len()
-    };
-    let best = votes.iter().min_by_key(|vote| {
-        (
-            Reverse(vote.finding.reach),
-            vote.suspect.root.kind != Kind::Container,
-            length(&vote.suspect.root),
-        )
-    });
-    let best = best.expect("a function has a vote");
-    let counted = || {
-        votes.iter().filter(|vote| {
-            vote.finding.reach > Reach::Structural || best.finding.reach == Reach::Structural
-        })
-    };
-    let others: BTreeSet<_> =
-        counted().map(|vote| vote.test).filter(|&test| test != best.test).collect();
-    let tests = std::iter::once(best.test)
-        .chain(others)
-        .map(|test| verdicts[test].test.label.clone())
-        .collect();
-    Root { reach: best.finding.reach, tests, spread: spread(votes), ..best.suspect.root.clone() }
-}
-
-/// The functions that a deviation went on to change, over all tests, nearest first.
-fn spread(votes: &[Vote<'_>]) -> Vec<String> {
+/// The functions that a deviation went on to change, over all tests, nearest first; and the steps
+/// from one to the next.
+fn spread(votes: &[Vote<'_>]) -> (Vec<String>, Vec<(String, String)>) {
     let mut graph = DiGraphMap::<&str, ()>::new();
     let origin = graph.add_node(&votes[0].suspect.root.function);
     for vote in votes {
@@ -184,16 +203,16 @@ fn spread(votes: &[Vote<'_>]) -> Vec<String> {
             caller
         });
     }
-    Bfs::new(&graph, origin).iter(&graph).skip(1).map(str::to_owned).collect()
+    let edges = graph.all_edges().map(|(callee, caller, _)| (callee.to_owned(), caller.to_owned()));
+    (Bfs::new(&graph, origin).iter(&graph).skip(1).map(str::to_owned).collect(), edges.collect())
 }
 
 /// Where names collide, a test is referred to with its package and target.
 fn label_tests(verdicts: &mut [Verdict]) {
     let mut counts = FxHashMap::<String, usize>::default();
-    verdicts.iter().for_each(|verdict| *counts.entry(verdict.id.name.clone()).or_default() += 1);
-    for Verdict { id, test, .. } in
-        verdicts.iter_mut().filter(|verdict| counts[&verdict.id.name] > 1)
+    verdicts.iter().for_each(|verdict| *counts.entry(verdict.test.name.clone()).or_default() += 1);
+    for Verdict { test, .. } in verdicts.iter_mut().filter(|verdict| counts[&verdict.test.name] > 1)
     {
-        test.label = format!("{}::{}::{}", id.package, id.target, id.name);
+        test.label = format!("{}::{}::{}", test.package, test.target, test.name);
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::root::{Reach, Root};
 use serde::Serialize;
-use value_spectra::internal::{Capture, Catalog, Function, Outcome};
+use value_spectra::internal::{Capture, CaseId, Catalog, Function, Outcome};
 
 /// A function, and where it stands.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -11,18 +11,11 @@ pub struct Place {
     pub function: String,
     pub file: String,
     pub line: u32,
-    #[serde(skip)]
-    pub last_line: u32,
 }
 
 impl From<&Function> for Place {
     fn from(function: &Function) -> Place {
-        Place {
-            function: function.path.clone(),
-            file: function.file.clone(),
-            line: function.line,
-            last_line: function.last_line,
-        }
+        Place { function: function.path.clone(), file: function.file.clone(), line: function.line }
     }
 }
 
@@ -43,6 +36,9 @@ pub struct Test {
     pub edited: bool,
     /// What a reader should know of how it was recorded.
     pub note: Option<String>,
+    /// Its name in a recording.
+    #[serde(skip)]
+    pub id: CaseId,
     /// How roots refer to it.
     #[serde(skip)]
     pub label: String,
@@ -54,7 +50,42 @@ pub struct Test {
     pub failure: String,
 }
 
+/// What became of a test. The order is that of a report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(missing_docs)]
+pub enum Group {
+    NewlyFailing,
+    NewlyPassing,
+    Deviating,
+    Flaky,
+    StillFailing,
+    Added,
+    Removed,
+    Unchanged,
+    Skipped,
+}
+
 impl Test {
+    /// What became of it.
+    pub fn group(&self) -> Group {
+        match (self.base, self.new) {
+            _ if self.flaky => Group::Flaky,
+            _ if self.newly_fails() => Group::NewlyFailing,
+            (_, Outcome::Absent) => Group::Removed,
+            (_, new) if !new.ran() => Group::Skipped,
+            (_, new) if new.is_failure() => Group::StillFailing,
+            (base, _) if base.is_failure() => Group::NewlyPassing,
+            (base, _) if !base.ran() => Group::Added,
+            _ if self.deviated => Group::Deviating,
+            _ => Group::Unchanged,
+        }
+    }
+
+    /// It is a finding even without a root.
+    pub fn is_finding(&self) -> bool {
+        self.newly_fails() || (self.deviated && self.printed.is_some())
+    }
+
     /// It fails on the new version, reliably, and did not on the base.
     pub fn newly_fails(&self) -> bool {
         self.new.is_failure() && !self.base.is_failure() && !self.flaky
@@ -104,19 +135,20 @@ pub struct Conclusion {
     pub limited: Vec<(Place, String)>,
     /// The values that varied between runs of one version: a function, and a path in its state.
     pub noise: Vec<(String, String)>,
-    /// For each ignore rule, the tests in which it set something aside.
+    /// For each ignore rule, then each acceptance, the tests in which it set something aside.
     pub rule_uses: Vec<usize>,
+    /// What those set aside, each as a sentence.
+    pub set_aside: Vec<String>,
     /// What else a reader should know, each as a sentence.
     pub notes: Vec<String>,
+    /// What the user calls the base version and the new one.
+    pub versions: [String; 2],
 }
 
 impl Conclusion {
     /// Whether anything reaches as far as `threshold`. A newly failing test always does.
     pub fn has_findings(&self, threshold: Reach) -> bool {
         self.roots.iter().any(|root| root.reach >= threshold)
-            || self
-                .tests
-                .iter()
-                .any(|test| test.newly_fails() || (test.deviated && test.printed.is_some()))
+            || self.tests.iter().any(Test::is_finding)
     }
 }

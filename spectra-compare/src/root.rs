@@ -1,6 +1,7 @@
 //! The place to blame, with its evidence.
 
 use serde::Serialize;
+use value_spectra::internal::{digest, mix};
 
 /// How far a deviation got. Greater is worse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -36,6 +37,16 @@ pub struct Difference {
     pub base: String,
     /// The new version's.
     pub new: String,
+    /// A hash of the new value before it was shortened.
+    #[serde(skip)]
+    pub(crate) whole: u64,
+}
+
+impl Difference {
+    /// A hash of what the new version has in each place.
+    pub(crate) fn digest(all: &[Difference]) -> u64 {
+        all.iter().fold(0, |hash, each| mix(mix(hash, digest(each.path.as_bytes())), each.whole))
+    }
 }
 
 /// The part of a caller to look at.
@@ -82,8 +93,16 @@ pub struct Root {
     pub alternatives: Vec<String>,
     /// For an unedited function, the edited constants and dependencies that may have changed it.
     pub owes: Vec<String>,
-    /// Its lines in each version, base first, where it was edited.
+    /// Its text in the base version and in the new one. Each is empty where it is not known.
     #[doc(hidden)]
     #[serde(skip)]
-    pub edit: Option<[crate::result::Place; 2]>,
+    pub source: [String; 2],
+    /// How the deviation spread: pairs of a function and a caller whose result it changed.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub spread_edges: Vec<(String, String)>,
+    /// A hash of what it does differently, for each test.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub behaviours: std::collections::BTreeSet<u32>,
 }

@@ -1,12 +1,15 @@
 //! What the user told the comparer to overlook.
 
 use globset::GlobMatcher;
+use std::collections::BTreeSet;
 
 /// The user's rules.
 #[derive(Clone, Debug, Default)]
 pub struct Rules {
     /// Deviations to set aside.
     pub ignore: Vec<Ignore>,
+    /// Changes that are intended.
+    pub accepted: Vec<Accepted>,
     /// Floats are equal that differ by this share of the larger, or by this much below one.
     pub float_tolerance: f64,
     /// Lists whose order means nothing.
@@ -22,6 +25,15 @@ pub struct Ignore {
     pub value: Option<Selector>,
     /// Only in the tests whose name this matches.
     pub test: Option<GlobMatcher>,
+}
+
+/// Sets aside one change of a function, and no later one.
+#[derive(Clone, Debug)]
+pub struct Accepted {
+    /// The function's whole path.
+    pub function: String,
+    /// A hash of what it does differently, for each test that shows it.
+    pub behaviours: BTreeSet<u32>,
 }
 
 /// Picks out parts of a state: `return.items[].id`, `self.*`, `**.updated_at`.

@@ -6,6 +6,7 @@ use std::fmt;
 const MAX_LISTED: usize = 3;
 
 /// A labelled line of a root's evidence.
+#[derive(serde::Serialize)]
 pub struct Line {
     /// Empty where it continues the line above.
     pub label: &'static str,
@@ -15,25 +16,25 @@ pub struct Line {
     pub text: String,
 }
 
-/// `text` with its control characters escaped, so that it cannot steer a terminal.
+/// `text` with what could steer a terminal or a CI runner escaped: control characters, and the
+/// marks that start GitHub's workflow commands.
 pub fn printable(text: &str) -> String {
     let is_unsafe = |letter: char| {
-        letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        letter.is_control()
+            || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
     };
-    text.chars()
-        .map(
-            |letter| {
-                if is_unsafe(letter) {
-                    letter.escape_debug().to_string()
-                } else {
-                    letter.to_string()
-                }
-            },
-        )
-        .collect()
+    let mut safe = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if is_unsafe(letter) { safe.extend(letter.escape_debug()) } else { safe.push(letter) }
+    }
+    if safe.trim_start().starts_with("::") {
+        safe = safe.replacen(':', r"\x3a", 1);
+    }
+    safe.replace("##[", r"#\x23[")
 }
 
-fn short(path: &str) -> &str {
+/// The last segment of a function's path.
+pub fn short(path: &str) -> &str {
     path.rsplit("::").next().unwrap_or(path)
 }
 
@@ -134,9 +135,16 @@ impl fmt::Display for Root {
             printable(&self.file),
             self.line
         )?;
-        self.lines().iter().try_for_each(|Line { label, sign, text }| match sign {
-            Some(sign) => write!(formatter, "\n{label:>8}  {sign} {text}"),
-            None => write!(formatter, "\n{label:>8}  {text}"),
-        })
+        self.lines().iter().try_for_each(|line| write!(formatter, "\n{line}"))
+    }
+}
+
+impl fmt::Display for Line {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Line { label, sign, text } = self;
+        match sign {
+            Some(sign) => write!(formatter, "{label:>8}  {sign} {text}"),
+            None => write!(formatter, "{label:>8}  {text}"),
+        }
     }
 }

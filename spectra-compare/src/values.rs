@@ -108,7 +108,12 @@ impl Differ<'_> {
                         None
                     };
                     changes.found.push(Change {
-                        difference: Difference { path: path.clone(), base, new },
+                        difference: Difference {
+                            path: path.clone(),
+                            base,
+                            new,
+                            whole: whole(pair[1]),
+                        },
                         shown_by,
                     });
                 }
@@ -279,6 +284,11 @@ fn texts(list: ValueRef<'_>) -> impl Iterator<Item = String> {
 /// The type's name at the start of a struct's `Debug` text.
 fn leading_name(text: &[u8]) -> &[u8] {
     text.split(|byte| !byte.is_ascii_alphanumeric()).next().unwrap_or_default()
+}
+
+/// A hash of all of a value.
+pub(crate) fn whole(value: ValueRef<'_>) -> u64 {
+    value_spectra::internal::digest(value.to_string().as_bytes())
 }
 
 /// Both values as text, from shortly before where they part.

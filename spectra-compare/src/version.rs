@@ -20,6 +20,8 @@ struct Resolved {
     /// Also tells apart the copies that a macro makes.
     identity: u64,
     is_shared: bool,
+    is_closure: bool,
+    may_have_changed: bool,
 }
 
 /// Two calls of one function, or a call that only one side made.
@@ -42,6 +44,8 @@ impl Calls {
                     digest(site.instance.as_deref().unwrap_or_default().as_bytes()),
                 ),
                 is_shared: identities.is_shared(id),
+                is_closure: function.parent.is_some(),
+                may_have_changed: identities.may_have_changed(id),
             })
         };
         let sites = tree.sites.iter().map(resolve).collect();
@@ -62,6 +66,19 @@ impl Calls {
 
     pub fn is_shared(&self, id: CallId) -> bool {
         self.resolved(id).is_some_and(|resolved| resolved.is_shared)
+    }
+
+    pub fn is_closure(&self, id: CallId) -> bool {
+        self.resolved(id).is_some_and(|resolved| resolved.is_closure)
+    }
+
+    pub fn is_leaf(&self, id: CallId) -> bool {
+        self.call(id).end == id + 1
+    }
+
+    /// Whether the code of this call's function may differ between the versions.
+    pub fn may_have_changed(&self, id: CallId) -> bool {
+        self.resolved(id).is_none_or(|resolved| resolved.may_have_changed)
     }
 
     pub fn is_test(&self, id: CallId) -> bool {
@@ -85,18 +102,20 @@ impl Calls {
     /// The calls that `parent` made. With `shared_only`, a call of a function that only this
     /// version has is replaced by the calls that it made.
     fn children(&self, parent: Option<CallId>, shared_only: bool) -> Vec<CallId> {
-        let (mut next, end) =
-            parent.map_or((0, self.tree.calls.len() as CallId), |id| (id + 1, self.call(id).end));
-        let mut children = Vec::new();
-        while next < end {
-            if shared_only && !self.is_shared(next) {
-                next += 1;
-            } else {
-                children.push(next);
-                next = self.call(next).end;
-            }
+        match shared_only {
+            true => self.passed(parent).filter(|&id| self.is_shared(id)).collect(),
+            false => self.tree.children(parent).collect(),
         }
-        children
+    }
+
+    /// The calls that `parent` made; and after each of a function that only this version has, its own.
+    pub fn passed(&self, parent: Option<CallId>) -> impl Iterator<Item = CallId> {
+        let (first, end) =
+            parent.map_or((0, self.tree.calls.len() as CallId), |id| (id + 1, self.call(id).end));
+        let within = move |id: CallId| (id < end).then_some(id);
+        std::iter::successors(within(first), move |&id| {
+            within(if self.is_shared(id) { self.call(id).end } else { id + 1 })
+        })
     }
 }
 

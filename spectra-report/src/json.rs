@@ -43,6 +43,10 @@ pub fn recorded(capture: Totals) -> String {
     text(&json!({"format": FORMAT, "capture": capture}))
 }
 
-fn text(document: &impl Serialize) -> String {
-    serde_json::to_string_pretty(document).expect("every key is a string") + "\n"
+pub(crate) fn text(document: &impl Serialize) -> String {
+    // GitHub takes `##[` for a command wherever it stands, and it can only stand in a string.
+    serde_json::to_string_pretty(document)
+        .expect("every key is a string")
+        .replace("##[", r"#\u0023[")
+        + "\n"
 }

@@ -1,20 +1,31 @@
-//! Internal to spectra, with no stable interface. Results in, text out.
+//! Internal to spectra, with no stable interface. Results in, text or a page out.
 
+mod annotations;
+mod html;
 mod human;
-mod hunk;
 mod json;
+mod junit;
+mod listing;
+mod lists;
+mod markdown;
+mod markup;
+mod page;
+mod spread;
 mod summary;
+mod trees;
 
+pub use annotations::annotations;
+pub use html::{Trees, html};
 pub use human::{human, recorded as human_recorded};
 pub use json::{json, recorded as json_recorded};
+pub use junit::junit;
+pub use markdown::markdown;
+pub use trees::{spectrum, trees};
 
-use value_spectra_compare::Reach;
-use value_spectra_compare::internal::Conclusion;
+use value_spectra_compare::internal::{Conclusion, Line, Test};
+use value_spectra_compare::{Reach, Root};
 
-/// Gives the text of one version's file, by its path in the workspace.
-pub type Source<'a> = &'a dyn Fn(&str) -> Option<String>;
-
-/// A comparison, and what is needed to show it.
+/// A comparison, and how to show it.
 pub struct Report<'a> {
     /// What was found.
     pub conclusion: &'a Conclusion,
@@ -22,6 +33,34 @@ pub struct Report<'a> {
     pub fail_on: Reach,
     /// List all that is otherwise only counted.
     pub verbose: bool,
-    /// The text of a file in the base version and in the new one, where it is at hand.
-    pub sources: [Source<'a>; 2],
+}
+
+impl Report<'_> {
+    /// The roots that fail the run.
+    pub fn roots(&self) -> impl Iterator<Item = &Root> {
+        self.conclusion.roots.iter().filter(|root| root.reach >= self.fail_on)
+    }
+
+    /// The tests that are findings, and that no root explains.
+    fn unexplained(&self) -> impl Iterator<Item = &Test> {
+        let explains = |root: &Root, test: &Test| {
+            root.reach > Reach::Structural && root.tests.contains(&test.label)
+        };
+        let found = self.conclusion;
+        found.tests.iter().filter(move |test| {
+            test.is_finding() && !found.roots.iter().any(|root| explains(root, test))
+        })
+    }
+
+    /// A root's evidence, with how its tests ended; and `with_edit`, its hunk.
+    fn lines(&self, root: &Root, with_edit: bool) -> Vec<Line> {
+        let mut lines = root.lines();
+        let tests = lines.pop().map(|line| Line {
+            text: format!("{} ({})", line.text, summary::fate(root, self)),
+            ..line
+        });
+        lines.extend(if with_edit { listing::hunk(root) } else { vec![] });
+        lines.extend(tests);
+        lines
+    }
 }

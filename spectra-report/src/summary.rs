@@ -2,8 +2,8 @@
 
 use crate::Report;
 use value_spectra::internal::Outcome;
-use value_spectra_compare::Reach;
 use value_spectra_compare::internal::{Test, Totals};
+use value_spectra_compare::{Reach, Root};
 
 /// `1 root`, `2 roots`.
 pub(crate) fn count(number: impl Into<u128>, noun: &str) -> String {
@@ -62,17 +62,22 @@ pub(crate) fn found(report: &Report<'_>) -> String {
 }
 
 pub(crate) fn unchecked(report: &Report<'_>) -> String {
+    [listable(report), vec![unseen(report.conclusion.capture)]].concat().join("; ")
+}
+
+pub(crate) fn has_unchecked(report: &Report<'_>) -> bool {
+    !listable(report).is_empty()
+}
+
+fn listable(report: &Report<'_>) -> Vec<String> {
     let found = report.conclusion;
-    let mut parts = counted([
+    counted([
         (found.not_run.len(), "edited function", "that no test runs"),
         (found.no_difference.len(), "edited function", "that ran with no difference"),
         (found.limited.len(), "function", "recorded lightly or not at all"),
         (found.noise.len(), "value", "set aside as noise"),
-        (found.rule_uses.iter().sum(), "deviation", "ignored by rule"),
-    ]);
-    let hint = if parts.is_empty() || report.verbose { "" } else { " (-v lists them)" };
-    parts.push(unseen(found.capture));
-    parts.join("; ") + hint
+        (found.rule_uses.iter().sum(), "deviation", "ignored or accepted"),
+    ])
 }
 
 pub(crate) fn unseen(Totals { capture, .. }: Totals) -> String {
@@ -83,5 +88,20 @@ pub(crate) fn unseen(Totals { capture, .. }: Totals) -> String {
     match capture.skipped {
         0 => format!("{share}% of values opaque, none skipped"),
         skipped => format!("{share}% of values opaque, {skipped} skipped by the budget"),
+    }
+}
+
+/// How a root's tests ended.
+pub(crate) fn fate(root: &Root, report: &Report<'_>) -> String {
+    let tests: Vec<_> =
+        report.conclusion.tests.iter().filter(|test| root.tests.contains(&test.label)).collect();
+    let failing = tests.iter().filter(|test| test.newly_fails()).count();
+    match (failing, tests.len()) {
+        (0, all) if tests.iter().all(|test| test.base == Outcome::Passed) => {
+            format!("{} on both versions", if all == 1 { "passes" } else { "pass" })
+        }
+        (0, _) => "none newly failing".to_owned(),
+        (1, 1) => "newly failing".to_owned(),
+        (failing, _) => format!("{failing} newly failing"),
     }
 }

@@ -2,15 +2,16 @@
 
 use crate::cargo::{Built, Cargo};
 use crate::degrade::{Degraded, Locator};
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, Result};
 use crate::instrument::Sources;
 use crate::options::Options;
+use crate::parallel::{cores, in_parallel};
 use crate::project::{Project, Slot};
 use crate::scratch::Scratch;
 use crate::snapshot::Snapshot;
 use crate::targets::{self, Test};
 use crate::toolchain::Toolchain;
-use crate::{catalog, doctests, shim, store};
+use crate::{catalog, doctests, store};
 use std::fs;
 use std::path::{Path, PathBuf};
 use value_spectra::internal::{Catalog, Outcome};
@@ -32,12 +33,24 @@ pub struct Build {
 }
 
 impl Project<'_> {
+    /// Builds the base version and the new one at once, since one build seldom keeps the cores busy.
+    pub fn build_both(&self, [base, new]: [&Snapshot; 2], options: &Options) -> Result<[Build; 2]> {
+        let versions = [(new, Slot::New), (base, Slot::Base)];
+        let job =
+            |&(snapshot, slot): &(&Snapshot, Slot)| Result::Ok(self.build(snapshot, slot, options));
+        let mut builds =
+            in_parallel(&versions, options.build_jobs.map_or_else(cores, usize::from), job)?
+                .into_iter();
+        let [new, base] = [(); 2].map(|()| builds.next().expect("each version has a result"));
+        let new = new?;
+        Ok([base?, new])
+    }
+
     /// Copies, instruments and builds `snapshot`.
     pub fn build(&self, snapshot: &Snapshot, slot: Slot, options: &Options) -> Result<Build> {
         self.progress.status("Building", &snapshot.label);
         let (own, shims, notes) =
-            (self.store.subfolder(slot.name())?, self.store.subfolder("bin")?, self.notes()?);
-        shim::install(&shims)?;
+            (self.store.subfolder(slot.name())?, self.store.subfolder("bin")?, &self.notes);
         let scratch = Scratch::new(&own, &self.repository.root);
         scratch.lay(snapshot)?;
         let (folder, manifest) =
@@ -60,10 +73,7 @@ impl Project<'_> {
 
         let degraded_path =
             notes.join(format!("degraded-{:016x}.json", store::hash(&toolchain.version)));
-        let mut degraded: Degraded = fs::read(&degraded_path)
-            .ok()
-            .and_then(|json| serde_json::from_slice(&json).ok())
-            .unwrap_or_default();
+        let mut degraded = Degraded::read(&degraded_path);
         let site = Site {
             project: self,
             cargo: &cargo,
@@ -72,8 +82,7 @@ impl Project<'_> {
             workspace: metadata.workspace_root.as_std_path(),
         };
         let (built, recorder) = site.compile(&mut sources, &mut degraded)?;
-        fs::write(&degraded_path, serde_json::to_vec(&degraded).doing("write", &degraded_path)?)
-            .doing("write", &degraded_path)?;
+        degraded.add_to(&degraded_path)?;
 
         let catalog = catalog::list(
             &snapshot.label,
@@ -82,6 +91,7 @@ impl Project<'_> {
             &built,
             &toolchain.configuration()?,
             &degraded,
+            options,
         );
         let concealed =
             sources.rewritten.values().flat_map(|file| file.concealed.clone()).collect();
@@ -107,15 +117,6 @@ impl Project<'_> {
             concealed,
             runner_variable,
         })
-    }
-
-    /// The folder for what only this very program can reuse.
-    fn notes(&self) -> Result<PathBuf> {
-        let name = format!("notes/{:016x}", self.program);
-        if !self.store.folder.join(&name).is_dir() {
-            store::remove(&self.store.folder.join("notes"))?;
-        }
-        self.store.subfolder(&name)
     }
 }
 

@@ -83,6 +83,7 @@ impl Cargo<'_> {
         command
             .args(&self.options.cargo)
             .args(self.options.platform.iter().flat_map(|platform| ["--target", platform]));
+        command.args(self.options.build_jobs.map(|jobs| format!("--jobs={jobs}")));
         command.env("RUSTC_WRAPPER", self.shims.join(shim::WRAPPER)).env(shim::RECORDER, recorder);
         command.env(shim::INNER_WRAPPER, self.toolchain.wrapper.clone().unwrap_or_default());
         // Cargo splits a runner at spaces, so the probe is found through PATH.

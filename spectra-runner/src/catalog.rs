@@ -4,6 +4,7 @@ use crate::cargo::Built;
 use crate::degrade::Degraded;
 use crate::instrument::Sources;
 use crate::modules::Use;
+use crate::options::Options;
 use cargo_metadata::Metadata;
 use cargo_metadata::cargo_platform::{Cfg, CfgExpr};
 use std::collections::HashMap;
@@ -21,6 +22,7 @@ pub(crate) fn list(
     built: &Built,
     common: &[Cfg],
     degraded: &Degraded,
+    options: &Options,
 ) -> Catalog {
     let configurations = configurations(built, common);
     let mut catalog = Catalog {
@@ -60,12 +62,14 @@ pub(crate) fn list(
         let units = sources.rewritten.get(path).into_iter().flat_map(|file| &file.units);
         let compiled =
             units.filter(|unit| unit.kind != Kind::Type && is_compiled(&unit.conditions));
-        catalog.functions.extend(compiled.map(|unit| function(unit, name, degraded)));
+        // The source may hold the very text that is to be redacted.
+        let lines: Vec<_> = file.text.lines().filter(|_| options.redact.is_empty()).collect();
+        catalog.functions.extend(compiled.map(|unit| function(unit, name, &lines, degraded)));
     }
     catalog
 }
 
-fn function(unit: &Unit, file: &str, degraded: &Degraded) -> Function {
+fn function(unit: &Unit, file: &str, lines: &[&str], degraded: &Degraded) -> Function {
     let seen = match unit.level {
         Level::Full => None,
         Level::Result => Some("its arguments are not read at exit"),
@@ -86,6 +90,11 @@ fn function(unit: &Unit, file: &str, degraded: &Degraded) -> Function {
         is_recorded: unit.level != Level::Off,
         limit: seen.zip(reason).map(|(seen, reason)| format!("{seen}: {reason}")),
         constants: unit.constants.clone(),
+        source: lines
+            .get(unit.line.saturating_sub(1) as usize..unit.last_line as usize)
+            .filter(|_| !unit.is_test && unit.parent.is_none())
+            .unwrap_or_default()
+            .join("\n"),
     }
 }
 

@@ -1,11 +1,14 @@
 //! Maps each compile error to the function or type that it is in, and wraps that one more lightly.
 
+use crate::error::{Doing, Result};
 use crate::instrument::Sources;
 use crate::scratch::Scratch;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 use serde::{Deserialize, Serialize};
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use value_spectra_instrument::source::{Kind, Level, Unit};
 
 /// What did not compile when fully wrapped. Both versions share it, and it lasts between runs.
@@ -97,7 +100,38 @@ impl Locator<'_> {
     }
 }
 
+/// Both versions may be building at once.
+static FILE: Mutex<()> = Mutex::new(());
+
 impl Degraded {
+    /// What earlier builds learnt, if anything.
+    pub fn read(path: &Path) -> Degraded {
+        let _turn = FILE.lock();
+        Degraded::parse(path)
+    }
+
+    fn parse(path: &Path) -> Degraded {
+        std::fs::read(path)
+            .ok()
+            .and_then(|json| serde_json::from_slice(&json).ok())
+            .unwrap_or_default()
+    }
+
+    pub fn add_to(&self, path: &Path) -> Result<()> {
+        let _turn = FILE.lock();
+        let (mut all, own) = (Degraded::parse(path), self.clone());
+        match own.fallback.is_some().cmp(&all.fallback.is_some()) {
+            // What failed with one recorder says nothing of the other.
+            Ordering::Greater => all = own,
+            Ordering::Less => {}
+            Ordering::Equal => {
+                all.units.extend(own.units);
+                all.files.extend(own.files);
+            }
+        }
+        std::fs::write(path, serde_json::to_vec(&all).doing("write", path)?).doing("write", path)
+    }
+
     /// Lightens the units that `errors` are in, and returns how many there were.
     pub fn lighten_units(&mut self, errors: &[Diagnostic], locator: &Locator<'_>) -> usize {
         let culprits: BTreeMap<_, _> = errors

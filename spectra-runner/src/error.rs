@@ -90,7 +90,8 @@ impl Error {
 }
 
 /// Says what a failed file operation was for.
-pub(crate) trait Doing<T> {
+pub trait Doing<T> {
+    /// The failure as "cannot `action` `path`".
     fn doing(self, action: &'static str, path: impl AsRef<Path>) -> Result<T>;
 }
 

@@ -10,6 +10,7 @@ mod degrade;
 mod doctests;
 mod error;
 mod git;
+mod home;
 mod instrument;
 mod modules;
 mod options;
@@ -26,8 +27,9 @@ mod targets;
 mod toolchain;
 
 pub use build::Build;
-pub use error::{Error, Result};
+pub use error::{Doing, Error, Result};
 pub use git::Revision;
+pub use home::Home;
 pub use options::{Options, Partition, Progress};
 pub use parallel::in_parallel;
 pub use process::interrupt;

@@ -13,6 +13,8 @@ pub struct Options {
     pub cargo_global: Vec<String>,
     /// Cargo's flags that choose targets, but for `--doc`.
     pub targets: Vec<String>,
+    /// How many crates cargo builds at once.
+    pub build_jobs: Option<std::num::NonZeroUsize>,
     /// Run doctests.
     pub doc: bool,
     /// The platform given with `--target`.

@@ -18,6 +18,8 @@ pub struct Project<'a> {
     pub(crate) store: Store,
     /// The hash of this program.
     pub(crate) program: u64,
+    /// The folder for what only this very program can reuse.
+    pub(crate) notes: PathBuf,
     /// Hears what is going on.
     pub progress: &'a dyn Progress,
 }
@@ -58,35 +60,24 @@ impl<'a> Project<'a> {
         let package = manifest.parent().unwrap_or(&manifest);
         let repository = Repository::discover(package)?;
         let program = env::current_exe().and_then(std::fs::read).doing("read", "this program")?;
+        let (store, program) = (Store::open(&repository.root, progress)?, hash(&program));
+        crate::shim::install(&store.subfolder("bin")?)?;
+        let notes = format!("notes/{program:016x}");
+        if !store.folder.join(&notes).is_dir() {
+            crate::store::remove(&store.folder.join("notes"))?;
+        }
         Ok(Project {
             folder: relative(
                 if here.starts_with(&repository.root) { &here } else { package },
                 &repository.root,
             ),
             manifest: relative(&manifest, &repository.root),
-            store: Store::open(&repository.root, progress)?,
-            program: hash(&program),
+            notes: store.subfolder(&notes)?,
+            store,
+            program,
             repository,
             progress,
         })
-    }
-
-    /// The root of the workspace in the user's working tree.
-    pub fn workspace(&self) -> PathBuf {
-        let manifest = self.repository.root.join(&self.manifest);
-        let mut command =
-            std::process::Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-        command
-            .args(["locate-project", "--workspace", "--message-format", "plain", "--manifest-path"])
-            .arg(&manifest);
-        // The working tree's manifest may be broken while two commits are compared.
-        let root = crate::process::text(&mut command).map_or(manifest, PathBuf::from);
-        root.parent().unwrap_or(&root).to_owned()
-    }
-
-    /// The text of a version's file, by its path from `workspace`.
-    pub fn source(&self, snapshot: &Snapshot, workspace: &Path, file: &str) -> Option<String> {
-        snapshot.text(&relative(workspace, &self.repository.root).join(file))
     }
 
     /// The commit that git knows by `name`. `A...B` and `A...` are a merge base.

@@ -99,7 +99,8 @@ impl Build {
         command
             .env_remove(&self.runner_variable)
             .env_remove(shim::DOCTEST_LOG)
-            .env("INSTA_UPDATE", "no");
+            .env("INSTA_UPDATE", "no")
+            .env("SPECTRA_UPDATE", "no");
         let light = match attempt.detail {
             Detail::Structure => "structure",
             Detail::Calls => "calls",

@@ -42,6 +42,16 @@ fn folder_of(repository: &Path) -> PathBuf {
     home().join(format!("{:012x}", hash(&repository) >> 16))
 }
 
+/// A folder of a repository's store that is used without its lock.
+pub(crate) fn unlocked(repository: &Path, name: &str) -> Result<PathBuf> {
+    let (folder, lock) =
+        (folder_of(repository).join(name), folder_of(repository).with_extension("lock"));
+    fs::create_dir_all(&folder).doing("create", &folder)?;
+    // Pruning goes by the lock files.
+    File::options().append(true).create(true).open(&lock).doing("create", &lock)?;
+    Ok(folder)
+}
+
 impl Store {
     pub fn open(repository: &Path, progress: &dyn Progress) -> Result<Store> {
         let store = Store::lock(&folder_of(repository), progress)?;

@@ -1,7 +1,7 @@
 //! Runs a test that seems to deviate again, until the deviation is gone or beyond doubt.
 
 use crate::subject::Subject;
-use value_spectra::internal::Outcome;
+use value_spectra::internal::{Case, Outcome};
 use value_spectra_compare::internal::{Comparer, Verdict};
 use value_spectra_runner::Result;
 
@@ -18,7 +18,7 @@ pub(crate) fn confirm<'b>(
     comparer: &Comparer<'_>,
     mut base: Subject<'b>,
     mut new: Subject<'b>,
-) -> Result<Verdict> {
+) -> Result<(Verdict, [Case; 2])> {
     let judge =
         |base: &Subject<'_>, new: &Subject<'_>| comparer.case(Some(&base.case), Some(&new.case));
     let mut verdict = judge(&base, &new)?;
@@ -62,7 +62,7 @@ pub(crate) fn confirm<'b>(
         verdict = judge(&base, &new)?;
     }
     verdict.test.note = verdict.test.note.or(note);
-    Ok(verdict)
+    Ok((verdict, [base.case, new.case]))
 }
 
 /// With `n` more runs of each version, a coin's toss survives once in `2^(2n + 1)` times.

@@ -4,55 +4,56 @@
 
 use crate::confirm::{confirm, needs_confirming};
 use crate::subject::Subject;
-use crate::{Criteria, Plan, for_each_test};
+use crate::{Criteria, Keeper, Plan, for_each_test};
 use std::collections::{BTreeMap, BTreeSet};
-use value_spectra::internal::{Archive, ArchiveWriter, Case, CaseId};
+use value_spectra::internal::{Archive, ArchiveWriter, Case, CaseId, Catalog};
 use value_spectra_compare::internal::{Comparer, Conclusion, Verdict};
 use value_spectra_runner::{Build, Project, Result, Slot, Snapshot, Test};
 
-/// Compares `base` with `new`. With `reuse`, a stored recording of `base` stands in for it until a
-/// test differs.
-pub fn diff(
-    project: &Project<'_>,
-    [base, new]: [&Snapshot; 2],
-    plan: &Plan,
-    criteria: &Criteria,
-    reuse: bool,
-) -> Result<Conclusion> {
-    let place = project.cached_recording(base, &plan.options, &(plan.seeded, plan.timeout))?;
-    // A stored recording that does not open is made again.
-    let stored = place.as_ref().filter(|_| reuse).and_then(|path| Archive::open(path).ok());
-    let new_build = project.build(new, Slot::New, &plan.options)?;
-    let suite = Suite { project, plan, criteria, new: &new_build, new_tests: by_id(&new_build) };
-    let Some(stored) = stored else {
-        let base_build = project.build(base, Slot::Base, &plan.options)?;
-        let comparer = suite.comparer(&base_build.catalog);
-        let ids: BTreeSet<_> =
-            base_build.tests.iter().chain(&new_build.tests).map(|test| &test.id).collect();
-        let writer = place.as_deref().map(ArchiveWriter::create).transpose()?;
-        let verdicts =
-            suite.run_both(&comparer, &base_build, &Vec::from_iter(ids), writer.as_ref())?;
-        writer.map(|writer| writer.finish(&base_build.catalog)).transpose()?;
-        return Ok(comparer.conclude(verdicts));
-    };
-    project.progress.status("Reusing", &format!("the recording of {}", base.label));
-    let comparer = suite.comparer(&stored.catalog);
-    let ids: BTreeSet<_> = stored.ids().chain(suite.new_tests.keys().copied()).collect();
-    let ids = Vec::from_iter(ids);
-    let screened = ids.iter().copied().zip(suite.run_new(&comparer, &stored, &ids)?);
-    let (doubtful, settled): (Vec<_>, Vec<_>) =
-        screened.partition(|(_, verdict)| needs_confirming(verdict));
-    let mut verdicts: Vec<_> = settled.into_iter().map(|test| test.1).collect();
-    if !doubtful.is_empty() {
-        let base_build = project.build(base, Slot::Base, &plan.options)?;
-        verdicts.append(&mut suite.run_both(
-            &comparer,
-            &base_build,
-            &doubtful.iter().map(|test| test.0).collect::<Vec<_>>(),
-            None,
-        )?);
+/// A comparison to make.
+pub struct Diff<'a> {
+    /// The workspace.
+    pub project: &'a Project<'a>,
+    /// The base version and the new one.
+    pub versions: [&'a Snapshot; 2],
+    /// How to run the tests.
+    pub plan: &'a Plan,
+    /// How to judge them.
+    pub criteria: &'a Criteria,
+    /// Let a stored recording of the base stand in for it until a test differs.
+    pub reuse: bool,
+}
+
+impl Diff<'_> {
+    /// Compares the versions, and leaves what differs with `keeper`.
+    pub fn run(&self, keeper: Keeper) -> Result<Conclusion> {
+        let Diff { project, versions: [base, new], plan, .. } = *self;
+        let place = project.cached_recording(base, &plan.options, &(plan.seeded, plan.timeout))?;
+        // A stored recording that does not open is made again.
+        let stored =
+            place.as_ref().filter(|_| self.reuse).and_then(|path| Archive::open(path).ok());
+        let Some(stored) = stored else {
+            let [base, new] = project.build_both(self.versions, &plan.options)?;
+            let suite = Suite::new(self, &base.catalog, &new, keeper);
+            let ids: BTreeSet<_> =
+                base.tests.iter().chain(&new.tests).map(|test| &test.id).collect();
+            let writer = place.as_deref().map(ArchiveWriter::create).transpose()?;
+            let verdicts = suite.run_both(&base, &Vec::from_iter(ids), writer.as_ref())?;
+            writer.map(|writer| writer.finish(&base.catalog)).transpose()?;
+            return suite.conclude(verdicts);
+        };
+        let new = project.build(new, Slot::New, &plan.options)?;
+        project.progress.status("Reusing", &format!("the recording of {}", base.label));
+        let suite = Suite::new(self, &stored.catalog, &new, keeper);
+        let (doubtful, mut verdicts): (Vec<_>, Vec<_>) =
+            suite.screen(&stored)?.into_iter().partition(needs_confirming);
+        if !doubtful.is_empty() {
+            let base = project.build(base, Slot::Base, &plan.options)?;
+            let ids: Vec<_> = doubtful.iter().map(|verdict| &verdict.test.id).collect();
+            verdicts.append(&mut suite.run_both(&base, &ids, None)?);
+        }
+        suite.conclude(verdicts)
     }
-    Ok(comparer.conclude(verdicts))
 }
 
 fn by_id(build: &Build) -> BTreeMap<&CaseId, &Test> {
@@ -60,73 +61,86 @@ fn by_id(build: &Build) -> BTreeMap<&CaseId, &Test> {
 }
 
 struct Suite<'a> {
-    project: &'a Project<'a>,
-    plan: &'a Plan,
-    criteria: &'a Criteria,
+    diff: &'a Diff<'a>,
+    base: &'a Catalog,
     new: &'a Build,
     new_tests: BTreeMap<&'a CaseId, &'a Test>,
+    comparer: Comparer<'a>,
+    keeper: Keeper,
 }
 
 impl<'a> Suite<'a> {
-    fn comparer(&self, base: &'a value_spectra::internal::Catalog) -> Comparer<'a> {
-        Comparer::new(base, &self.new.catalog, self.criteria.spectrum, &self.criteria.rules)
+    fn new(diff: &'a Diff<'a>, base: &'a Catalog, new: &'a Build, keeper: Keeper) -> Suite<'a> {
+        let comparer =
+            Comparer::new(base, &new.catalog, diff.criteria.spectrum, &diff.criteria.rules);
+        Suite { diff, base, new, new_tests: by_id(new), comparer, keeper }
     }
 
     fn start_new(&self, id: &CaseId, base: Option<&Case>) -> Result<Option<Subject<'a>>> {
-        self.new_tests
-            .get(id)
-            .map(|test| Subject::start(self.new, test, self.plan, base.map(Case::first)))
-            .transpose()
+        let start = |test| Subject::start(self.new, test, self.diff.plan, base.map(Case::first));
+        self.new_tests.get(id).copied().map(start).transpose()
     }
 
-    fn announce(&self, ids: &[&CaseId], place: &str) {
+    fn for_each(
+        &self,
+        ids: &[&CaseId],
+        place: &str,
+        job: impl Fn(&CaseId) -> Result<Verdict> + Sync,
+    ) -> Result<Vec<Verdict>> {
         let count = ids
             .iter()
             .filter(|id| self.new_tests.get(**id).is_some_and(|test| test.excuse.is_none()))
             .count();
-        self.project.progress.status(
+        let progress = self.diff.project.progress;
+        progress.status(
             "Running",
             &format!("{count} {} on {place}", if count == 1 { "test" } else { "tests" }),
         );
+        for_each_test(ids, self.diff.plan.jobs, progress, |id| job(id))
     }
 
-    fn run_new(
-        &self,
-        comparer: &Comparer<'_>,
-        stored: &Archive,
-        ids: &[&CaseId],
-    ) -> Result<Vec<Verdict>> {
-        self.announce(ids, &self.new.catalog.label);
-        for_each_test(ids, self.plan.jobs, self.project.progress, |id| {
+    /// Runs each test once on the new version.
+    fn screen(&self, stored: &Archive) -> Result<Vec<Verdict>> {
+        let ids: BTreeSet<_> = stored.ids().chain(self.new_tests.keys().copied()).collect();
+        self.for_each(&Vec::from_iter(ids), &self.new.catalog.label, |id| {
             let base = stored.case(id)?;
-            let new = self.start_new(id, base.as_ref())?;
-            Ok(comparer.case(base.as_ref(), new.as_ref().map(|new| &new.case))?)
+            let new = self.start_new(id, base.as_ref())?.map(|new| new.case);
+            let verdict = self.comparer.case(base.as_ref(), new.as_ref())?;
+            if !needs_confirming(&verdict) {
+                self.keeper.add(&verdict, [base.as_ref(), new.as_ref()])?;
+            }
+            Ok(verdict)
         })
     }
 
     fn run_both(
         &self,
-        comparer: &Comparer<'_>,
         base_build: &'a Build,
         ids: &[&CaseId],
         store: Option<&ArchiveWriter>,
     ) -> Result<Vec<Verdict>> {
-        self.announce(ids, "both versions");
         let base_tests = by_id(base_build);
-        for_each_test(ids, self.plan.jobs, self.project.progress, |id| {
+        self.for_each(ids, "both versions", |id| {
             let base = base_tests
                 .get(id)
-                .map(|test| Subject::start(base_build, test, self.plan, None))
+                .map(|test| Subject::start(base_build, test, self.diff.plan, None))
                 .transpose()?;
             let base_case = base.as_ref().map(|base| &base.case);
             store.zip(base_case).map(|(store, case)| store.add(case)).transpose()?;
-            match (self.start_new(id, base_case)?, base) {
-                (Some(new), Some(base)) => confirm(comparer, base, new),
-                (new, base) => Ok(comparer.case(
-                    base.as_ref().map(|base| &base.case),
-                    new.as_ref().map(|new| &new.case),
-                )?),
-            }
+            let (verdict, cases) = match (self.start_new(id, base_case)?, base) {
+                (Some(new), Some(base)) => confirm(&self.comparer, base, new)
+                    .map(|(verdict, cases)| (verdict, cases.map(Some)))?,
+                (new, base) => {
+                    let cases = [base, new].map(|subject| Some(subject?.case));
+                    (self.comparer.case(cases[0].as_ref(), cases[1].as_ref())?, cases)
+                }
+            };
+            self.keeper.add(&verdict, cases.each_ref().map(Option::as_ref)).map(|()| verdict)
         })
+    }
+
+    fn conclude(self, verdicts: Vec<Verdict>) -> Result<Conclusion> {
+        let conclusion = self.comparer.conclude(verdicts);
+        self.keeper.finish([self.base, &self.new.catalog], &conclusion).map(|()| conclusion)
     }
 }

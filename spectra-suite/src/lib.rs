@@ -2,11 +2,13 @@
 
 mod confirm;
 mod diff;
+mod last;
 mod record;
 mod stored;
 mod subject;
 
-pub use diff::diff;
+pub use diff::Diff;
+pub use last::{Blamed, Keeper, Last};
 pub use record::{Recorded, record};
 pub use stored::compare_stored;
 

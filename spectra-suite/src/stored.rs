@@ -1,6 +1,6 @@
 //! Compares stored recordings, each of which may be in parts.
 
-use crate::{Criteria, for_each_test};
+use crate::{Criteria, Keeper, for_each_test};
 use std::collections::BTreeSet;
 use value_spectra::internal::{Archive, Case, CaseId, Outcome};
 use value_spectra_compare::internal::{Comparer, Conclusion};
@@ -12,15 +12,19 @@ pub fn compare_stored(
     criteria: &Criteria,
     jobs: usize,
     progress: &dyn Progress,
+    keeper: Keeper,
 ) -> Result<Conclusion> {
     let comparer =
         Comparer::new(&base[0].catalog, &new[0].catalog, criteria.spectrum, &criteria.rules);
     let ids: BTreeSet<_> = base.iter().chain(new).flat_map(Archive::ids).collect();
     let verdicts = for_each_test(&Vec::from_iter(ids), jobs, progress, |id| {
-        Ok(comparer.case(find(base, id)?.as_ref(), find(new, id)?.as_ref())?)
+        let cases = [find(base, id)?, find(new, id)?];
+        let verdict = comparer.case(cases[0].as_ref(), cases[1].as_ref())?;
+        keeper.add(&verdict, cases.each_ref().map(Option::as_ref)).map(|()| verdict)
     })?;
     let mut conclusion = comparer.conclude(verdicts);
     conclusion.notes.push("stored recordings cannot be run again: only the noise seen while recording is set aside, and a budget may hide a root".to_owned());
+    keeper.finish([&base[0].catalog, &new[0].catalog], &conclusion)?;
     Ok(conclusion)
 }
 

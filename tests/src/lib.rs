@@ -1,5 +1,8 @@
 //! Temporary git repositories, and the real `cargo-spectra` to run in them.
 
+mod machine;
+
+pub use machine::{is_installed, is_root, wait_until};
 use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -165,7 +168,10 @@ impl Repo {
             .arg("spectra")
             .args(arguments)
             .env("SPECTRA_CACHE_DIR", self.outer.path().join("cache"));
-        command.env_remove("CARGO_TERM_COLOR").env_remove("RUST_BACKTRACE");
+        command
+            .env_remove("CARGO_TERM_COLOR")
+            .env_remove("RUST_BACKTRACE")
+            .env_remove("GITHUB_ACTIONS");
         command
     }
 

@@ -1,10 +1,13 @@
 //! `cargo xtask`: the project's own tasks.
 
+mod calls;
 mod exposure;
 mod mutants;
 mod published;
 mod releases;
+mod suites;
 mod table;
+mod usage;
 
 use clap::{Args, Parser, ValueEnum};
 use std::path::PathBuf;
@@ -42,6 +45,12 @@ enum Part {
     Exposure,
     /// Mutants on top of refactored releases
     Releases,
+    /// One call's time and size, beside tracing and uftrace, which must be installed
+    Calls,
+    /// The first diff against a cold `cargo test`
+    FirstDiff,
+    /// The size of recordings, and memory as a suite grows
+    Sizes,
 }
 
 impl Evaluate {
@@ -73,5 +82,8 @@ fn evaluate(options: &Evaluate) -> anyhow::Result<()> {
     parts.iter().try_for_each(|part| match part {
         Part::Exposure => exposure::run_all(options),
         Part::Releases => releases::run_all(options),
+        Part::Calls => calls::run_all(),
+        Part::FirstDiff => suites::first_diffs(options),
+        Part::Sizes => suites::sizes(),
     })
 }

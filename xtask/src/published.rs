@@ -13,12 +13,16 @@ pub struct Published {
     pub name: &'static str,
     pub version: &'static str,
     /// The dev-dependencies that its tests need. The rest serve benchmarks, which are left out.
-    pub test_dependencies: &'static [&'static str],
+    test_dependencies: &'static [&'static str],
 }
 
 impl Published {
     pub const fn new(name: &'static str, version: &'static str) -> Published {
         Published { name, version, test_dependencies: &[] }
+    }
+
+    pub const fn testing_with(self, test_dependencies: &'static [&'static str]) -> Published {
+        Published { test_dependencies, ..self }
     }
 
     /// A repository whose one commit is this version.

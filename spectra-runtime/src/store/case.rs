@@ -108,6 +108,8 @@ pub struct Run {
     pub stderr: String,
     /// What a reader should know of how it was recorded.
     pub note: Option<String>,
+    /// The tests that ran before it in its process, since it does not pass alone.
+    pub after: Vec<String>,
     /// How much was captured.
     pub capture: Capture,
     /// Recording stopped before the test did.
@@ -147,6 +149,7 @@ impl Run {
             stdout: String::new(),
             stderr: String::new(),
             note: None,
+            after: vec![],
             capture: journal.capture,
             is_cut_short: journal.is_cut_short,
             digest: streams.iter().fold(0, |all, stream| {

@@ -45,6 +45,8 @@ pub struct Function {
     pub limit: Option<String>,
     /// The constants that it may name.
     pub constants: Vec<String>,
+    /// Its lines. Empty for closures and test code, and where they are not known.
+    pub source: String,
 }
 
 /// A constant or static.

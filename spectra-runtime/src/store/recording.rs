@@ -99,6 +99,12 @@ impl Recording {
         self.cases.iter().fold(0, |sum, case| case.first().capture.skipped.saturating_add(sum))
     }
 
+    /// `case` must be one whose calls can be read.
+    #[doc(hidden)]
+    pub fn of_case(catalog: Catalog, case: Case) -> Recording {
+        Recording { catalog, cases: vec![case] }
+    }
+
     #[doc(hidden)]
     pub fn parts(&self) -> (&Catalog, &[Case]) {
         (&self.catalog, &self.cases)

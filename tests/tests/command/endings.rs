@@ -1,7 +1,6 @@
 //! However a test ends, it keeps its calls and gets its root.
 
 use spectra_tests::Repo;
-use std::time::Duration;
 
 #[test]
 fn a_panic_an_abort_an_overflow_an_exit_and_a_hang() {
@@ -49,19 +48,16 @@ fn an_interrupt_leaves_nothing_running() {
         .stderr(std::process::Stdio::null())
         .spawn()
         .unwrap();
-    let eventually = |holds: &dyn Fn() -> bool| {
-        (0..2400).any(|_| holds() || (std::thread::sleep(Duration::from_millis(50)), false).1)
-    };
-    assert!(
-        eventually(&|| std::fs::read_to_string(&pid_file).is_ok_and(|pid| pid.ends_with('\n')))
-    );
+    spectra_tests::wait_until(|| {
+        std::fs::read_to_string(&pid_file).is_ok_and(|pid| pid.ends_with('\n'))
+    });
     spectra_tests::run(
         std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", running.id())]),
     );
     assert_eq!(running.wait().unwrap().code(), Some(130));
     let status = format!("/proc/{}/status", std::fs::read_to_string(&pid_file).unwrap().trim());
-    assert!(eventually(
-        &|| std::fs::read_to_string(&status).map_or(true, |status| status.contains("zombie"))
-    ));
+    spectra_tests::wait_until(|| {
+        std::fs::read_to_string(&status).map_or(true, |status| status.contains("zombie"))
+    });
     repo.write("src/lib.rs", crate::PRICES).commit().diff(&[]).assert_quiet();
 }

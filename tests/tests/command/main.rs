@@ -1,11 +1,14 @@
 //! The real `cargo-spectra`, on whole temporary projects.
 
+mod baselines;
 mod capture;
 mod endings;
+mod formats;
 mod hazards;
 mod locating;
 mod noise;
 mod refusals;
+mod review;
 mod rules;
 mod workflow;
 mod workspaces;

@@ -1,0 +1,66 @@
+//! `accept`.
+
+use crate::arguments::Accept;
+use crate::progress::Terminal;
+use crate::settings::Settings;
+use crate::{Ending, Refusal};
+use anyhow::Result;
+use value_spectra_compare::internal::Accepted;
+use value_spectra_runner::{Home, Progress};
+use value_spectra_suite::Blamed;
+
+pub fn run(arguments: &Accept, terminal: &Terminal) -> Result<Ending> {
+    anyhow::ensure!(
+        !arguments.reason.trim().is_empty(),
+        "`--reason` must say why the change is intended"
+    );
+    let home = Home::find(arguments.manifest_path.as_deref())?;
+    let (last, settings) = (super::last(&home)?, Settings::find(&home.workspace)?);
+    let findings: Vec<_> = last.roots.iter().filter(|root| root.is_finding).collect();
+    super::require(!findings.is_empty(), || Refusal {
+        cause: "the last comparison found no root to accept".to_owned(),
+        hint: "a newly failing test cannot be accepted; change the test",
+    })?;
+    let mut chosen = if arguments.all { findings.clone() } else { vec![] };
+    if !arguments.all && arguments.functions.is_empty() {
+        chosen.push(only(&findings, &findings, "was named")?);
+    }
+    for pattern in &arguments.functions {
+        let matcher = pattern.matcher();
+        let matching: Vec<_> =
+            findings.iter().copied().filter(|root| matcher.is_match(&root.function)).collect();
+        chosen.push(only(&matching, &findings, &format!("matches `{pattern}`"))?);
+    }
+    let mut added = Vec::new();
+    for root in chosen {
+        let covers = |known: &Accepted| {
+            known.function == root.function && root.behaviours.is_subset(&known.behaviours)
+        };
+        if settings.rules.accepted.iter().chain(&added).any(covers) {
+            terminal.status("Fresh", &format!("{} is accepted already", root.function));
+        } else {
+            added.push(Accepted {
+                function: root.function.clone(),
+                behaviours: root.behaviours.clone(),
+            });
+        }
+    }
+    settings.accept(&added, &arguments.reason)?;
+    added.iter().for_each(|accepted| {
+        terminal
+            .status("Accepted", &format!("{}, in {}", accepted.function, settings.path.display()))
+    });
+    terminal.finish();
+    Ok(Ending::Quiet)
+}
+
+fn only<'r>(matching: &[&'r Blamed], all: &[&Blamed], said: &str) -> Result<&'r Blamed, Refusal> {
+    let [root] = matching else {
+        let names: String = all.iter().map(|root| format!("\n  {}", root.function)).collect();
+        return Err(Refusal {
+            cause: format!("no single root {said}; the last comparison found:{names}"),
+            hint: "name a root by its path, or pass `--all`",
+        });
+    };
+    Ok(root)
+}

@@ -1,0 +1,47 @@
+//! `compare`.
+
+use crate::Ending;
+use crate::arguments::Compare;
+use crate::judge::Judge;
+use crate::plan::cores;
+use crate::progress::Terminal;
+use anyhow::{Context, Result};
+use std::path::Path;
+use value_spectra::internal::Archive;
+use value_spectra_runner::Options;
+use value_spectra_suite::compare_stored;
+
+pub fn run(arguments: &Compare, terminal: &Terminal) -> Result<Ending> {
+    let judge = Judge::new(&arguments.judging, None, terminal)?;
+    let (base, new) = (parts(&arguments.old)?, parts(&arguments.new)?);
+    let conclusion =
+        compare_stored([&base, &new], &judge.criteria(), cores(), terminal, judge.keeper()?)?;
+    judge.conclude(conclusion, &Options::default(), false)
+}
+
+/// The recording at `path`, or those in the folder at `path`.
+fn parts(path: &Path) -> Result<Vec<Archive>> {
+    if !path.is_dir() {
+        return Ok(vec![Archive::open(path)?]);
+    }
+    let entries = path
+        .read_dir()
+        .and_then(|entries| entries.collect::<Result<Vec<_>, _>>())
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    let mut files: Vec<_> = entries
+        .iter()
+        .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        .map(|entry| entry.path())
+        .collect();
+    files.sort();
+    let parts = files.iter().map(|file| Archive::open(file)).collect::<Result<Vec<_>, _>>()?;
+    anyhow::ensure!(!parts.is_empty(), "{} holds no recording", path.display());
+    let is_one_version =
+        parts.iter().all(|part| part.catalog.functions == parts[0].catalog.functions);
+    anyhow::ensure!(
+        is_one_version,
+        "the recordings in {} are not parts of one version",
+        path.display()
+    );
+    Ok(parts)
+}

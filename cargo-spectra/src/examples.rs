@@ -1,0 +1,34 @@
+//! The examples under each `--help`.
+
+pub const DIFF: &str = "\
+Examples:
+  cargo spectra diff                    What did my uncommitted edits change?
+  cargo spectra diff main...            What does this branch change?
+  cargo spectra diff v1.0 v1.1 -p core  Two revisions, one package
+  cargo spectra diff -- parse           Only the tests whose name has `parse`
+  cargo spectra diff --open             Review the result in a browser
+
+Exit codes: 0 nothing found, 1 findings, 2 could not compare";
+
+pub const SHOW: &str = "\
+Examples:
+  cargo spectra show                                     The first test of the first root
+  cargo spectra show parses -f Lexer::next --depth 2     One function's calls, and their callees
+  cargo spectra show --recording base.spectra parses     One version alone
+  cargo spectra show --recording base.spectra parses --spectrum count";
+
+pub const ACCEPT: &str = "\
+Examples:
+  cargo spectra accept round_cents --reason 'halves now round to even'
+  cargo spectra accept --all --reason 'the new tariff'";
+
+pub const RECORD: &str = "\
+Examples:
+  cargo spectra record main -o base.spectra
+  cargo spectra record --partition hash:1/2 -o parts/1
+  cargo spectra compare base.spectra parts --format markdown";
+
+pub const COMPLETIONS: &str = "\
+Examples:
+  cargo spectra completions bash > ~/.local/share/bash-completion/completions/cargo-spectra
+  cargo spectra completions zsh > ~/.zfunc/_cargo-spectra";

@@ -1,0 +1,115 @@
+//! From a comparison to its report and exit code.
+
+use crate::arguments::{Format, Judging};
+use crate::commands::{no_tests, nothing_recorded, require};
+use crate::progress::Terminal;
+use crate::settings::Settings;
+use crate::{Ending, Refusal, output};
+use anyhow::Result;
+use std::path::Path;
+use value_spectra::internal::Outcome;
+use value_spectra_compare::internal::{Conclusion, Filter};
+use value_spectra_report::{self as report, Report, Trees};
+use value_spectra_runner::{Home, Options, Progress};
+use value_spectra_suite::{Criteria, Keeper, Last};
+
+/// A page has the trees of so many roots, with so many bytes of each value.
+const PAGE_TREES: usize = 25;
+const PAGE_WIDTH: usize = 1000;
+
+pub struct Judge<'a> {
+    pub settings: Settings,
+    pub home: Home,
+    judging: &'a Judging,
+    terminal: &'a Terminal,
+}
+
+impl<'a> Judge<'a> {
+    /// Refuses bad flags and settings before any work is done.
+    pub fn new(
+        judging: &'a Judging,
+        manifest: Option<&Path>,
+        terminal: &'a Terminal,
+    ) -> Result<Judge<'a>> {
+        output::check(judging.output.as_deref())?;
+        anyhow::ensure!(
+            !judging.open || judging.format == Format::Html,
+            "`--open` is for `--format html`"
+        );
+        let home = Home::find(manifest)?;
+        Ok(Judge { settings: Settings::find(&home.workspace)?, home, judging, terminal })
+    }
+
+    pub fn criteria(&self) -> Criteria {
+        Criteria { spectrum: self.judging.spectrum.into(), rules: self.settings.rules.clone() }
+    }
+
+    pub fn keeper(&self) -> Result<Keeper> {
+        Ok(Keeper::new(&self.home.memory()?, self.judging.fail_on.into())?)
+    }
+
+    /// With `is_share`, it is right that no test ran if some were passed over.
+    pub fn conclude(
+        &self,
+        mut conclusion: Conclusion,
+        options: &Options,
+        is_share: bool,
+    ) -> Result<Ending> {
+        let fail_on = self.judging.fail_on.into();
+        let (has_findings, tests) = (conclusion.has_findings(fail_on), &conclusion.tests);
+        if !(has_findings || is_share && tests.iter().any(|test| test.new == Outcome::Skipped)) {
+            require(tests.iter().any(|test| test.new.ran()), || no_tests("the new version"))?;
+            require(tests.iter().any(|test| test.base.ran() && test.new.ran()), || Refusal {
+                cause: "no test runs on both versions".to_owned(),
+                hint: "`--tests-from new` runs the new version's integration tests on the base too",
+            })?;
+            require(conclusion.reached_product, || nothing_recorded(options))?;
+        }
+        self.settings.annotate(&mut conclusion);
+        self.terminal.finish();
+        self.publish(&Report { conclusion: &conclusion, fail_on, verbose: self.judging.verbose })?;
+        Ok(if has_findings { Ending::Findings } else { Ending::Quiet })
+    }
+
+    fn publish(&self, report: &Report<'_>) -> Result<()> {
+        let text = match self.judging.format {
+            Format::Human => report::human(report),
+            Format::Json => report::json(report),
+            Format::Markdown => report::markdown(report),
+            Format::Junit => report::junit(report),
+            Format::Html => report::html(report, &self.trees(report)?),
+        };
+        let mut path = self.judging.output.clone();
+        if self.judging.open && path.is_none() {
+            path = Some(self.home.memory()?.join("report.html"));
+        }
+        output::write(&text, path.as_deref())?;
+        if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
+            self.terminal.annotate(&report::annotations(report, &self.home.prefix()));
+        }
+        if let Some(path) = path.filter(|_| self.judging.open) {
+            self.terminal.status("Opening", &path.to_string_lossy());
+            // As with `cargo doc --open`, a missing browser leaves the result as it is.
+            let opened = match std::env::var("BROWSER") {
+                Ok(browser) => open::with_detached(&path, browser),
+                Err(_) => open::that_detached(&path),
+            };
+            opened.unwrap_or_else(|error| {
+                self.terminal.warn(&format!("cannot open {}: {error}", path.display()))
+            });
+        }
+        Ok(())
+    }
+
+    fn trees(&self, report: &Report<'_>) -> Result<Trees> {
+        let (mut trees, filter) = (Trees::new(), Filter { width: PAGE_WIDTH, ..Filter::default() });
+        let Some(last) = Last::open(&self.home.memory()?)? else { return Ok(trees) };
+        for root in report.roots().take(PAGE_TREES) {
+            if let Some((_, test)) = last.tests.iter().find(|test| test.0 == root.tests[0]) {
+                let rows = last.view(test, &[&root.function], &self.settings.rules, &filter)?;
+                trees.extend(rows.map(|rows| (root.function.clone(), rows)));
+            }
+        }
+        Ok(trees)
+    }
+}

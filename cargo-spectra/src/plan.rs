@@ -1,0 +1,39 @@
+//! From flags and settings to how a suite is run.
+
+use crate::arguments::Running;
+use crate::settings::Settings;
+use value_spectra_runner::Options;
+use value_spectra_suite::Plan;
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+pub fn plan(running: &Running, settings: &Settings) -> Plan {
+    // Tests run one to a process, so libtest's own limit becomes ours.
+    let mut test_threads = std::env::var("RUST_TEST_THREADS").ok();
+    let mut test_arguments = Vec::new();
+    let mut words = running.test_arguments.iter().cloned();
+    while let Some(word) = words.next() {
+        match word.strip_prefix("--test-threads") {
+            Some(rest) => {
+                test_threads = rest.strip_prefix('=').map(str::to_owned).or_else(|| words.next())
+            }
+            None => test_arguments.push(word),
+        }
+    }
+    let options = Options {
+        test_arguments,
+        partition: running.partition,
+        build_jobs: running.jobs,
+        annotated_only: running.annotated,
+        exhaustive: running.exhaustive,
+        redact: settings.redact.clone(),
+        ..running.cargo.options()
+    };
+    let jobs = test_threads
+        .and_then(|threads| threads.parse().ok())
+        .or(running.jobs)
+        .map_or_else(cores, usize::from);
+    Plan { options, jobs, timeout: running.timeout, seeded: !running.no_seed }
+}
