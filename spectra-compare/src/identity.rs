@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 use std::hash::Hash;
-use value_spectra::internal::{Catalog, Function};
+use value_spectra::internal::{Catalog, Constant, Function};
 
 /// One of the two versions. It indexes pairs.
 pub(crate) type Side = usize;
@@ -175,10 +175,16 @@ impl<'c> Identities<'c> {
 fn changed_constants<'c>(base: &'c Catalog, new: &'c Catalog) -> FxHashMap<&'c str, &'c str> {
     let before: FxHashSet<_> =
         base.constants.iter().map(|constant| (&constant.name, constant.fingerprint)).collect();
-    let edited = new
-        .constants
-        .iter()
-        .filter(|constant| !before.contains(&(&constant.name, constant.fingerprint)));
+    let names: FxHashSet<_> = new.constants.iter().map(|constant| &constant.name).collect();
+    let gone: FxHashSet<_> =
+        before.iter().filter(|old| !names.contains(old.0)).map(|old| old.1).collect();
+    let is_renamed = |constant: &Constant| {
+        gone.contains(&constant.fingerprint)
+            && !base.constants.iter().any(|old| old.name == constant.name)
+    };
+    let edited = new.constants.iter().filter(|constant| {
+        !before.contains(&(&constant.name, constant.fingerprint)) && !is_renamed(constant)
+    });
     let mut changed: FxHashMap<_, _> =
         edited.map(|constant| (constant.name.as_str(), constant.name.as_str())).collect();
     loop {

@@ -161,6 +161,10 @@ impl View<'_> {
             self.fold(&std::mem::take(&mut alike), std::mem::take(&mut more), depth);
             self.rows.extend(own);
             (room, differs) = (room.saturating_sub(1), true);
+            // What follows a root mostly repeats it.
+            if !self.filter.all && !is_top && self.pins_in(step).any(|pin| *pin.1 == Pin::Root) {
+                room = room.min(1);
+            }
         }
         self.fold(&alike, more, depth);
         differs

@@ -8,7 +8,7 @@ use value_spectra_compare::internal::{Content, Fold, Mark, Row, Shown, Values};
 const MAX_INDENT: usize = 30;
 const MAX_DIFFERENCES: usize = 4;
 /// Without `whole`, a value on a call's own line is cut here. Those that differ follow in full.
-const MAX_VALUE: usize = 48;
+const MAX_VALUE: usize = 40;
 
 /// `Type::method`, or the name of a function.
 pub(crate) fn name(call: &Shown) -> String {
@@ -31,21 +31,31 @@ pub(crate) fn fold(calls: usize, reason: Fold) -> String {
     }
 }
 
-/// A call's arguments in brackets, its result, and what it changed; each value cut at `width`.
+/// A call's arguments in brackets, its result, and what it changed. A value longer than `width`
+/// is cut, and such a struct is left out, since its start seldom says anything.
 pub(crate) fn signature(values: &Values, width: usize) -> (String, String) {
-    let cut = |text: &str| {
-        if text.chars().count() > width { format!("{text:.width$}…") } else { text.to_owned() }
+    let is_long = |text: &str| text.chars().count() > width;
+    let struct_name = |text: &str| {
+        let name = text.split_once(" { ").filter(|_| is_long(text))?.0;
+        name.chars()
+            .all(|letter| letter.is_alphanumeric() || letter == '_')
+            .then(|| name.to_owned())
+    };
+    let cut = |text: &str| match struct_name(text) {
+        Some(name) => format!("{name} {{…}}"),
+        None if is_long(text) => format!("{text:.width$}…"),
+        None => text.to_owned(),
     };
     let named = |slots: &[(String, String)]| {
-        slots
-            .iter()
-            .map(|slot| format!("{} = {}", slot.0, cut(&slot.1)))
-            .collect::<Vec<_>>()
-            .join(", ")
+        let slot = |(name, text): &(String, String)| match struct_name(text) {
+            Some(_) => name.clone(),
+            None => format!("{name} = {}", cut(text)),
+        };
+        slots.iter().map(slot).collect::<Vec<_>>().join(", ")
     };
     let result = values.result.as_ref().map(|result| format!(" -> {}", cut(result)));
     let changed =
-        (!values.changed.is_empty()).then(|| format!("; left {}", named(&values.changed)));
+        (!values.changed.is_empty()).then(|| format!("; sets {}", named(&values.changed)));
     (format!("({})", named(&values.entry)), result.into_iter().chain(changed).collect())
 }
 

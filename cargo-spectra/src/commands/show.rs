@@ -46,7 +46,11 @@ fn comparison(arguments: &Show) -> Result<String> {
         return Ok("No test deviated in the last comparison.\n".to_owned());
     };
     let (label, test) = choose(&last.tests, name)?;
-    let roots: Vec<_> = last.roots.iter().map(|root| root.function.as_str()).collect();
+    // Roots that only reshape calls are many, and matter only where there is no other.
+    let own: Vec<_> = last.roots.iter().filter(|root| root.tests.contains(label)).collect();
+    let has_finding = own.iter().any(|root| root.is_finding);
+    let marked = own.iter().filter(|root| root.is_finding || !has_finding);
+    let roots: Vec<_> = marked.map(|root| root.function.as_str()).collect();
     let [base, new] = &last.archives;
     if arguments.spectrum == SpectrumName::Tree
         && let Some(rows) = last.view(test, &roots, &settings.rules, &filter(arguments))?

@@ -65,7 +65,7 @@ fn an_acceptance_keeps_comments_and_covers_one_behaviour() {
     repo.write(SETTINGS, own).diff(&[]).assert_roots(&[RATE]);
     assert_eq!(repo.spectra(&["accept", "--reason", "the \"new\" tariff"]).code, Some(0));
     // Users commit this hash, so every release must compute the same.
-    let added = "[[accept]]\nfunction = \"app::rate\"\nreason = 'the \"new\" tariff'\nbehaviour = [\"HASH\"]\n";
+    let added = "[[accept]]\nfunction = \"app::rate\"\nreason = 'the \"new\" tariff'\nbehaviour = [\"6ac85afc\"]\n";
     assert_eq!(fs::read_to_string(repo.root.join(SETTINGS)).unwrap(), format!("{own}\n{added}"));
 
     repo.diff(&[]).assert_quiet();
