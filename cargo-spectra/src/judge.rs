@@ -6,7 +6,7 @@ use crate::progress::Terminal;
 use crate::settings::Settings;
 use crate::{Ending, Refusal, output};
 use anyhow::Result;
-use std::path::Path;
+
 use value_spectra::internal::Outcome;
 use value_spectra_compare::internal::{Conclusion, Filter};
 use value_spectra_report::{self as report, Report, Trees};
@@ -17,18 +17,32 @@ use value_spectra_suite::{Criteria, Keeper, Last};
 const PAGE_TREES: usize = 25;
 const PAGE_WIDTH: usize = 1000;
 
+/// Refuses a comparison that compared nothing.
+pub fn require_comparison(
+    Conclusion { tests, reached_product, .. }: &Conclusion,
+    options: &Options,
+) -> Result<(), Refusal> {
+    require(tests.iter().any(|test| test.new.ran()), || no_tests("the new version"))?;
+    require(tests.iter().any(|test| test.base.ran() && test.new.ran()), || Refusal {
+        cause: "no test runs on both versions".to_owned(),
+        hint: "`--tests-from new` runs the new version's integration tests on the base too",
+    })?;
+    require(*reached_product, || nothing_recorded(options))
+}
+
 pub struct Judge<'a> {
-    pub settings: Settings,
-    pub home: Home,
+    settings: &'a Settings,
+    home: &'a Home,
     judging: &'a Judging,
     terminal: &'a Terminal,
 }
 
 impl<'a> Judge<'a> {
-    /// Refuses bad flags and settings before any work is done.
+    /// Refuses bad flags before any work is done.
     pub fn new(
         judging: &'a Judging,
-        manifest: Option<&Path>,
+        home: &'a Home,
+        settings: &'a Settings,
         terminal: &'a Terminal,
     ) -> Result<Judge<'a>> {
         output::check(judging.output.as_deref())?;
@@ -36,8 +50,7 @@ impl<'a> Judge<'a> {
             !judging.open || judging.format == Format::Html,
             "`--open` is for `--format html`"
         );
-        let home = Home::find(manifest)?;
-        Ok(Judge { settings: Settings::find(&home.workspace)?, home, judging, terminal })
+        Ok(Judge { settings, home, judging, terminal })
     }
 
     pub fn criteria(&self) -> Criteria {
@@ -58,12 +71,7 @@ impl<'a> Judge<'a> {
         let fail_on = self.judging.fail_on.into();
         let (has_findings, tests) = (conclusion.has_findings(fail_on), &conclusion.tests);
         if !(has_findings || is_share && tests.iter().any(|test| test.new == Outcome::Skipped)) {
-            require(tests.iter().any(|test| test.new.ran()), || no_tests("the new version"))?;
-            require(tests.iter().any(|test| test.base.ran() && test.new.ran()), || Refusal {
-                cause: "no test runs on both versions".to_owned(),
-                hint: "`--tests-from new` runs the new version's integration tests on the base too",
-            })?;
-            require(conclusion.reached_product, || nothing_recorded(options))?;
+            require_comparison(&conclusion, options)?;
         }
         self.settings.annotate(&mut conclusion);
         self.terminal.finish();

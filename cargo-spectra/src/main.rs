@@ -1,15 +1,14 @@
 //! `cargo spectra`: arguments, settings, progress and exit codes.
 
 mod arguments;
-mod cargo_flags;
 mod commands;
-mod examples;
 mod judge;
 mod output;
 mod pattern;
 mod plan;
 mod progress;
 mod settings;
+mod workspace;
 
 use arguments::Arguments;
 use clap::Parser;

@@ -1,9 +1,10 @@
 //! Compares one test at a time, so that memory does not grow with the suite.
 
-use crate::descent::{Blame, Descent, Lead};
+use crate::descent::Descent;
 use crate::evidence::Evidence;
 use crate::finding::Finding;
 use crate::identity::{BASE, FunctionId, Identities, NEW};
+use crate::lead::{Blame, Lead};
 use crate::membership;
 use crate::result::Test;
 use crate::root::{Reach, Root};
@@ -54,6 +55,17 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// Withdraws what it found, since the test passes and fails by itself.
+    pub fn call_flaky(&mut self) {
+        (self.test.flaky, self.test.deviated, self.findings) = (true, false, vec![]);
+    }
+
+    /// The likeliest root of each deviation that is more than structural.
+    pub fn suspects(&self) -> impl Iterator<Item = &Root> {
+        let findings = self.findings.iter().filter(|finding| finding.reach > Reach::Structural);
+        findings.map(|finding| &finding.suspects[0].root)
+    }
+
     /// Whether its calls show anything, even if a rule set it aside.
     pub fn is_worth_keeping(&self) -> bool {
         self.test.deviated
@@ -136,6 +148,7 @@ impl<'c> Comparer<'c> {
             new: outcome(new),
             deviated: false,
             flaky: base.into_iter().chain(new).any(is_flaky),
+            known_flake: false,
             edited: base.is_some() && called.iter().any(is_edited),
             note: new
                 .into_iter()

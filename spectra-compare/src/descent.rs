@@ -7,6 +7,7 @@
 use crate::align::match_as_sets;
 use crate::evidence::{Contrast, Evidence, Moment, Pair};
 use crate::identity::{BASE, NEW};
+use crate::lead::{Blame, Lead, Sign, suspects};
 use crate::root::{Difference, Reach};
 use crate::streaks::Streaks;
 use crate::version::{Aligned, aligned};
@@ -17,37 +18,6 @@ use value_spectra::internal::{CallId, mix};
 const MAX_DEPTH: usize = 50_000;
 /// A loop can show one deviation millions of times.
 const MAX_LEADS_PER_FUNCTION: usize = 16;
-
-/// A frame to blame, and why.
-#[derive(Clone)]
-pub(crate) struct Blame {
-    pub frame: Pair,
-    pub sign: Sign,
-}
-
-#[derive(Clone)]
-pub(crate) enum Sign {
-    /// Heuristic 2: its exit differs.
-    Exit(Vec<Difference>),
-    /// Heuristic 1: it made this call differently, or on one side only.
-    Call { call: Aligned, after: Option<CallId>, differences: Vec<Difference> },
-}
-
-/// One deviation, and the frames that could have caused it, likeliest first.
-pub(crate) struct Lead {
-    pub blames: Vec<Blame>,
-    pub reach: Reach,
-    /// It is only a finding if it reaches test code.
-    pub needs_effect: bool,
-    /// The callers whose exits it changed.
-    pub spread: Vec<CallId>,
-}
-
-impl Lead {
-    pub fn new(blames: Vec<Blame>, reach: Reach) -> Lead {
-        Lead { blames, reach, needs_effect: false, spread: vec![] }
-    }
-}
 
 /// What has happened before a call, since the last frame whose whole input was seen.
 #[derive(Clone, Copy, Default)]
@@ -77,6 +47,8 @@ struct Inside {
     /// The follower is test code, which the product handed another value.
     reaches_test: bool,
     reshape: Option<Sign>,
+    /// The calls made differed before the follower.
+    follows_reshape: bool,
 }
 
 /// The leads that blame one function.
@@ -207,6 +179,7 @@ impl<'e> Descent<'e> {
                         inside.follower =
                             Some(Sign::Call { call: step, after, differences: entry.differences });
                         inside.reaches_test = trees[NEW].is_test(new);
+                        inside.follows_reshape = inside.reshape.is_some();
                     }
                     inside.is_explained |=
                         !is_passed && inside.follower.is_none() && !self.leads.is_empty();
@@ -322,15 +295,25 @@ impl<'e> Descent<'e> {
                 _ => calls.call(pair[NEW]).exit.hash,
             };
             let lead = self.repeat(pair, behaviour, needs_effect).unwrap_or_else(|| {
-                let exit = || exit.unwrap_or_else(|| evidence.contrast(pair, Moment::Exit));
-                let own = Blame {
-                    frame: pair,
-                    sign: inside.follower.take().unwrap_or_else(|| Sign::Exit(exit().differences)),
+                let exit = || {
+                    Sign::Exit(
+                        exit.unwrap_or_else(|| evidence.contrast(pair, Moment::Exit)).differences,
+                    )
                 };
+                let signs = match inside.follower.take() {
+                    None => vec![exit()],
+                    // Its calls are not those that it made before, so they may be paired by chance.
+                    Some(follower)
+                        if deviates && inside.follows_reshape && evidence.is_rewritten(pair) =>
+                    {
+                        vec![exit(), follower]
+                    }
+                    Some(follower) => vec![follower],
+                };
+                let own = signs.into_iter().map(|sign| Blame { frame: pair, sign }).collect();
                 // Without hidden input, only what happened inside this call can explain it.
                 let hints = &self.hints[if sees_all_input { earlier_hints } else { 0 }..];
-                let hidden = hints.iter().find(|hint| hint.frame[NEW] != pair[NEW]).cloned();
-                self.add(hidden.into_iter().chain([own]).collect(), needs_effect)
+                self.add(suspects(evidence, own, hints), needs_effect)
             });
             if inside.reaches_test {
                 self.observe(&[lead]);
@@ -376,7 +359,15 @@ impl<'e> Descent<'e> {
                 return Effect { leads: vec![lead], deviates: true };
             }
         }
-        Effect { leads: if is_mute { inside.leads } else { vec![] }, deviates: false }
+        let mut leads = if is_mute { inside.leads } else { vec![] };
+        // In a rewritten function, calls that were paired may not correspond. An equal result says so.
+        if !leads.is_empty()
+            && !self.evidence.says_nothing(pair)
+            && self.evidence.is_rewritten(pair)
+        {
+            leads.retain(|&lead| !self.leads[lead].needs_effect);
+        }
+        Effect { leads, deviates: false }
     }
 
     /// Counts a deviation of a frame. Where its function has many, returns the lead that stands for it.

@@ -136,19 +136,31 @@ impl Evidence<'_> {
 
     /// Whether a call's exit says too little to vouch for what happened inside it.
     pub fn is_mute(&self, pair: Pair) -> bool {
-        let calls = self.trees()[NEW];
-        let call = calls.call(pair[NEW]);
+        let call = self.trees()[NEW].call(pair[NEW]);
+        call.entry.is_partial || call.exit.is_partial || self.says_nothing(pair)
+    }
+
+    /// Whether a call's result is `()`, `Ok(())` or not seen.
+    pub fn says_nothing(&self, pair: Pair) -> bool {
         let is_blank = |node: Node<'_>| {
-            matches!(node, Node::Unit)
+            matches!(node, Node::Unit | Node::Opaque(_) | Node::Skipped)
                 || matches!(node, Node::Record(shape) if shape.name().1 == Some("Ok"))
         };
-        call.entry.is_partial
-            || call.exit.is_partial
-            || calls
-                .tree
-                .exit(pair[NEW])
-                .first()
-                .is_none_or(|result| result.1.root().nodes().all(is_blank))
+        self.trees()[NEW]
+            .tree
+            .exit(pair[NEW])
+            .first()
+            .is_none_or(|result| result.1.root().nodes().all(is_blank))
+    }
+
+    /// Whether a function that only one version has runs near the start of a call.
+    pub fn is_rewritten(&self, pair: Pair) -> bool {
+        const NEAR: usize = 256;
+        self.trees().into_iter().zip(pair).any(|(calls, id)| {
+            (id..calls.call(id).end)
+                .take(NEAR)
+                .any(|id| !calls.is_shared(id) && !calls.is_closure(id))
+        })
     }
 
     /// Whether `differences` at a call's entry are all in globals, which its caller did not pass.

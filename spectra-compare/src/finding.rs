@@ -1,9 +1,9 @@
 //! Turns a blamed frame into a root with its values, so that the trees can be let go.
 
 use crate::comparer::Focus;
-use crate::descent::{Blame, Sign};
 use crate::evidence::Evidence;
 use crate::identity::{BASE, FunctionId, NEW, Side};
+use crate::lead::{Blame, Sign};
 use crate::result::Place;
 use crate::root::{Difference, Kind, Reach, Root, Stretch};
 use crate::values::SHOWN_LENGTH;
@@ -73,18 +73,25 @@ impl Evidence<'_> {
             .filter(|slot| !matches!(slot.1.root().node(), Node::Unit | Node::Absent));
         let called = digest(stretch.as_ref().map_or("", |stretch| &stretch.call).as_bytes());
         let behaviour = mix(mix(behaviour, called), Difference::digest(differences));
+        // A new function that ended before the differing call handed its value back.
+        let gave_value = is_new && calls.call(blamed).end <= until;
+        let mut differences = differences.clone();
+        if gave_value && kind == Kind::Follower {
+            differences.truncate(1);
+            differences[0].path = "return".to_owned();
+        }
         let root = Root {
             function: self.path(NEW, blamed)?,
             file: place.file,
             line: place.line,
-            kind: if is_new { Kind::Container } else { kind },
+            kind: if gave_value { Kind::Container } else { kind },
             reach: Reach::Structural,
             tests: vec![],
             input: input
                 .map(|(name, value)| (name.to_owned(), format!("{:.SHOWN_LENGTH$}", value.root())))
                 .collect(),
-            differences: differences.clone(),
-            stretch: stretch.filter(|_| !is_new),
+            differences,
+            stretch: stretch.filter(|_| !gave_value),
             via,
             spread: spread.iter().take(100).copied().filter_map(product).collect(),
             shared_caller: self.path(NEW, blame.frame[NEW]).filter(|_| is_new),
@@ -133,6 +140,8 @@ impl Evidence<'_> {
             // The differing call's own caller cannot be told from one that merely passed it on.
             _ => calls.call(id).end <= until && has_value(calls.tree.exit(id)),
         };
+        // Any of many calls may give a small number by chance.
+        let is_common = difference.new.len() <= "false".len();
         let mut blamed = frame;
         loop {
             let new_callees = calls
@@ -143,7 +152,7 @@ impl Evidence<'_> {
             match latest
                 .into_iter()
                 .rev()
-                .take(64)
+                .take(if is_common && blamed != frame { 1 } else { 64 })
                 .find(|&id| made_it(id) || (id < until && until < calls.call(id).end))
             {
                 Some(callee) => blamed = callee,

@@ -17,6 +17,7 @@ mod descent;
 mod evidence;
 mod finding;
 mod identity;
+mod lead;
 mod membership;
 mod rank;
 mod result;

@@ -2,9 +2,10 @@
 
 use crate::align::Key;
 use crate::comparer::Spectrum;
-use crate::descent::{Blame, Descent, Sign};
+use crate::descent::Descent;
 use crate::evidence::{Evidence, Moment, Pair};
 use crate::identity::{BASE, NEW, Side};
+use crate::lead::{Blame, Sign};
 use crate::sieve::Sieve;
 use crate::version::{Calls, Version};
 use rustc_hash::{FxHashMap, FxHashSet};

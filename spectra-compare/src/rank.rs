@@ -213,6 +213,6 @@ fn label_tests(verdicts: &mut [Verdict]) {
     verdicts.iter().for_each(|verdict| *counts.entry(verdict.test.name.clone()).or_default() += 1);
     for Verdict { test, .. } in verdicts.iter_mut().filter(|verdict| counts[&verdict.test.name] > 1)
     {
-        test.label = format!("{}::{}::{}", test.package, test.target, test.name);
+        test.label = test.id.to_string();
     }
 }

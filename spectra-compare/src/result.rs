@@ -32,6 +32,8 @@ pub struct Test {
     pub deviated: bool,
     /// It passed and failed on one version.
     pub flaky: bool,
+    /// An earlier command saw it do so.
+    pub known_flake: bool,
     /// Its own code differs between the versions.
     pub edited: bool,
     /// What a reader should know of how it was recorded.

@@ -1,6 +1,6 @@
 //! Compares states field by field. What is opaque, skipped, or of a changed type never differs.
 
-use crate::identity::Identities;
+use crate::identity::{Identities, NEW};
 use crate::root::Difference;
 use crate::rules::Rules;
 use rustc_hash::FxHashMap;
@@ -212,6 +212,7 @@ impl Differ<'_> {
             return Verdict::Unknown;
         }
         let base: Vec<_> = shapes[0].fields.iter().zip(pair[0].children()).collect();
+        let mut is_whole = is_same_shape;
         let is_wrapper = matches!(shapes[0].name().0, "Option" | "Result" | "Poll");
         for (name, new) in shapes[1].fields.iter().zip(pair[1].children()) {
             let segment = match name.starts_with('<') {
@@ -219,11 +220,25 @@ impl Differ<'_> {
                 false if is_wrapper => Segment::Same,
                 false => Segment::Field(name),
             };
-            if let Some(field) = base.iter().find(|field| field.0 == name) {
-                descend(segment, [field.1, new]);
+            match base.iter().find(|field| field.0 == name) {
+                Some(field) if self.is_resized_array(shapes[1], name, [field.1, new]) => {
+                    is_whole = false
+                }
+                Some(field) => descend(segment, [field.1, new]),
+                None => {}
             }
         }
-        if is_same_shape { Verdict::Equal } else { Verdict::Unknown }
+        if is_whole { Verdict::Equal } else { Verdict::Unknown }
+    }
+
+    fn is_resized_array(&self, shape: &Shape, field: &str, pair: Pair<'_>) -> bool {
+        let length = |value: ValueRef<'_>| match value.node() {
+            Node::Bytes(bytes) => Some(bytes.len()),
+            Node::List { is_cut: false } => Some(value.children().count()),
+            _ => None,
+        };
+        matches!(pair.map(length), [Some(base), Some(new)] if base != new)
+            && self.identities.catalogs[NEW].arrays.contains(&format!("{}.{field}", shape.name().0))
     }
 
     /// Structs with the same named fields are one type under two names.

@@ -1,6 +1,8 @@
 //! Internal to spectra, with no stable interface. Results in, text or a page out.
 
 mod annotations;
+pub mod bisect;
+pub mod flaky;
 mod html;
 mod human;
 mod json;
@@ -9,6 +11,8 @@ mod listing;
 mod lists;
 mod markdown;
 mod markup;
+pub mod minimize;
+pub mod order;
 mod page;
 mod spread;
 mod summary;

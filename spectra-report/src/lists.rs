@@ -96,7 +96,17 @@ pub(crate) fn notes(report: &Report<'_>) -> Vec<String> {
         .tests
         .iter()
         .filter_map(|test| Some(format!("{}: {}", test.label, test.note.as_ref()?)));
-    report.conclusion.notes.iter().cloned().chain(of_tests).map(|note| printable(&note)).collect()
+    let flakes = report.conclusion.tests.iter().filter(|test| test.known_flake && test.new.ran());
+    let flakes = flakes.map(|test| format!("{} is a known flake", test.label));
+    report
+        .conclusion
+        .notes
+        .iter()
+        .cloned()
+        .chain(flakes)
+        .chain(of_tests)
+        .map(|note| printable(&note))
+        .collect()
 }
 
 /// The headline and evidence of a test whose change no root explains.
@@ -113,22 +123,26 @@ pub(crate) fn unexplained(test: &Test) -> (String, Vec<Line>) {
         (false, true) => "; no recorded call explains it",
         (false, false) => "",
     };
-    let line = |label, sign, text: &str| Line {
-        label,
-        sign,
-        text: printable(&format!("{text:.MAX_WIDTH$}")),
-    };
     let mut lines = Vec::new();
     if let Some([base, new]) = &test.printed {
         lines.extend([line("printed", Some('-'), base), line("", Some('+'), new)]);
     }
+    lines.extend(said(&test.failure));
+    (printable(&format!("{} {headline}{cause}", test.label)), lines)
+}
+
+fn line(label: &'static str, sign: Option<char>, text: &str) -> Line {
+    Line { label, sign, text: printable(&format!("{text:.MAX_WIDTH$}")) }
+}
+
+/// The end of a failing test's message.
+pub(crate) fn said(failure: &str) -> Vec<Line> {
     let is_message =
         |line: &&str| !line.starts_with("stack backtrace:") && !line.starts_with("note: run with");
     let said: Vec<_> =
-        test.failure.lines().filter(|line| !line.is_empty()).take_while(is_message).collect();
+        failure.lines().filter(|line| !line.is_empty()).take_while(is_message).collect();
     let last = said[said.len().saturating_sub(6)..].iter().enumerate();
-    lines.extend(last.map(|(index, text)| line(if index == 0 { "said" } else { "" }, None, text)));
-    (printable(&format!("{} {headline}{cause}", test.label)), lines)
+    last.map(|(index, text)| line(if index == 0 { "said" } else { "" }, None, text)).collect()
 }
 
 /// Lines as plain text.

@@ -53,6 +53,13 @@ impl Page {
         self.styled(&[(style, &format!("{word:>12} ")), (Style::new(), text)]);
     }
 
+    /// As [`Self::list`], for a command that has no `--verbose`.
+    pub fn some(&mut self, word: &str, items: &[String], limit: usize) {
+        let more = (items.len() > limit)
+            .then(|| format!("and {} more (--format json lists them)", items.len() - limit));
+        self.list(word, items.iter().take(limit).cloned().chain(more), usize::MAX);
+    }
+
     /// One status line for each item, the word on the first.
     pub fn list(&mut self, word: &str, items: impl IntoIterator<Item = String>, limit: usize) {
         let mut items = items.into_iter().enumerate();

@@ -3,6 +3,7 @@
 use crate::cargo::{Built, Cargo};
 use crate::degrade::{Degraded, Locator};
 use crate::error::{Error, Result};
+use crate::impact::{self, Purpose};
 use crate::instrument::Sources;
 use crate::options::Options;
 use crate::parallel::{cores, in_parallel};
@@ -12,6 +13,7 @@ use crate::snapshot::Snapshot;
 use crate::targets::{self, Test};
 use crate::toolchain::Toolchain;
 use crate::{catalog, doctests, store};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use value_spectra::internal::{Catalog, Outcome};
@@ -30,6 +32,8 @@ pub struct Build {
     pub(crate) concealed: Vec<String>,
     /// The variable by which cargo was told to run the probe.
     pub(crate) runner_variable: String,
+    /// By the path in the repository.
+    pub(crate) purposes: BTreeMap<PathBuf, Purpose>,
 }
 
 impl Project<'_> {
@@ -65,6 +69,7 @@ impl Project<'_> {
             toolchain: &toolchain,
             options,
             label: &snapshot.label,
+            is_ordered: slot == Slot::Ordered,
         };
         let metadata = cargo.metadata()?;
         let memos = [slot, Slot::Base, Slot::New]
@@ -95,6 +100,7 @@ impl Project<'_> {
         );
         let concealed =
             sources.rewritten.values().flat_map(|file| file.concealed.clone()).collect();
+        let purposes = impact::purposes(&sources, &metadata);
         sources.remember(&memos[0])?;
         let mut tests = targets::tests(&built, &metadata, &toolchain.runner, options)?;
         if options.doc {
@@ -116,6 +122,7 @@ impl Project<'_> {
             exhaustive: options.exhaustive,
             concealed,
             runner_variable,
+            purposes,
         })
     }
 }
@@ -191,12 +198,16 @@ impl Site<'_> {
 
     fn recorder(&self, degraded: &mut Degraded) -> Result<PathBuf> {
         let (toolchain, recorders) = (self.cargo.toolchain, store::recorders());
-        let recorder = match toolchain.recorder(&recorders, degraded.fallback.is_none()) {
+        let recorder = match toolchain.recorder(
+            &recorders,
+            degraded.fallback.is_none(),
+            self.cargo.is_ordered,
+        ) {
             Err(Error::Command { .. }) if degraded.fallback.is_none() => {
                 degraded.fallback = Some(
                     "this compiler's unstable features are not those that spectra knows".to_owned(),
                 );
-                toolchain.recorder(&recorders, false)
+                toolchain.recorder(&recorders, false, self.cargo.is_ordered)
             }
             built => built,
         }?;

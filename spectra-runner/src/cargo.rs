@@ -22,6 +22,8 @@ pub(crate) struct Cargo<'a> {
     pub toolchain: &'a Toolchain,
     pub options: &'a Options,
     pub label: &'a str,
+    /// Link test programs to our harness.
+    pub is_ordered: bool,
 }
 
 /// What one `cargo test` built, or why it could not.
@@ -96,7 +98,9 @@ impl Cargo<'_> {
                 .map_err(std::io::Error::other)
                 .doing("put on PATH", self.shims)?,
         );
-        command.env(self.runner_variable(), shim::PROBE);
+        command
+            .env(self.runner_variable(), shim::PROBE)
+            .envs(self.is_ordered.then_some((shim::ORDERED, "1")));
         // Nobody debugs these builds, and they are quicker without.
         command.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_PROFILE_TEST_DEBUG", "false");
         Ok(command)

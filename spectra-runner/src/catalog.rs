@@ -49,6 +49,7 @@ pub(crate) fn list(
             }
             (Ok(outline), None) => {
                 catalog.enums.extend(outline.enums.clone());
+                catalog.arrays.extend(outline.arrays.clone());
                 let constants = outline.constants.iter().cloned();
                 catalog.constants.extend(constants.map(|found| Constant {
                     name: found.name,
@@ -73,6 +74,9 @@ fn function(unit: &Unit, file: &str, lines: &[&str], degraded: &Degraded) -> Fun
     let seen = match unit.level {
         Level::Full => None,
         Level::Result => Some("its arguments are not read at exit"),
+        Level::PlainResult => {
+            Some("its arguments are not read at exit, nor a result that a macro returns")
+        }
         Level::Entry => Some("only its arguments are recorded"),
         Level::Off => Some("not recorded"),
     };

@@ -21,6 +21,10 @@ pub enum Error {
     Shallow(String),
     #[error("`{0}` has no common ancestor")]
     NoMergeBase(String),
+    #[error("{1} does not come after {0}")]
+    NoHistory(String, String),
+    #[error("this compiler's libtest is not one whose order spectra can control\n\n{}", .0.trim_end())]
+    Harness(String),
     #[error("the submodule {0} does not have the commit that the revision needs")]
     Submodule(String),
     #[error("{label} has no {}", manifest.display())]
@@ -63,6 +67,9 @@ impl Error {
                 "run `git fetch --unshallow`; with actions/checkout, set `fetch-depth: 0`"
             }
             Error::NoMergeBase(_) => "name the base revision itself, without `...`",
+            Error::NoHistory(..) => {
+                "name the older revision first; `GOOD...` is its merge base with HEAD"
+            }
             Error::Submodule(_) => {
                 "run `git submodule update --init --recursive`, and `git fetch` in the submodule"
             }

@@ -31,6 +31,24 @@ impl std::fmt::Display for Revision {
     }
 }
 
+/// A commit in a history.
+#[derive(Clone, Debug)]
+pub struct Commit {
+    /// Its full hash.
+    pub hash: String,
+    /// Those of its parents.
+    pub parents: Vec<String>,
+    /// The first line of its message.
+    pub subject: String,
+}
+
+impl Commit {
+    /// It, as a version to build.
+    pub fn revision(&self) -> Revision {
+        Revision::Commit { name: self.hash.clone(), hash: self.hash.clone() }
+    }
+}
+
 pub(crate) struct Repository {
     pub root: PathBuf,
 }
@@ -63,6 +81,33 @@ impl Repository {
             }
         };
         Ok(Revision::Commit { name: name.to_owned(), hash })
+    }
+
+    pub fn commits_between(&self, good: &Revision, bad: &Revision) -> Result<Vec<Commit>> {
+        let [from, to] = [good, bad].map(|revision| match revision {
+            Revision::Commit { hash, .. } => hash.as_str(),
+            Revision::WorkingTree => "HEAD",
+        });
+        let format = [
+            "rev-list",
+            "--ancestry-path",
+            "--topo-order",
+            "--no-commit-header",
+            "--format=%H:%P:%s",
+        ];
+        let listing =
+            process::text(git(&self.root).args(format).args([&format!("{from}..{to}"), "--"]))?;
+        let commit = |line: &str| {
+            let mut fields = line.splitn(3, ':').map(str::to_owned);
+            let (hash, parents) =
+                (fields.next()?, fields.next()?.split(' ').map(str::to_owned).collect());
+            Some(Commit { hash, parents, subject: fields.next()? })
+        };
+        let commits: Vec<_> = listing.lines().filter_map(commit).collect();
+        match commits.is_empty() {
+            true => Err(Error::NoHistory(good.to_string(), bad.to_string())),
+            false => Ok(commits),
+        }
     }
 
     fn commit(&self, name: &str) -> Result<String> {

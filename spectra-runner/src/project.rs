@@ -1,7 +1,7 @@
 //! The user's workspace, and the versions of it that can be built.
 
 use crate::error::{Doing, Error, Result};
-use crate::git::{Repository, Revision};
+use crate::git::{Commit, Repository, Revision};
 use crate::options::{Options, Progress};
 use crate::snapshot::{Snapshot, relative};
 use crate::store::{Store, hash};
@@ -24,13 +24,15 @@ pub struct Project<'a> {
     pub progress: &'a dyn Progress,
 }
 
-/// One of the two places where a version is built.
+/// One of the places where a version is built.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Slot {
     /// For the base version.
     Base,
     /// For the new version.
     New,
+    /// For a build whose tests run in any order.
+    Ordered,
 }
 
 impl Slot {
@@ -39,6 +41,7 @@ impl Slot {
         match self {
             Slot::Base => "old",
             Slot::New => "new",
+            Slot::Ordered => "ord",
         }
     }
 }
@@ -83,6 +86,11 @@ impl<'a> Project<'a> {
     /// The commit that git knows by `name`. `A...B` and `A...` are a merge base.
     pub fn revision(&self, name: &str) -> Result<Revision> {
         self.repository.resolve(name)
+    }
+
+    /// The commits that descend from `good` and lead to `bad`, each before its parents.
+    pub fn commits_between(&self, good: &Revision, bad: &Revision) -> Result<Vec<Commit>> {
+        self.repository.commits_between(good, bad)
     }
 
     /// The files of `revision`, for building in `slot`.

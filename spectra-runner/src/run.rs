@@ -2,15 +2,18 @@
 
 use crate::build::Build;
 use crate::error::{Doing, Error, Result};
-use crate::targets::{Harness, Test};
+use crate::targets::{Harness, Program, Test};
 use crate::{process, shim};
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
+use tempfile::TempDir;
 use value_spectra::internal::{Journal, Outcome, Run, variable};
 
+const STDOUT: &str = "stdout";
+const STDERR: &str = "stderr";
 const MAX_STDOUT: u64 = 1 << 20;
 const MAX_STDERR: u64 = 16 << 10;
 /// Wrapped functions have larger frames. This is four times the default.
@@ -43,6 +46,15 @@ pub struct Attempt {
     pub detail: Detail,
     /// The calls that get a larger budget.
     pub focus: Vec<String>,
+    /// The tests to run before it in its process. Their names sort before its own.
+    pub after: Vec<String>,
+}
+
+impl Attempt {
+    /// Alone, and fully recorded.
+    pub fn new(seed: Option<u64>, timeout: Duration) -> Attempt {
+        Attempt { seed, timeout, detail: Detail::Full, focus: vec![], after: vec![] }
+    }
 }
 
 impl Build {
@@ -51,48 +63,41 @@ impl Build {
         if let Some(excuse) = test.excuse {
             return Ok(Run::new(excuse, Journal::default()));
         }
-        let folder = tempfile::tempdir_in(&self.runs).doing("create a folder in", &self.runs)?;
-        let [stdout, stderr] = ["stdout", "stderr"].map(|name| folder.path().join(name));
-        let mut command = self.command(test, attempt, folder.path());
-        command
-            .stdout(File::create(&stdout).doing("create", &stdout)?)
-            .stderr(File::create(&stderr).doing("create", &stderr)?);
-        let start = Instant::now();
-        let status = process::status_within(&mut command, attempt.timeout)?;
-        let millis = start.elapsed().as_millis() as u64;
-        let harness = &test.program.harness;
-        let mut run = Run::new(outcome(status, harness), journal(folder.path(), test)?);
-        let printed = self.read(&stdout, SeekFrom::Start(0), MAX_STDOUT)?;
-        run.stdout = if matches!(harness, Harness::Libtest) {
-            without_harness_lines(&printed, &test.id.name)
-        } else {
-            &printed
+        let (harness, name) = (&test.program.harness, &test.id.name);
+        let mut launched = Launched::new(self, &test.program, attempt)?;
+        match harness {
+            Harness::Libtest => {
+                launched.command.args([
+                    "--include-ignored",
+                    "--nocapture",
+                    "--format=terse",
+                    "--color=never",
+                ]);
+                launched.command.args(["--test-threads=1", "--exact", name]).args(&attempt.after);
+            }
+            Harness::Custom(arguments) => _ = launched.command.args(arguments),
+            Harness::MustPanic => {}
         }
-        .to_owned();
+        let (status, mut run) = launched.finish(name)?;
+        let printed = launched.read(STDOUT, SeekFrom::Start(0), MAX_STDOUT)?;
+        (run.outcome, run.after) = (outcome(status, harness), attempt.after.clone());
+        // The exit status does not say which of several tests failed.
+        if run.outcome == Outcome::Failed && !run.after.is_empty() && !launched.has_failed(name)? {
+            run.outcome = Outcome::Passed;
+        }
+        run.stdout = match harness {
+            Harness::Libtest => without_harness_lines(&printed, name).to_owned(),
+            _ => printed,
+        };
         if run.outcome.is_failure() {
-            let length = fs::metadata(&stderr).doing("read", &stderr)?.len();
-            run.stderr =
-                self.read(&stderr, SeekFrom::Start(length.saturating_sub(MAX_STDERR)), MAX_STDERR)?;
+            run.stderr = launched.last_errors()?;
         }
-        (run.seed, run.millis) = (attempt.seed, millis);
         Ok(run)
     }
 
-    fn command(&self, test: &Test, attempt: &Attempt, folder: &Path) -> Command {
-        let mut command = test.program.command();
-        match &test.program.harness {
-            Harness::Libtest => command.args([
-                "--exact",
-                &test.id.name,
-                "--include-ignored",
-                "--nocapture",
-                "--format=terse",
-                "--color=never",
-            ]),
-            Harness::Custom(arguments) => command.args(arguments),
-            Harness::MustPanic => &mut command,
-        };
-        if !test.program.launch.variables.iter().any(|variable| variable.0 == "RUST_MIN_STACK") {
+    fn command(&self, program: &Program, attempt: &Attempt, folder: &Path) -> Command {
+        let mut command = program.command();
+        if !program.launch.variables.iter().any(|variable| variable.0 == "RUST_MIN_STACK") {
             command.env("RUST_MIN_STACK", STACK);
         }
         // A test that runs cargo must still get the recorder, but its programs must really run.
@@ -122,19 +127,68 @@ impl Build {
         command.envs(settings.map(|(name, value)| (name.trim_end_matches('\0'), value)));
         command
     }
+}
 
-    /// A part of a test's output, with scratch paths named as the recorder names them.
-    fn read(&self, path: &Path, from: SeekFrom, limit: u64) -> Result<String> {
-        let mut bytes = Vec::new();
-        File::open(path)
+/// A process to start, and the folder for its journals and output.
+pub(crate) struct Launched<'b> {
+    pub command: Command,
+    build: &'b Build,
+    attempt: &'b Attempt,
+    folder: TempDir,
+}
+
+impl<'b> Launched<'b> {
+    pub fn new(build: &'b Build, program: &Program, attempt: &'b Attempt) -> Result<Launched<'b>> {
+        let folder = tempfile::tempdir_in(&build.runs).doing("create a folder in", &build.runs)?;
+        let create = |name| File::create(folder.path().join(name)).doing("write to", &folder);
+        let mut command = build.command(program, attempt, folder.path());
+        command.stdout(create(STDOUT)?).stderr(create(STDERR)?);
+        Ok(Launched { command, build, attempt, folder })
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Runs the process to its end. The run has no outcome or output yet.
+    pub fn finish(&mut self, name: &str) -> Result<(Option<ExitStatus>, Run)> {
+        let start = Instant::now();
+        let status = process::status_within(&mut self.command, self.attempt.timeout)?;
+        let millis = start.elapsed().as_millis() as u64;
+        let mut run = Run::new(Outcome::Absent, journal(self.folder(), name)?);
+        (run.seed, run.millis) = (self.attempt.seed, millis);
+        Ok((status, run))
+    }
+
+    pub fn last_errors(&self) -> Result<String> {
+        self.tail(STDERR, MAX_STDERR)
+    }
+
+    /// Whether libtest's closing list of failures has `name`, or there is no such list.
+    fn has_failed(&self, name: &str) -> Result<bool> {
+        let tail = self.tail(STDOUT, MAX_STDOUT)?;
+        Ok(tail
+            .rsplit_once("\nfailures:\n")
+            .is_none_or(|list| list.1.lines().any(|line| line.trim() == name)))
+    }
+
+    fn tail(&self, file: &str, limit: u64) -> Result<String> {
+        let length = fs::metadata(self.folder().join(file)).doing("read", self.folder())?.len();
+        self.read(file, SeekFrom::Start(length.saturating_sub(limit)), limit)
+    }
+
+    /// A part of its output, with scratch paths named as the recorder names them.
+    fn read(&self, file: &str, from: SeekFrom, limit: u64) -> Result<String> {
+        let (path, scratch, mut bytes) =
+            (self.folder().join(file), &self.build.scratch, Vec::new());
+        File::open(&path)
             .and_then(|mut file| {
                 file.seek(from).and_then(|_| file.take(limit).read_to_end(&mut bytes))
             })
-            .doing("read", path)?;
-        let text = String::from_utf8_lossy(&bytes);
-        Ok(text
-            .replace(&*self.scratch.tree.to_string_lossy(), "$TREE")
-            .replace(&*self.scratch.target.to_string_lossy(), "$TARGET"))
+            .doing("read", &path)?;
+        Ok(String::from_utf8_lossy(&bytes)
+            .replace(&*scratch.tree.to_string_lossy(), "$TREE")
+            .replace(&*scratch.target.to_string_lossy(), "$TARGET"))
     }
 }
 
@@ -149,13 +203,13 @@ fn outcome(status: Option<ExitStatus>, harness: &Harness) -> Outcome {
 }
 
 /// Joins the journals of the test's process and of those that it started.
-fn journal(folder: &Path, test: &Test) -> Result<Journal> {
+fn journal(folder: &Path, name: &str) -> Result<Journal> {
     let mut journal = Journal::default();
     for process in 0.. {
         let path = folder.join(process.to_string());
         let Ok(file) = fs::metadata(&path) else { break };
         if file.permissions().readonly() {
-            return Err(Error::Journal(test.id.name.clone()));
+            return Err(Error::Journal(name.to_owned()));
         }
         File::open(&path)
             .and_then(|file| journal.add_process(process, file))
@@ -166,7 +220,13 @@ fn journal(folder: &Path, test: &Test) -> Result<Journal> {
 
 /// What the test itself printed, between libtest's opening and closing lines.
 fn without_harness_lines<'p>(printed: &'p str, name: &str) -> &'p str {
-    let own = printed.split_once("running 1 test\n").map_or(printed, |split| split.1);
-    let end = own.rfind(&format!("{name} --- FAILED\n")).or(own.rfind(".\ntest result: ok."));
+    let own = printed
+        .split_once("running ")
+        .and_then(|rest| rest.1.split_once('\n'))
+        .map_or(printed, |split| split.1);
+    let end = own
+        .rfind(&format!("{name} --- FAILED\n"))
+        .or(own.rfind(".\ntest result: ok."))
+        .or(own.find("\nfailures:\n"));
     &own[..end.unwrap_or(own.len())]
 }

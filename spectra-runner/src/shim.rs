@@ -16,6 +16,10 @@ pub(crate) const WRAPPER: &str = "spectra-rustc";
 pub(crate) const PROBE: &str = "spectra-probe";
 /// The folder of the recorder's builds, which has one folder for each platform.
 pub(crate) const RECORDER: &str = "SPECTRA_RECORDER";
+/// Set where test programs are to be linked to our harness.
+pub(crate) const ORDERED: &str = "SPECTRA_ORDERED";
+pub(crate) const RECORDER_CRATE: &str = "__spectra";
+pub(crate) const HARNESS_CRATE: &str = "__spectra_harness";
 /// The wrapper that the user configured.
 pub(crate) const INNER_WRAPPER: &str = "SPECTRA_INNER_WRAPPER";
 /// The file that rustdoc's output goes to. Doctests are kept beside it.
@@ -46,7 +50,7 @@ pub(crate) fn recorder_flags(folder: &Path) -> [String; 4] {
     let folder = folder.display();
     [
         "--extern".into(),
-        format!("__spectra={folder}/lib__spectra.rlib"),
+        format!("{RECORDER_CRATE}={folder}/lib{RECORDER_CRATE}.rlib"),
         "-L".into(),
         format!("dependency={folder}"),
     ]
@@ -77,10 +81,12 @@ fn wrap(mut words: Vec<OsString>) -> std::io::Result<ExitCode> {
         let built = value(&words, "--target")
             .map(|platform| Path::new(&recorder).join(platform))
             .filter(|folder| folder.is_dir());
-        words.extend(
-            recorder_flags(&built.unwrap_or_else(|| Path::new(&recorder).join(HOST)))
-                .map(OsString::from),
-        );
+        let folder = built.unwrap_or_else(|| Path::new(&recorder).join(HOST));
+        words.extend(recorder_flags(&folder).map(OsString::from));
+        if env::var_os(ORDERED).is_some() && words.iter().any(|word| word == "--test") {
+            words
+                .push(format!("--extern=test={}/lib{HARNESS_CRATE}.rlib", folder.display()).into());
+        }
         // An old revision may deny what today's compiler warns of, and so may any crate our code.
         if !words.iter().any(|word| word.as_encoded_bytes().starts_with(b"--cap-lints")) {
             words.extend(["--cap-lints", "allow"].map(OsString::from));

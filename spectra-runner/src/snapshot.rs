@@ -2,8 +2,9 @@
 
 use crate::error::{Doing, Result};
 use crate::git::{Repository, Revision};
+use crate::scratch::is_source;
 use crate::store;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
@@ -164,6 +165,27 @@ impl Snapshot {
     /// The text of a file, by its path in the repository.
     pub fn text(&self, path: &Path) -> Option<String> {
         fs::read_to_string(self.files.get(path)?).ok()
+    }
+
+    /// The files that only one version has, or that differ.
+    pub(crate) fn differing_paths<'s>(
+        &'s self,
+        other: &'s Snapshot,
+    ) -> impl Iterator<Item = &'s PathBuf> {
+        let contents = |on_disk: &PathBuf| (fs::read_link(on_disk).ok(), fs::read(on_disk).ok());
+        let paths: BTreeSet<_> = self.files.keys().chain(other.files.keys()).collect();
+        paths.into_iter().filter(move |path| {
+            let [own, others] = [self, other].map(|version| version.files.get(*path));
+            own != others && own.map(contents) != others.map(contents)
+        })
+    }
+
+    /// Whether a source file has this word.
+    pub(crate) fn mentions(&self, word: &str) -> bool {
+        let is_border = |letter: char| !letter.is_alphanumeric() && letter != '_';
+        let mut texts =
+            self.files.keys().filter(|path| is_source(path)).filter_map(|path| self.text(path));
+        texts.any(|text| text.split(is_border).any(|other| other == word))
     }
 
     /// A hash of every file's path and contents.

@@ -22,6 +22,14 @@ pub struct Test {
     pub(crate) program: Arc<Program>,
 }
 
+impl Test {
+    /// Whether libtest runs it in one process with `other`, as it does with itself.
+    pub fn shares_process_with(&self, other: &Test) -> bool {
+        Arc::ptr_eq(&self.program, &other.program)
+            && matches!(self.program.harness, Harness::Libtest)
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Program {
     pub launch: Launch,

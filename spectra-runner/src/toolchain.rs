@@ -2,6 +2,7 @@
 
 use crate::error::{Doing, Error, Result};
 use crate::options::Options;
+use crate::ordered::HARNESS_SOURCE;
 use crate::{process, shim, store};
 use cargo_config2::Config;
 use cargo_metadata::cargo_platform::Cfg;
@@ -81,57 +82,88 @@ impl Toolchain {
     }
 
     /// Builds the recorder, unless that is done, and returns the folder that the wrapper needs.
-    pub fn recorder(&self, recorders: &Path, specialized: bool) -> Result<PathBuf> {
-        let folder = recorders
-            .join(format!("{:016x}", store::hash(&(RECORDER_SOURCE, &self.version, specialized))));
+    pub fn recorder(
+        &self,
+        recorders: &Path,
+        specialized: bool,
+        with_harness: bool,
+    ) -> Result<PathBuf> {
+        let key = store::hash(&(RECORDER_SOURCE, HARNESS_SOURCE, &self.version, specialized));
+        let folder = recorders.join(format!("{key:016x}"));
         fs::create_dir_all(&folder).doing("create", &folder)?;
         // Another repository's run may want the same build.
         let lock = folder.join("lock");
         let _lock = fs::File::create(&lock)
             .and_then(|file| file.lock().map(|()| file))
             .doing("lock", &lock)?;
-        let source = folder.join("src");
         for platform in
             [shim::HOST].into_iter().chain(self.is_platform_named.then_some(self.platform.as_str()))
         {
-            if folder.join(platform).is_dir() {
-                continue;
+            let mut flags = ["-Copt-level=3", "-Ccodegen-units=1", "--cfg=spectra_injected"]
+                .map(str::to_owned)
+                .to_vec();
+            flags.extend(specialized.then(|| "--cfg=spectra_nightly".to_owned()));
+            self.library(
+                shim::RECORDER_CRATE,
+                RECORDER_SOURCE,
+                &folder,
+                platform,
+                &flags,
+                specialized,
+            )?;
+            if with_harness {
+                let flags = shim::recorder_flags(&folder.join(platform));
+                self.library(shim::HARNESS_CRATE, HARNESS_SOURCE, &folder, platform, &flags, true)
+                    .map_err(|error| match error {
+                        Error::Command { output, .. } => Error::Harness(output),
+                        other => other,
+                    })?;
             }
-            for (path, text) in RECORDER_SOURCE {
-                let path = source.join(path);
-                fs::create_dir_all(path.parent().unwrap_or(&source))
-                    .and_then(|()| fs::write(&path, text))
-                    .doing("write", &path)?;
-            }
-            let output = folder.join("unfinished");
-            let mut command = self.rustc();
-            command.arg(source.join(RECORDER_SOURCE[0].0)).arg("--out-dir").arg(&output);
-            command.args([
-                "--crate-name=__spectra",
-                "--crate-type=rlib",
-                "--edition=2021",
-                "-Copt-level=3",
-                "-Ccodegen-units=1",
-                "--cap-lints=allow",
-                "--cfg=spectra_injected",
-            ]);
-            command.args((platform != shim::HOST).then(|| format!("--target={platform}")));
-            command.args(
-                self.rustflags
-                    .iter()
-                    .filter(|flag| flag.contains("crt-static"))
-                    .map(|_| "-Ctarget-feature=+crt-static"),
-            );
-            if specialized {
-                command.arg("--cfg=spectra_nightly").env("RUSTC_BOOTSTRAP", "__spectra");
-            }
-            process::stdout(&mut command)?;
-            fs::rename(&output, folder.join(platform)).doing("write", &folder)?;
         }
         // The folder's time says when it was last used, which decides when it is pruned.
         let mark = folder.join("used");
         store::remove(&mark)?;
         fs::write(&mark, "").doing("write", &mark)?;
         Ok(folder)
+    }
+
+    /// Compiles one of our own crates into the folder of `platform`, unless it is there.
+    fn library(
+        &self,
+        name: &str,
+        files: &[(&str, &str)],
+        folder: &Path,
+        platform: &str,
+        flags: &[String],
+        is_unstable: bool,
+    ) -> Result<()> {
+        let (file, source, output) =
+            (format!("lib{name}.rlib"), folder.join(name), folder.join("unfinished"));
+        let place = folder.join(platform);
+        if place.join(&file).exists() {
+            return Ok(());
+        }
+        for (path, text) in files {
+            let path = source.join(path);
+            fs::create_dir_all(path.parent().unwrap_or(&source))
+                .and_then(|()| fs::write(&path, text))
+                .doing("write", &path)?;
+        }
+        let mut command = self.rustc();
+        command.arg(source.join(files[0].0)).arg("--out-dir").arg(&output).args(flags);
+        command.args([
+            "--crate-name",
+            name,
+            "--crate-type=rlib",
+            "--edition=2021",
+            "--cap-lints=allow",
+        ]);
+        command.args((platform != shim::HOST).then(|| format!("--target={platform}")));
+        let is_static = self.rustflags.iter().any(|flag| flag.contains("+crt-static"));
+        command.args(is_static.then_some("-Ctarget-feature=+crt-static"));
+        process::stdout(command.envs(is_unstable.then_some(("RUSTC_BOOTSTRAP", name))))?;
+        fs::create_dir_all(&place)
+            .and_then(|()| fs::rename(output.join(&file), place.join(&file)))
+            .doing("write", &place)
     }
 }

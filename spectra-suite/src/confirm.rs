@@ -9,6 +9,7 @@ use value_spectra_runner::Result;
 const MAX_CLOSER_LOOKS: usize = 4;
 /// A test that takes longer than this, in milliseconds, is rerun less often.
 const QUICK: u64 = 500;
+const KNOWN_FLAKE_RERUNS: u64 = 20;
 
 pub(crate) fn needs_confirming(verdict: &Verdict) -> bool {
     verdict.test.deviated && !verdict.test.flaky
@@ -18,10 +19,21 @@ pub(crate) fn confirm<'b>(
     comparer: &Comparer<'_>,
     mut base: Subject<'b>,
     mut new: Subject<'b>,
+    is_known_flake: bool,
 ) -> Result<(Verdict, [Case; 2])> {
     let judge =
         |base: &Subject<'_>, new: &Subject<'_>| comparer.case(Some(&base.case), Some(&new.case));
     let mut verdict = judge(&base, &new)?;
+    if is_known_flake && verdict.test.base != verdict.test.new {
+        for variation in 1..=KNOWN_FLAKE_RERUNS {
+            base.rerun(variation)?;
+            new.rerun(variation)?;
+            if base.has_flaked() || new.has_flaked() {
+                verdict.call_flaky();
+                return Ok((verdict, [base.case, new.case]));
+            }
+        }
+    }
     for _ in 0..MAX_CLOSER_LOOKS {
         let Some(focus) = verdict.focus.clone().filter(|_| needs_confirming(&verdict)) else {
             break;

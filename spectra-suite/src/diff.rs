@@ -4,11 +4,12 @@
 
 use crate::confirm::{confirm, needs_confirming};
 use crate::subject::Subject;
-use crate::{Criteria, Keeper, Plan, for_each_test};
+use crate::{Criteria, Flakes, Keeper, Plan, affected, for_each_test};
 use std::collections::{BTreeMap, BTreeSet};
-use value_spectra::internal::{Archive, ArchiveWriter, Case, CaseId, Catalog};
+use std::path::Path;
+use value_spectra::internal::{Archive, ArchiveWriter, Case, CaseId, Catalog, Outcome};
 use value_spectra_compare::internal::{Comparer, Conclusion, Verdict};
-use value_spectra_runner::{Build, Project, Result, Slot, Snapshot, Test};
+use value_spectra_runner::{Build, Doing, Project, Result, Slot, Snapshot, Test};
 
 /// A comparison to make.
 pub struct Diff<'a> {
@@ -22,37 +23,92 @@ pub struct Diff<'a> {
     pub criteria: &'a Criteria,
     /// Let a stored recording of the base stand in for it until a test differs.
     pub reuse: bool,
+    /// Which tests to run.
+    pub selection: Selection<'a>,
+    /// The tests that are known to be flaky.
+    pub flakes: &'a Flakes,
+}
+
+/// Which of the tests that the plan selects are run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Selection<'a> {
+    /// All.
+    All,
+    /// Those that the edit can reach.
+    Affected,
+    /// These.
+    Only(&'a BTreeSet<CaseId>),
 }
 
 impl Diff<'_> {
     /// Compares the versions, and leaves what differs with `keeper`.
     pub fn run(&self, keeper: Keeper) -> Result<Conclusion> {
-        let Diff { project, versions: [base, new], plan, .. } = *self;
+        let Diff { project, versions: [base, _], plan, .. } = *self;
         let place = project.cached_recording(base, &plan.options, &(plan.seeded, plan.timeout))?;
         // A stored recording that does not open is made again.
-        let stored =
-            place.as_ref().filter(|_| self.reuse).and_then(|path| Archive::open(path).ok());
-        let Some(stored) = stored else {
-            let [base, new] = project.build_both(self.versions, &plan.options)?;
-            let suite = Suite::new(self, &base.catalog, &new, keeper);
-            let ids: BTreeSet<_> =
-                base.tests.iter().chain(&new.tests).map(|test| &test.id).collect();
-            let writer = place.as_deref().map(ArchiveWriter::create).transpose()?;
-            let verdicts = suite.run_both(&base, &Vec::from_iter(ids), writer.as_ref())?;
-            writer.map(|writer| writer.finish(&base.catalog)).transpose()?;
-            return suite.conclude(verdicts);
-        };
-        let new = project.build(new, Slot::New, &plan.options)?;
-        project.progress.status("Reusing", &format!("the recording of {}", base.label));
+        if let Some(stored) =
+            place.as_ref().filter(|_| self.reuse).and_then(|path| Archive::open(path).ok())
+        {
+            project.progress.status("Reusing", &format!("the recording of {}", base.label));
+            return self.against(&stored, keeper);
+        }
+        if self.selection == Selection::Affected {
+            let folder = tempfile::tempdir().doing("create a folder in", std::env::temp_dir())?;
+            return self
+                .against(&self.record_base(&place.unwrap_or(folder.path().join("base")))?, keeper);
+        }
+        let mut builds = project.build_both(self.versions, &plan.options)?;
+        builds.iter_mut().for_each(|build| self.narrow(build));
+        let [base, new] = &builds;
+        let suite = Suite::new(self, &base.catalog, new, keeper);
+        let ids: BTreeSet<_> = base.tests.iter().chain(&new.tests).map(|test| &test.id).collect();
+        let place = place.filter(|_| self.selection == Selection::All);
+        let writer = place.as_deref().map(ArchiveWriter::create).transpose()?;
+        let verdicts = suite.run_both(base, &Vec::from_iter(ids), writer.as_ref())?;
+        writer.map(|writer| writer.finish(&base.catalog)).transpose()?;
+        suite.conclude(verdicts)
+    }
+
+    fn against(&self, stored: &Archive, keeper: Keeper) -> Result<Conclusion> {
+        let Diff { project, versions: [base, new], plan, .. } = *self;
+        let mut new = project.build(new, Slot::New, &plan.options)?;
+        self.narrow(&mut new);
+        let note = (self.selection == Selection::Affected)
+            .then(|| affected::select(&mut new, stored, self.versions))
+            .transpose()?;
         let suite = Suite::new(self, &stored.catalog, &new, keeper);
         let (doubtful, mut verdicts): (Vec<_>, Vec<_>) =
-            suite.screen(&stored)?.into_iter().partition(needs_confirming);
+            suite.screen(stored)?.into_iter().partition(needs_confirming);
         if !doubtful.is_empty() {
             let base = project.build(base, Slot::Base, &plan.options)?;
             let ids: Vec<_> = doubtful.iter().map(|verdict| &verdict.test.id).collect();
             verdicts.append(&mut suite.run_both(&base, &ids, None)?);
         }
-        suite.conclude(verdicts)
+        let mut conclusion = suite.conclude(verdicts)?;
+        conclusion.notes.extend(note);
+        Ok(conclusion)
+    }
+
+    fn record_base(&self, path: &Path) -> Result<Archive> {
+        let Diff { project, versions: [base, _], plan, .. } = *self;
+        let (build, writer) =
+            (project.build(base, Slot::Base, &plan.options)?, ArchiveWriter::create(path)?);
+        project.progress.status("Recording", &base.label);
+        for_each_test(&build.tests, plan.jobs, project.progress, |test| {
+            Ok(writer.add(&Subject::start(&build, test, plan, None)?.case)?)
+        })?;
+        writer.finish(&build.catalog)?;
+        Ok(Archive::open(path)?)
+    }
+
+    fn narrow(&self, build: &mut Build) {
+        if let Selection::Only(chosen) = self.selection {
+            build
+                .tests
+                .iter_mut()
+                .filter(|test| !chosen.contains(&test.id))
+                .for_each(|test| _ = test.excuse.get_or_insert(Outcome::Skipped));
+        }
     }
 }
 
@@ -128,8 +184,10 @@ impl<'a> Suite<'a> {
             let base_case = base.as_ref().map(|base| &base.case);
             store.zip(base_case).map(|(store, case)| store.add(case)).transpose()?;
             let (verdict, cases) = match (self.start_new(id, base_case)?, base) {
-                (Some(new), Some(base)) => confirm(&self.comparer, base, new)
-                    .map(|(verdict, cases)| (verdict, cases.map(Some)))?,
+                (Some(new), Some(base)) => {
+                    confirm(&self.comparer, base, new, self.diff.flakes.has(id))
+                        .map(|(verdict, cases)| (verdict, cases.map(Some)))?
+                }
                 (new, base) => {
                     let cases = [base, new].map(|subject| Some(subject?.case));
                     (self.comparer.case(cases[0].as_ref(), cases[1].as_ref())?, cases)
@@ -140,7 +198,11 @@ impl<'a> Suite<'a> {
     }
 
     fn conclude(self, verdicts: Vec<Verdict>) -> Result<Conclusion> {
-        let conclusion = self.comparer.conclude(verdicts);
+        let mut conclusion = self.comparer.conclude(verdicts);
+        conclusion
+            .tests
+            .iter_mut()
+            .for_each(|test| test.known_flake = self.diff.flakes.has(&test.id));
         self.keeper.finish([self.base, &self.new.catalog], &conclusion).map(|()| conclusion)
     }
 }

@@ -1,15 +1,21 @@
 //! One test on one version, and the runs made of it.
 
 use crate::Plan;
+use crate::shrink::shrink;
 use std::time::Duration;
-use value_spectra::internal::{Case, Outcome, Run, digest};
+use value_spectra::internal::{Case, Outcome, Run};
 use value_spectra_runner::{Attempt, Build, Detail, Result, Test};
 
 /// The limit for a test whose usual time is not known.
-const FIRST_TIMEOUT: Duration = Duration::from_secs(600);
+pub(crate) const FIRST_TIMEOUT: Duration = Duration::from_secs(600);
 /// A test may take this many times as long as on the base version, and [`GRACE`] more.
 const SLOWDOWN: u32 = 8;
 const GRACE: Duration = Duration::from_secs(3);
+
+/// The limit for a test that has once taken as long as `run`.
+pub(crate) fn timeout_after(run: &Run) -> Duration {
+    Duration::from_millis(run.millis) * SLOWDOWN + GRACE
+}
 
 pub(crate) struct Subject<'b> {
     build: &'b Build,
@@ -26,22 +32,57 @@ impl<'b> Subject<'b> {
         plan: &Plan,
         base: Option<&Run>,
     ) -> Result<Subject<'b>> {
-        let usual = base
-            .filter(|run| run.outcome == Outcome::Passed)
-            .map(|run| Duration::from_millis(run.millis) * SLOWDOWN + GRACE);
-        let seed = plan.seeded.then(|| digest(test.id.name.as_bytes()));
-        let attempt = Attempt {
-            seed,
-            timeout: plan.timeout.or(usual).unwrap_or(FIRST_TIMEOUT),
-            detail: Detail::Full,
-            focus: vec![],
+        let usual = base.filter(|run| run.outcome == Outcome::Passed).map(timeout_after);
+        let mut attempt =
+            Attempt::new(plan.seed(test, 0), plan.timeout.or(usual).unwrap_or(FIRST_TIMEOUT));
+        let earlier = || {
+            build
+                .tests
+                .iter()
+                .take_while(|other| other.id != test.id)
+                .filter(|other| other.shares_process_with(test))
         };
+        let setters = base.map_or(&[][..], |run| &run.after);
+        attempt.after = setters
+            .iter()
+            .filter(|name| earlier().any(|other| other.id.name == **name))
+            .cloned()
+            .collect();
         let case = Case { id: test.id.clone(), runs: vec![build.run(test, &attempt)?] };
         let mut subject = Subject { build, test, attempt, case };
         if subject.case.first().outcome.is_failure() {
             subject.rule_out_recorder()?;
         }
+        // One that passed alone on the base version is not excused for failing alone now.
+        let always_fails = subject
+            .case
+            .runs
+            .iter()
+            .all(|run| matches!(run.outcome, Outcome::Failed | Outcome::Crashed));
+        if always_fails && (base.is_none() || !setters.is_empty()) {
+            let earlier = earlier().filter(|other| other.excuse != Some(Outcome::Ignored));
+            subject.find_setters(earlier.map(|other| other.id.name.clone()).collect())?;
+        }
+        if let run @ Run { note: None, .. } = &mut subject.case.runs[0]
+            && !run.after.is_empty()
+        {
+            run.note = Some(format!("it fails alone, so it ran after {}", run.after.join(", ")));
+        }
         Ok(subject)
+    }
+
+    /// If the test passes after the `earlier` ones, as under cargo, runs it after the fewest of them.
+    fn find_setters(&mut self, earlier: Vec<String>) -> Result<()> {
+        let passes_after = |after: &[String]| {
+            let attempt =
+                Attempt { after: after.to_vec(), detail: Detail::Off, ..self.attempt.clone() };
+            Result::Ok(self.build.run(self.test, &attempt)?.outcome == Outcome::Passed)
+        };
+        if !earlier.is_empty() && passes_after(&earlier)? {
+            self.attempt.after = shrink(earlier, passes_after)?;
+            self.case.runs = vec![self.build.run(self.test, &self.attempt)?];
+        }
+        Ok(())
     }
 
     /// If the test only fails while it is recorded, records it more lightly.
@@ -100,6 +141,14 @@ impl<'b> Subject<'b> {
         let case =
             Case { id: self.case.id.clone(), runs: vec![self.build.run(self.test, &attempt)?] };
         Ok(Subject { attempt, case, ..*self })
+    }
+
+    /// Whether it has passed and failed, with any seeds.
+    pub fn has_flaked(&self) -> bool {
+        self.case
+            .runs
+            .iter()
+            .any(|run| run.outcome.is_failure() != self.case.first().outcome.is_failure())
     }
 
     /// Whether runs with one seed have differed.

@@ -5,14 +5,17 @@ use crate::arguments::Compare;
 use crate::judge::Judge;
 use crate::plan::cores;
 use crate::progress::Terminal;
+use crate::settings::Settings;
 use anyhow::{Context, Result};
 use std::path::Path;
 use value_spectra::internal::Archive;
-use value_spectra_runner::Options;
+use value_spectra_runner::{Home, Options};
 use value_spectra_suite::compare_stored;
 
 pub fn run(arguments: &Compare, terminal: &Terminal) -> Result<Ending> {
-    let judge = Judge::new(&arguments.judging, None, terminal)?;
+    let home = Home::find(None)?;
+    let settings = Settings::find(&home.workspace)?;
+    let judge = Judge::new(&arguments.judging, &home, &settings, terminal)?;
     let (base, new) = (parts(&arguments.old)?, parts(&arguments.new)?);
     let conclusion =
         compare_stored([&base, &new], &judge.criteria(), cores(), terminal, judge.keeper()?)?;

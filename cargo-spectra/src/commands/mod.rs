@@ -1,9 +1,13 @@
 //! What each subcommand does.
 
 mod accept;
+mod bisect;
 mod clean;
 mod compare;
 mod diff;
+mod flaky;
+mod minimize;
+mod order;
 mod record;
 mod show;
 
@@ -22,6 +26,10 @@ pub fn run(command: &Command, terminal: &Terminal) -> Result<Ending> {
         Command::Accept(arguments) => accept::run(arguments, terminal),
         Command::Record(arguments) => record::run(arguments, terminal),
         Command::Compare(arguments) => compare::run(arguments, terminal),
+        Command::Bisect(arguments) => bisect::run(arguments, terminal),
+        Command::Flaky(arguments) => flaky::run(arguments, terminal),
+        Command::Order(arguments) => order::run(arguments, terminal),
+        Command::Minimize(arguments) => minimize::run(arguments, terminal),
         Command::Clean(arguments) => clean::run(arguments, terminal),
         Command::Completions { shell } => {
             let mut script = Vec::new();

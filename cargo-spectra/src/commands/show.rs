@@ -87,7 +87,7 @@ fn recording(arguments: &Show, path: &Path, name: Option<&str>) -> Result<String
 
 /// The test that has this name, or else the only one whose name holds it.
 fn choose<'t>(tests: &'t [(String, CaseId)], name: &str) -> Result<&'t (String, CaseId), Refusal> {
-    let whole = |id: &CaseId| format!("{}::{}::{}", id.package, id.target, id.name);
+    let whole = CaseId::to_string;
     let mut found: Vec<_> =
         tests.iter().filter(|test| test.1.name == name || whole(&test.1) == name).collect();
     if found.is_empty() {

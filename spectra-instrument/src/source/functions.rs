@@ -90,6 +90,7 @@ impl Walker<'_> {
             None if unit.level == Level::Off => {}
             None => {
                 let plan = self.plan(function, &body, &unit);
+                unit.is_enclosed = plan.form == Form::Closure;
                 self.apply(function, &plan);
             }
         }
@@ -172,7 +173,7 @@ impl Walker<'_> {
         if unit.level == Level::Entry && !plan.is_const {
             plan.form = Form::Unwrapped;
         } else if plan.form == Form::Block
-            && unit.level == Level::Full
+            && unit.level <= Level::Result
             && wants_closure
             && !plan.is_async
             && !plan.is_const
@@ -233,6 +234,9 @@ impl Walker<'_> {
             match kind {
                 globals::Kind::Shared => {
                     plan.add_global(name, Mode::Global, self.dialect.global(&path))
+                }
+                globals::Kind::Hidden => {
+                    plan.add_global(name, Mode::Mutable, quote!(#runtime::Absent))
                 }
                 // A raw pointer held across an await would make the future not `Send`.
                 globals::Kind::Racy if plan.is_async => {}

@@ -16,6 +16,8 @@ pub(super) enum Kind {
     Shared,
     /// A `static mut` of plain numbers.
     Racy,
+    /// A `lazy_static!`, which cannot be read without forcing it.
+    Hidden,
 }
 
 /// The globals that `item` declares, and that are safe to read at any time.
@@ -30,6 +32,7 @@ pub(super) fn declared(item: &Item) -> Vec<(String, Kind)> {
         Item::Static(global) if !is_constant(&global.ty) => {
             vec![(plain(&global.ident), Kind::Shared)]
         }
+        Item::Macro(item) if last_name(&item.mac.path) == "lazy_static" => lazy_statics(&item.mac),
         Item::Macro(item) => thread_locals(&item.mac),
         _ => vec![],
     }
@@ -44,6 +47,12 @@ fn is_constant(ty: &Type) -> bool {
         Type::Path(path) if path.path.is_ident("str") => true,
         _ => is_plain_data(ty),
     }
+}
+
+fn lazy_statics(call: &Macro) -> Vec<(String, Kind)> {
+    let row: Vec<_> = call.tokens.clone().into_iter().collect();
+    let declarations = row.windows(3).filter(|words| tokens::is_word(words.first(), "static"));
+    declarations.map(|words| (words[2].to_string(), Kind::Hidden)).collect()
 }
 
 fn thread_locals(call: &Macro) -> Vec<(String, Kind)> {

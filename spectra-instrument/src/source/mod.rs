@@ -11,10 +11,12 @@ mod legacy;
 mod macros;
 mod outline;
 mod scope;
+mod skeleton;
 mod walker;
 
 pub use knowledge::Knowledge;
 pub use outline::{Constant, Module, Outline, outline};
+pub use skeleton::{Bone, Reached, skeleton};
 
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -30,6 +32,8 @@ pub enum Level {
     Full,
     /// Arguments at entry, and the result.
     Result,
+    /// The same, but for a result that a macro returns, which takes a closure to see.
+    PlainResult,
     /// Arguments at entry.
     Entry,
     /// Nothing.
@@ -74,6 +78,8 @@ pub struct Unit {
     pub level: Level,
     /// Why it is below [`Level::Full`], unless the caller asked for that.
     pub reason: Option<String>,
+    /// Its body was moved into a closure.
+    pub is_enclosed: bool,
     /// Its bytes in the instrumented text.
     pub bytes: Range<usize>,
 }
@@ -84,7 +90,8 @@ impl Unit {
         match (self.kind, self.level) {
             (_, Level::Off) => None,
             (Kind::Function, Level::Full) => Some(Level::Result),
-            (Kind::Function, Level::Result) => Some(Level::Entry),
+            (Kind::Function, Level::Result) if self.is_enclosed => Some(Level::PlainResult),
+            (Kind::Function, Level::Result | Level::PlainResult) => Some(Level::Entry),
             _ => Some(Level::Off),
         }
     }

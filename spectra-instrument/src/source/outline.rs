@@ -20,6 +20,8 @@ pub struct Outline {
     pub constants: Vec<Constant>,
     /// The variants of each of its enums.
     pub enums: BTreeMap<String, Vec<String>>,
+    /// Its fields that are arrays, each as `Type.field`.
+    pub arrays: BTreeSet<String>,
     pub(super) globals: BTreeMap<String, globals::Kind>,
     pub(super) returning_macros: BTreeSet<String>,
     /// The names in the fields of each type. A raw pointer is `*`.
@@ -104,7 +106,11 @@ impl Reader {
 
     fn fields<'f>(&mut self, name: &syn::Ident, fields: impl Iterator<Item = &'f syn::Field>) {
         let names = self.outline.types.entry(plain(name)).or_default();
-        for field in fields {
+        for (index, field) in fields.enumerate() {
+            if matches!(field.ty, syn::Type::Array(_)) {
+                let field = field.ident.as_ref().map_or(index.to_string(), plain);
+                self.outline.arrays.insert(format!("{}.{field}", plain(name)));
+            }
             tokens::any(field.ty.to_token_stream(), &mut |row, at| {
                 if matches!(row[at], TokenTree::Ident(_)) || tokens::is_punct(row.get(at), '*') {
                     names.insert(row[at].to_string());

@@ -90,6 +90,7 @@ impl Walker<'_> {
             conditions: self.scope.conditions.clone(),
             constants: vec![],
             reason: None,
+            is_enclosed: false,
             bytes: whole.byte_range(),
         }
     }

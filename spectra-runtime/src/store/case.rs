@@ -21,6 +21,12 @@ pub struct CaseId {
     pub name: String,
 }
 
+impl std::fmt::Display for CaseId {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}::{}::{}", self.package, self.target, self.name)
+    }
+}
+
 /// How a test ended. Stored by position, so new ones go last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

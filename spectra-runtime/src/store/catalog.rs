@@ -1,7 +1,7 @@
 //! What a recording knows of the code that it ran.
 
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The code of one version.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,6 +14,8 @@ pub struct Catalog {
     pub constants: Vec<Constant>,
     /// The variants of each enum, by its name.
     pub enums: BTreeMap<String, Vec<String>>,
+    /// The fields that are arrays, each as `Type.field`. Their length is part of their type.
+    pub arrays: BTreeSet<String>,
     /// Each dependency, as its name and version.
     pub dependencies: Vec<(String, String)>,
     /// What else could not be seen, each as a sentence.

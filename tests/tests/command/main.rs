@@ -1,12 +1,17 @@
 //! The real `cargo-spectra`, on whole temporary projects.
 
+mod affected;
 mod baselines;
+mod bisect;
 mod capture;
 mod endings;
+mod flaky;
 mod formats;
 mod hazards;
 mod locating;
+mod minimize;
 mod noise;
+mod order;
 mod refusals;
 mod review;
 mod rules;

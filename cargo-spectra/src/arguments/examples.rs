@@ -32,3 +32,25 @@ pub const COMPLETIONS: &str = "\
 Examples:
   cargo spectra completions bash > ~/.local/share/bash-completion/completions/cargo-spectra
   cargo spectra completions zsh > ~/.zfunc/_cargo-spectra";
+
+pub const BISECT: &str = "\
+Examples:
+  cargo spectra bisect v1.0 HEAD
+  cargo spectra bisect v1.0 HEAD --function round_cents   Only where this function deviates
+  cargo spectra bisect v1.0 HEAD -- totals                Only the tests whose name has `totals`";
+
+pub const FLAKY: &str = "\
+Examples:
+  cargo spectra flaky
+  cargo spectra flaky --runs 200 -- retries";
+
+pub const ORDER: &str = "\
+Examples:
+  cargo spectra order
+  cargo spectra order --algorithm random --rounds 50 --seed 7
+  cargo spectra order --lib --run sets_locale formats_date";
+
+pub const MINIMIZE: &str = "\
+Examples:
+  cargo test -- --exact $(cargo spectra minimize)
+  cargo nextest run -- --exact $(cargo spectra minimize --functions)";

@@ -103,23 +103,26 @@ fn words(switches: &[(&str, bool)], values: &[(&str, &[String])]) -> Vec<String>
 }
 
 impl CargoFlags {
+    /// The flags that choose features and the profile.
+    pub fn build_flags(&self) -> Vec<String> {
+        words(
+            &[
+                ("all-features", self.all_features),
+                ("no-default-features", self.no_default_features),
+                ("release", self.release),
+                ("ignore-rust-version", self.ignore_rust_version),
+            ],
+            &[("features", &self.features), ("profile", self.profile.as_slice())],
+        )
+    }
+
     pub fn options(&self) -> Options {
+        let packages = words(
+            &[("workspace", self.workspace)],
+            &[("package", &self.package), ("exclude", &self.exclude)],
+        );
         Options {
-            cargo: words(
-                &[
-                    ("workspace", self.workspace),
-                    ("all-features", self.all_features),
-                    ("no-default-features", self.no_default_features),
-                    ("release", self.release),
-                    ("ignore-rust-version", self.ignore_rust_version),
-                ],
-                &[
-                    ("package", &self.package),
-                    ("exclude", &self.exclude),
-                    ("features", &self.features),
-                    ("profile", self.profile.as_slice()),
-                ],
-            ),
+            cargo: [packages, self.build_flags()].concat(),
             cargo_global: words(
                 &[("locked", self.locked), ("offline", self.offline), ("frozen", self.frozen)],
                 &[("config", &self.config)],

@@ -1,8 +1,13 @@
 //! The command line.
 
-use crate::cargo_flags::CargoFlags;
-use crate::examples;
+mod cargo;
+mod examples;
+mod health;
+
+pub use health::{AlgorithmName, Bisect, Flaky, Minimize, Order, Subject};
+
 use crate::pattern::Pattern;
+use cargo::CargoFlags;
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -48,6 +53,18 @@ pub enum Command {
     /// Compare two stored recordings
     #[command(after_help = examples::RECORD)]
     Compare(Compare),
+    /// Find the first commit where behaviour deviates, even if no test fails
+    #[command(after_help = examples::BISECT)]
+    Bisect(Bisect),
+    /// Rerun the tests, and name the call where a failing run parts from a passing one
+    #[command(after_help = examples::FLAKY)]
+    Flaky(Flaky),
+    /// Find tests whose outcome depends on the tests that ran before them
+    #[command(after_help = examples::ORDER)]
+    Order(Order),
+    /// List few tests that make every call that the whole suite makes
+    #[command(after_help = examples::MINIMIZE)]
+    Minimize(Minimize),
     /// Remove the scratch trees, builds and recordings kept for this repository
     Clean(Clean),
     /// Print a shell's completions for `cargo-spectra`
@@ -68,6 +85,9 @@ pub struct Diff {
     /// Reuse no recording of the base
     #[arg(long)]
     pub no_cache: bool,
+    /// Run only the tests that the edit can reach
+    #[arg(long, conflicts_with = "annotated")]
+    pub affected: bool,
     /// Run one version's integration tests on both
     #[arg(long, value_name = "VERSION")]
     pub tests_from: Option<Version>,

@@ -1,0 +1,41 @@
+//! `bisect`.
+
+use crate::Ending;
+use crate::arguments::{Bisect, PlainFormat};
+use crate::judge::require_comparison;
+use crate::progress::Terminal;
+use crate::workspace::Workspace;
+use anyhow::Result;
+use value_spectra_compare::{Root, Spectrum};
+use value_spectra_report::{Report, bisect as report};
+use value_spectra_suite::{self as suite, Criteria, Keeper};
+
+pub fn run(arguments: &Bisect, terminal: &Terminal) -> Result<Ending> {
+    let workspace = Workspace::open(&arguments.running, arguments.output.as_deref(), terminal)?;
+    let Workspace { project, home, settings, plan, .. } = &workspace;
+    let (fail_on, function) =
+        (arguments.fail_on.into(), arguments.function.as_ref().map(|pattern| pattern.matcher()));
+    let is_chosen =
+        |root: &Root| function.as_ref().is_none_or(|function| function.is_match(&root.function));
+    let search = suite::Bisect {
+        project,
+        ends: [&project.revision(&arguments.good)?, &project.revision(&arguments.bad)?],
+        plan,
+        criteria: &Criteria { spectrum: Spectrum::Tree, rules: settings.rules.clone() },
+        flakes: &workspace.flakes()?,
+        counts: &|root| root.reach >= fail_on && is_chosen(root),
+        tests_count: function.is_none(),
+        keeper: &|| Keeper::new(&home.memory()?, fail_on),
+    };
+    let mut found = search.run()?;
+    if found.commit.is_none() {
+        require_comparison(&found.conclusion, &plan.options)?;
+    }
+    found.conclusion.roots.sort_by_key(|root| !is_chosen(root));
+    let comparison = Report { conclusion: &found.conclusion, fail_on, verbose: arguments.verbose };
+    let text = match arguments.format {
+        PlainFormat::Human => report::human(&found, &comparison),
+        PlainFormat::Json => report::json(&found, &comparison),
+    };
+    workspace.report(&text, found.commit.is_some())
+}

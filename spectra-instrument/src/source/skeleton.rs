@@ -1,0 +1,168 @@
+//! A file without its functions' bodies: all that can change behaviour with no call to show it.
+
+use super::scope::Scope;
+use super::{fingerprint, with_syntax};
+use crate::tokens::{has_attribute, plain};
+use quote::{ToTokens, quote};
+use syn::visit::{self, Visit};
+use syn::{Attribute, ImplItem, Item, Signature, TraitItem};
+
+/// One item of a file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bone {
+    /// What a reader calls it, such as "the constant LIMIT".
+    pub description: String,
+    /// For a function, its name, and how calls can come to reach it.
+    pub function: Option<(String, Reached)>,
+    /// The impls and modules around it, and its name.
+    pub path: String,
+    /// A hash of its tokens. Of a body, it covers only that of a `const fn`.
+    pub fingerprint: u64,
+}
+
+/// How a function that is added can come to be called by code that was not edited.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reached {
+    /// Not at all: it is a test.
+    Never,
+    /// Where it hides another function of its name.
+    ByName,
+    /// In any way: it overrides a trait's default, or an attribute may register it.
+    Anyhow,
+}
+
+/// The items of `source`, in order.
+///
+/// # Errors
+/// Where `source` does not parse as items.
+pub fn skeleton(source: &str, edition: u16) -> Result<Vec<Bone>, String> {
+    with_syntax(source, edition, |file| {
+        let mut reader = Reader::default();
+        let attributes = &file.attrs;
+        reader.add("an attribute of the file".to_owned(), &quote!(#(#attributes)*));
+        reader.visit_file(file);
+        reader.bones
+    })
+}
+
+#[derive(Default)]
+struct Reader {
+    bones: Vec<Bone>,
+    scope: Scope,
+}
+
+impl Reader {
+    fn add(&mut self, description: String, syntax: &impl ToTokens) {
+        let (path, fingerprint) = (self.scope.identity.clone(), fingerprint(syntax));
+        self.bones.push(Bone { description, function: None, path, fingerprint });
+    }
+
+    /// A derive may read doc comments, which a fingerprint leaves out.
+    fn data(&mut self, name: &syn::Ident, item: &Item) {
+        self.add(format!("the type {name}"), &item.to_token_stream().to_string());
+    }
+
+    fn function(
+        &mut self,
+        attributes: &[Attribute],
+        signature: &Signature,
+        body: Option<&syn::Block>,
+    ) {
+        const INERT: [&str; 8] =
+            ["doc", "inline", "cold", "must_use", "allow", "expect", "cfg", "track_caller"];
+        let is_inert =
+            |attribute: &Attribute| INERT.iter().any(|name| attribute.path().is_ident(name));
+        let reached = match has_attribute(attributes, &["test"]) {
+            true => Reached::Never,
+            false if self.scope.implements.is_none() && attributes.iter().all(is_inert) => {
+                Reached::ByName
+            }
+            false => Reached::Anyhow,
+        };
+        let (name, evaluated) =
+            (plain(&signature.ident), body.filter(|_| signature.constness.is_some()));
+        let kind = if evaluated.is_some() { "the const fn" } else { "the signature of" };
+        self.bones.push(Bone {
+            description: format!("{kind} {name}"),
+            path: format!("{}::{name}", self.scope.identity),
+            function: Some((name, reached)),
+            fingerprint: fingerprint(&quote!(#(#attributes)* #signature #evaluated)),
+        });
+        body.iter().for_each(|body| Nested(self).visit_block(body));
+    }
+
+    fn container(&mut self, description: String, head: &impl ToTokens, item: &Item) {
+        let inner = self.scope.enter_item(item);
+        let outer = std::mem::replace(&mut self.scope, inner);
+        self.add(description, head);
+        visit::visit_item(self, item);
+        self.scope = outer;
+    }
+}
+
+impl Visit<'_> for Reader {
+    fn visit_item(&mut self, item: &Item) {
+        match item {
+            Item::Fn(function) => {
+                self.function(&function.attrs, &function.sig, Some(&function.block))
+            }
+            Item::Impl(block) => {
+                let name =
+                    self.scope.enter_item(item).identity.split_off(self.scope.identity.len() + 2);
+                let head = syn::ItemImpl { items: vec![], ..block.clone() };
+                self.container(format!("the impl {name}"), &head, item);
+            }
+            Item::Trait(block) => {
+                let head = syn::ItemTrait { items: vec![], ..block.clone() };
+                self.container(format!("the trait {}", block.ident), &head, item);
+            }
+            Item::Mod(module) => {
+                let head = syn::ItemMod { content: None, ..module.clone() };
+                self.container(format!("the module {}", module.ident), &head, item);
+            }
+            Item::Const(constant) => self.add(format!("the constant {}", constant.ident), item),
+            Item::Static(constant) => self.add(format!("the static {}", constant.ident), item),
+            Item::Struct(data) => self.data(&data.ident, item),
+            Item::Enum(data) => self.data(&data.ident, item),
+            Item::Type(alias) => self.add(format!("the type {}", alias.ident), item),
+            Item::Macro(syn::ItemMacro { ident: Some(name), .. }) => {
+                self.add(format!("the macro {name}"), item)
+            }
+            Item::Macro(_) => self.add("a macro's call".to_owned(), item),
+            Item::Use(_) => self.add("an import".to_owned(), item),
+            _ => self.add("an item".to_owned(), item),
+        }
+    }
+
+    fn visit_impl_item(&mut self, item: &ImplItem) {
+        match item {
+            ImplItem::Fn(method) => self.function(&method.attrs, &method.sig, Some(&method.block)),
+            ImplItem::Const(constant) => self.add(format!("the constant {}", constant.ident), item),
+            _ => self.add("an item of an impl".to_owned(), item),
+        }
+    }
+
+    fn visit_trait_item(&mut self, item: &TraitItem) {
+        match item {
+            TraitItem::Fn(method) => {
+                self.function(&method.attrs, &method.sig, method.default.as_ref())
+            }
+            _ => self.add("an item of a trait".to_owned(), item),
+        }
+    }
+}
+
+/// Finds the items in a body that count outside it too.
+struct Nested<'r>(&'r mut Reader);
+
+impl Visit<'_> for Nested<'_> {
+    fn visit_item(&mut self, item: &Item) {
+        match item {
+            Item::Impl(_) => self.0.visit_item(item),
+            Item::Macro(definition) if has_attribute(&definition.attrs, &["macro_export"]) => {
+                self.0.visit_item(item)
+            }
+            _ => visit::visit_item(self, item),
+        }
+    }
+}
