@@ -40,23 +40,23 @@ impl Lead {
 }
 
 /// The blames of one frame, and an earlier frame that may have changed its input unseen; the
-/// likelier first.
+/// likelier first. A `stale` hint is probably of another object.
 pub(crate) fn suspects(
     evidence: &Evidence<'_>,
     mut own: Vec<Blame>,
-    hints: &[Blame],
+    (stale, fresh): (&[Blame], &[Blame]),
 ) -> Vec<Blame> {
     let (calls, id) = (evidence.trees()[NEW], own[0].frame[NEW]);
-    let mut others = hints.iter().filter(|hint| hint.frame[NEW] != id).take(MAX_HINTS);
+    let is_other = |hint: &&Blame| hint.frame[NEW] != id;
     // An added field or a changed type leaves a value unknown, but hides no effect.
     let is_opaque = calls.call(id).entry.is_partial || calls.is_closure(id);
     let is_likelier = |hint: &&Blame| {
         (is_opaque || (id..calls.call(id).end).contains(&hint.frame[NEW]))
             && !evidence.is_rewritten(hint.frame)
     };
-    match others.clone().find(is_likelier) {
+    match fresh.iter().filter(is_other).take(MAX_HINTS).find(is_likelier) {
         Some(hint) => own.insert(0, hint.clone()),
-        None => own.extend(others.next().cloned()),
+        None => own.extend(stale.iter().chain(fresh).find(is_other).cloned()),
     }
     own
 }

@@ -54,13 +54,14 @@ pub(crate) fn search_unpaired(evidence: &Evidence<'_>, descent: &mut Descent<'_>
     let mut tried = FxHashSet::default();
     for side in [NEW, BASE] {
         for &top in &unpaired[side] {
-            for key in (top..trees[side].call(top).end).map(|id| trees[side].key(id)) {
+            for id in top..trees[side].call(top).end {
+                let key = trees[side].key(id);
                 if let [Some(&Some(base)), Some(&Some(new))] =
                     spectra.each_ref().map(|spectrum| spectrum.get(&key))
                     && trees[BASE].call(base).exit.hash != trees[NEW].call(new).exit.hash
                     && tried.insert(key)
                 {
-                    descent.container([base, new]);
+                    descent.container([base, new], side, id);
                 }
             }
         }

@@ -142,7 +142,10 @@ impl Comparer<'_> {
                 vote.finding.suspects.iter().position(|suspect| std::ptr::eq(suspect, vote.suspect))
             })
             .min();
-        (Reverse((reach, tests.len(), self.is_changed(votes), is_container)), places)
+        (
+            Reverse((reach, tests.len(), self.is_changed(votes), is_container, real().count())),
+            places,
+        )
     }
 
     fn is_changed(&self, votes: &[Vote<'_>]) -> bool {

@@ -4,62 +4,23 @@
 //! input may only be passing on an earlier deviation, so it is a root only where nothing before it
 //! explains it.
 
+mod state;
+
 use crate::align::match_as_sets;
 use crate::evidence::{Contrast, Evidence, Moment, Pair};
-use crate::identity::{BASE, NEW};
+use crate::identity::{BASE, NEW, Side};
 use crate::lead::{Blame, Lead, Sign, suspects};
 use crate::root::{Difference, Reach};
 use crate::streaks::Streaks;
 use crate::version::{Aligned, aligned};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use state::{Effect, History, Inside, Tally};
 use value_spectra::internal::{CallId, mix};
 
 /// Calls nested deeper than this are not compared.
 const MAX_DEPTH: usize = 50_000;
 /// A loop can show one deviation millions of times.
 const MAX_LEADS_PER_FUNCTION: usize = 16;
-
-/// What has happened before a call, since the last frame whose whole input was seen.
-#[derive(Clone, Copy, Default)]
-struct History {
-    /// Values have deviated.
-    is_tainted: bool,
-    /// The calls made have differed, so equal-looking calls may not correspond.
-    is_reshaped: bool,
-}
-
-/// What a frame passes up to its caller.
-#[derive(Default)]
-struct Effect {
-    /// The leads that may have reached the caller.
-    leads: Vec<usize>,
-    /// Its exit differs.
-    deviates: bool,
-}
-
-/// What the calls that a frame made show.
-#[derive(Default)]
-struct Inside {
-    leads: Vec<usize>,
-    /// A callee's deviation comes before any follower.
-    is_explained: bool,
-    follower: Option<Sign>,
-    /// The follower is test code, which the product handed another value.
-    reaches_test: bool,
-    reshape: Option<Sign>,
-    /// The calls made differed before the follower.
-    follows_reshape: bool,
-}
-
-/// The leads that blame one function.
-#[derive(Default)]
-struct Tally {
-    count: usize,
-    /// The last that was kept.
-    lead: usize,
-    /// A hash of what the new version did in all of them.
-    behaviour: u64,
-}
 
 pub(crate) struct Descent<'e> {
     evidence: &'e Evidence<'e>,
@@ -72,6 +33,8 @@ pub(crate) struct Descent<'e> {
     pub unpaired: [Vec<CallId>; 2],
     /// A value handed back to test code differs.
     pub is_observable: bool,
+    /// The hints before this one came before the test last called the product with nothing hidden.
+    first_fresh_hint: usize,
     /// By function.
     tallies: FxHashMap<u64, Tally>,
     streaks: Streaks,
@@ -87,6 +50,7 @@ impl<'e> Descent<'e> {
             hints: vec![],
             unpaired: Default::default(),
             is_observable: false,
+            first_fresh_hint: 0,
             tallies: Default::default(),
             streaks: Streaks::new(evidence),
             depth: 0,
@@ -95,9 +59,31 @@ impl<'e> Descent<'e> {
         descent
     }
 
-    /// Looks into a container that was found by its entry state, not by its position.
-    pub fn container(&mut self, pair: Pair) {
-        self.frame(pair, &Contrast::default(), History { is_tainted: true, is_reshaped: true });
+    /// Looks into a container that was found by its entry state, not by its position. One side made
+    /// that execution at `call`.
+    pub fn container(&mut self, pair: Pair, side: Side, call: CallId) {
+        let earlier = self.leads.len();
+        self.frame(
+            pair,
+            &Contrast::default(),
+            History { is_tainted: true, is_reshaped: true, first_hint: 0 },
+        );
+        let Some(found) = self.leads.get(earlier).map(|lead| lead.blames[0].clone()) else {
+            return;
+        };
+        // A frame that was blamed for want of a deviating callee now has one.
+        let calls = self.evidence.trees()[side];
+        let encloses = |blame: &Blame| {
+            let end = match blame.sign {
+                Sign::Call { call: step, .. } => step[side].unwrap_or(0),
+                Sign::Exit(_) => calls.call(blame.frame[side]).end,
+            };
+            (blame.frame[side] + 1..end).contains(&call)
+        };
+        for lead in self.leads[..earlier].iter_mut().filter(|lead| lead.blames.iter().any(encloses))
+        {
+            lead.blames.insert(0, found.clone());
+        }
     }
 
     /// Whether a lead is better explained by a race than by the new version: unchanged code, with
@@ -137,6 +123,11 @@ impl<'e> Descent<'e> {
         let (mut inside, mut after) = (Inside::default(), None);
         let steps = aligned(trees, parents, true);
         let moved = self.moved(&steps);
+        let function = |step: &Aligned| {
+            [BASE, NEW].into_iter().find_map(|side| Some(trees[side].key(step[side]?).function))
+        };
+        // The functions that one version has called more often so far.
+        let mut out_of_step = FxHashSet::default();
         for step in steps {
             let follows_gap = [BASE, NEW]
                 .iter()
@@ -151,6 +142,7 @@ impl<'e> Descent<'e> {
                     });
                 }
                 history.is_reshaped = true;
+                out_of_step.insert(function(&step));
                 self.set_aside(step);
                 if let Some(&pair) = step[NEW].and_then(|id| moved.get(&id)) {
                     let entry = evidence.contrast(pair, Moment::Entry);
@@ -192,7 +184,10 @@ impl<'e> Descent<'e> {
                 }
                 // Other threads run beside the test, and see whatever has deviated in it.
                 history.is_tainted |= parents.is_none() && !self.leads.is_empty();
-                self.enter(pair, &entry, in_test, &mut history, &mut inside);
+                match entry.is_partial && !in_test && out_of_step.contains(&function(&step)) {
+                    true => self.glance(pair, &entry, history, &mut inside),
+                    false => self.enter(pair, &entry, in_test, &mut history, &mut inside),
+                }
             }
             after = Some(new);
         }
@@ -232,6 +227,9 @@ impl<'e> Descent<'e> {
         history: &mut History,
         inside: &mut Inside,
     ) {
+        if in_test && !entry.is_partial && !self.evidence.says_nothing(pair) {
+            self.first_fresh_hint = self.hints.len();
+        }
         let effect = self.frame(pair, entry, *history);
         if in_test
             && effect.deviates
@@ -244,9 +242,22 @@ impl<'e> Descent<'e> {
             history.is_tainted = true;
             inside.is_explained |= inside.follower.is_none();
         }
+        inside.doubts.extend(effect.doubts);
         if !inside.leads.ends_with(&effect.leads) {
             inside.leads.extend(effect.leads);
         }
+    }
+
+    /// Looks into a call with hidden input, of a function that one version has called more often.
+    /// What it does differently may only show that the two calls do not correspond.
+    fn glance(&mut self, pair: Pair, entry: &Contrast, mut history: History, inside: &mut Inside) {
+        history.is_reshaped = true;
+        let leads = self.frame(pair, entry, history).leads;
+        let (weak, mut firm): (Vec<_>, Vec<_>) =
+            leads.into_iter().partition(|&lead| self.leads[lead].needs_effect);
+        inside.doubts.extend(weak);
+        inside.is_explained |= !firm.is_empty() && inside.follower.is_none();
+        inside.leads.append(&mut firm);
     }
 
     fn frame(&mut self, pair: Pair, entry: &Contrast, history: History) -> Effect {
@@ -261,8 +272,12 @@ impl<'e> Descent<'e> {
             && !is_closure
             && !is_test
             && (!history.is_tainted || self.runs_changed_code(pair[NEW]));
-        let history = if sees_all_input { History::default() } else { history };
-        let (first_lead, earlier_hints) = (self.leads.len(), self.hints.len());
+        let history = if sees_all_input {
+            History { first_hint: self.hints.len(), ..History::default() }
+        } else {
+            history
+        };
+        let first_lead = self.leads.len();
         let mut inside = Inside::default();
         if !(calls.is_leaf(pair[NEW]) && evidence.trees()[BASE].is_leaf(pair[BASE])) {
             self.depth += 1;
@@ -272,7 +287,7 @@ impl<'e> Descent<'e> {
         let exit = self.streaks.contrast(evidence, pair, Moment::Exit);
         let deviates = exit.as_ref().is_none_or(|exit| !exit.differences.is_empty());
         if is_test {
-            return Effect { leads: inside.leads, deviates };
+            return Effect { leads: inside.leads, doubts: vec![], deviates };
         }
         if !deviates && !inside.reaches_test {
             return self.absorbed(pair, entry, exit.unwrap_or_default(), inside, history);
@@ -300,19 +315,21 @@ impl<'e> Descent<'e> {
                         exit.unwrap_or_else(|| evidence.contrast(pair, Moment::Exit)).differences,
                     )
                 };
+                // Its calls are not those that it made before, so they may be paired by chance.
+                let is_doubtful = inside.follows_reshape && evidence.is_rewritten(pair);
                 let signs = match inside.follower.take() {
                     None => vec![exit()],
-                    // Its calls are not those that it made before, so they may be paired by chance.
-                    Some(follower)
-                        if deviates && inside.follows_reshape && evidence.is_rewritten(pair) =>
-                    {
+                    Some(follower) if deviates && is_doubtful => {
                         vec![exit(), follower]
                     }
                     Some(follower) => vec![follower],
                 };
-                let own = signs.into_iter().map(|sign| Blame { frame: pair, sign }).collect();
-                // Without hidden input, only what happened inside this call can explain it.
-                let hints = &self.hints[if sees_all_input { earlier_hints } else { 0 }..];
+                let own = signs.into_iter().map(|sign| Blame { frame: pair, sign });
+                let own = own
+                    .chain(inside.doubts.first().map(|&lead| self.leads[lead].blames[0].clone()))
+                    .collect();
+                let hints = self.hints[history.first_hint..]
+                    .split_at(self.first_fresh_hint.saturating_sub(history.first_hint));
                 self.add(suspects(evidence, own, hints), needs_effect)
             });
             if inside.reaches_test {
@@ -322,7 +339,7 @@ impl<'e> Descent<'e> {
         }
         inside.leads.sort_unstable();
         inside.leads.dedup();
-        Effect { leads: inside.leads, deviates: true }
+        Effect { leads: inside.leads, doubts: vec![], deviates: true }
     }
 
     /// Ends a frame whose exit shows no difference.
@@ -339,7 +356,8 @@ impl<'e> Descent<'e> {
         let is_follower = inside.follower.is_some();
         if let Some(sign) = inside.follower.or(inside.reshape).filter(|_| is_first) {
             let blame = Blame { frame: pair, sign };
-            if is_mute && is_follower {
+            // An added field or a changed type leaves a value unknown, but hides no effect.
+            if is_follower && self.evidence.is_mute(pair) {
                 self.hints.push(blame.clone());
             }
             self.reshaped.push(blame);
@@ -356,18 +374,18 @@ impl<'e> Descent<'e> {
                 let lead = self
                     .repeat(pair, behaviour, history.is_reshaped)
                     .unwrap_or_else(|| self.add(vec![blame], history.is_reshaped));
-                return Effect { leads: vec![lead], deviates: true };
+                return Effect { leads: vec![lead], doubts: vec![], deviates: true };
             }
         }
-        let mut leads = if is_mute { inside.leads } else { vec![] };
+        let (mut leads, mut doubts) = (if is_mute { inside.leads } else { vec![] }, vec![]);
         // In a rewritten function, calls that were paired may not correspond. An equal result says so.
         if !leads.is_empty()
             && !self.evidence.says_nothing(pair)
             && self.evidence.is_rewritten(pair)
         {
-            leads.retain(|&lead| !self.leads[lead].needs_effect);
+            (doubts, leads) = leads.into_iter().partition(|&lead| self.leads[lead].needs_effect);
         }
-        Effect { leads, deviates: false }
+        Effect { leads, doubts, deviates: false }
     }
 
     /// Counts a deviation of a frame. Where its function has many, returns the lead that stands for it.
