@@ -6,6 +6,7 @@ use globset::Glob;
 use jiff::civil::Date;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -23,6 +24,15 @@ struct Document {
     redact: Vec<Parsed<Pattern>>,
     ignore: Vec<Spanned<Rule>>,
     accept: Vec<Spanned<Acceptance>>,
+    replay: Service,
+}
+
+/// How `replay` starts a service.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Service {
+    pub arguments: Vec<String>,
+    pub env: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]
@@ -96,6 +106,7 @@ pub struct Settings {
     text: String,
     pub rules: Rules,
     pub redact: Vec<Glob>,
+    pub replay: Service,
     /// How to refer to each rule that applies, then to each acceptance.
     active: Vec<String>,
     notes: Vec<String>,
@@ -138,6 +149,7 @@ impl Settings {
             text: text.to_owned(),
             rules,
             redact: document.redact.into_iter().map(|pattern| pattern.0.glob).collect(),
+            replay: document.replay,
             active: vec![],
             notes: vec![],
         };

@@ -1,13 +1,14 @@
 //! What every command that runs tests starts from.
 
-use crate::arguments::Running;
+use crate::arguments::{CargoFlags, Feeding, Running};
 use crate::plan::plan;
 use crate::progress::Terminal;
 use crate::settings::Settings;
 use crate::{Ending, output};
 use anyhow::Result;
 use std::path::Path;
-use value_spectra_runner::{Home, Project, Revision, Slot, Snapshot};
+use std::sync::Arc;
+use value_spectra_runner::{Binary, Home, Input, Progress, Project, Revision, Slot, Snapshot};
 use value_spectra_suite::{Flakes, Plan};
 
 pub struct Workspace<'a> {
@@ -31,6 +32,28 @@ impl<'a> Workspace<'a> {
         let (project, home) = (Project::open(manifest, terminal)?, Home::find(manifest)?);
         let settings = Settings::find(&home.workspace)?;
         Ok(Workspace { project, home, plan: plan(running, &settings), settings, output, terminal })
+    }
+
+    /// Runs a binary on the inputs in place of the tests, if there are any.
+    pub fn fed(mut self, feeding: &Feeding, cargo: &CargoFlags) -> Result<Workspace<'a>> {
+        let Some(path) = &feeding.inputs else { return Ok(self) };
+        let (name, mut inputs) = (cargo.binary()?, Input::read_all(path)?);
+        for file in &feeding.with {
+            anyhow::ensure!(
+                file.is_relative() && file.exists(),
+                "`--with` takes a relative path that exists, which {} is not",
+                file.display()
+            );
+        }
+        if let Some(sample) = feeding.sample {
+            let all = inputs.len();
+            inputs = sample.of(inputs)?;
+            self.terminal.status("Sampled", &format!("{} of {all} inputs", inputs.len()));
+        }
+        let inputs = inputs.into_iter().map(Arc::new).collect();
+        self.plan.options.binary =
+            Some(Arc::new(Binary { name, inputs, files: feeding.with.clone() }));
+        Ok(self)
     }
 
     /// The files of the revision with this name, or else of the working tree.

@@ -4,15 +4,16 @@ use crate::descent::Descent;
 use crate::evidence::Evidence;
 use crate::finding::Finding;
 use crate::identity::{BASE, FunctionId, Identities, NEW};
-use crate::lead::{Blame, Lead};
+use crate::lead::{Blame, Lead, edited_frames};
 use crate::membership;
 use crate::result::Test;
-use crate::root::{Reach, Root};
+use crate::root::{Difference, Reach, Root};
 use crate::rules::{Accepted, Rules};
 use crate::values::Differ;
+use crate::verdict::Verdict;
 use crate::version::Version;
 use std::collections::BTreeSet;
-use value_spectra::internal::{Capture, Case, Catalog, Malformed, Outcome};
+use value_spectra::internal::{Case, Catalog, Malformed, Outcome};
 
 /// Comparing recurses as deeply as the recorded calls did.
 const STACK: usize = 256 << 20;
@@ -30,49 +31,6 @@ pub enum Spectrum {
     Count,
     /// By their order.
     Trace,
-}
-
-/// The call on each side that should get a larger budget, as the recorder names it.
-#[derive(Clone, Debug)]
-#[allow(missing_docs)]
-pub struct Focus {
-    pub base: String,
-    pub new: String,
-}
-
-/// What one test shows.
-#[derive(Clone, Debug)]
-pub struct Verdict {
-    /// The test.
-    pub test: Test,
-    /// Where a budget may hide the true root.
-    pub focus: Option<Focus>,
-    pub(crate) findings: Vec<Finding>,
-    pub(crate) noise: BTreeSet<(FunctionId, String)>,
-    pub(crate) used_rules: BTreeSet<usize>,
-    pub(crate) called: Vec<FunctionId>,
-    pub(crate) capture: Capture,
-}
-
-impl Verdict {
-    /// Withdraws what it found, since the test passes and fails by itself.
-    pub fn call_flaky(&mut self) {
-        (self.test.flaky, self.test.deviated, self.findings) = (true, false, vec![]);
-    }
-
-    /// The likeliest root of each deviation that is more than structural.
-    pub fn suspects(&self) -> impl Iterator<Item = &Root> {
-        let findings = self.findings.iter().filter(|finding| finding.reach > Reach::Structural);
-        findings.map(|finding| &finding.suspects[0].root)
-    }
-
-    /// Whether its calls show anything, even if a rule set it aside.
-    pub fn is_worth_keeping(&self) -> bool {
-        self.test.deviated
-            || self.test.flaky
-            || !self.findings.is_empty()
-            || !self.used_rules.is_empty()
-    }
 }
 
 /// Compares the tests of two versions.
@@ -98,7 +56,7 @@ impl<'c> Comparer<'c> {
     /// # Errors
     /// Where its recorded calls cannot be read.
     pub fn case(&self, base: Option<&Case>, new: Option<&Case>) -> Result<Verdict, Malformed> {
-        let mut verdict = self.outcomes(base, new);
+        let verdict = self.outcomes(base, new);
         let (Some(base), Some(new)) = (base, new) else { return Ok(verdict) };
         let runs = [base.first(), new.first()];
         if !runs.iter().all(|run| run.outcome.ran())
@@ -107,11 +65,32 @@ impl<'c> Comparer<'c> {
         {
             return Ok(verdict);
         }
-        if !verdict.test.edited && runs[BASE].outcome == runs[NEW].outcome {
-            verdict.test.printed = printed_difference([base, new]);
+        #[cfg(feature = "outputs")]
+        if !runs[NEW].outputs.is_empty() {
+            let outputs = crate::outputs::Outputs::of_cases([base, new], self.rules);
+            let mut verdict = self.explain([base, new], outputs.differences)?;
+            verdict.used_rules.extend(outputs.used_rules);
+            return Ok(Verdict { noisy_outputs: outputs.noise, ..verdict });
         }
+        self.explain([base, new], vec![])
+    }
+
+    /// Compares the calls of two cases that ran, whose `outputs` are known to differ so.
+    ///
+    /// # Errors
+    /// Where their recorded calls cannot be read.
+    pub fn explain(
+        &self,
+        cases: [&Case; 2],
+        outputs: Vec<Difference>,
+    ) -> Result<Verdict, Malformed> {
+        let mut verdict = self.outcomes(Some(cases[BASE]), Some(cases[NEW]));
+        if !verdict.test.edited && verdict.test.base == verdict.test.new {
+            verdict.test.printed = printed_difference(cases);
+        }
+        verdict.test.outputs = outputs;
         with_deep_stack(|| {
-            self.evidence([base, new]).map(|evidence| self.calls(&evidence, &mut verdict))
+            self.evidence(cases).map(|evidence| self.calls(&evidence, &mut verdict))
         })?;
         Ok(verdict)
     }
@@ -158,6 +137,7 @@ impl<'c> Comparer<'c> {
             label: id.name.clone(),
             id,
             printed: None,
+            outputs: vec![],
             failure: new.map(|case| case.first().stderr.clone()).unwrap_or_default(),
         };
         let capture = new.map(|case| case.first().capture).unwrap_or_default();
@@ -166,6 +146,7 @@ impl<'c> Comparer<'c> {
             focus: None,
             findings: vec![],
             noise: BTreeSet::new(),
+            noisy_outputs: BTreeSet::new(),
             used_rules: BTreeSet::new(),
             called,
             capture,
@@ -177,7 +158,9 @@ impl<'c> Comparer<'c> {
             Version::new(cases[BASE], BASE, &self.identities)?,
             Version::new(cases[NEW], NEW, &self.identities)?,
         ];
-        let differ = Differ { identities: &self.identities, rules: self.rules };
+        let reads_json =
+            !cases[NEW].first().outputs.is_empty() || cases[NEW].first().windows.is_some();
+        let differ = Differ { identities: &self.identities, rules: self.rules, reads_json };
         Ok(Evidence { versions, differ, noise: Default::default() })
     }
 
@@ -186,7 +169,7 @@ impl<'c> Comparer<'c> {
         membership::search_unpaired(evidence, &mut descent);
         let test = &verdict.test;
         let outcome_differs = test.base != test.new;
-        let output_differs = outcome_differs || test.printed.is_some();
+        let output_differs = outcome_differs || test.printed.is_some() || !test.outputs.is_empty();
         let mut leads = std::mem::take(&mut descent.leads);
         let mut spectra_differ = false;
         if self.spectrum == Spectrum::Tree {
@@ -209,6 +192,9 @@ impl<'c> Comparer<'c> {
             true => evidence.focus_on_test(),
             false => leads.iter().find_map(|lead| evidence.focus(lead.blames.last()?)),
         };
+        if leads.is_empty() && !test.outputs.is_empty() {
+            leads.extend(edited_frames(evidence, &test.outputs));
+        }
         let mut seen = BTreeSet::new();
         let new = evidence.trees()[NEW];
         let is_changed = |frame: [u32; 2]| {
@@ -227,7 +213,11 @@ impl<'c> Comparer<'c> {
                 self.keep(evidence, &descent, &lead, verdict);
             }
         }
-        let is_set_aside = !verdict.used_rules.is_empty();
+        // A rule for one value says nothing of a program's other outputs.
+        let is_set_aside = verdict.used_rules.iter().any(|&rule| {
+            verdict.test.outputs.is_empty()
+                || self.rules.ignore.get(rule).is_none_or(|rule| rule.value.is_none())
+        });
         let has_root = verdict.findings.iter().any(|finding| finding.reach > Reach::Structural);
         verdict.test.deviated =
             has_root || outcome_differs || ((output_differs || spectra_differ) && !is_set_aside);
@@ -267,15 +257,11 @@ impl<'c> Comparer<'c> {
     /// Takes out the differences that rules cover, and returns whether that was all of the root.
     fn apply_rules(&self, root: &mut Root, verdict: &mut Verdict) -> bool {
         for (index, rule) in self.rules.ignore.iter().enumerate() {
-            if !rule.function.is_match(&root.function)
-                || rule.test.as_ref().is_some_and(|test| !test.is_match(&verdict.test.name))
-            {
+            if !rule.applies(&root.function, &verdict.test.name) {
                 continue;
             }
             let before = root.differences.len();
-            root.differences.retain(|difference| {
-                rule.value.as_ref().is_some_and(|selector| !selector.covers(&difference.path))
-            });
+            root.differences.retain(|difference| !rule.covers(&difference.path));
             if rule.value.is_none() || root.differences.len() < before {
                 verdict.used_rules.insert(index);
                 if root.differences.is_empty() {

@@ -1,12 +1,12 @@
 //! Turns a blamed frame into a root with its values, so that the trees can be let go.
 
-use crate::comparer::Focus;
 use crate::evidence::Evidence;
 use crate::identity::{BASE, FunctionId, NEW, Side};
 use crate::lead::{Blame, Sign};
 use crate::result::Place;
 use crate::root::{Difference, Kind, Reach, Root, Stretch};
 use crate::values::SHOWN_LENGTH;
+use crate::verdict::Focus;
 use crate::version::Calls;
 use value_spectra::internal::{CallId, Ending, Node, ValueRef, digest, mix};
 
@@ -26,6 +26,8 @@ pub(crate) struct Suspect {
     pub follower: Option<CallId>,
     /// With this test's values, and no tests yet.
     pub root: Root,
+    /// The root has lost its values.
+    pub is_abridged: bool,
 }
 
 fn ancestors(calls: &Calls, id: CallId) -> impl Iterator<Item = CallId> {
@@ -105,7 +107,7 @@ impl Evidence<'_> {
             Sign::Call { call, .. } => call[NEW],
             Sign::Exit(_) => None,
         };
-        Some(Suspect { function, call: blamed, follower, root })
+        Some(Suspect { function, call: blamed, follower, root, is_abridged: false })
     }
 
     fn owes(&self, function: FunctionId) -> Vec<String> {

@@ -3,7 +3,8 @@
 use crate::evidence::{Evidence, Pair};
 use crate::identity::NEW;
 use crate::root::{Difference, Reach};
-use crate::version::Aligned;
+use crate::version::{Aligned, Calls};
+use rustc_hash::FxHashMap;
 use value_spectra::internal::CallId;
 
 const MAX_HINTS: usize = 16;
@@ -59,4 +60,25 @@ pub(crate) fn suspects(
         None => own.extend(stale.iter().chain(fresh).find(is_other).cloned()),
     }
     own
+}
+
+/// For `outputs` that differ though no recorded value does, as when a function hands a dependency
+/// another query: the innermost calls of changed functions that both versions made.
+pub(crate) fn edited_frames(evidence: &Evidence<'_>, outputs: &[Difference]) -> Option<Lead> {
+    const MAX_SUSPECTS: usize = 4;
+    let [base, new] = evidence.trees();
+    let ids = |calls: &Calls| 0..calls.tree.calls.len() as CallId;
+    let mut in_base: FxHashMap<_, _> =
+        ids(base).rev().map(|id| (base.key(id).function, id)).collect();
+    let changed: Vec<_> =
+        ids(new).filter(|&id| new.is_shared(id) && new.may_have_changed(id)).collect();
+    let is_innermost =
+        |at: &usize| changed.get(at + 1).is_none_or(|&next| next >= new.call(changed[*at]).end);
+    let blame = |at: usize| {
+        let frame = [in_base.remove(&new.key(changed[at]).function)?, changed[at]];
+        Some(Blame { frame, sign: Sign::Exit(outputs.to_vec()) })
+    };
+    let blames: Vec<_> = (0..changed.len()).filter(is_innermost).filter_map(blame).collect();
+    // Among more than a few, a name would be a guess.
+    (1..=MAX_SUSPECTS).contains(&blames.len()).then(|| Lead::new(blames, Reach::Observable))
 }

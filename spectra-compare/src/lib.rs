@@ -19,6 +19,8 @@ mod finding;
 mod identity;
 mod lead;
 mod membership;
+#[cfg(feature = "outputs")]
+mod outputs;
 mod rank;
 mod result;
 mod root;
@@ -28,6 +30,7 @@ mod sieve;
 mod streaks;
 mod text;
 mod values;
+mod verdict;
 mod version;
 mod view;
 
@@ -68,9 +71,12 @@ pub fn compare_by(base: &Recording, new: &Recording, spectrum: Spectrum) -> Comp
 #[doc(hidden)]
 pub mod internal {
     pub use crate::assertion::Assertion;
-    pub use crate::comparer::{Comparer, Focus, Verdict};
+    pub use crate::comparer::Comparer;
+    #[cfg(feature = "outputs")]
+    pub use crate::outputs::{Outputs, document};
     pub use crate::result::{Conclusion, Group, Place, Test, Totals};
     pub use crate::rows::{Content, Filter, Fold, Mark, Row, Shown, Values, rows_of};
     pub use crate::rules::{Accepted, Ignore, Rules, Selector};
     pub use crate::text::{Line, printable, short};
+    pub use crate::verdict::{Focus, Verdict};
 }

@@ -1,10 +1,11 @@
 //! Joins the findings of all tests into one ranked root for each cause.
 
-use crate::comparer::{Comparer, Verdict};
+use crate::comparer::Comparer;
 use crate::finding::{Finding, Suspect};
 use crate::identity::NEW;
 use crate::result::{Conclusion, Place, Totals};
 use crate::root::{Kind, Reach, Root};
+use crate::verdict::Verdict;
 use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{Bfs, Walker};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -49,6 +50,9 @@ impl Comparer<'_> {
             .iter()
             .flat_map(|verdict| &verdict.noise)
             .map(|(id, path)| (self.identities.function(*id).path.clone(), path.clone()))
+            .chain(verdicts.iter().flat_map(|verdict| {
+                verdict.noisy_outputs.iter().map(|path| (verdict.test.target.clone(), path.clone()))
+            }))
             .collect();
         let mut capture = Capture::default();
         verdicts.iter().for_each(|verdict| capture += verdict.capture);
@@ -159,6 +163,7 @@ impl Comparer<'_> {
         };
         let best = votes.iter().min_by_key(|vote| {
             (
+                vote.suspect.is_abridged,
                 Reverse(vote.finding.reach),
                 vote.suspect.root.kind != Kind::Container,
                 length(&vote.suspect.root),

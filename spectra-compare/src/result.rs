@@ -1,6 +1,6 @@
 //! All that a comparison of two test suites found.
 
-use crate::root::{Reach, Root};
+use crate::root::{Difference, Reach, Root};
 use serde::Serialize;
 use value_spectra::internal::{Capture, CaseId, Catalog, Function, Outcome};
 
@@ -38,6 +38,9 @@ pub struct Test {
     pub edited: bool,
     /// What a reader should know of how it was recorded.
     pub note: Option<String>,
+    /// For an input, what differs in the program's status, output and files.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<Difference>,
     /// Its name in a recording.
     #[serde(skip)]
     pub id: CaseId,
@@ -85,7 +88,8 @@ impl Test {
 
     /// It is a finding even without a root.
     pub fn is_finding(&self) -> bool {
-        self.newly_fails() || (self.deviated && self.printed.is_some())
+        self.newly_fails()
+            || (self.deviated && (self.printed.is_some() || !self.outputs.is_empty()))
     }
 
     /// It fails on the new version, reliably, and did not on the base.

@@ -27,6 +27,28 @@ pub struct Ignore {
     pub test: Option<GlobMatcher>,
 }
 
+impl Rules {
+    pub(crate) fn is_close(&self, a: f64, b: f64) -> bool {
+        let allowed = self.float_tolerance * a.abs().max(b.abs()).max(1.0);
+        a == b || (a.is_nan() && b.is_nan()) || (allowed.is_finite() && (a - b).abs() <= allowed)
+    }
+
+    pub(crate) fn is_unordered(&self, path: &str) -> bool {
+        self.unordered.iter().any(|selector| selector.is(path))
+    }
+}
+
+impl Ignore {
+    pub(crate) fn applies(&self, function: &str, test: &str) -> bool {
+        self.function.is_match(function)
+            && self.test.as_ref().is_none_or(|only| only.is_match(test))
+    }
+
+    pub(crate) fn covers(&self, path: &str) -> bool {
+        self.value.as_ref().is_none_or(|selector| selector.covers(path))
+    }
+}
+
 /// Sets aside one change of a function, and no later one.
 #[derive(Clone, Debug)]
 pub struct Accepted {

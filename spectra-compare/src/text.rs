@@ -75,6 +75,7 @@ impl Root {
                 (Kind::Follower, path) => ("passed", format!("{path} = ")),
                 (_, "return") => ("result", String::new()),
                 (_, "stdout") => ("printed", String::new()),
+                (_, path) if path.starts_with("stdout") => ("printed", format!("{path} = ")),
                 (_, path) if path.ends_with(".written") => ("wrote", String::new()),
                 (_, path) => {
                     path.strip_prefix("return").map_or(("left", format!("{path} = ")), |field| {

@@ -9,6 +9,8 @@ use value_spectra::internal::{Node, Shape, Value, ValueRef};
 
 /// No more differences than this are looked for in one slot.
 const MAX_CHANGES: usize = 512;
+/// How much of two values is searched for where they part: the most that formatting takes.
+const SEARCHED: usize = u16::MAX as usize;
 /// How many bytes of a value are shown.
 pub(crate) const SHOWN_LENGTH: usize = 160;
 
@@ -34,6 +36,8 @@ pub(crate) struct Changes {
 pub(crate) struct Differ<'a> {
     pub identities: &'a Identities<'a>,
     pub rules: &'a Rules,
+    #[cfg_attr(not(feature = "outputs"), expect(dead_code))]
+    pub reads_json: bool,
 }
 
 type Pair<'v> = [ValueRef<'v>; 2];
@@ -81,7 +85,7 @@ impl Differ<'_> {
         let mut tasks = vec![Task { parent: path.len(), segment: Segment::Same, pair }];
         let limit = changes.found.len() + MAX_CHANGES;
         while let Some(Task { parent, segment, pair }) = tasks.pop() {
-            if changes.found.len() == limit {
+            if changes.found.len() >= limit {
                 return changes.overflowed.push(name.to_owned());
             }
             path.truncate(parent);
@@ -100,8 +104,13 @@ impl Differ<'_> {
             match verdict {
                 Verdict::Equal => {}
                 Verdict::Unknown => changes.has_unknown = true,
+                Verdict::Differs if let Some(fields) = self.fields(&path, pair) => {
+                    changes.found.extend(
+                        fields.into_iter().map(|difference| Change { difference, shown_by: None }),
+                    );
+                }
                 Verdict::Differs => {
-                    let [base, new] = excerpts(pair);
+                    let [base, new] = excerpts(pair.map(|value| format!("{value:.SEARCHED$}")));
                     let shown_by = if let Segment::Shown(shape) = segment {
                         Some(shape.name().0.to_owned())
                     } else {
@@ -138,9 +147,9 @@ impl Differ<'_> {
             [Bool(a), Bool(b)] => judge(a == b),
             [Char(a), Char(b)] => judge(a == b),
             [Unit, Unit] => Verdict::Equal,
-            [F32(a), F32(b)] => judge(self.is_close(a.into(), b.into())),
-            [F64(a), F64(b)] => judge(self.is_close(a, b)),
-            [Bytes(a), Bytes(b)] if a != b && self.is_unordered(path) => {
+            [F32(a), F32(b)] => judge(self.rules.is_close(a.into(), b.into())),
+            [F64(a), F64(b)] => judge(self.rules.is_close(a, b)),
+            [Bytes(a), Bytes(b)] if a != b && self.rules.is_unordered(path) => {
                 judge(sorted(a.iter()) == sorted(b.iter()))
             }
             [Text(a) | Bytes(a), Text(b) | Bytes(b)] | [Shown(a), Shown(b)] => judge(a == b),
@@ -160,7 +169,7 @@ impl Differ<'_> {
                 children().for_each(|(index, pair)| descend(Segment::Position(index), pair));
                 Verdict::Equal
             }
-            [List { is_cut: false }, List { is_cut: false }] if self.is_unordered(path) => {
+            [List { is_cut: false }, List { is_cut: false }] if self.rules.is_unordered(path) => {
                 judge(sorted(texts(pair[0])) == sorted(texts(pair[1])))
             }
             [List { is_cut: a }, List { is_cut: b }]
@@ -248,13 +257,18 @@ impl Differ<'_> {
             && !shapes[0].text.starts_with("Range")
     }
 
-    fn is_close(&self, a: f64, b: f64) -> bool {
-        let allowed = self.rules.float_tolerance * a.abs().max(b.abs()).max(1.0);
-        a == b || (a.is_nan() && b.is_nan()) || (allowed.is_finite() && (a - b).abs() <= allowed)
-    }
-
-    fn is_unordered(&self, path: &str) -> bool {
-        self.rules.unordered.iter().any(|selector| selector.is(path))
+    /// In a program whose output is compared by field, so is the JSON on its way there.
+    #[cfg_attr(not(feature = "outputs"), expect(unused_variables))]
+    fn fields(&self, path: &str, pair: Pair<'_>) -> Option<Vec<Difference>> {
+        match pair.map(ValueRef::node) {
+            #[cfg(feature = "outputs")]
+            [Node::Text(base) | Node::Bytes(base), Node::Text(new) | Node::Bytes(new)]
+                if self.reads_json =>
+            {
+                crate::outputs::Outputs::of_texts(path, [base, new], self.rules)
+            }
+            _ => None,
+        }
     }
 }
 
@@ -306,11 +320,8 @@ pub(crate) fn whole(value: ValueRef<'_>) -> u64 {
     value_spectra::internal::digest(value.to_string().as_bytes())
 }
 
-/// Both values as text, from shortly before where they part.
-fn excerpts(pair: Pair<'_>) -> [String; 2] {
-    // The largest precision that formatting takes.
-    const SEARCHED: usize = u16::MAX as usize;
-    let texts = pair.map(|value| format!("{value:.SEARCHED$}"));
+/// Both texts, from shortly before where they part.
+pub(crate) fn excerpts(texts: [String; 2]) -> [String; 2] {
     let common = texts[0].bytes().zip(texts[1].bytes()).take_while(|(a, b)| a == b).count();
     let fits = texts.iter().all(|text| text.len() <= SHOWN_LENGTH);
     let start = if fits || common < SHOWN_LENGTH / 2 {

@@ -14,6 +14,7 @@ mod markup;
 pub mod minimize;
 pub mod order;
 mod page;
+pub mod replay;
 mod spread;
 mod summary;
 mod trees;
@@ -26,6 +27,7 @@ pub use junit::junit;
 pub use markdown::markdown;
 pub use trees::{spectrum, trees};
 
+use std::collections::HashSet;
 use value_spectra_compare::internal::{Conclusion, Line, Test};
 use value_spectra_compare::{Reach, Root};
 
@@ -47,13 +49,12 @@ impl Report<'_> {
 
     /// The tests that are findings, and that no root explains.
     fn unexplained(&self) -> impl Iterator<Item = &Test> {
-        let explains = |root: &Root, test: &Test| {
-            root.reach > Reach::Structural && root.tests.contains(&test.label)
-        };
-        let found = self.conclusion;
-        found.tests.iter().filter(move |test| {
-            test.is_finding() && !found.roots.iter().any(|root| explains(root, test))
-        })
+        let explained =
+            tests_of(self.conclusion.roots.iter().filter(|root| root.reach > Reach::Structural));
+        self.conclusion
+            .tests
+            .iter()
+            .filter(move |test| test.is_finding() && !explained.contains(test.label.as_str()))
     }
 
     /// A root's evidence, with how its tests ended; and `with_edit`, its hunk.
@@ -63,8 +64,16 @@ impl Report<'_> {
             text: format!("{} ({})", line.text, summary::fate(root, self)),
             ..line
         });
+        let first = self.conclusion.tests.iter().find(|test| test.label == root.tests[0]);
+        let outputs = first.iter().flat_map(|test| &test.outputs);
+        lines.extend(lists::outputs(outputs.filter(|output| !root.differences.contains(output))));
         lines.extend(if with_edit { listing::hunk(root) } else { vec![] });
         lines.extend(tests);
         lines
     }
+}
+
+/// The labels of the tests that show any of `roots`.
+fn tests_of<'r>(roots: impl IntoIterator<Item = &'r Root>) -> HashSet<&'r str> {
+    roots.into_iter().flat_map(|root| &root.tests).map(String::as_str).collect()
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use std::collections::BTreeMap;
 use value_spectra::internal::Outcome;
 use value_spectra_compare::internal::{Group, Line, Place, Test, printable};
-use value_spectra_compare::{Reach, Root};
+use value_spectra_compare::{Difference, Reach, Root};
 
 const MAX_WIDTH: usize = 200;
 
@@ -116,6 +116,7 @@ pub(crate) fn unexplained(test: &Test) -> (String, Vec<Line>) {
         (_, Outcome::Timeout) => "now runs out of time",
         (_, Outcome::Crashed) => "now crashes",
         _ if test.newly_fails() => "now fails",
+        _ if !test.outputs.is_empty() => "gives another output",
         _ => "prints something else",
     };
     let cause = match (test.edited, test.base.ran()) {
@@ -123,12 +124,30 @@ pub(crate) fn unexplained(test: &Test) -> (String, Vec<Line>) {
         (false, true) => "; no recorded call explains it",
         (false, false) => "",
     };
-    let mut lines = Vec::new();
+    let mut lines = outputs(test.outputs.iter());
     if let Some([base, new]) = &test.printed {
         lines.extend([line("printed", Some('-'), base), line("", Some('+'), new)]);
     }
     lines.extend(said(&test.failure));
     (printable(&format!("{} {headline}{cause}", test.label)), lines)
+}
+
+/// The first few of what differs in a program's outputs.
+pub(crate) fn outputs<'d>(mut differences: impl Iterator<Item = &'d Difference>) -> Vec<Line> {
+    const MAX_OUTPUTS: usize = 3;
+    let pair = |Difference { path, base, new, .. }: &Difference| {
+        [
+            line("output", Some('-'), &format!("{path} = {base}")),
+            line("", Some('+'), &format!("{path} = {new}")),
+        ]
+    };
+    let mut lines: Vec<_> = differences.by_ref().take(MAX_OUTPUTS).flat_map(pair).collect();
+    lines.extend(
+        differences
+            .next()
+            .map(|_| line("", None, &format!("and {} more", differences.count() + 1))),
+    );
+    lines
 }
 
 fn line(label: &'static str, sign: Option<char>, text: &str) -> Line {

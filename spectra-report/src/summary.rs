@@ -1,6 +1,6 @@
 //! The closing lines of a report: what was found, and what could not be seen.
 
-use crate::Report;
+use crate::{Report, tests_of};
 use value_spectra::internal::Outcome;
 use value_spectra_compare::internal::{Test, Totals};
 use value_spectra_compare::{Reach, Root};
@@ -27,14 +27,15 @@ pub(crate) fn found(report: &Report<'_>) -> String {
     let roots = |reach: Reach| {
         found.roots.iter().filter(|root| root.reach == reach && reach < report.fail_on).count()
     };
-    let shown: Vec<_> = found.roots.iter().filter(|root| root.reach >= report.fail_on).collect();
+
+    let showing = tests_of(report.roots());
     let deviating = found
         .tests
         .iter()
-        .filter(|test| test.deviated || shown.iter().any(|root| root.tests.contains(&test.label)))
+        .filter(|test| test.deviated || showing.contains(test.label.as_str()))
         .count();
     let compared = count(tests(|test| test.base.ran() && test.new.ran()) as u64, "test");
-    let headline = match (shown.len(), deviating) {
+    let headline = match (report.roots().count(), deviating) {
         (0, 0) => format!("no deviation in {compared}"),
         (0, _) => format!("{deviating} of {compared} deviated"),
         (roots, _) => format!("{} in {deviating} of {compared}", count(roots as u64, "root")),
@@ -93,8 +94,13 @@ pub(crate) fn unseen(Totals { capture, .. }: Totals) -> String {
 
 /// How a root's tests ended.
 pub(crate) fn fate(root: &Root, report: &Report<'_>) -> String {
-    let tests: Vec<_> =
-        report.conclusion.tests.iter().filter(|test| root.tests.contains(&test.label)).collect();
+    let showing = tests_of([root]);
+    let tests: Vec<_> = report
+        .conclusion
+        .tests
+        .iter()
+        .filter(|test| showing.contains(test.label.as_str()))
+        .collect();
     let failing = tests.iter().filter(|test| test.newly_fails()).count();
     match (failing, tests.len()) {
         (0, all) if tests.iter().all(|test| test.base == Outcome::Passed) => {

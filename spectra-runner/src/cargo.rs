@@ -79,9 +79,9 @@ impl Cargo<'_> {
         serde_json::from_slice(&output.stdout).doing("read the metadata of", self.manifest)
     }
 
-    /// A `cargo test` that builds with the recorder, and probes each test program.
+    /// A `cargo test`, or `cargo run`, that builds with the recorder, and probes each program.
     pub fn test_command(&self, recorder: &Path) -> Result<Command> {
-        let mut command = self.command("test");
+        let mut command = self.command(if self.options.binary.is_some() { "run" } else { "test" });
         command
             .args(&self.options.cargo)
             .args(self.options.platform.iter().flat_map(|platform| ["--target", platform]));
@@ -116,6 +116,9 @@ impl Cargo<'_> {
     pub fn build(&self, recorder: &Path, progress: &dyn Progress) -> Result<Built> {
         let mut command = self.test_command(recorder)?;
         match self.options.targets.as_slice() {
+            _ if let Some(binary) = &self.options.binary => {
+                command.arg(format!("--bin={}", binary.name))
+            }
             // Doctests need the libraries, and so does the catalog.
             [] if self.options.doc => command.args(["--lib", "--no-run"]),
             [] => command.arg("--tests"),

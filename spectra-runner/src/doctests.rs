@@ -100,6 +100,7 @@ fn parse(printed: &str, runner: &[std::ffi::OsString]) -> (Vec<Test>, bool) {
         tests.push(Test {
             id,
             excuse: None,
+            input: None,
             program: Arc::new(Program { launch, runner: runner.to_vec(), harness }),
         });
     }

@@ -35,6 +35,10 @@ pub enum Error {
     Instrumented { label: String, output: String },
     #[error("`{command}` failed\n\n{}", output.trim_end())]
     Command { command: String, output: String },
+    #[error("cannot use {}: {cause}", path.display())]
+    Input { path: PathBuf, cause: String },
+    #[error("{label} {failure}\n\n{}", said.trim_end())]
+    Service { label: String, failure: String, said: String },
     #[error("cannot read cargo's configuration: {0}")]
     Configuration(String),
     #[error("the recorder could not write the calls of {0}")]
@@ -87,6 +91,9 @@ impl Error {
             }
             Error::Instrumented { .. } => {
                 "this is a fault in spectra; `--exclude` the package to compare the rest"
+            }
+            Error::Service { .. } => {
+                "it gets DATABASE_URL and PORT, and must listen on 127.0.0.1; `[replay]` in .config/spectra.toml sets other variables and arguments"
             }
             Error::Journal(_) => SPACE,
             Error::Io { cause, .. } if cause.kind() == std::io::ErrorKind::StorageFull => SPACE,

@@ -1,7 +1,10 @@
 //! What to build and run, and how to tell the user of it.
 
+use crate::inputs::Input;
 use globset::Glob;
+use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 use value_spectra::internal::CaseId;
 
 /// What to build, and what to record.
@@ -15,6 +18,8 @@ pub struct Options {
     pub targets: Vec<String>,
     /// How many crates cargo builds at once.
     pub build_jobs: Option<std::num::NonZeroUsize>,
+    /// A program to build and run in place of the tests.
+    pub binary: Option<Arc<Binary>>,
     /// Run doctests.
     pub doc: bool,
     /// The platform given with `--target`.
@@ -29,6 +34,17 @@ pub struct Options {
     pub exhaustive: bool,
     /// The values that are never captured.
     pub redact: Vec<Glob>,
+}
+
+/// A binary target, and what to run it on.
+#[derive(Debug, Default)]
+pub struct Binary {
+    /// The target's name.
+    pub name: String,
+    /// Each is a test. A service has none.
+    pub inputs: Vec<Arc<Input>>,
+    /// The files and folders that every run finds in its folder.
+    pub files: Vec<PathBuf>,
 }
 
 /// One of several shares of a suite, counted from one.

@@ -19,7 +19,8 @@ pub fn interrupt() {
     groups().take().into_iter().flatten().for_each(system::kill_group);
 }
 
-pub(crate) fn check_interrupt() -> Result<()> {
+/// Fails once the user has interrupted.
+pub fn check_interrupt() -> Result<()> {
     groups().as_ref().map(drop).ok_or(Error::Interrupted)
 }
 
@@ -46,7 +47,12 @@ impl Drop for Group {
 }
 
 pub(crate) fn spawn(command: &mut Command) -> Result<(Child, Group)> {
-    system::isolate(command.stdin(Stdio::null()));
+    spawn_fed(command.stdin(Stdio::null()))
+}
+
+/// For a command whose standard input is set.
+pub(crate) fn spawn_fed(command: &mut Command) -> Result<(Child, Group)> {
+    system::isolate(command);
     let mut groups = groups();
     let groups = groups.as_mut().ok_or(Error::Interrupted)?;
     let child = command.spawn().doing("run", command.get_program())?;
@@ -57,7 +63,7 @@ pub(crate) fn spawn(command: &mut Command) -> Result<(Child, Group)> {
 
 /// Runs `command` to its end. There is no status if it ran out of time.
 pub(crate) fn status_within(command: &mut Command, limit: Duration) -> Result<Option<ExitStatus>> {
-    let (mut child, group) = spawn(command)?;
+    let (mut child, group) = spawn_fed(command)?;
     let (finished, waiting) = mpsc::channel::<()>();
     let leader = group.0;
     let watchdog = std::thread::spawn(move || {
@@ -95,6 +101,29 @@ pub(crate) fn stdout(command: &mut Command) -> Result<Vec<u8>> {
         command: words.join(" "),
         output: format!("{}{}", String::from_utf8_lossy(&output.stderr), output.status),
     })
+}
+
+/// Runs two commands that must succeed, with the output of the first as the input of the second.
+pub fn pipe([from, to]: [&mut Command; 2]) -> Result<()> {
+    let (mut writer, _group) = spawn(from.stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    let piped = writer.stdout.take().expect("its output is piped");
+    let (reader, _group) = spawn_fed(to.stdin(piped).stdout(Stdio::null()).stderr(Stdio::piped()))?;
+    // The writer would block for ever if the reader ended while this end stayed open.
+    to.stdin(Stdio::null());
+    let ended = std::thread::scope(|scope| {
+        let written = scope.spawn(|| writer.wait_with_output());
+        let read = reader.wait_with_output();
+        [written.join().expect("waiting does not panic"), read]
+    });
+    check_interrupt()?;
+    let (mut said, mut succeeded) = (String::new(), true);
+    for (output, command) in ended.into_iter().zip([&*from, &*to]) {
+        let output = output.doing("wait for", command.get_program())?;
+        said += &String::from_utf8_lossy(&output.stderr);
+        succeeded &= output.status.success();
+    }
+    let command = format!("{} | {}", from.get_program().display(), to.get_program().display());
+    if succeeded { Ok(()) } else { Err(Error::Command { command, output: said }) }
 }
 
 pub(crate) fn text(command: &mut Command) -> Result<String> {

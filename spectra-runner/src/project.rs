@@ -108,7 +108,7 @@ impl<'a> Project<'a> {
 
     /// Where a recording of `snapshot` is kept. The name covers all that can change the recording.
     ///
-    /// There is no such place if the version depends on files that are not its own.
+    /// There is no such place if the version depends on files that are not its own, such as inputs.
     pub fn cached_recording(
         &self,
         snapshot: &Snapshot,
@@ -120,7 +120,7 @@ impl<'a> Project<'a> {
             .ancestors()
             .skip(1)
             .any(|folder| snapshot.files.contains_key(&folder.join("Cargo.lock")));
-        if snapshot.reaches_outside() || !is_locked {
+        if snapshot.reaches_outside() || !is_locked || options.binary.is_some() {
             return Ok(None);
         }
         let toolchain = Toolchain::find(&self.repository.root.join(&self.folder), options)?;

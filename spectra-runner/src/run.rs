@@ -7,13 +7,13 @@ use crate::{process, shim};
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
 use value_spectra::internal::{Journal, Outcome, Run, variable};
 
-const STDOUT: &str = "stdout";
-const STDERR: &str = "stderr";
+pub(crate) const STDOUT: &str = "stdout";
+pub(crate) const STDERR: &str = "stderr";
 const MAX_STDOUT: u64 = 1 << 20;
 const MAX_STDERR: u64 = 16 << 10;
 /// Wrapped functions have larger frames. This is four times the default.
@@ -77,6 +77,10 @@ impl Build {
             }
             Harness::Custom(arguments) => _ = launched.command.args(arguments),
             Harness::MustPanic => {}
+            Harness::Binary(binary, arguments) => {
+                let input = test.input.as_ref().expect("a service is not run as a test");
+                return crate::program::run(launched, binary, arguments, input);
+            }
         }
         let (status, mut run) = launched.finish(name)?;
         let printed = launched.read(STDOUT, SeekFrom::Start(0), MAX_STDOUT)?;
@@ -133,17 +137,17 @@ impl Build {
 pub(crate) struct Launched<'b> {
     pub command: Command,
     build: &'b Build,
-    attempt: &'b Attempt,
+    attempt: Attempt,
     folder: TempDir,
 }
 
 impl<'b> Launched<'b> {
-    pub fn new(build: &'b Build, program: &Program, attempt: &'b Attempt) -> Result<Launched<'b>> {
+    pub fn new(build: &'b Build, program: &Program, attempt: &Attempt) -> Result<Launched<'b>> {
         let folder = tempfile::tempdir_in(&build.runs).doing("create a folder in", &build.runs)?;
         let create = |name| File::create(folder.path().join(name)).doing("write to", &folder);
         let mut command = build.command(program, attempt, folder.path());
-        command.stdout(create(STDOUT)?).stderr(create(STDERR)?);
-        Ok(Launched { command, build, attempt, folder })
+        command.stdin(Stdio::null()).stdout(create(STDOUT)?).stderr(create(STDERR)?);
+        Ok(Launched { command, build, attempt: attempt.clone(), folder })
     }
 
     pub fn folder(&self) -> &Path {
@@ -177,18 +181,22 @@ impl<'b> Launched<'b> {
         self.read(file, SeekFrom::Start(length.saturating_sub(limit)), limit)
     }
 
-    /// A part of its output, with scratch paths named as the recorder names them.
+    /// A part of its output.
     fn read(&self, file: &str, from: SeekFrom, limit: u64) -> Result<String> {
-        let (path, scratch, mut bytes) =
-            (self.folder().join(file), &self.build.scratch, Vec::new());
+        let (path, mut bytes) = (self.folder().join(file), Vec::new());
         File::open(&path)
             .and_then(|mut file| {
                 file.seek(from).and_then(|_| file.take(limit).read_to_end(&mut bytes))
             })
             .doing("read", &path)?;
-        Ok(String::from_utf8_lossy(&bytes)
-            .replace(&*scratch.tree.to_string_lossy(), "$TREE")
-            .replace(&*scratch.target.to_string_lossy(), "$TARGET"))
+        Ok(self.without_scratch_paths(&String::from_utf8_lossy(&bytes)))
+    }
+
+    /// Names them as the recorder does.
+    pub fn without_scratch_paths(&self, text: &str) -> String {
+        let scratch = &self.build.scratch;
+        text.replace(&*scratch.tree.to_string_lossy(), "$TREE")
+            .replace(&*scratch.target.to_string_lossy(), "$TARGET")
     }
 }
 
@@ -203,7 +211,7 @@ fn outcome(status: Option<ExitStatus>, harness: &Harness) -> Outcome {
 }
 
 /// Joins the journals of the test's process and of those that it started.
-fn journal(folder: &Path, name: &str) -> Result<Journal> {
+pub(crate) fn journal(folder: &Path, name: &str) -> Result<Journal> {
     let mut journal = Journal::default();
     for process in 0.. {
         let path = folder.join(process.to_string());

@@ -2,7 +2,8 @@
 
 use crate::cargo::Built;
 use crate::error::Result;
-use crate::options::Options;
+use crate::inputs::Input;
+use crate::options::{Binary, Options};
 use crate::process;
 use crate::shim::Launch;
 use cargo_metadata::{Artifact, Metadata};
@@ -20,9 +21,15 @@ pub struct Test {
     /// Why it is not run: it is ignored, or not selected.
     pub excuse: Option<Outcome>,
     pub(crate) program: Arc<Program>,
+    pub(crate) input: Option<Arc<Input>>,
 }
 
 impl Test {
+    /// Whether it is a program's run on an input.
+    pub fn is_input(&self) -> bool {
+        self.input.is_some()
+    }
+
     /// Whether libtest runs it in one process with `other`, as it does with itself.
     pub fn shares_process_with(&self, other: &Test) -> bool {
         Arc::ptr_eq(&self.program, &other.program)
@@ -45,6 +52,8 @@ pub(crate) enum Harness {
     Custom(Vec<String>),
     /// A doctest that passes by failing.
     MustPanic,
+    /// A binary target, with the arguments that come before an input's own.
+    Binary(Arc<Binary>, Vec<String>),
 }
 
 impl Program {
@@ -112,6 +121,23 @@ pub(crate) fn tests(
             kind: kind(artifact).to_owned(),
             name: artifact.target.name.clone(),
         };
+        if let Some(binary) = &options.binary {
+            let harness = Harness::Binary(binary.clone(), options.test_arguments.clone());
+            let program =
+                Arc::new(Program { launch: launch.clone(), runner: runner.to_vec(), harness });
+            let whole = binary.inputs.is_empty().then_some(None);
+            tests.extend(binary.inputs.iter().map(Some).chain(whole).map(|input| Test {
+                id: CaseId {
+                    kind: "input".to_owned(),
+                    name: input.map_or(&id.name, |input| &input.name).clone(),
+                    ..id.clone()
+                },
+                excuse: None,
+                program: program.clone(),
+                input: input.cloned(),
+            }));
+            continue;
+        }
         let harness = if uses_libtest(artifact) {
             Harness::Libtest
         } else {
@@ -127,6 +153,7 @@ pub(crate) fn tests(
             id: CaseId { name, ..id.clone() },
             excuse,
             program: program.clone(),
+            input: None,
         }));
     }
     Ok(tests)

@@ -82,4 +82,6 @@ pub mod internal {
     pub use crate::store::source::RECORDER_SOURCE;
     pub use crate::store::tree::{Call, CallId, Ending, Site, State, Tree};
     pub use crate::store::value::{Node, Shape, Value, ValueRef};
+    pub use crate::store::watch::Watch;
+    pub use crate::store::windows::{Span, Window};
 }

@@ -1,5 +1,6 @@
 //! Runs a test that seems to deviate again, until the deviation is gone or beyond doubt.
 
+use crate::sightings::Sightings;
 use crate::subject::Subject;
 use value_spectra::internal::{Case, Outcome};
 use value_spectra_compare::internal::{Comparer, Verdict};
@@ -20,6 +21,7 @@ pub(crate) fn confirm<'b>(
     mut base: Subject<'b>,
     mut new: Subject<'b>,
     is_known_flake: bool,
+    sightings: &Sightings,
 ) -> Result<(Verdict, [Case; 2])> {
     let judge =
         |base: &Subject<'_>, new: &Subject<'_>| comparer.case(Some(&base.case), Some(&new.case));
@@ -63,6 +65,9 @@ pub(crate) fn confirm<'b>(
         round += 1;
         if base.is_noisy() || new.is_noisy() {
             verdict = judge(&base, &new)?;
+        }
+        if sightings.is_familiar(&verdict) {
+            return Ok((verdict, [base.case, new.case]));
         }
     }
     // A result that follows a hash map's order only varies with the seed.

@@ -3,6 +3,7 @@
 //! One test never runs on both at once, since it may own a port or a file.
 
 use crate::confirm::{confirm, needs_confirming};
+use crate::sightings::Sightings;
 use crate::subject::Subject;
 use crate::{Criteria, Flakes, Keeper, Plan, affected, for_each_test};
 use std::collections::{BTreeMap, BTreeSet};
@@ -175,7 +176,7 @@ impl<'a> Suite<'a> {
         ids: &[&CaseId],
         store: Option<&ArchiveWriter>,
     ) -> Result<Vec<Verdict>> {
-        let base_tests = by_id(base_build);
+        let (base_tests, sightings) = (by_id(base_build), Sightings::default());
         self.for_each(ids, "both versions", |id| {
             let base = base_tests
                 .get(id)
@@ -183,9 +184,9 @@ impl<'a> Suite<'a> {
                 .transpose()?;
             let base_case = base.as_ref().map(|base| &base.case);
             store.zip(base_case).map(|(store, case)| store.add(case)).transpose()?;
-            let (verdict, cases) = match (self.start_new(id, base_case)?, base) {
+            let (mut verdict, cases) = match (self.start_new(id, base_case)?, base) {
                 (Some(new), Some(base)) => {
-                    confirm(&self.comparer, base, new, self.diff.flakes.has(id))
+                    confirm(&self.comparer, base, new, self.diff.flakes.has(id), &sightings)
                         .map(|(verdict, cases)| (verdict, cases.map(Some)))?
                 }
                 (new, base) => {
@@ -193,7 +194,12 @@ impl<'a> Suite<'a> {
                     (self.comparer.case(cases[0].as_ref(), cases[1].as_ref())?, cases)
                 }
             };
-            self.keeper.add(&verdict, cases.each_ref().map(Option::as_ref)).map(|()| verdict)
+            match sightings.is_familiar(&verdict) {
+                true => verdict.abridge(),
+                false => self.keeper.add(&verdict, cases.each_ref().map(Option::as_ref))?,
+            }
+            sightings.add(&verdict, self.diff.project.progress);
+            Ok(verdict)
         })
     }
 

@@ -47,14 +47,16 @@ impl Keeper {
         Ok(Keeper { writers: [base?, new?], folder, place: memory.join(FOLDER), fail_on })
     }
 
-    pub(crate) fn add(&self, verdict: &Verdict, cases: [Option<&Case>; 2]) -> Result<()> {
+    /// Keeps the calls of a test, if they show anything.
+    pub fn add(&self, verdict: &Verdict, cases: [Option<&Case>; 2]) -> Result<()> {
         let kept = self.writers.iter().zip(cases).filter(|_| verdict.is_worth_keeping());
         Ok(kept
             .filter_map(|(writer, case)| Some(writer.add(case?)))
             .collect::<std::result::Result<_, _>>()?)
     }
 
-    pub(crate) fn finish(self, catalogs: [&Catalog; 2], found: &Conclusion) -> Result<()> {
+    /// Puts the comparison in the place of the one before.
+    pub fn finish(self, catalogs: [&Catalog; 2], found: &Conclusion) -> Result<()> {
         self.writers
             .into_iter()
             .zip(catalogs)

@@ -3,6 +3,7 @@
 mod affected;
 mod bisect;
 mod confirm;
+mod cover;
 mod diff;
 mod flakes;
 mod flaky;
@@ -10,7 +11,8 @@ mod last;
 mod minimize;
 mod order;
 mod record;
-mod shrink;
+mod sample;
+mod sightings;
 mod stored;
 mod subject;
 
@@ -24,7 +26,7 @@ pub use order::{
     Algorithm, Dependence, Dependent, Orders, Search, SharedState, TooManyRuns, run_in_order,
 };
 pub use record::{Recorded, record};
-pub use shrink::shrink;
+pub use sample::Sample;
 pub use stored::compare_stored;
 
 use std::collections::BTreeMap;

@@ -1,9 +1,9 @@
 //! One test on one version, and the runs made of it.
 
 use crate::Plan;
-use crate::shrink::shrink;
 use std::time::Duration;
 use value_spectra::internal::{Case, Outcome, Run};
+use value_spectra_runner::shrink;
 use value_spectra_runner::{Attempt, Build, Detail, Result, Test};
 
 /// The limit for a test whose usual time is not known.
@@ -32,7 +32,10 @@ impl<'b> Subject<'b> {
         plan: &Plan,
         base: Option<&Run>,
     ) -> Result<Subject<'b>> {
-        let usual = base.filter(|run| run.outcome == Outcome::Passed).map(timeout_after);
+        // A program may rightly refuse an input.
+        let is_usual =
+            |outcome| outcome == Outcome::Passed || (outcome == Outcome::Failed && test.is_input());
+        let usual = base.filter(|run| is_usual(run.outcome)).map(timeout_after);
         let mut attempt =
             Attempt::new(plan.seed(test, 0), plan.timeout.or(usual).unwrap_or(FIRST_TIMEOUT));
         let earlier = || {
@@ -59,7 +62,8 @@ impl<'b> Subject<'b> {
             .runs
             .iter()
             .all(|run| matches!(run.outcome, Outcome::Failed | Outcome::Crashed));
-        if always_fails && (base.is_none() || !setters.is_empty()) {
+        if always_fails && test.shares_process_with(test) && (base.is_none() || !setters.is_empty())
+        {
             let earlier = earlier().filter(|other| other.excuse != Some(Outcome::Ignored));
             subject.find_setters(earlier.map(|other| other.id.name.clone()).collect())?;
         }

@@ -1,9 +1,11 @@
 //! Temporary git repositories, and the real `cargo-spectra` to run in them.
 
 mod machine;
+mod server;
 
 pub use machine::{is_installed, is_root, wait_until};
 use serde_json::Value;
+pub use server::{PASSWORD, Server};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -90,6 +92,13 @@ impl Repo {
     pub fn shipping() -> Repo {
         let repo = Repo::empty();
         repo.copy("examples/shipping/base").commit().copy("examples/shipping/new");
+        repo
+    }
+
+    /// `examples/accounts`, in the same way.
+    pub fn accounts() -> Repo {
+        let repo = Repo::empty();
+        repo.copy("examples/accounts/base").commit().copy("examples/accounts/new");
         repo
     }
 

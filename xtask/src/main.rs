@@ -29,7 +29,7 @@ struct Evaluate {
     #[arg(long = "crate", value_name = "NAME")]
     crates: Vec<String>,
     /// Chooses the mutants
-    #[arg(long, default_value_t = 2)]
+    #[arg(long, default_value_t = 3)]
     seed: u64,
     /// How many mutants to judge in each crate
     #[arg(long, default_value_t = 12)]

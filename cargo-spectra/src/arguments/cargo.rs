@@ -4,7 +4,7 @@ use clap::Args;
 use std::path::PathBuf;
 use value_spectra_runner::Options;
 
-#[derive(Args)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Cargo")]
 pub struct CargoFlags {
     /// Test this package
@@ -19,7 +19,7 @@ pub struct CargoFlags {
     /// Test the library
     #[arg(long)]
     lib: bool,
-    /// Test this binary
+    /// Test this binary; with --inputs or --requests, run it
     #[arg(long, value_name = "NAME")]
     bin: Vec<String>,
     /// Test all binaries
@@ -103,6 +103,15 @@ fn words(switches: &[(&str, bool)], values: &[(&str, &[String])]) -> Vec<String>
 }
 
 impl CargoFlags {
+    /// The binary to run, which must be the only target that is chosen.
+    pub fn binary(&self) -> anyhow::Result<String> {
+        anyhow::ensure!(
+            self.options().targets.len() == 1 && self.bin.len() == 1 && !self.doc,
+            "name one binary with `--bin`, and no other target"
+        );
+        Ok(self.bin[0].clone())
+    }
+
     /// The flags that choose features and the profile.
     pub fn build_flags(&self) -> Vec<String> {
         words(

@@ -7,6 +7,7 @@ Examples:
   cargo spectra diff v1.0 v1.1 -p core  Two revisions, one package
   cargo spectra diff -- parse           Only the tests whose name has `parse`
   cargo spectra diff --open             Review the result in a browser
+  cargo spectra diff --bin quote --inputs orders.csv   A program, once for each row
 
 Exit codes: 0 nothing found, 1 findings, 2 could not compare";
 
@@ -54,3 +55,8 @@ pub const MINIMIZE: &str = "\
 Examples:
   cargo test -- --exact $(cargo spectra minimize)
   cargo nextest run -- --exact $(cargo spectra minimize --functions)";
+
+pub const REPLAY: &str = "\
+Examples:
+  cargo spectra replay --bin api --database postgres://me@localhost/shop --requests day.jsonl
+  cargo spectra replay main --bin api --database \"$DATABASE_URL\" --requests checkout.har";

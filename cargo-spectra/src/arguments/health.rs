@@ -99,4 +99,6 @@ pub struct Minimize {
     pub functions: bool,
     #[command(flatten)]
     pub subject: Subject,
+    #[command(flatten)]
+    pub feeding: super::Feeding,
 }

@@ -3,11 +3,14 @@
 mod cargo;
 mod examples;
 mod health;
+mod programs;
 
 pub use health::{AlgorithmName, Bisect, Flaky, Minimize, Order, Subject};
 
+pub use cargo::CargoFlags;
+pub use programs::{Feeding, Replay};
+
 use crate::pattern::Pattern;
-use cargo::CargoFlags;
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -65,6 +68,9 @@ pub enum Command {
     /// List few tests that make every call that the whole suite makes
     #[command(after_help = examples::MINIMIZE)]
     Minimize(Minimize),
+    /// Send requests to two versions of a service that share a copy of a database
+    #[command(after_help = examples::REPLAY)]
+    Replay(Replay),
     /// Remove the scratch trees, builds and recordings kept for this repository
     Clean(Clean),
     /// Print a shell's completions for `cargo-spectra`
@@ -86,13 +92,15 @@ pub struct Diff {
     #[arg(long)]
     pub no_cache: bool,
     /// Run only the tests that the edit can reach
-    #[arg(long, conflicts_with = "annotated")]
+    #[arg(long, conflicts_with_all = ["annotated", "inputs"])]
     pub affected: bool,
     /// Run one version's integration tests on both
-    #[arg(long, value_name = "VERSION")]
+    #[arg(long, value_name = "VERSION", conflicts_with = "inputs")]
     pub tests_from: Option<Version>,
     #[command(flatten)]
     pub judging: Judging,
+    #[command(flatten)]
+    pub feeding: Feeding,
     #[command(flatten)]
     pub running: Running,
 }
@@ -159,6 +167,8 @@ pub struct Record {
     #[arg(long, hide = true)]
     pub no_cache: bool,
     #[command(flatten)]
+    pub feeding: Feeding,
+    #[command(flatten)]
     pub running: Running,
 }
 
@@ -205,7 +215,7 @@ pub struct Judging {
     pub verbose: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Recording")]
 pub struct Running {
     /// Record only the functions that have #[spectra]
@@ -228,7 +238,7 @@ pub struct Running {
     pub jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     pub cargo: CargoFlags,
-    /// Filters and options for the test programs
+    /// Filters and options for the test programs; with --inputs, arguments for every run
     #[arg(last = true, value_name = "TEST_ARGS", help_heading = "Arguments")]
     pub test_arguments: Vec<String>,
 }

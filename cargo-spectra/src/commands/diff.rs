@@ -10,7 +10,8 @@ use value_spectra_runner::Slot;
 use value_spectra_suite::{self as suite, Selection};
 
 pub fn run(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
-    let workspace = Workspace::open(&arguments.running, None, terminal)?;
+    let workspace = Workspace::open(&arguments.running, None, terminal)?
+        .fed(&arguments.feeding, &arguments.running.cargo)?;
     let Workspace { project, home, settings, plan, .. } = &workspace;
     let judge = Judge::new(&arguments.judging, home, settings, terminal)?;
     let (base, new) = revisions(&arguments.base, arguments.new.as_deref());

@@ -10,8 +10,12 @@ use value_spectra_report::minimize as report;
 use value_spectra_runner::{Progress, Slot};
 use value_spectra_suite::{Preserve, minimize};
 
-pub fn run(Minimize { functions, subject }: &Minimize, terminal: &Terminal) -> Result<Ending> {
-    let workspace = Workspace::open(&subject.running, subject.output.as_deref(), terminal)?;
+pub fn run(
+    Minimize { functions, subject, feeding }: &Minimize,
+    terminal: &Terminal,
+) -> Result<Ending> {
+    let workspace = Workspace::open(&subject.running, subject.output.as_deref(), terminal)?
+        .fed(feeding, &subject.running.cargo)?;
     let (snapshot, plan) =
         (workspace.snapshot(subject.revision.as_deref(), Slot::New)?, &workspace.plan);
     let (preserve, noun) = if *functions {

@@ -9,6 +9,7 @@ mod flaky;
 mod minimize;
 mod order;
 mod record;
+mod replay;
 mod show;
 
 use crate::arguments::{Arguments, Command};
@@ -30,6 +31,7 @@ pub fn run(command: &Command, terminal: &Terminal) -> Result<Ending> {
         Command::Flaky(arguments) => flaky::run(arguments, terminal),
         Command::Order(arguments) => order::run(arguments, terminal),
         Command::Minimize(arguments) => minimize::run(arguments, terminal),
+        Command::Replay(arguments) => replay::run(arguments, terminal),
         Command::Clean(arguments) => clean::run(arguments, terminal),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -15,7 +15,8 @@ use value_spectra_suite as suite;
 
 pub fn run(arguments: &Record, terminal: &Terminal) -> Result<Ending> {
     output::check(Some(&arguments.output))?;
-    let workspace = Workspace::open(&arguments.running, None, terminal)?;
+    let workspace = Workspace::open(&arguments.running, None, terminal)?
+        .fed(&arguments.feeding, &arguments.running.cargo)?;
     let (snapshot, plan) =
         (workspace.snapshot(arguments.revision.as_deref(), Slot::New)?, &workspace.plan);
     let writer = ArchiveWriter::create(&arguments.output)?;

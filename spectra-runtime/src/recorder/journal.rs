@@ -28,7 +28,9 @@ pub struct Process {
     light: Option<&'static [u8]>,
     focus: &'static str,
     concealed: &'static [u8],
-    scratch_paths: Option<[(&'static [u8], &'static str); 2]>,
+    /// Text to replace, and its label. Those that are not in use come last, and are empty.
+    substitutes: [(&'static [u8], &'static str); 4],
+    substitutes_in_use: usize,
     threads: AtomicU32,
     length: AtomicU64,
 }
@@ -44,7 +46,11 @@ impl Process {
     fn open() -> Option<Process> {
         let folder = system::variable(variable::JOURNAL)?;
         let (number, file) = File::create_numbered(folder)?;
-        let paths = system::variable(variable::TREE).zip(system::variable(variable::TARGET));
+        let [tree, target, secret] = [variable::TREE, variable::TARGET, variable::SECRET]
+            .map(|name| system::variable(name).unwrap_or_default());
+        let mut spellings = secret.split(|&byte| byte == b'\n');
+        let mut secret = || (spellings.next().unwrap_or_default(), "***");
+        let substitutes = [(tree, "$TREE"), (target, "$TARGET"), secret(), secret()];
         let focus =
             system::variable(variable::FOCUS).and_then(|text| std::str::from_utf8(text).ok());
         system::stop_recording_after_fork();
@@ -56,7 +62,8 @@ impl Process {
             light: system::variable(variable::LIGHT),
             focus: focus.unwrap_or_default(),
             concealed: system::variable(variable::CONCEALED).unwrap_or_default(),
-            scratch_paths: paths.map(|(tree, target)| [(tree, "$TREE"), (target, "$TARGET")]),
+            substitutes,
+            substitutes_in_use: substitutes.iter().take_while(|pair| !pair.0.is_empty()).count(),
             threads: AtomicU32::new(0),
             length: AtomicU64::new(0),
         })
@@ -209,10 +216,11 @@ pub fn focus(site: &str, ordinal: u32) -> usize {
     calls.filter(|call| call.0 == key && call.1.parse() == Ok(ordinal)).count()
 }
 
+/// The two scratch paths, then any secrets.
 #[inline]
-pub fn scratch_paths() -> &'static [(&'static [u8], &'static str)] {
+pub fn substitutes() -> &'static [(&'static [u8], &'static str)] {
     match PROCESS.get() {
-        Some(Some(Process { scratch_paths: Some(paths), .. })) => paths,
+        Some(Some(process)) => &process.substitutes[..process.substitutes_in_use],
         _ => &[],
     }
 }

@@ -115,7 +115,7 @@ pub fn focus(_site: &str, _ordinal: u32) -> usize {
 }
 
 #[inline]
-pub fn scratch_paths() -> &'static [(&'static [u8], &'static str)] {
+pub fn substitutes() -> &'static [(&'static [u8], &'static str)] {
     &[]
 }
 

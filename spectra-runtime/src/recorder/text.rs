@@ -21,8 +21,8 @@ thread_local! {
 
 impl Encoder<'_> {
     pub(super) fn text(&mut self, tag: u8, text: &[u8]) {
-        let mut relative = Buffer::default();
-        let text = without_scratch_paths(text, &mut relative);
+        let mut changed = Buffer::default();
+        let text = substituted(text, &mut changed);
         let bytes = &mut self.state.bytes;
         if bytes.len() + text.len() > self.state.limit.max(bytes.len() + 64) {
             self.state.hashed += text.len();
@@ -99,19 +99,21 @@ fn without_addresses(mut text: &[u8]) -> Buffer<u8> {
     clean
 }
 
-fn without_scratch_paths<'t>(text: &'t [u8], relative: &'t mut Buffer<u8>) -> &'t [u8] {
-    let paths = sink::scratch_paths();
-    let Some(shortest) = paths.iter().map(|(path, _)| path.len()).min() else { return text };
-    if text.len() < shortest || !text.contains(&paths[0].0[0]) {
+fn substituted<'t>(text: &'t [u8], changed: &'t mut Buffer<u8>) -> &'t [u8] {
+    let substitutes = sink::substitutes();
+    let Some(shortest) = substitutes.iter().map(|(old, _)| old.len()).min() else { return text };
+    // The first two start alike.
+    if text.len() < shortest || !substitutes[1..].iter().any(|(old, _)| text.contains(&old[0])) {
         return text;
     }
     let (mut copied, mut at) = (0, 0);
     while at + shortest <= text.len() {
-        match paths.iter().find(|(path, _)| text[at] == path[0] && text[at..].starts_with(path)) {
-            Some((path, label)) => {
-                relative.extend(&text[copied..at]);
-                relative.extend(label.as_bytes());
-                at += path.len();
+        match substitutes.iter().find(|(old, _)| text[at] == old[0] && text[at..].starts_with(old))
+        {
+            Some((old, label)) => {
+                changed.extend(&text[copied..at]);
+                changed.extend(label.as_bytes());
+                at += old.len();
                 copied = at;
             }
             None => at += 1,
@@ -120,6 +122,6 @@ fn without_scratch_paths<'t>(text: &'t [u8], relative: &'t mut Buffer<u8>) -> &'
     if copied == 0 {
         return text;
     }
-    relative.extend(&text[copied..]);
-    relative
+    changed.extend(&text[copied..]);
+    changed
 }

@@ -3,10 +3,12 @@
 use super::error::Malformed;
 use super::streams::{Stream, Streams};
 use super::tree::Tree;
+use super::windows::Window;
 use crate::recorder::hash::{digest, mix};
 use crate::recorder::site;
 use crate::recorder::wire::Tally;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 /// Names a test.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -112,6 +114,10 @@ pub struct Run {
     pub stdout: String,
     /// The end of its standard error, if it failed. It is shown, never compared.
     pub stderr: String,
+    /// For a program's run on an input: its status, its output and the files that it wrote, by name.
+    pub outputs: BTreeMap<String, String>,
+    /// For a service: the requests whose calls count. The rest of its life is left out of the tree.
+    pub windows: Option<Vec<Window>>,
     /// What a reader should know of how it was recorded.
     pub note: Option<String>,
     /// The tests that ran before it in its process, since it does not pass alone.
@@ -154,6 +160,8 @@ impl Run {
             millis: 0,
             stdout: String::new(),
             stderr: String::new(),
+            outputs: BTreeMap::new(),
+            windows: None,
             note: None,
             after: vec![],
             capture: journal.capture,
@@ -168,7 +176,8 @@ impl Run {
 
     /// Whether `other` ended, printed and called exactly as this run did.
     pub fn is_same_as(&self, other: &Run) -> bool {
-        (self.outcome, self.digest, &self.stdout) == (other.outcome, other.digest, &other.stdout)
+        (self.outcome, self.digest, &self.stdout, &self.outputs)
+            == (other.outcome, other.digest, &other.stdout, &other.outputs)
     }
 
     /// Lets go of its calls, where nothing will read them. Its digest still stands for them.
@@ -181,6 +190,6 @@ impl Run {
     /// # Errors
     /// Where the bytes do not follow the format.
     pub fn tree(&self) -> Result<Tree, Malformed> {
-        Tree::read(self.streams.plain()?)
+        Tree::read(self.streams.plain()?, self.windows.as_deref())
     }
 }

@@ -14,7 +14,7 @@ struct Lane {
     earlier: Vec<u8>,
 }
 
-fn word(chunk: &[u8], offset: usize) -> usize {
+pub(super) fn word(chunk: &[u8], offset: usize) -> usize {
     u32::from_ne_bytes(std::array::from_fn(|byte| chunk[offset + byte])) as usize
 }
 

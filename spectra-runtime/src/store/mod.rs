@@ -16,3 +16,5 @@ pub(crate) mod streams;
 mod tokens;
 pub(crate) mod tree;
 pub(crate) mod value;
+pub(crate) mod watch;
+pub(crate) mod windows;

@@ -6,6 +6,7 @@ use super::strands::{self, Thread};
 use super::streams::Stream;
 use super::tokens::Cursor;
 use super::value::{Shape, Value};
+use super::windows::{self, Window};
 use crate::recorder::hash::{digest, mix};
 use crate::recorder::site::{self, Mode, Role};
 use std::collections::HashMap;
@@ -90,6 +91,8 @@ pub struct Tree {
     streams: Arc<Vec<Stream>>,
     /// For each stream.
     names: Vec<Vec<Shape>>,
+    /// Its calls are in the order of requests, whichever thread made them.
+    is_one_sequence: bool,
 }
 
 impl Call {
@@ -110,9 +113,18 @@ impl Call {
 }
 
 impl Tree {
-    pub(super) fn read(streams: Arc<Vec<Stream>>) -> Result<Tree, Malformed> {
+    pub(super) fn read(
+        streams: Arc<Vec<Stream>>,
+        windows: Option<&[Window]>,
+    ) -> Result<Tree, Malformed> {
         let names = streams.iter().map(|stream| stream.names().map(Shape::new).collect()).collect();
-        let mut tree = Tree { sites: vec![], calls: vec![], streams, names };
+        let mut tree = Tree {
+            sites: vec![],
+            calls: vec![],
+            streams,
+            names,
+            is_one_sequence: windows.is_some(),
+        };
         let mut numbers = HashMap::new();
         let mut threads = Vec::new();
         for (index, (stream, names)) in tree.streams.iter().zip(&tree.names).enumerate() {
@@ -133,6 +145,9 @@ impl Tree {
         }
         let (threads, mut tasks) = strands::split(threads, &tree.sites)?;
         threads.into_iter().for_each(|thread| thread.append_to(&mut tree.calls, &mut tasks));
+        if let Some(windows) = windows {
+            tree.calls = windows::calls_within(windows, &tree.calls, &tree.streams);
+        }
         tree.sum_up();
         Ok(tree)
     }
@@ -172,7 +187,7 @@ impl Tree {
 
     /// The thread on which a call began.
     pub fn thread(&self, id: CallId) -> u32 {
-        self.call(id).entry.stream
+        if self.is_one_sequence { 0 } else { self.call(id).entry.stream }
     }
 
     /// A call's arguments and globals at entry.

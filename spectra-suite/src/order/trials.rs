@@ -2,10 +2,11 @@
 
 use super::state::{Accesses, Observer, SharedState};
 use super::{Dependence, Dependent, Orders};
+use crate::Plan;
 use crate::subject::{FIRST_TIMEOUT, timeout_after};
-use crate::{Plan, shrink};
 use std::collections::BTreeMap;
 use std::time::Duration;
+use value_spectra_runner::shrink;
 use value_spectra_runner::{Attempt, Detail, Ordered, Progress, Result, Sequence, Test};
 
 /// A finding must hold with so many more seeds, alone and in its order.
