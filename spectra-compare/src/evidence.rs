@@ -137,7 +137,11 @@ impl Evidence<'_> {
     /// Whether a call's exit says too little to vouch for what happened inside it.
     pub fn is_mute(&self, pair: Pair) -> bool {
         let call = self.trees()[NEW].call(pair[NEW]);
-        call.entry.is_partial || call.exit.is_partial || self.says_nothing(pair)
+        // What a closure captures is not recorded.
+        self.trees()[NEW].is_closure(pair[NEW])
+            || call.entry.is_partial
+            || call.exit.is_partial
+            || self.says_nothing(pair)
     }
 
     /// Whether a call's result is `()`, `Ok(())` or not seen.

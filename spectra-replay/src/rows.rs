@@ -68,6 +68,9 @@ pub fn differing_rows(
     (differences, notes)
 }
 
+/// What a row is matched by, if it can be in this way.
+type Naming<'a> = &'a dyn Fn(&Change) -> Option<String>;
+
 struct Comparing<'a> {
     name: &'a str,
     key: &'a [String],
@@ -96,7 +99,7 @@ impl Comparing<'_> {
             change.current.as_ref().filter(|_| change.original.is_none())
         }
         let identity = if self.key.is_empty() { self.columns } else { self.key };
-        let passes: [&dyn Fn(&Change) -> Option<String>; 3] = [
+        let passes: [Naming<'_>; 3] = [
             &|change| Some(picked(change.original.as_ref()?, identity)),
             &|change| Some(picked(inserted(change)?, identity)),
             &|change| inserted(change).map(|_| format!("{:?}", change.first_request)),

@@ -15,7 +15,7 @@ pub fn is_installed(program: &str) -> bool {
         assert!(std::env::var_os("SPECTRA_SKIP_NOTHING").is_none(), "{program} is not installed");
         // `eprintln!` is captured, and not shown for a test that passes.
         let test = std::thread::current().name().unwrap_or_default().to_owned();
-        writeln!(std::io::stderr(), "SKIPPED in {test}: {program} is not installed").unwrap();
+        _ = writeln!(std::io::stderr(), "SKIPPED in {test}: {program} is not installed");
     }
     is_found
 }

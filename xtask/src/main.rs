@@ -1,6 +1,7 @@
 //! `cargo xtask`: the project's own tasks.
 
 mod calls;
+mod database;
 mod exposure;
 mod mutants;
 mod published;
@@ -51,6 +52,8 @@ enum Part {
     FirstDiff,
     /// The size of recordings, and memory as a suite grows
     Sizes,
+    /// Resetting and diffing a database, beside a full comparison
+    Database,
 }
 
 impl Evaluate {
@@ -85,5 +88,6 @@ fn evaluate(options: &Evaluate) -> anyhow::Result<()> {
         Part::Calls => calls::run_all(),
         Part::FirstDiff => suites::first_diffs(options),
         Part::Sizes => suites::sizes(),
+        Part::Database => database::run_all(),
     })
 }

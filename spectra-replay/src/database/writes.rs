@@ -69,30 +69,36 @@ pub(super) fn scanned(
     if let Some(before) = before {
         scan(pristine, before, &columns, |hash, _| *unmatched.entry(hash).or_default() += 1)?;
     }
-    let by_row: HashMap<_, _> = logged
-        .iter()
-        .enumerate()
-        .filter_map(|(at, write)| Some((write.new.as_deref()?, at)))
-        .collect();
+    let changing = logged.iter().enumerate().filter(|(_, write)| write.old != write.new);
+    let by_row: HashMap<_, _> =
+        changing.filter_map(|(at, write)| Some((write.new.as_deref()?, at))).collect();
+    let first_write = |last: usize| {
+        let earlier = |&at: &usize| {
+            by_row.get(logged[at].old.as_deref()?).copied().filter(|&earlier| earlier < at)
+        };
+        std::iter::successors(Some(last), earlier).last().unwrap_or(last)
+    };
     let mut added = Vec::new();
     if let Some(after) = after {
         scan(work, after, &columns, |hash, row| {
             let at = by_row.get(row).copied();
             // A request may have written only to a new column.
             if at.is_some() || !take(&mut unmatched, hash) {
-                added.push((
-                    at,
-                    Write {
-                        old: None,
-                        new: Some(row.to_owned()),
-                        request: at.and_then(|at| logged[at].request),
-                    },
-                ));
+                added.push((at.map(|last| [first_write(last), last]), row.to_owned()));
             }
         })?;
     }
-    added.sort_by_key(|write| write.0);
-    let mut writes: Vec<_> = added.into_iter().map(|write| write.1).collect();
+    added.sort_by_key(|row| row.0);
+    let mut writes = Vec::new();
+    for (places, row) in added {
+        let [first, last] = [0, 1].map(|end| places.and_then(|places| logged[places[end]].request));
+        writes.push(Write { old: None, new: Some(row.clone()), request: first });
+        writes.extend((last != first).then(|| Write {
+            old: Some(row.clone()),
+            new: Some(row),
+            request: last,
+        }));
+    }
     if let Some(before) = before.filter(|_| unmatched.values().any(|&count| count > 0)) {
         let shared = |row: &str| crate::changes::picked(&crate::changes::parse(row), &columns);
         let deleted = logged.iter().filter(|write| write.new.is_none());

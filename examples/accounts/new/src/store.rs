@@ -29,7 +29,8 @@ pub fn is_frozen(standing: &str) -> Option<bool> {
 
 /// Returns the new account's id.
 pub async fn insert(database: &Client, name: &str) -> Result<String, Error> {
-    let insert = "INSERT INTO accounts (name, folded_name) VALUES ($1, lower($1)) RETURNING id::text";
+    let insert =
+        "INSERT INTO accounts (name, folded_name) VALUES ($1, lower($1)) RETURNING id::text";
     Ok(database.query_one(insert, &[&name]).await?.get(0))
 }
 
