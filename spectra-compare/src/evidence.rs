@@ -157,6 +157,11 @@ impl Evidence<'_> {
             .is_none_or(|result| result.1.root().nodes().all(is_blank))
     }
 
+    /// Whether a function that only one version has runs anywhere in the test.
+    pub fn is_refactored(&self) -> bool {
+        self.trees().iter().any(|calls| calls.has_unshared_function())
+    }
+
     /// Whether a function that only one version has runs near the start of a call.
     pub fn is_rewritten(&self, pair: Pair) -> bool {
         const NEAR: usize = 256;

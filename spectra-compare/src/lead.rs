@@ -51,11 +51,17 @@ pub(crate) fn suspects(
     let is_other = |hint: &&Blame| hint.frame[NEW] != id;
     // An added field or a changed type leaves a value unknown, but hides no effect.
     let is_opaque = calls.call(id).entry.is_partial || calls.is_closure(id);
-    let is_likelier = |hint: &&Blame| {
-        (is_opaque || (id..calls.call(id).end).contains(&hint.frame[NEW]))
-            && !evidence.is_rewritten(hint.frame)
-    };
-    match fresh.iter().filter(is_other).take(MAX_HINTS).find(is_likelier) {
+    let is_likelier =
+        |hint: &&Blame| is_opaque || (id..calls.call(id).end).contains(&hint.frame[NEW]);
+    // After a refactoring, many frames pass other values to no effect.
+
+    match fresh
+        .iter()
+        .filter(is_other)
+        .take(MAX_HINTS)
+        .find(is_likelier)
+        .filter(|_| !evidence.is_refactored())
+    {
         Some(hint) => own.insert(0, hint.clone()),
         None => own.extend(stale.iter().chain(fresh).find(is_other).cloned()),
     }

@@ -3,7 +3,7 @@
 use crate::align::{Key, align, match_as_sets};
 use crate::identity::{FunctionId, Identities, Side};
 use value_spectra::internal::{
-    Call, CallId, Case, Ending, Malformed, Outcome, Run, Tree, digest, mix,
+    Call, CallId, Case, Ending, Malformed, Mode, Outcome, Run, Tree, digest, mix,
 };
 
 /// A tree whose sites are resolved to functions.
@@ -91,6 +91,26 @@ impl Calls {
             |resolved| resolved.identity,
         );
         Key { function, entry: self.call(id).entry.hash }
+    }
+
+    /// Whether it called a function that the other version does not have.
+    pub fn has_unshared_function(&self) -> bool {
+        self.sites.iter().flatten().any(|site| !site.is_shared && !site.is_closure)
+    }
+
+    pub fn may_mutate(&self, id: CallId) -> bool {
+        self.tree.site(id).slots.iter().any(|slot| slot.0 == Mode::Mutable)
+    }
+
+    /// The innermost call below `id` that panicked or hung with it.
+    pub fn failed_callee(&self, id: CallId) -> Option<CallId> {
+        let ending = self
+            .ending(id)
+            .filter(|ending| matches!(ending, Ending::Panicked | Ending::Unfinished))?;
+        let last = |&id: &CallId| {
+            self.tree.children(Some(id)).last().filter(|&id| self.call(id).ending == ending)
+        };
+        std::iter::successors(last(&id), last).last()
     }
 
     /// How a call ended, unless that is not known.

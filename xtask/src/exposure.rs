@@ -32,7 +32,7 @@ pub fn run_all(options: &Evaluate) -> Result<()> {
     for subject in SUBJECTS.iter().filter(|subject| options.includes(subject.name)) {
         let repo = subject.repository()?;
         let base = mutants::record(&repo, &repo.outer.path().join("base"), &[])?;
-        let mutants = mutants::shuffled(&repo, &base, options.seed)?;
+        let mutants = mutants::shuffled(&repo, &base, options)?;
         let builds = || run(&mut cargo(&repo, &["check", "--tests"])).code == Some(0);
         let trials = mutants.iter().filter_map(|mutant| {
             mutant.within(&repo, || builds().then(|| trial(&repo, &base, mutant, &mut misses)))

@@ -29,11 +29,14 @@ struct Evaluate {
     /// Only these crates
     #[arg(long = "crate", value_name = "NAME")]
     crates: Vec<String>,
+    /// What the mutants change
+    #[arg(long, default_value = "operators")]
+    kind: mutants::Kind,
     /// Chooses the mutants
     #[arg(long, default_value_t = 3)]
     seed: u64,
     /// How many mutants to judge in each crate
-    #[arg(long, default_value_t = 12)]
+    #[arg(long, default_value_t = 20)]
     mutants: usize,
     /// The cargo-spectra to measure [default: a release build of this checkout]
     #[arg(long, value_name = "PATH")]

@@ -1,5 +1,6 @@
-//! Mutants: one operator replaced, in a function that some test runs.
+//! Mutants: one small change, in a function that some test runs.
 
+use crate::Evaluate;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 use spectra_tests::Repo;
@@ -11,12 +12,21 @@ use syn::visit::{self, Visit};
 use value_spectra::Recording;
 use value_spectra::internal::Function;
 
+/// What a mutant changes.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Kind {
+    /// An operator, as cargo-mutants does. The comparer is tuned on these
+    Operators,
+    /// A literal, or the sense of an `if`. The comparer is not tuned on these
+    Others,
+}
+
 pub struct Mutant {
     /// The innermost function around it.
     pub function: Function,
     line: u32,
     bytes: Range<usize>,
-    replacement: &'static str,
+    replacement: String,
     /// The whole file, without the mutation.
     source: String,
 }
@@ -28,17 +38,26 @@ pub fn record(repo: &Repo, path: &Path, arguments: &[&str]) -> Result<Recording>
     Ok(Recording::load(path)?)
 }
 
-/// Every mutant of the functions that `recording` ran, in an order that `seed` chooses.
-pub fn shuffled(repo: &Repo, recording: &Recording, seed: u64) -> Result<Vec<Mutant>> {
+/// Every mutant of the functions that `recording` ran, in an order that the seed chooses.
+pub fn shuffled(repo: &Repo, recording: &Recording, options: &Evaluate) -> Result<Vec<Mutant>> {
     let (catalog, cases) = recording.parts();
     let called: BTreeSet<_> = cases.iter().flat_map(|case| &case.first().called).collect();
     let functions = || catalog.functions.iter().filter(|function| function.parent.is_none());
     let mut mutants = Vec::new();
     for file in functions().map(|function| &function.file).collect::<BTreeSet<_>>() {
         let source = std::fs::read_to_string(repo.root.join(file))?;
-        let mut operators = Operators::default();
-        syn::parse_file(&source).iter().for_each(|syntax| operators.visit_file(syntax));
-        for (span, replacement) in operators.0 {
+        let (mut operators, mut others) = (Operators::default(), Others::default());
+        for syntax in syn::parse_file(&source).iter() {
+            operators.visit_file(syntax);
+            others.visit_file(syntax);
+        }
+        let changes = match options.kind {
+            Kind::Operators => {
+                operators.0.into_iter().map(|(span, text)| (span, text.to_owned())).collect()
+            }
+            Kind::Others => others.0,
+        };
+        for (span, replacement) in changes {
             let line = span.start().line as u32;
             let around =
                 functions().filter(|function| function.file == *file && holds(function, line));
@@ -52,7 +71,7 @@ pub fn shuffled(repo: &Repo, recording: &Recording, seed: u64) -> Result<Vec<Mut
             }
         }
     }
-    fastrand::Rng::with_seed(seed).shuffle(&mut mutants);
+    fastrand::Rng::with_seed(options.seed).shuffle(&mut mutants);
     Ok(mutants)
 }
 
@@ -64,7 +83,7 @@ impl Mutant {
     /// Runs `action` while the working tree has the mutation.
     pub fn within<T>(&self, repo: &Repo, action: impl FnOnce() -> T) -> T {
         let mut mutated = self.source.clone();
-        mutated.replace_range(self.bytes.clone(), self.replacement);
+        mutated.replace_range(self.bytes.clone(), &self.replacement);
         repo.write(&self.function.file, &mutated);
         let result = action();
         repo.write(&self.function.file, &self.source);
@@ -131,5 +150,31 @@ impl Visit<'_> for Operators {
             self.0.push((not.span, ""));
         }
         visit::visit_expr_unary(self, expression);
+    }
+}
+
+#[derive(Default)]
+struct Others(Vec<(proc_macro2::Span, String)>);
+
+impl Visit<'_> for Others {
+    fn visit_expr_lit(&mut self, expression: &syn::ExprLit) {
+        let replacement = match &expression.lit {
+            syn::Lit::Bool(flag) => Some((!flag.value).to_string()),
+            syn::Lit::Int(number) => {
+                number.base10_parse::<u64>().ok().map(|n| format!("{}{}", n ^ 1, number.suffix()))
+            }
+            _ => None,
+        };
+        self.0.extend(replacement.map(|text| (expression.lit.span(), text)));
+    }
+
+    fn visit_expr_if(&mut self, expression: &syn::ExprIf) {
+        if !matches!(
+            *expression.cond,
+            syn::Expr::Let(_) | syn::Expr::Binary(_) | syn::Expr::Unary(_)
+        ) {
+            self.0.push((expression.if_token.span, "if !".to_owned()));
+        }
+        visit::visit_expr_if(self, expression);
     }
 }

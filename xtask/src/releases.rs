@@ -25,7 +25,7 @@ pub fn run_all(options: &Evaluate) -> Result<()> {
         Published::new(name, new).lay(repo.commit(), Some(probe))?;
         let expected = printed(&repo).context("the probe does not build")?;
         let recording = mutants::record(&repo, &repo.outer.path().join("new"), &["--test=probe"])?;
-        let mutants = mutants::shuffled(&repo, &recording, options.seed)?;
+        let mutants = mutants::shuffled(&repo, &recording, options)?;
         let ranks = mutants.iter().filter_map(|mutant| {
             mutant.within(&repo, || {
                 printed(&repo).filter(|output| *output != expected)?;

@@ -128,6 +128,8 @@ impl<'e> Descent<'e> {
         };
         // The functions that one version has called more often so far.
         let mut out_of_step = FxHashSet::default();
+        // Whether each version has changed an argument in a call that the other did not make.
+        let mut has_moved_on = [false; 2];
         for step in steps {
             let follows_gap = [BASE, NEW]
                 .iter()
@@ -143,6 +145,9 @@ impl<'e> Descent<'e> {
                 }
                 history.is_reshaped = true;
                 out_of_step.insert(function(&step));
+                for side in [BASE, NEW] {
+                    has_moved_on[side] |= step[side].is_some_and(|id| trees[side].may_mutate(id));
+                }
                 self.set_aside(step);
                 if let Some(&pair) = step[NEW].and_then(|id| moved.get(&id)) {
                     let entry = evidence.contrast(pair, Moment::Entry);
@@ -184,7 +189,12 @@ impl<'e> Descent<'e> {
                 }
                 // Other threads run beside the test, and see whatever has deviated in it.
                 history.is_tainted |= parents.is_none() && !self.leads.is_empty();
-                match entry.is_partial && !in_test && out_of_step.contains(&function(&step)) {
+                let is_ahead = has_moved_on[BASE] != has_moved_on[NEW]
+                    && parents.is_some_and(|pair| evidence.is_rewritten(pair));
+                match entry.is_partial
+                    && !in_test
+                    && (is_ahead || out_of_step.contains(&function(&step)))
+                {
                     true => self.glance(pair, &entry, history, &mut inside),
                     false => self.enter(pair, &entry, in_test, &mut history, &mut inside),
                 }
@@ -248,7 +258,7 @@ impl<'e> Descent<'e> {
         }
     }
 
-    /// Looks into a call with hidden input, of a function that one version has called more often.
+    /// Looks into a call with hidden input, in which one version may be ahead of the other.
     /// What it does differently may only show that the two calls do not correspond.
     fn glance(&mut self, pair: Pair, entry: &Contrast, mut history: History, inside: &mut Inside) {
         history.is_reshaped = true;
@@ -324,10 +334,18 @@ impl<'e> Descent<'e> {
                     }
                     Some(follower) => vec![follower],
                 };
-                let own = signs.into_iter().map(|sign| Blame { frame: pair, sign });
-                let own = own
-                    .chain(inside.doubts.first().map(|&lead| self.leads[lead].blames[0].clone()))
-                    .collect();
+                let mut own: Vec<_> =
+                    signs.into_iter().map(|sign| Blame { frame: pair, sign }).collect();
+                let is_unsure = || {
+                    !inside.doubts.is_empty()
+                        || (inside.follows_reshape && evidence.is_refactored())
+                };
+                // Where values may differ harmlessly, a panic or a hang is the plainer sign.
+                if let Some(inner) = calls.failed_callee(pair[NEW]).filter(|_| is_unsure()) {
+                    let sign = Sign::Exit(evidence.contrast(pair, Moment::Exit).differences);
+                    own.insert(0, Blame { frame: [pair[BASE], inner], sign });
+                }
+                own.extend(inside.doubts.first().map(|&lead| self.leads[lead].blames[0].clone()));
                 let hints = self.hints[history.first_hint..]
                     .split_at(self.first_fresh_hint.saturating_sub(history.first_hint));
                 self.add(suspects(evidence, own, hints), needs_effect)
