@@ -34,8 +34,8 @@ pub fn run_all() -> Result<()> {
     let mut injected = repo.command(&["record", "--release", "--exhaustive", "-o"]);
     injected.arg(&output);
     let mut uftrace = Command::new("uftrace");
-    uftrace.args(["record", "--no-libcall", "--no-event", "-P^add$", "-A^add$@arg1,arg2"]);
-    uftrace.args(["-R^add$@retval", "-d"]).args([&output, &plain]);
+    uftrace.args(["record", "--no-libcall", "--no-event", "-F^add$", "-A^add$@arg1,arg2"]);
+    uftrace.args(["-R^add$@retval", "-d"]).args([&output, &program(&repo, "mcount")?]);
     let mut contenders = [
         ("not instrumented", Command::new(&plain)),
         ("`#[spectra]`, not recording", Command::new(&attribute)),
@@ -77,6 +77,7 @@ impl Contender {
         };
         self.nanoseconds.push(total / CALLS as f64);
         self.bytes = usage::bytes_on_disk(output);
+        anyhow::ensure!(!self.has_helper || self.bytes > CALLS, "{} recorded no calls", self.name);
         Ok(())
     }
 }
@@ -90,6 +91,7 @@ tracing = {{ version = "0.1", optional = true }}
 tracing-subscriber = {{ version = "0.3", default-features = false, features = ["fmt"], optional = true }}
 [features]
 attribute = ["dep:value-spectra"]
+mcount = []
 tracing = ["dep:tracing", "dep:tracing-subscriber"]
 "#,
         project().join("spectra-runtime")
@@ -101,9 +103,13 @@ tracing = ["dep:tracing", "dep:tracing-subscriber"]
 
 /// The loop's test program, built for release with one feature.
 fn program(repo: &Repo, feature: &str) -> Result<PathBuf> {
-    let mut build = cargo(repo, &["test", "--release", "--lib", "--no-run", "--features", feature]);
+    let mut build = cargo(repo, &["rustc", "--profile=bench", "--lib", "--features", feature]);
     // Sharing this project's target folder saves building the dependencies again.
     build.arg("--message-format=json").env("CARGO_TARGET_DIR", project().join("target"));
+    if feature == "mcount" {
+        // Debian's uftrace cannot patch a plain function.
+        build.args(["--", "-Zinstrument-mcount"]).env("RUSTC_BOOTSTRAP", "app");
+    }
     let executable = |line| {
         Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into())
     };

@@ -15,17 +15,22 @@ pub struct Frame {
 /// Starts a call. If it is [`on`](Frame::on), [`Frame::entry`] comes next.
 #[cfg_attr(not(spectra_injected), inline)]
 pub fn enter(site: &'static str) -> Frame {
-    let mut frame = Frame { on: false, counted: false, call: Call::new(site) };
-    if thread::may_record() {
-        frame.admit();
-    }
+    // Each branch builds the frame where it stays. Copying one just written stalls the processor.
+    if thread::may_record() { admit(site) } else { Frame::off(site) }
+}
+
+#[cfg_attr(not(spectra_injected), inline(never))]
+#[cfg_attr(spectra_injected, inline(always))]
+fn admit(site: &'static str) -> Frame {
+    let mut frame = Frame::off(site);
+    thread::with(|thread| (frame.on, frame.counted) = thread.admit(&mut frame.call));
     frame
 }
 
 impl Frame {
-    #[cfg_attr(not(spectra_injected), inline(never))]
-    fn admit(&mut self) {
-        thread::with(|thread| (self.on, self.counted) = thread.admit(&mut self.call));
+    #[inline(always)]
+    fn off(site: &'static str) -> Frame {
+        Frame { on: false, counted: false, call: Call::new(site) }
     }
 
     pub fn entry(&mut self, slots: &Slots<'_>) {

@@ -2,7 +2,7 @@
 //! names. Each thread fills chunks of its own, so what it wrote survives any crash.
 
 use super::budget::Budget;
-use super::buffer::{allocate, release};
+use super::buffer::{Buffer, allocate, release};
 use super::dispatch::Capture;
 use super::encoder::Encoder;
 use super::frame::Frame;
@@ -154,10 +154,11 @@ impl Sink {
         self.open = self.is_open() && self.names.write(self.process, bytes);
     }
 
-    /// Returns whether there is room for more.
+    /// Takes the `bytes`, and returns whether there is room for more.
     #[inline(always)]
-    pub fn events(&mut self, bytes: &[u8], tally: &Tally) -> bool {
+    pub fn events(&mut self, bytes: &mut Buffer<u8>, tally: &Tally) -> bool {
         self.open = self.is_open() && self.events.write(self.process, bytes);
+        bytes.truncate(0);
         if self.open {
             let counts = [tally.calls, tally.values, tally.opaque, tally.skipped];
             for (index, count) in counts.iter().enumerate() {

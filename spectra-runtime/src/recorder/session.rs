@@ -33,8 +33,7 @@ impl Session {
 
     /// Records this thread's calls until the result is dropped.
     pub fn attach(self: &Arc<Session>) -> Attached {
-        let sink =
-            Sink { session: self.clone(), names: Buffer::default(), events: Buffer::default() };
+        let sink = Sink { session: self.clone(), names: Buffer::default() };
         let thread = allocate(Thread::new(sink, self.budget));
         Attached { thread, outer: STATUS.replace(Status::Ready(thread)) }
     }
@@ -54,10 +53,10 @@ impl Drop for Attached {
     fn drop(&mut self) {
         STATUS.set(self.outer);
         // SAFETY: attachments end in reverse order, so `STATUS` held the only other pointer.
-        let Thread { sink, tally, .. } = unsafe { release(self.thread) };
-        if !sink.events.is_empty() {
+        let Thread { sink, tally, encoder, .. } = unsafe { release(self.thread) };
+        if !encoder.bytes.is_empty() {
             let finished =
-                Finished { names: sink.names.to_vec(), events: sink.events.to_vec(), tally };
+                Finished { names: sink.names.to_vec(), events: encoder.bytes.to_vec(), tally };
             sink.session.finished.lock().unwrap_or_else(PoisonError::into_inner).push(finished);
         }
     }
@@ -66,7 +65,6 @@ impl Drop for Attached {
 pub struct Sink {
     session: Arc<Session>,
     names: Buffer<u8>,
-    events: Buffer<u8>,
 }
 
 impl Sink {
@@ -74,10 +72,9 @@ impl Sink {
         self.names.extend(bytes);
     }
 
-    /// Returns whether there is room for more.
+    /// Leaves them with the encoder, which is memory too. There is always room for more.
     #[inline]
-    pub fn events(&mut self, bytes: &[u8], _: &Tally) -> bool {
-        self.events.extend(bytes);
+    pub fn events(&mut self, _: &mut Buffer<u8>, _: &Tally) -> bool {
         true
     }
 }

@@ -29,8 +29,15 @@ pub struct Polls {
 }
 
 impl Polls {
-    #[inline]
+    #[inline(always)]
     pub fn announce(&mut self, journal: &mut Buffer<u8>) {
+        if self.announced < self.running.len() {
+            self.resume(journal);
+        }
+    }
+
+    #[inline(never)]
+    fn resume(&mut self, journal: &mut Buffer<u8>) {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         while let Some(task) = self.running.get_mut(self.announced) {
             if task.id == 0 {

@@ -100,9 +100,11 @@ pub struct Thread {
     budget: Budget,
     outer_budgets: Buffer<Budget>,
     accounts: Accounts,
-    encoder: State,
+    pub encoder: State,
+
     /// Where in the journal each long value stands, by its hash.
     shared: Table,
+    /// How many bytes the sink has taken from the encoder.
     written: usize,
     gap: bool,
 }
@@ -329,11 +331,11 @@ impl Thread {
             self.sink.names(&names.unwritten);
             names.unwritten.truncate(0);
         }
+        let length = bytes.len();
         if !self.sink.events(bytes, &self.tally) {
             self.budget.calls = 0;
         }
-        self.written += bytes.len();
-        bytes.truncate(0);
+        self.written += length - bytes.len();
     }
 }
 

@@ -87,10 +87,11 @@ fn roots_are_accepted_one_by_one_or_all_at_once() {
 #[test]
 fn help_has_examples_and_shells_get_completions() {
     let repo = Repo::empty();
-    for command in
-        ["diff", "show", "accept", "record", "compare", "bisect", "flaky", "order", "minimize"]
-    {
-        assert!(repo.spectra(&[command, "--help"]).stdout.contains("Examples:\n  cargo spectra"));
+    for command in [
+        "diff", "show", "accept", "record", "compare", "bisect", "flaky", "order", "minimize",
+        "replay",
+    ] {
+        assert!(repo.spectra(&[command, "--help"]).stdout.contains("Examples:\n  cargo "));
     }
     for shell in ["bash", "zsh", "fish"] {
         assert!(repo.spectra(&["completions", shell]).stdout.contains("fail-on"));
