@@ -1,9 +1,11 @@
 //! `cargo xtask`: the project's own tasks.
 
+mod affected;
 mod calls;
 mod database;
 mod exposure;
 mod mutants;
+mod orders;
 mod published;
 mod releases;
 mod suites;
@@ -57,6 +59,10 @@ enum Part {
     Sizes,
     /// Resetting and diffing a database, beside a full comparison
     Database,
+    /// `diff --affected` beside `diff` and `cargo test`
+    Affected,
+    /// What each algorithm of `order` finds, and its cost
+    Orders,
 }
 
 impl Evaluate {
@@ -92,5 +98,7 @@ fn evaluate(options: &Evaluate) -> anyhow::Result<()> {
         Part::FirstDiff => suites::first_diffs(options),
         Part::Sizes => suites::sizes(),
         Part::Database => database::run_all(),
+        Part::Affected => affected::run_all(options),
+        Part::Orders => orders::run_all(options),
     })
 }

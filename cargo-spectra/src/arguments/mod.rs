@@ -218,7 +218,7 @@ pub struct Judging {
 #[derive(Args, Default)]
 #[command(next_help_heading = "Recording")]
 pub struct Running {
-    /// Record only the functions that have #[spectra]
+    /// Record only the functions that have `#[spectra]`
     #[arg(long)]
     pub annotated: bool,
     /// Record every call and value, with no budget
