@@ -2,8 +2,9 @@
 
 use crate::comparer::{Comparer, with_deep_stack};
 use crate::evidence::{Evidence, Moment};
+use crate::finding::{Finding, Suspect};
 use crate::identity::{BASE, NEW};
-use crate::root::Difference;
+use crate::root::{Difference, Reach};
 use crate::rows::{Content, Filter, Fold, Mark, Row, Shown, Values};
 use crate::version::{Aligned, aligned};
 use std::collections::BTreeMap;
@@ -31,20 +32,30 @@ impl Comparer<'_> {
             let evidence = self.evidence(cases)?;
             let mut verdict = self.outcomes(Some(cases[BASE]), Some(cases[NEW]));
             self.calls(&evidence, &mut verdict);
-            let suspects = verdict.findings.iter().flat_map(|finding| &finding.suspects);
-            let mut pins = BTreeMap::new();
-            for suspect in
-                suspects.filter(|suspect| roots.contains(&suspect.root.function.as_str()))
-            {
-                pins.insert(suspect.call, Pin::Root);
-                suspect.follower.map(|call| pins.entry(call).or_insert(Pin::Follower));
-            }
+            let pins = roots.iter().fold(BTreeMap::new(), |mut pins, function| {
+                for suspect in blamed(&verdict.findings, function) {
+                    pins.insert(suspect.call, Pin::Root);
+                    suspect.follower.map(|call| pins.entry(call).or_insert(Pin::Follower));
+                }
+                pins
+            });
             let mut view = View { evidence: &evidence, filter, pins, rows: vec![] };
             let tops = view.tops();
             view.level(&tops, 0);
             Ok(view.rows)
         })
     }
+}
+
+/// The calls of `function` to mark. Those that are only reshaped count where it has no other.
+fn blamed<'f>(findings: &'f [Finding], function: &str) -> Vec<&'f Suspect> {
+    let of = |is_structural| {
+        let findings =
+            findings.iter().filter(|finding| (finding.reach == Reach::Structural) == is_structural);
+        let suspects = findings.flat_map(|finding| &finding.suspects);
+        suspects.filter(|suspect| suspect.root.function == function).collect::<Vec<_>>()
+    };
+    Some(of(false)).filter(|deviating| !deviating.is_empty()).unwrap_or_else(|| of(true))
 }
 
 /// Why a call of the new version must be shown.

@@ -44,6 +44,19 @@ fn show_opens_the_way_to_the_root_and_folds_the_rest() {
 }
 
 #[test]
+fn show_marks_the_call_that_deviates_and_not_one_that_is_only_reshaped() {
+    let repo = Repo::library(
+        "pub fn half(n: u32) -> u32 { check(n); n / 2 }
+         pub fn check(_: u32) {}
+         #[test] fn halves() { half(4); half(5); check(0); }",
+    );
+    repo.edit("check(n); n / 2", "n.div_ceil(2)").diff(&[]);
+    let shown = repo.spectra(&["show"]).stdout;
+    let roots: Vec<_> = shown.lines().filter_map(|line| line.split_once("root │ ")).collect();
+    assert_eq!(roots, [("      ", "half(n = 5)")], "{shown}");
+}
+
+#[test]
 fn show_lists_one_recording_and_its_spectra() {
     let repo = Repo::library(&PRICES.replace("price(4) >", "price(4) + price(4) >"));
     repo.spectra(&["record", "-o", "../run.spectra"]);
