@@ -5,14 +5,12 @@ use super::site::{self, Mode, Role};
 
 /// How many times larger the budget is inside a call in focus.
 const FOCUS_GAIN: u32 = 32;
-/// Values that average no more than this many bytes are never skipped.
-const CHEAP_VALUE: u64 = 32;
 
 #[derive(Clone, Copy)]
 pub struct Budget {
     /// Calls recorded of each function.
     pub calls: u32,
-    /// Bytes that a slot may spend before it is only read on power-of-two calls.
+    /// Bytes that a slot may spend on long values before it is only read on power-of-two calls.
     pub slot_bytes: u64,
     /// Bytes of one value, past which the rest is skipped.
     pub value_bytes: usize,
@@ -35,17 +33,10 @@ impl Budget {
         }
     }
 
-    #[inline]
-    pub fn allows(&self, spent: Spent, calls: u32) -> bool {
-        let is_cheap = spent.bytes <= self.slot_bytes || spent.bytes <= spent.values * CHEAP_VALUE;
-        self.value_bytes > 0 && (is_cheap || calls.is_power_of_two())
+    /// Whether a slot that has `spent` so many bytes is read in its function's call number `ordinal`.
+    pub fn allows(&self, spent: u64, ordinal: u32) -> bool {
+        self.value_bytes > 0 && (spent <= self.slot_bytes || ordinal.is_power_of_two())
     }
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Spent {
-    pub bytes: u64,
-    pub values: u64,
 }
 
 /// One function, as one thread knows it.
@@ -58,51 +49,78 @@ pub struct Account {
     pub role: Role,
     pub slots: u32,
     /// Where its slots start in [`Accounts::slots`]. The result follows them.
-    pub first_slot: u32,
+    first_slot: u32,
     /// The slots that are read at entry, and at exit, as bits.
     pub at_entry: u32,
     pub at_exit: u32,
+    /// Those that are read at exit only if they can change.
+    pub if_live: u32,
+    /// The slots, and the result, for which even a short value needs thought, as bits: globals, and
+    /// those that the budget may skip.
+    pub wary: u64,
 }
 
 #[derive(Default)]
 pub struct Accounts {
     /// By the number of the site's name.
     functions: Buffer<Option<Account>>,
-    pub slots: Buffer<(Mode, Spent)>,
+    /// With the bytes that each has spent.
+    slots: Buffer<(Mode, u64)>,
 }
 
 impl Accounts {
-    #[inline]
-    pub fn of(&mut self, name: u32, site: &str) -> &mut Account {
+    /// The account of the site with this `name`, which it opens if need be.
+    #[inline(always)]
+    pub fn of(&mut self, name: u32, site: &str, budget: &Budget) -> &mut Account {
         if !matches!(self.functions.get(name as usize), Some(Some(_))) {
-            self.open(name as usize, site);
+            self.open(name as usize, site, budget);
         }
-        self.functions[name as usize].as_mut().expect("the account was just opened")
+        self.opened(name)
+    }
+
+    #[inline(always)]
+    pub fn opened(&mut self, name: u32) -> &mut Account {
+        self.functions[name as usize].as_mut().expect("a call opens its account as it starts")
+    }
+
+    /// The mode of a function's slot, and the bytes that it has spent.
+    #[inline(always)]
+    pub fn slot(&mut self, name: u32, index: u32) -> &mut (Mode, u64) {
+        let first = self.opened(name).first_slot;
+        &mut self.slots[(first + index) as usize]
     }
 
     /// Forgets what was spent.
     pub fn renew(&mut self) {
         self.functions.iter_mut().flatten().for_each(|account| account.calls = 0);
-        self.slots.iter_mut().for_each(|slot| slot.1 = Spent::default());
+        self.slots.iter_mut().for_each(|slot| slot.1 = 0);
     }
 
     #[cold]
-    fn open(&mut self, name: usize, site: &str) {
+    fn open(&mut self, name: usize, site: &str, budget: &Budget) {
         while self.functions.len() <= name {
             self.functions.push(None);
         }
         let first_slot = self.slots.len() as u32;
-        site::slots(site).for_each(|(mode, _)| self.slots.push((mode, Spent::default())));
+        site::slots(site).for_each(|(mode, _)| self.slots.push((mode, 0)));
         let slots = self.slots.len() as u32 - first_slot;
-        self.slots.push((Mode::Mutable, Spent::default()));
+        self.slots.push((Mode::Mutable, 0));
         let role = site::head(site).0;
-        let all_but = |other: Mode| {
-            let bits =
-                site::slots(site).enumerate().map(|(at, slot)| u32::from(slot.0 != other) << at);
-            bits.sum()
+        let having = |wanted: Mode| -> u32 {
+            let modes = site::slots(site).enumerate();
+            modes.map(|(index, slot)| u32::from(slot.0 == wanted) << index).sum()
         };
-        let (at_entry, at_exit) = (all_but(Mode::Written), all_but(Mode::Input));
-        self.functions[name] =
-            Some(Account { calls: 0, recorded: 0, role, slots, first_slot, at_entry, at_exit });
+        let all = ((1u64 << slots) - 1) as u32;
+        self.functions[name] = Some(Account {
+            calls: 0,
+            recorded: 0,
+            role,
+            slots,
+            first_slot,
+            at_entry: all & !having(Mode::Written),
+            at_exit: all & !having(Mode::Input),
+            if_live: having(Mode::Shared) | having(Mode::Global),
+            wary: if budget.value_bytes == 0 { u64::MAX } else { having(Mode::Global).into() },
+        });
     }
 }

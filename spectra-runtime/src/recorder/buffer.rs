@@ -20,9 +20,10 @@ impl<T: Copy> Buffer<T> {
     #[inline]
     pub fn push(&mut self, item: T) {
         self.reserve(1);
+        let len = self.len;
         // SAFETY: `reserve` made room for one more item.
-        unsafe { self.start.as_ptr().add(self.len).write(item) };
-        self.len += 1;
+        unsafe { self.start.as_ptr().add(len).write(item) };
+        self.len = len + 1;
     }
 
     #[inline]
@@ -88,10 +89,21 @@ impl Buffer<u8> {
     /// Appends the lowest `len` bytes of `word`, up to eight, in one store.
     #[inline(always)]
     pub fn word(&mut self, word: u64, len: usize) {
-        self.reserve(8);
-        // SAFETY: `reserve` made room for all eight bytes.
-        unsafe { self.start.as_ptr().add(self.len).cast::<u64>().write_unaligned(word.to_le()) };
-        self.len += len.min(8);
+        let Buffer { start, len: at, capacity } = *self;
+        if capacity - at < 8 {
+            return self.word_after_growing(word, len);
+        }
+        // SAFETY: there is room for all eight bytes.
+        unsafe { start.as_ptr().add(at).cast::<u64>().write_unaligned(word.to_le()) };
+        self.len = at + len.min(8);
+    }
+
+    /// A function of its own, so that the usual case saves no registers.
+    #[cold]
+    #[inline(never)]
+    fn word_after_growing(&mut self, word: u64, len: usize) {
+        self.grow(8);
+        self.word(word, len);
     }
 }
 

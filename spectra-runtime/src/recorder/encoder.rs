@@ -64,9 +64,14 @@ impl State {
         self.limit = self.bytes.len() + most_bytes;
         part.part(self.encoder());
         if self.eventful {
-            self.finish(0, 0);
-            self.visited.clear();
+            self.conclude();
         }
+    }
+
+    #[inline(never)]
+    fn conclude(&mut self) {
+        self.finish(0, 0);
+        self.visited.clear();
     }
 
     /// Encodes `part`, and all that it put off. Nothing refers to it afterwards.

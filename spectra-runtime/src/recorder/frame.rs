@@ -41,7 +41,7 @@ impl Frame {
     pub fn exit(&mut self, result: &dyn Part, slots: &Slots<'_>) {
         thread::with(|thread| {
             thread.end_unguarded();
-            thread.exit(&self.call, result, slots);
+            thread.exit(&mut self.call, result, slots);
             thread.depth = thread.depth.saturating_sub(self.counted.into());
         });
         (self.on, self.counted) = (false, false);

@@ -119,9 +119,10 @@ impl Lane {
 
     #[inline(always)]
     fn append(&mut self, bytes: &[u8]) {
-        self.window.put(self.at, bytes);
-        self.at += bytes.len();
-        self.window.put(chunk::USED, &((self.at - chunk::HEADER) as u32).to_ne_bytes());
+        let at = self.at;
+        self.at = at + bytes.len();
+        self.window.put(at, bytes);
+        self.window.put(chunk::USED, &((at + bytes.len() - chunk::HEADER) as u32).to_ne_bytes());
     }
 
     #[cold]
@@ -157,15 +158,15 @@ impl Sink {
     /// Takes the `bytes`, and returns whether there is room for more.
     #[inline(always)]
     pub fn events(&mut self, bytes: &mut Buffer<u8>, tally: &Tally) -> bool {
-        self.open = self.is_open() && self.events.write(self.process, bytes);
+        let is_written = self.is_open() && self.events.write(self.process, bytes);
         bytes.truncate(0);
-        if self.open {
+        if is_written {
             let counts = [tally.calls, tally.values, tally.opaque, tally.skipped];
-            for (index, count) in counts.iter().enumerate() {
-                self.events.window.put(chunk::TALLY + 8 * index, &count.to_ne_bytes());
-            }
+            self.events.window.put(chunk::TALLY, counts.map(u64::to_ne_bytes).as_flattened());
+        } else {
+            self.open = false;
         }
-        self.open
+        is_written
     }
 
     #[inline]

@@ -161,8 +161,8 @@ impl ConstFrame {
     }
 
     pub const fn exit(&mut self, result: &dyn Part, slots: &Slots<'_>) {
-        const fn compiling(_: &Call, _: &dyn Part, _: &Slots<'_>) {}
-        fn running(call: &Call, result: &dyn Part, slots: &Slots<'_>) {
+        const fn compiling(_: &mut Call, _: &dyn Part, _: &Slots<'_>) {}
+        fn running(call: &mut Call, result: &dyn Part, slots: &Slots<'_>) {
             thread::with(|thread| {
                 if thread.unguarded > 0 {
                     thread.unguarded -= 1;
@@ -170,6 +170,6 @@ impl ConstFrame {
                 }
             });
         }
-        const_eval_select((&self.call, result, slots), compiling, running)
+        const_eval_select((&mut self.call, result, slots), compiling, running)
     }
 }

@@ -65,7 +65,9 @@ pub struct Call {
     ordinal: u32,
     /// The slots that can change during the call, as bits.
     live: u32,
+    /// What the encoder may run for its values.
     at_rest: bool,
+    delicate: bool,
     unwinding: bool,
     focused: bool,
 }
@@ -80,6 +82,7 @@ impl Call {
             ordinal: 0,
             live: 0,
             at_rest: false,
+            delicate: false,
             unwinding: false,
             focused: false,
         }
@@ -143,7 +146,7 @@ impl Thread {
     #[inline(always)]
     pub fn charge(&mut self, call: &mut Call) -> (bool, Role) {
         let name = self.encoder.names.number(call.site);
-        let account = self.accounts.of(name, call.site);
+        let account = self.accounts.of(name, call.site, &self.budget);
         if account.calls >= self.budget.calls {
             self.tally.skipped += u64::from(account.slots) + 1;
             self.gap = true;
@@ -152,66 +155,79 @@ impl Thread {
         account.calls += 1;
         account.recorded = account.recorded.wrapping_add(1);
         (call.recorder, call.name, call.ordinal) = (self.number, name, account.calls);
-        call.at_rest = self.depth == 0 && self.unguarded == 0 && account.role == Role::Product;
+        let Budget { formats, .. } = self.budget;
+        call.at_rest = formats & (self.depth == 0) & (account.role == Role::Product);
+        call.at_rest &= self.unguarded == 0;
+        call.delicate = !formats | (account.role == Role::Delicate);
         (true, account.role)
     }
 
-    /// The number of the call's site in this recorder, and its account.
-    #[inline(always)]
-    fn account(&mut self, call: &Call) -> (u32, Account) {
-        let name = match call.recorder == self.number {
-            true => call.name,
-            false => self.encoder.names.number(call.site),
-        };
-        (name, *self.accounts.of(name, call.site))
-    }
-
+    /// Comes right after [`Self::charge`], on the same thread.
     #[inline(always)]
     pub fn enter(&mut self, call: &mut Call, slots: &Slots<'_>) {
         call.unwinding = std::thread::panicking();
-        let (name, account) = self.account(call);
         if self.has_focus {
-            self.focus(call, sink::focus(call.site, account.recorded));
+            self.focus(call);
         }
-        self.begin(call, account.role);
-        match u8::try_from(name + u32::from(event::ENTER_SHORT)) {
+        self.begin(call);
+        match u8::try_from(call.name + u32::from(event::ENTER_SHORT)) {
             Ok(short) => self.encoder.bytes.push(short),
-            Err(_) => {
-                self.encoder.bytes.push(event::ENTER);
-                self.encoder.bytes.varint(name.into());
-            }
+            Err(_) => self.enter_by_long_name(call.name),
         }
-        for (index, &part) in set_bits(account.at_entry).zip(slots) {
-            let live = self.value((account.first_slot + index) as usize, call.ordinal, part);
-            call.live |= u32::from(live) << index;
+        let &mut Account { at_entry, wary, .. } = self.accounts.opened(call.name);
+        for (&part, index) in slots.iter().zip(set_bits(at_entry)) {
+            if self.value(call, index, wary, part) {
+                call.live |= 1 << index;
+            }
         }
         self.tally.calls += 1;
         self.commit();
     }
 
+    #[inline(never)]
+    fn enter_by_long_name(&mut self, name: u32) {
+        self.encoder.bytes.push(event::ENTER);
+        self.encoder.bytes.varint(name.into());
+    }
+
     #[inline(always)]
-    pub fn exit(&mut self, call: &Call, result: &dyn Part, slots: &Slots<'_>) {
-        let (_, account) = self.account(call);
-        self.begin(call, account.role);
+    pub fn exit(&mut self, call: &mut Call, result: &dyn Part, slots: &Slots<'_>) {
+        if call.recorder != self.number {
+            self.adopt(call);
+        }
+        self.begin(call);
         self.encoder.bytes.push(event::RETURN);
-        self.value((account.first_slot + account.slots) as usize, call.ordinal, result);
-        for (index, &part) in set_bits(account.at_exit).zip(slots) {
-            let slot = (account.first_slot + index) as usize;
-            match self.accounts.slots[slot].0 {
-                Mode::Shared | Mode::Global if call.live & (1 << index) == 0 => {
-                    self.encoder.bytes.push(value::UNCHANGED)
-                }
-                _ => _ = self.value(slot, call.ordinal, part),
-            }
+        let &mut Account { slots: after_slots, wary, .. } = self.accounts.opened(call.name);
+        self.value(call, after_slots, wary, result);
+        if !slots.is_empty() {
+            self.read_again(call, slots);
         }
         self.end(call);
+    }
+
+    /// Takes over a call that began on another thread.
+    #[cold]
+    fn adopt(&mut self, call: &mut Call) {
+        (call.recorder, call.name) = (self.number, self.encoder.names.number(call.site));
+        self.accounts.of(call.name, call.site, &self.budget);
+    }
+
+    #[inline(never)]
+    fn read_again(&mut self, call: &Call, slots: &Slots<'_>) {
+        let &mut Account { at_exit, if_live, wary, .. } = self.accounts.opened(call.name);
+        for (&part, index) in slots.iter().zip(set_bits(at_exit)) {
+            match (if_live & !call.live) & (1 << index) {
+                0 => _ = self.value(call, index, wary, part),
+                _ => self.encoder.bytes.push(value::UNCHANGED),
+            }
+        }
     }
 
     /// Ends a call whose result was not seen.
     #[cold]
     pub fn leave(&mut self, call: &Call) {
         self.end_unguarded();
-        self.begin(call, Role::Product);
+        self.begin(call);
         let panicked = std::thread::panicking() && !call.unwinding;
         self.encoder.bytes.push(if panicked { event::PANIC } else { event::LEAVE });
         self.end(call);
@@ -234,7 +250,8 @@ impl Thread {
     }
 
     #[cold]
-    fn focus(&mut self, call: &mut Call, times: usize) {
+    fn focus(&mut self, call: &mut Call) {
+        let times = sink::focus(call.site, self.accounts.opened(call.name).recorded);
         if times == 0 {
             return;
         }
@@ -245,9 +262,8 @@ impl Thread {
     }
 
     #[inline(always)]
-    fn begin(&mut self, call: &Call, role: Role) {
-        self.encoder.at_rest = call.at_rest && self.budget.formats;
-        self.encoder.delicate = role == Role::Delicate || !self.budget.formats;
+    fn begin(&mut self, call: &Call) {
+        (self.encoder.at_rest, self.encoder.delicate) = (call.at_rest, call.delicate);
         self.polls.announce(&mut self.encoder.bytes);
         if self.gap {
             self.gap = false;
@@ -265,38 +281,45 @@ impl Thread {
 
     /// Appends a slot's value, and returns whether it may change during the call.
     #[inline(always)]
-    fn value(&mut self, slot: usize, ordinal: u32, part: &dyn Part) -> bool {
-        let (mode, spent) = &mut self.accounts.slots[slot];
-        let encoder = &mut self.encoder;
-        if !self.budget.allows(*spent, ordinal) {
-            encoder.bytes.push(value::SKIPPED);
-            self.tally.skipped += 1;
+    fn value(&mut self, call: &Call, index: u32, wary: u64, part: &dyn Part) -> bool {
+        let is_wary = wary >> index & 1 != 0;
+        if is_wary && self.skips(call, index) {
             return false;
         }
+        let (encoder, most_bytes) = (&mut self.encoder, self.budget.value_bytes);
         let start = encoder.bytes.len();
-        let most_bytes = self.budget.value_bytes;
         // A field's conversion is the user's code.
         if catch_unwind(AssertUnwindSafe(|| encoder.encode(part, most_bytes))).is_err() {
             encoder.abandon(start);
             encoder.bytes.push(value::SKIPPED);
         }
-        let len = encoder.bytes.len() - start;
-        spent.bytes += len as u64;
-        spent.values += 1;
         self.tally.values += 1;
-        let is_plain = !encoder.eventful && len < WORTH_SHARING && *mode != Mode::Global;
-        !is_plain && self.settle(slot, start)
+        let is_plain = !is_wary && !encoder.eventful && encoder.bytes.len() - start < WORTH_SHARING;
+        !is_plain && self.settle(call, index, start)
+    }
+
+    #[inline(never)]
+    fn skips(&mut self, call: &Call, index: u32) -> bool {
+        let skips = !self.budget.allows(self.accounts.slot(call.name, index).1, call.ordinal);
+        if skips {
+            self.encoder.bytes.push(value::SKIPPED);
+            self.tally.skipped += 1;
+        }
+        skips
     }
 
     /// The rest of [`Self::value`], which a short and plain value does without.
     #[inline(never)]
-    fn settle(&mut self, slot: usize, start: usize) -> bool {
-        let (mode, spent) = &mut self.accounts.slots[slot];
+    fn settle(&mut self, call: &Call, index: u32, start: usize) -> bool {
         let encoder = &mut self.encoder;
-        let live = encoder.live;
-        spent.bytes += encoder.hashed as u64;
+        let slot = self.accounts.slot(call.name, index);
+        slot.1 += (encoder.bytes.len() - start + encoder.hashed) as u64;
+        let (&mut (mode, spent), live) = (slot, encoder.live);
+        if spent > self.budget.slot_bytes {
+            self.accounts.opened(call.name).wary |= 1 << index;
+        }
         (encoder.eventful, encoder.live, encoder.hashed) = (false, false, 0);
-        if *mode == Mode::Global && !live {
+        if mode == Mode::Global && !live {
             // A constant is part of the code, not of the input.
             encoder.bytes.truncate(start);
             encoder.bytes.push(value::UNIT);

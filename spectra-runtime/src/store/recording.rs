@@ -93,7 +93,7 @@ impl Recording {
 
     /// How many values a budget left out. They are unknown, and never count as equal or different.
     ///
-    /// An argument or result that has taken 64 KB, at over 32 bytes a value, is from then on only
+    /// An argument or result whose long values have taken 64 KB is from then on only
     /// captured in the calls whose number is a power of two.
     pub fn skipped(&self) -> u64 {
         self.cases.iter().fold(0, |sum, case| case.first().capture.skipped.saturating_add(sum))

@@ -10,18 +10,20 @@ use std::path::{Path, PathBuf};
 
 impl Encoder<'_> {
     /// Integers are stored by value alone, so that widening a type changes nothing.
-    #[inline]
+    #[inline(always)]
     pub(super) fn unsigned(&mut self, number: u64) {
         // The tag holds the top four bits, and the lower bytes follow it.
-        let (tag, lower_bytes) = match number {
-            0..=0x7f => (0, 0),
-            0x80..=0xfff => (value::UINT_12, 1),
-            0x1000..=0xf_ffff => (value::UINT_20, 2),
-            0x10_0000..=0xfff_ffff => (value::UINT_28, 3),
-            _ => return self.tagged(value::UINT, number),
+        let mut short = |tag: u8, lower_bytes: usize| {
+            let word = u64::from(tag) | number >> (8 * lower_bytes) | number << 8;
+            self.state.bytes.word(word, lower_bytes + 1);
         };
-        let word = u64::from(tag) | number >> (8 * lower_bytes) | number << 8;
-        self.state.bytes.word(word, lower_bytes + 1);
+        match number {
+            0..=0x7f => short(0, 0),
+            0x80..=0xfff => short(value::UINT_12, 1),
+            0x1000..=0xf_ffff => short(value::UINT_20, 2),
+            0x10_0000..=0xfff_ffff => short(value::UINT_28, 3),
+            _ => self.wide(value::UINT, number.into()),
+        }
     }
 
     #[inline]
@@ -32,6 +34,7 @@ impl Encoder<'_> {
         }
     }
 
+    #[inline(never)]
     fn wide(&mut self, tag: u8, mut number: u128) {
         self.tag(tag);
         while number > u64::MAX.into() {
