@@ -3,12 +3,13 @@
 use crate::evidence::Evidence;
 use crate::identity::{BASE, FunctionId, NEW, Side};
 use crate::lead::{Blame, Sign};
+use crate::origin::origin;
 use crate::result::Place;
 use crate::root::{Difference, Kind, Reach, Root, Stretch};
 use crate::values::SHOWN_LENGTH;
 use crate::verdict::Focus;
 use crate::version::Calls;
-use value_spectra::internal::{CallId, Ending, Node, ValueRef, digest, mix};
+use value_spectra::internal::{CallId, Node, digest, mix};
 
 /// One deviation in one test.
 #[derive(Clone, Debug)]
@@ -60,7 +61,7 @@ impl Evidence<'_> {
             }
         };
         let blamed = differences.first().map_or(blame.frame[NEW], |difference| {
-            self.origin(blame.frame[NEW], until, difference)
+            origin(calls, blame.frame[NEW], until, &difference.new)
         });
         let function = identities.owner(calls.function(blamed)?);
         let place = Place::from(identities.function(function));
@@ -82,6 +83,7 @@ impl Evidence<'_> {
             differences.truncate(1);
             differences[0].path = "return".to_owned();
         }
+        let shared_caller = ancestors(calls, blamed).find(|&id| calls.is_shared(id));
         let root = Root {
             function: self.path(NEW, blamed)?,
             file: place.file,
@@ -96,7 +98,7 @@ impl Evidence<'_> {
             stretch: stretch.filter(|_| !gave_value),
             via,
             spread: spread.iter().take(100).copied().filter_map(product).collect(),
-            shared_caller: self.path(NEW, blame.frame[NEW]).filter(|_| is_new),
+            shared_caller: shared_caller.and_then(|id| self.path(NEW, id)).filter(|_| is_new),
             alternatives: vec![],
             owes: self.owes(function),
             source: Default::default(),
@@ -126,41 +128,6 @@ impl Evidence<'_> {
             causes.clone_from(&identities.changed_dependencies);
         }
         causes
-    }
-
-    /// The innermost call under `frame`, of a function that only the new version has, whose exit
-    /// holds the differing value. Only calls that begin before `until` can have made it.
-    fn origin(&self, frame: CallId, until: CallId, difference: &Difference) -> CallId {
-        let calls = self.trees()[NEW];
-        let has_value = |state: Vec<(&str, value_spectra::internal::Value<'_>)>| {
-            state.iter().any(|slot| holds(slot.1.root(), &difference.new, 0))
-        };
-        let made_it = |id: CallId| match calls.call(id).ending {
-            Ending::Panicked | Ending::Unfinished => {
-                calls.call(id).ending == calls.call(frame).ending && difference.new.starts_with('<')
-            }
-            // The differing call's own caller cannot be told from one that merely passed it on.
-            _ => calls.call(id).end <= until && has_value(calls.tree.exit(id)),
-        };
-        // Any of many calls may give a small number by chance.
-        let is_common = difference.new.len() <= "false".len();
-        let mut blamed = frame;
-        loop {
-            let new_callees = calls
-                .tree
-                .children(Some(blamed))
-                .filter(|&id| id < until && !calls.is_shared(id) && !calls.is_test(id));
-            let latest: Vec<_> = new_callees.collect();
-            match latest
-                .into_iter()
-                .rev()
-                .take(if is_common && blamed != frame { 1 } else { 64 })
-                .find(|&id| made_it(id) || (id < until && until < calls.call(id).end))
-            {
-                Some(callee) => blamed = callee,
-                None => return blamed,
-            }
-        }
     }
 
     /// The call to run again with a larger budget, if what was skipped could hide the true root.
@@ -208,15 +175,4 @@ fn focus_on(calls: &Calls, id: CallId) -> String {
     let site = calls.tree.site(id);
     let instance = site.instance.as_ref().map(|name| format!("@{name}")).unwrap_or_default();
     format!("{}{instance}:{}", site.key, (0..=id).filter(|&other| is_earlier(other)).count())
-}
-
-/// Whether `value`, or a part near its top, reads as `text`, which may be an excerpt.
-fn holds(value: ValueRef<'_>, text: &str, depth: usize) -> bool {
-    let own = format!("{value:.4096}");
-    let own =
-        own.strip_prefix('b').filter(|_| matches!(value.node(), Node::Bytes(_))).unwrap_or(&own);
-    let is_excerpt = text.starts_with('…') || text.ends_with('…');
-    own == text.strip_prefix('b').filter(|rest| rest.starts_with('"')).unwrap_or(text)
-        || (is_excerpt && own.contains(text.trim_matches('…')))
-        || (depth < 5 && value.children().take(64).any(|child| holds(child, text, depth + 1)))
 }

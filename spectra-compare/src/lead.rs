@@ -2,6 +2,7 @@
 
 use crate::evidence::{Evidence, Pair};
 use crate::identity::NEW;
+use crate::origin::{is_common, leaves, origin};
 use crate::root::{Difference, Reach};
 use crate::version::{Aligned, Calls};
 use rustc_hash::FxHashMap;
@@ -51,21 +52,40 @@ pub(crate) fn suspects(
     let is_other = |hint: &&Blame| hint.frame[NEW] != id;
     // An added field or a changed type leaves a value unknown, but hides no effect.
     let is_opaque = calls.call(id).entry.is_partial || calls.is_closure(id);
-    let is_likelier =
-        |hint: &&Blame| is_opaque || (id..calls.call(id).end).contains(&hint.frame[NEW]);
-    // After a refactoring, many frames pass other values to no effect.
-
-    match fresh
-        .iter()
-        .filter(is_other)
-        .take(MAX_HINTS)
-        .find(is_likelier)
-        .filter(|_| !evidence.is_refactored())
-    {
+    let is_inside = |hint: &Blame| (id..calls.call(id).end).contains(&hint.frame[NEW]);
+    let value = match &own[0].sign {
+        Sign::Exit(differences) | Sign::Call { differences, .. } => differences.first(),
+    };
+    // After a refactoring, many frames pass other values to no effect. One must show its effect.
+    let is_likelier = |hint: &&Blame| match evidence.is_refactored() {
+        true => {
+            is_inside(hint) && value.is_some_and(|value| leaves(calls, hint.frame[NEW], &value.new))
+        }
+        false => is_opaque || is_inside(hint),
+    };
+    match fresh.iter().filter(is_other).take(MAX_HINTS).find(is_likelier) {
         Some(hint) => own.insert(0, hint.clone()),
         None => own.extend(stale.iter().chain(fresh).find(is_other).cloned()),
     }
     own
+}
+
+/// A blame that comes before `lead`, whose input is hidden: the exit of the enclosing `frame` has a
+/// differing value that a new function had already made by then.
+pub(crate) fn earlier(
+    evidence: &Evidence<'_>,
+    lead: &Lead,
+    frame: Pair,
+    exit: &[Difference],
+) -> Option<Blame> {
+    let (calls, id) = (evidence.trees()[NEW], lead.blames[0].frame[NEW]);
+    let is_hidden = id > frame[NEW] && calls.call(id).entry.is_partial && evidence.is_refactored();
+    let was_made = |difference: &&Difference| {
+        let made = origin(calls, frame[NEW], calls.call(frame[NEW]).end, &difference.new);
+        made != frame[NEW] && calls.call(made).end <= id
+    };
+    let mut telling = exit.iter().filter(|difference| is_hidden && !is_common(&difference.new));
+    telling.find(was_made).map(|found| Blame { frame, sign: Sign::Exit(vec![found.clone()]) })
 }
 
 /// For `outputs` that differ though no recorded value does, as when a function hands a dependency

@@ -19,6 +19,7 @@ mod finding;
 mod identity;
 mod lead;
 mod membership;
+mod origin;
 #[cfg(feature = "outputs")]
 mod outputs;
 mod rank;

@@ -64,6 +64,16 @@ enum Verdict {
     Unknown,
 }
 
+/// Where one version has put a struct inside a newtype, the two structs.
+fn unwrapped<'v>(shapes: [&Shape; 2], pair: Pair<'v>) -> Option<Pair<'v>> {
+    let is_newtype = |shape: &Shape| shape.name().1.is_none() && shape.fields == ["0"];
+    let side = (0..2).find(|&side| is_newtype(shapes[side]) && !is_newtype(shapes[1 - side]))?;
+    let mut inner = pair;
+    inner[side] = pair[side].children().next()?;
+    let is_alike = matches!(inner[side].node(), Node::Record(shape) if shape.fields == shapes[1 - side].fields);
+    is_alike.then_some(inner)
+}
+
 impl Differ<'_> {
     /// Slots are paired by name.
     pub fn states(&self, base: &[(&str, Value<'_>)], new: &[(&str, Value<'_>)]) -> Changes {
@@ -198,6 +208,10 @@ impl Differ<'_> {
         pair: Pair<'v>,
         descend: &mut dyn FnMut(Segment<'v>, Pair<'v>),
     ) -> Verdict {
+        if let Some(pair) = unwrapped(shapes, pair) {
+            descend(Segment::Same, pair);
+            return Verdict::Equal;
+        }
         match shapes.map(Shape::name) {
             [(a, _), (b, _)]
                 if a != b

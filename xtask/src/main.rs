@@ -2,6 +2,7 @@
 
 mod affected;
 mod calls;
+mod changes;
 mod database;
 mod exposure;
 mod mutants;
@@ -33,7 +34,7 @@ struct Evaluate {
     crates: Vec<String>,
     /// What the mutants change
     #[arg(long, default_value = "operators")]
-    kind: mutants::Kind,
+    kind: changes::Kind,
     /// Chooses the mutants
     #[arg(long, default_value_t = 3)]
     seed: u64,

@@ -9,7 +9,7 @@ mod state;
 use crate::align::match_as_sets;
 use crate::evidence::{Contrast, Evidence, Moment, Pair};
 use crate::identity::{BASE, NEW, Side};
-use crate::lead::{Blame, Lead, Sign, suspects};
+use crate::lead::{Blame, Lead, Sign, earlier, suspects};
 use crate::root::{Difference, Reach};
 use crate::streaks::Streaks;
 use crate::version::{Aligned, aligned};
@@ -62,13 +62,13 @@ impl<'e> Descent<'e> {
     /// Looks into a container that was found by its entry state, not by its position. One side made
     /// that execution at `call`.
     pub fn container(&mut self, pair: Pair, side: Side, call: CallId) {
-        let earlier = self.leads.len();
+        let before = self.leads.len();
         self.frame(
             pair,
             &Contrast::default(),
             History { is_tainted: true, is_reshaped: true, first_hint: 0 },
         );
-        let Some(found) = self.leads.get(earlier).map(|lead| lead.blames[0].clone()) else {
+        let Some(found) = self.leads.get(before).map(|lead| lead.blames[0].clone()) else {
             return;
         };
         // A frame that was blamed for want of a deviating callee now has one.
@@ -80,7 +80,7 @@ impl<'e> Descent<'e> {
             };
             (blame.frame[side] + 1..end).contains(&call)
         };
-        for lead in self.leads[..earlier].iter_mut().filter(|lead| lead.blames.iter().any(encloses))
+        for lead in self.leads[..before].iter_mut().filter(|lead| lead.blames.iter().any(encloses))
         {
             lead.blames.insert(0, found.clone());
         }
@@ -303,6 +303,11 @@ impl<'e> Descent<'e> {
             return self.absorbed(pair, entry, exit.unwrap_or_default(), inside, history);
         }
         inside.leads.iter().for_each(|&lead| self.leads[lead].spread.push(pair[NEW]));
+        if let Some((&lead, exit)) = inside.leads.first().zip(exit.as_ref())
+            && let Some(blame) = earlier(evidence, &self.leads[lead], pair, &exit.differences)
+        {
+            self.leads[lead].blames.insert(0, blame);
+        }
         if sees_all_input {
             // This frame vouches for what its callees' hidden input could not.
             self.leads[first_lead..]

@@ -52,6 +52,90 @@ fn a_refactoring_is_quiet_and_a_change_on_top_of_it_is_found() {
     );
 }
 
+/// Each module's work moves into a new function, beyond something that cannot be compared.
+const PLAIN: &str = r#"
+pub mod wrapped {
+    pub struct Scanner { pub line: u32, pub is_stuck: bool }
+    pub fn start() -> Scanner { Scanner { line: 1, is_stuck: false } }
+    #[test] fn starts() { start(); }
+}
+pub mod bytes {
+    pub fn blank(text: &str) -> String { text.trim().to_owned() }
+    #[test] fn blanks() { blank(" x"); }
+}
+pub mod output {
+    pub fn total(n: u32) -> u32 { let mut sum = 0; scale(n, &mut sum); sum }
+    fn scale(n: u32, sum: &mut u32) { *sum = plus(*sum, n * 60) }
+    fn plus(a: u32, b: u32) -> u32 { a + b }
+    #[test] fn totals() { total(7); }
+}
+pub mod cursor {
+    pub struct Cursor(*const u8);
+    macro_rules! take { ($cursor:expr, $n:expr) => { unsafe {
+        let text = std::slice::from_raw_parts($cursor.0, $n);
+        $cursor.0 = $cursor.0.add($n);
+        String::from_utf8_lossy(text).into_owned()
+    } } }
+    fn rest(cursor: &mut Cursor) -> String { take!(cursor, 2) }
+    pub fn parse(text: &str) -> [String; 2] { let mut cursor = Cursor(text.as_ptr()); [take!(cursor, 4), rest(&mut cursor)] }
+    #[test] fn parses() { parse("POST/a"); }
+}
+pub mod unseen {
+    macro_rules! give { ($value:expr) => { return $value } }
+    pub fn outer(n: u32) -> u32 { middle(n) }
+    #[track_caller] fn middle(n: u32) -> u32 { let big = n + 100_000; give!(big) }
+    #[test] fn gives() { outer(1); }
+}"#;
+
+#[test]
+fn a_value_is_followed_into_the_new_function_that_made_it() {
+    let repo = Repo::library(PLAIN);
+    for (from, to) in [
+        ("pub struct Scanner {", "pub struct Scanner(pub Inner); pub struct Inner {"),
+        ("{ Scanner { line", "{ Scanner(inner()) } fn inner() -> Inner { Inner { line"),
+        (
+            "text.trim().to_owned() }",
+            "String::from_utf8(trim(text.as_bytes())).unwrap() } fn trim(text: &[u8]) -> Vec<u8> { text[1..].to_vec() }",
+        ),
+        (
+            "sum: &mut u32) { *sum = plus(*sum, n * 60) }",
+            "out: &mut u32) { add(n * 60, out) } fn add(n: u32, out: &mut u32) { *out = plus(*out, n) }",
+        ),
+        (
+            "[take!(cursor, 4), rest(&mut cursor)] }",
+            "[method(&mut cursor), rest(&mut cursor)] } fn method(cursor: &mut Cursor) -> String { take!(cursor, 3 + 1) }",
+        ),
+        (
+            "n + 100_000; give!(big) }",
+            "grow(n); give!(big) } fn grow(n: u32) -> u32 { n + 100_000 }",
+        ),
+    ] {
+        repo.edit(from, to);
+    }
+    repo.diff(&[]).assert_quiet();
+    repo.edit("false", "true").edit("[1..]", "[2..]").edit("* 60", "* 61").edit("3 + 1", "3");
+    let output = repo.edit("100_000", "200_000").diff(&[]);
+    let roots = output.json()["roots"].as_array().unwrap().clone();
+    let first = |test: &str| {
+        let root = roots.iter().find(|root| root["tests"][0] == test);
+        root.map(|root| root["function"].as_str().unwrap())
+    };
+    assert_eq!(
+        ["wrapped::starts", "bytes::blanks", "output::totals", "cursor::parses", "unseen::gives"]
+            .map(first),
+        [
+            "app::wrapped::inner",
+            "app::bytes::trim",
+            "app::output::scale",
+            "app::cursor::method",
+            "app::unseen::grow"
+        ]
+        .map(Some),
+        "{}",
+        output.stdout
+    );
+}
+
 #[test]
 fn two_changes_in_one_test_give_two_roots() {
     let repo = Repo::library(BEFORE);
