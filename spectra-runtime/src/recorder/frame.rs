@@ -9,39 +9,38 @@ pub struct Frame {
     pub on: bool,
     /// The thread counted this call as running product code.
     counted: bool,
-    call: Call,
+    /// None while nothing records, so that an idle call stores next to nothing.
+    call: Option<Call>,
 }
 
 /// Starts a call. If it is [`on`](Frame::on), [`Frame::entry`] comes next.
 #[cfg_attr(not(spectra_injected), inline)]
 pub fn enter(site: &'static str) -> Frame {
     // Each branch builds the frame where it stays. Copying one just written stalls the processor.
-    if thread::may_record() { admit(site) } else { Frame::off(site) }
+    if thread::may_record() { admit(site) } else { Frame { on: false, counted: false, call: None } }
 }
 
-#[cfg_attr(not(spectra_injected), inline(never))]
+#[cfg_attr(not(spectra_injected), inline(never), cold)]
 #[cfg_attr(spectra_injected, inline(always))]
 fn admit(site: &'static str) -> Frame {
-    let mut frame = Frame::off(site);
-    thread::with(|thread| (frame.on, frame.counted) = thread.admit(&mut frame.call));
+    let mut frame = Frame { on: false, counted: false, call: None };
+    let call = frame.call.insert(Call::new(site));
+    thread::with(|thread| (frame.on, frame.counted) = thread.admit(call));
     frame
 }
 
 impl Frame {
-    #[inline(always)]
-    fn off(site: &'static str) -> Frame {
-        Frame { on: false, counted: false, call: Call::new(site) }
-    }
-
     pub fn entry(&mut self, slots: &Slots<'_>) {
-        thread::with(|thread| thread.enter(&mut self.call, slots));
+        let Some(call) = &mut self.call else { return };
+        thread::with(|thread| thread.enter(call, slots));
     }
 
     /// `slots` are those that are read at exit.
     pub fn exit(&mut self, result: &dyn Part, slots: &Slots<'_>) {
+        let Some(call) = &mut self.call else { return };
         thread::with(|thread| {
             thread.end_unguarded();
-            thread.exit(&mut self.call, result, slots);
+            thread.exit(call, result, slots);
             thread.depth = thread.depth.saturating_sub(self.counted.into());
         });
         (self.on, self.counted) = (false, false);
@@ -59,8 +58,8 @@ impl Frame {
     #[inline(never)]
     fn close(&mut self) {
         thread::with(|thread| {
-            if self.on {
-                thread.leave(&self.call);
+            if let (true, Some(call)) = (self.on, &self.call) {
+                thread.leave(call);
             }
             thread.depth = thread.depth.saturating_sub(self.counted.into());
         });
