@@ -5,11 +5,8 @@ use crate::{Evaluate, mutants, table, usage};
 use anyhow::Result;
 use spectra_tests::run;
 
-const SUBJECTS: [Published; 3] = [
-    Published::new("bytes", "1.12.2").testing_with(&["serde_test"]),
-    Published::new("regex-syntax", "0.8.12"),
-    Published::new("semver", "1.0.28"),
-];
+const SUBJECTS: [Published; 2] =
+    [Published::new("regex-syntax", "0.8.12"), Published::new("semver", "1.0.28")];
 
 /// What one mutant showed.
 struct Trial {
