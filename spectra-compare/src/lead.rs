@@ -79,12 +79,14 @@ pub(crate) fn earlier(
     exit: &[Difference],
 ) -> Option<Blame> {
     let (calls, id) = (evidence.trees()[NEW], lead.blames[0].frame[NEW]);
-    let is_hidden = id > frame[NEW] && calls.call(id).entry.is_partial && evidence.is_refactored();
+    if id <= frame[NEW] || !calls.call(id).entry.is_partial || !evidence.is_refactored() {
+        return None;
+    }
     let was_made = |difference: &&Difference| {
         let made = origin(calls, frame[NEW], calls.call(frame[NEW]).end, &difference.new);
         made != frame[NEW] && calls.call(made).end <= id
     };
-    let mut telling = exit.iter().filter(|difference| is_hidden && !is_common(&difference.new));
+    let mut telling = exit.iter().filter(|difference| !is_common(&difference.new));
     telling.find(was_made).map(|found| Blame { frame, sign: Sign::Exit(vec![found.clone()]) })
 }
 

@@ -13,7 +13,7 @@ pub(crate) fn origin(calls: &Calls, frame: CallId, until: CallId, text: &str) ->
         _ => calls.call(id).end <= until && is_among(&calls.tree.exit(id), text),
     };
     // The differing call's own caller made the value, unless it was handed it.
-    let passed_it =
+    let made_argument =
         |id: CallId| until < calls.call(id).end && !is_among(&calls.tree.entry(id), text);
     let mut blamed = frame;
     loop {
@@ -23,7 +23,7 @@ pub(crate) fn origin(calls: &Calls, frame: CallId, until: CallId, text: &str) ->
             true => 64,
             false => 4096,
         };
-        match latest.take(tried).find(|&id| made_it(id) || passed_it(id)) {
+        match latest.take(tried).find(|&id| made_it(id) || made_argument(id)) {
             Some(callee) => blamed = callee,
             None => return blamed,
         }

@@ -32,13 +32,11 @@ impl Comparer<'_> {
             let evidence = self.evidence(cases)?;
             let mut verdict = self.outcomes(Some(cases[BASE]), Some(cases[NEW]));
             self.calls(&evidence, &mut verdict);
-            let pins = roots.iter().fold(BTreeMap::new(), |mut pins, function| {
-                for suspect in blamed(&verdict.findings, function) {
-                    pins.insert(suspect.call, Pin::Root);
-                    suspect.follower.map(|call| pins.entry(call).or_insert(Pin::Follower));
-                }
-                pins
-            });
+            let mut pins = BTreeMap::new();
+            for suspect in roots.iter().flat_map(|function| blamed(&verdict.findings, function)) {
+                pins.insert(suspect.call, Pin::Root);
+                suspect.follower.map(|call| pins.entry(call).or_insert(Pin::Follower));
+            }
             let mut view = View { evidence: &evidence, filter, pins, rows: vec![] };
             let tops = view.tops();
             view.level(&tops, 0);

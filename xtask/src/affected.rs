@@ -1,12 +1,11 @@
 //! What `diff --affected` saves after a one-line edit, and whether it finds the same roots.
 
-use crate::published::{Published, cargo};
+use crate::published::{Published, REGEX_SYNTAX, SEMVER, cargo};
 use crate::{Evaluate, mutants, table, usage};
 use anyhow::Result;
 use spectra_tests::run;
 
-const SUBJECTS: [Published; 2] =
-    [Published::new("regex-syntax", "0.8.12"), Published::new("semver", "1.0.28")];
+const SUBJECTS: [Published; 2] = [REGEX_SYNTAX, SEMVER];
 
 /// What one mutant showed.
 struct Trial {

@@ -1,19 +1,15 @@
 //! The paper's experiment: which tests expose a mutant, and whether its function is named first.
 
 use crate::mutants::{self, Mutant};
-use crate::published::{Published, cargo};
+use crate::published::{Published, SEMVER, STRSIM, cargo};
 use crate::{Evaluate, table};
 use anyhow::Result;
 use serde_json::Value;
 use spectra_tests::{Repo, run};
 use value_spectra::Recording;
 
-const SUBJECTS: [Published; 4] = [
-    Published::new("semver", "1.0.28"),
-    Published::new("strsim", "0.11.1"),
-    Published::new("fixedbitset", "0.5.9"),
-    Published::new("shlex", "1.3.0"),
-];
+const SUBJECTS: [Published; 4] =
+    [SEMVER, STRSIM, Published::new("fixedbitset", "0.5.9"), Published::new("shlex", "1.3.0")];
 const SPECTRA: [&str; 3] = ["hit", "count", "trace"];
 
 /// What one mutant showed.

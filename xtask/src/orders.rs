@@ -1,6 +1,6 @@
 //! The four algorithms of `order`, on published crates with four dependent tests planted.
 
-use crate::published::Published;
+use crate::published::{Published, SEMVER, STRSIM};
 use crate::{Evaluate, table, usage};
 use anyhow::{Result, ensure};
 use spectra_tests::Repo;
@@ -21,13 +21,13 @@ struct Host {
 
 const HOSTS: [Host; 2] = [
     Host {
-        published: Published::new("semver", "1.0.28"),
+        published: SEMVER,
         program: ["--test=test_version_req", "tests/test_version_req.rs", "use semver::planted;"],
         victim: ["Comparator::from_str(text)", "test_comparator_parse"],
         setter: "eval::matches_req(self, version)",
     },
     Host {
-        published: Published::new("strsim", "0.11.1"),
+        published: STRSIM,
         program: ["--lib", "src/lib.rs", ""],
         victim: ["// implementation guided by", "tests::sorensen_dice_all"],
         setter: "generic_hamming(a.chars(), b.chars())",

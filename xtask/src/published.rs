@@ -7,6 +7,11 @@ use std::path::PathBuf;
 use std::process::Command;
 use toml::Table;
 
+// The crates that several tables measure.
+pub const REGEX_SYNTAX: Published = Published::new("regex-syntax", "0.8.12");
+pub const SEMVER: Published = Published::new("semver", "1.0.28");
+pub const STRSIM: Published = Published::new("strsim", "0.11.1");
+
 /// One version of a crate on crates.io.
 #[derive(Clone, Copy)]
 pub struct Published {

@@ -1,11 +1,10 @@
 //! What whole suites cost: the first diff, memory, and the size of a recording.
 
-use crate::published::{Published, cargo, succeed};
+use crate::published::{Published, REGEX_SYNTAX, SEMVER, STRSIM, cargo, succeed};
 use crate::{Evaluate, table, usage};
 use anyhow::Result;
 use spectra_tests::Repo;
 
-const REGEX_SYNTAX: Published = Published::new("regex-syntax", "0.8.12");
 const SUBJECTS: [Published; 9] = [
     Published::new("async-channel", "2.5.0").testing_with(&["easy-parallel", "futures-lite"]),
     Published::new("bytes", "1.12.2").testing_with(&["serde_test"]),
@@ -23,9 +22,9 @@ const SUBJECTS: [Published; 9] = [
         "serde_json",
     ]),
     REGEX_SYNTAX,
-    Published::new("semver", "1.0.28"),
+    SEMVER,
     Published::new("smallvec", "1.16.7").testing_with(&["bincode"]),
-    Published::new("strsim", "0.11.1"),
+    STRSIM,
     Published::new("textwrap", "0.16.4").testing_with(&[
         "unic-emoji-char",
         "version-sync",
