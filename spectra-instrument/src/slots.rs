@@ -24,6 +24,8 @@ pub(crate) struct Slot {
     /// The parameter's `#[cfg]` conditions.
     pub conditions: Vec<TokenStream>,
     pub binding: Option<Binding>,
+    /// Reading it at exit may not compile.
+    pub is_hopeful: bool,
 }
 
 /// A name that a parameter binds.
@@ -33,11 +35,13 @@ pub(crate) struct Binding {
     /// The body gets a reborrow, so that the parameter is still whole at exit.
     pub reborrow: bool,
     pub is_formatter: bool,
+    /// It is a `&mut` with a named lifetime, and not `self`.
+    pub may_outlive: bool,
 }
 
 impl Slot {
     pub fn new(name: String, mode: Mode, place: Option<TokenStream>) -> Slot {
-        Slot { name, mode, place, conditions: vec![], binding: None }
+        Slot { name, mode, place, conditions: vec![], binding: None, is_hopeful: false }
     }
 
     pub fn word(&self) -> String {
@@ -129,7 +133,16 @@ pub(crate) fn of_pattern(pattern: &Pat) -> Vec<Slot> {
 
 fn bound(ident: Ident, mutable: bool) -> Slot {
     let slot = Slot::new(plain(&ident), Mode::Input, Some(quote!(#ident)));
-    Slot { binding: Some(Binding { ident, mutable, reborrow: false, is_formatter: false }), ..slot }
+    Slot {
+        binding: Some(Binding {
+            ident,
+            mutable,
+            reborrow: false,
+            is_formatter: false,
+            may_outlive: false,
+        }),
+        ..slot
+    }
 }
 
 enum Kind {
@@ -181,6 +194,7 @@ fn choose_mode(
 ) {
     let Some(binding) = &mut slot.binding else { return };
     let is_self = binding.ident == "self";
+    binding.may_outlive = !is_self && matches!(kind, Kind::Exclusive(Some(_)));
     let output = &signature.output;
     let borrows_self = signature.receiver().is_some_and(mentions_reference);
     let result_may_borrow =
@@ -193,7 +207,7 @@ fn choose_mode(
             let hopeful =
                 stance == Stance::Hopeful && !lifetimes(output).contains(&plain(&lifetime.ident));
             if hopeful && !binding.mutable {
-                slot.mode = Mode::Mutable;
+                (slot.mode, slot.is_hopeful) = (Mode::Mutable, true);
             }
         }
         // A reassigned `self` no longer refers to what the caller lent.
@@ -210,7 +224,7 @@ fn choose_mode(
                 && !result_may_borrow
                 && is_only_borrowed(&binding.ident, body) =>
         {
-            slot.mode = Mode::Shared;
+            (slot.mode, slot.is_hopeful) = (Mode::Shared, true);
         }
         _ => {}
     }

@@ -238,6 +238,10 @@ impl Dialect {
                 inside.extend(quote!(let #mutable #name = &mut #tee.formatter();));
             } else if binding.reborrow {
                 inside.extend(quote!(#(#[cfg(#conditions)])* let #mutable #name = &mut *#name;));
+            } else if binding.may_outlive && slot.mode == Mode::Input && plan.form == Form::Closure
+            {
+                // A closure would only borrow the parameter, for less than its lifetime.
+                inside.extend(quote!(#(#[cfg(#conditions)])* let #mutable #name = #name;));
             }
         }
         (outside, inside)

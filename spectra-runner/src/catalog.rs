@@ -73,6 +73,7 @@ pub(crate) fn list(
 fn function(unit: &Unit, file: &str, lines: &[&str], degraded: &Degraded) -> Function {
     let seen = match unit.level {
         Level::Full => None,
+        Level::Certain => Some("some of its arguments are not read at exit"),
         Level::Result => Some("its arguments are not read at exit"),
         Level::PlainResult => {
             Some("its arguments are not read at exit, nor a result that a macro returns")

@@ -91,6 +91,7 @@ impl Walker<'_> {
             None => {
                 let plan = self.plan(function, &body, &unit);
                 unit.is_enclosed = plan.form == Form::Closure;
+                unit.is_hopeful = plan.slots.iter().any(|slot| slot.is_hopeful);
                 self.apply(function, &plan);
             }
         }
@@ -149,7 +150,8 @@ impl Walker<'_> {
         let is_drop = self.scope.implements.as_deref() == Some("Drop");
         let options = self.scope.annotation.clone().unwrap_or_default();
         let redacts = |name: &str| (self.settings.redacts)(&format!("{}.{name}", unit.path));
-        let mut plan = Plan::new(slots::of_signature(signature, body, Stance::Hopeful), signature);
+        let stance = if unit.level == Level::Full { Stance::Hopeful } else { Stance::Certain };
+        let mut plan = Plan::new(slots::of_signature(signature, body, stance), signature);
         if function.is_partial {
             plan.slots.push(Slot::new("arguments".into(), Mode::Input, None));
         }
@@ -158,7 +160,7 @@ impl Walker<'_> {
             slot.name = slot.name.replace(METAVARIABLE, "");
             if options.skips(&slot.name) || redacts(&slot.name) {
                 slot.leave_out();
-            } else if unit.level > Level::Full
+            } else if unit.level > Level::Certain
                 || is_drop
                 || (moves_self && slot.name == "self" && slot.mode == Mode::Mutable)
             {
@@ -181,7 +183,7 @@ impl Walker<'_> {
         {
             plan.form = Form::Closure;
         }
-        if unit.level == Level::Full && !plan.is_const && plan.form != Form::Unwrapped {
+        if unit.level <= Level::Certain && !plan.is_const && plan.form != Form::Unwrapped {
             let prints = |row: &[_], at| {
                 (is_word(row.get(at), "print") || is_word(row.get(at), "println"))
                     && is_punct(row.get(at + 1), '!')

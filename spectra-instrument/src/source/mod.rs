@@ -30,6 +30,8 @@ pub enum Level {
     /// Entry and exit states.
     #[default]
     Full,
+    /// The same, but for arguments that the body may move or lend for good.
+    Certain,
     /// Arguments at entry, and the result.
     Result,
     /// The same, but for a result that a macro returns, which takes a closure to see.
@@ -80,6 +82,8 @@ pub struct Unit {
     pub reason: Option<String>,
     /// Its body was moved into a closure.
     pub is_enclosed: bool,
+    /// It reads an argument at exit that the body may have moved or lent for good.
+    pub is_hopeful: bool,
     /// Its bytes in the instrumented text.
     pub bytes: Range<usize>,
 }
@@ -89,7 +93,8 @@ impl Unit {
     pub fn lighter(&self) -> Option<Level> {
         match (self.kind, self.level) {
             (_, Level::Off) => None,
-            (Kind::Function, Level::Full) => Some(Level::Result),
+            (Kind::Function, Level::Full) if self.is_hopeful => Some(Level::Certain),
+            (Kind::Function, Level::Full | Level::Certain) => Some(Level::Result),
             (Kind::Function, Level::Result) if self.is_enclosed => Some(Level::PlainResult),
             (Kind::Function, Level::Result | Level::PlainResult) => Some(Level::Entry),
             _ => Some(Level::Off),

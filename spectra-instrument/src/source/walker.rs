@@ -91,6 +91,7 @@ impl Walker<'_> {
             constants: vec![],
             reason: None,
             is_enclosed: false,
+            is_hopeful: false,
             bytes: whole.byte_range(),
         }
     }

@@ -65,8 +65,13 @@ pub enum Pairs<T: 'static> { One(T), More(&'static Pairs<(T, T)>) }
 pub fn single() -> Pairs<u8> { Pairs::One(1) }
 #[test] fn doubles() { single(); }
 
-pub fn keep<'a>(slot: &'a mut u8, pool: &mut Vec<&'a mut u8>) { pool.push(slot); }
+pub fn keep<'a>(slot: &'a mut u8, pool: &mut Vec<&'a mut u8>) { *slot += 30; pool.push(slot); }
 #[test] fn degrades() { keep(&mut 1, &mut vec![]); }
+
+macro_rules! give { ($value:expr) => { return $value } }
+pub fn keep_rest<'a>(mut slots: &'a mut [u8], pool: &mut Vec<&'a mut [u8]>) -> u8 { skip(&mut slots); pool.push(slots); give!(40) }
+fn skip(slots: &mut &mut [u8]) { *slots = &mut std::mem::take(slots)[1..] }
+#[test] fn keeps_rest() { keep_rest(&mut [1, 2], &mut vec![]); }
 "#;
 
 #[test]
@@ -89,6 +94,8 @@ fn each_change_is_its_own_root_with_its_values() {
         ("n + by", "n - by", "app::shifted", ["return", "6", "4"]),
         ("{word}!", "{word}?", "app::shout", ["stdout", "\"hey!\\n\"", "\"hey?\\n\""]),
         ("+ 10", "+ 11", "app::bump", ["cell", "10", "11"]),
+        ("+= 30", "+= 31", "app::keep", ["pool[0]", "31", "32"]),
+        ("give!(40)", "give!(41)", "app::keep_rest", ["return", "40", "41"]),
         ("n + 20", "n + 21", "app::inner", ["return", "21", "22"]),
     ];
     let repo = Repo::library(SOURCE);
