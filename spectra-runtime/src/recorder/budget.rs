@@ -47,6 +47,10 @@ pub struct Account {
     /// Calls recorded in all.
     pub recorded: u32,
     pub role: Role,
+    /// No `Debug` may run for its values.
+    pub is_delicate: bool,
+    /// The workspace's own formatting may, where test code calls it.
+    pub may_rest: bool,
     pub slots: u32,
     /// Where its slots start in [`Accounts::slots`]. The result follows them.
     first_slot: u32,
@@ -72,10 +76,10 @@ impl Accounts {
     /// The account of the site with this `name`, which it opens if need be.
     #[inline(always)]
     pub fn of(&mut self, name: u32, site: &str, budget: &Budget) -> &mut Account {
-        if !matches!(self.functions.get(name as usize), Some(Some(_))) {
-            self.open(name as usize, site, budget);
+        match self.functions.get(name as usize) {
+            Some(Some(_)) => self.opened(name),
+            _ => self.open(name as usize, site, budget),
         }
-        self.opened(name)
     }
 
     #[inline(always)]
@@ -97,7 +101,7 @@ impl Accounts {
     }
 
     #[cold]
-    fn open(&mut self, name: usize, site: &str, budget: &Budget) {
+    fn open(&mut self, name: usize, site: &str, budget: &Budget) -> &mut Account {
         while self.functions.len() <= name {
             self.functions.push(None);
         }
@@ -111,16 +115,18 @@ impl Accounts {
             modes.map(|(index, slot)| u32::from(slot.0 == wanted) << index).sum()
         };
         let all = ((1u64 << slots) - 1) as u32;
-        self.functions[name] = Some(Account {
+        self.functions[name].insert(Account {
             calls: 0,
             recorded: 0,
             role,
+            is_delicate: !budget.formats || role == Role::Delicate,
+            may_rest: budget.formats && role == Role::Product,
             slots,
             first_slot,
             at_entry: all & !having(Mode::Written),
             at_exit: all & !having(Mode::Input),
             if_live: having(Mode::Shared) | having(Mode::Global),
             wary: if budget.value_bytes == 0 { u64::MAX } else { having(Mode::Global).into() },
-        });
+        })
     }
 }

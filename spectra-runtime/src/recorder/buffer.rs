@@ -8,15 +8,32 @@ pub struct Buffer<T: Copy> {
     start: NonNull<T>,
     len: usize,
     capacity: usize,
+    is_allocated: bool,
 }
 
 impl<T: Copy> Default for Buffer<T> {
     fn default() -> Self {
-        Buffer { start: NonNull::dangling(), len: 0, capacity: 0 }
+        Buffer { start: NonNull::dangling(), len: 0, capacity: 0, is_allocated: false }
     }
 }
 
 impl<T: Copy> Buffer<T> {
+    /// A buffer in another's memory. Once that is too small, it moves to memory of its own.
+    ///
+    /// # Safety
+    /// `start` has room for `capacity` items, and the first `len` are initialised. Nothing else
+    /// changes or frees them while the buffer uses them.
+    #[cfg(spectra_injected)]
+    pub unsafe fn lent(start: NonNull<T>, len: usize, capacity: usize) -> Self {
+        Buffer { start, len, capacity, is_allocated: false }
+    }
+
+    #[cfg(spectra_injected)]
+    #[inline]
+    pub fn start(&self) -> NonNull<T> {
+        self.start
+    }
+
     #[inline]
     pub fn push(&mut self, item: T) {
         self.reserve(1);
@@ -58,16 +75,24 @@ impl<T: Copy> Buffer<T> {
     fn grow(&mut self, more: usize) {
         let capacity = (self.len + more).next_power_of_two().max(16);
         let layout = Self::layout(capacity);
-        // SAFETY: no item type is zero-sized, so neither is the layout; an existing block came
+        // SAFETY: no item type is zero-sized, so neither is the layout; an allocated block came
         // from `System` with the layout of the old capacity.
         let start = unsafe {
-            match self.capacity {
-                0 => System.alloc(layout),
-                old => System.realloc(self.start.as_ptr().cast(), Self::layout(old), layout.size()),
+            match self.is_allocated {
+                true => System.realloc(
+                    self.start.as_ptr().cast(),
+                    Self::layout(self.capacity),
+                    layout.size(),
+                ),
+                false => System.alloc(layout),
             }
         };
-        self.start = NonNull::new(start.cast()).unwrap_or_else(|| handle_alloc_error(layout));
-        self.capacity = capacity;
+        let start = NonNull::new(start.cast()).unwrap_or_else(|| handle_alloc_error(layout));
+        if !self.is_allocated {
+            // SAFETY: the new block is fresh, and holds more than `len` items.
+            unsafe { self.start.copy_to_nonoverlapping(start, self.len) };
+        }
+        (self.start, self.capacity, self.is_allocated) = (start, capacity, true);
     }
 
     fn layout(capacity: usize) -> Layout {
@@ -89,7 +114,7 @@ impl Buffer<u8> {
     /// Appends the lowest `len` bytes of `word`, up to eight, in one store.
     #[inline(always)]
     pub fn word(&mut self, word: u64, len: usize) {
-        let Buffer { start, len: at, capacity } = *self;
+        let Buffer { start, len: at, capacity, .. } = *self;
         if capacity - at < 8 {
             return self.word_after_growing(word, len);
         }
@@ -127,7 +152,7 @@ impl<T: Copy> DerefMut for Buffer<T> {
 
 impl<T: Copy> Drop for Buffer<T> {
     fn drop(&mut self) {
-        if self.capacity > 0 {
+        if self.is_allocated {
             // SAFETY: the block came from `System` with this layout.
             unsafe { System.dealloc(self.start.as_ptr().cast(), Self::layout(self.capacity)) };
         }

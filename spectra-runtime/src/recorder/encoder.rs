@@ -4,9 +4,11 @@ use super::buffer::{Buffer, allocate, release};
 use super::dispatch::Part;
 use super::names::Names;
 use super::table::Table;
-use super::wire::value;
+use super::wire::{WORTH_SHARING, value};
+use std::any::Any;
 use std::marker::PhantomData;
 use std::ops::Deref;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
 /// Pointers followed by recursion. What lies deeper is put off, and spliced in afterwards.
@@ -26,8 +28,10 @@ pub struct Encoder<'v> {
 pub struct State {
     pub bytes: Buffer<u8>,
     pub names: Names,
-    /// The length of `bytes` past which the rest of a value is skipped.
-    pub limit: usize,
+    /// Where in `bytes` this value starts.
+    pub start: usize,
+    /// Its length past which the rest is skipped.
+    pub most_bytes: usize,
     /// Bytes of this value that were read, and kept only as a hash.
     pub hashed: usize,
     /// The value holds something that can change behind a shared or by-value argument.
@@ -58,14 +62,24 @@ enum Work {
 type Guard = (NonNull<()>, unsafe fn(NonNull<()>));
 
 impl State {
-    /// Appends one whole value. If it is `eventful`, the caller resets that, `live` and `hashed`.
+    /// Appends one whole value, and returns whether it is short and plain. If not, the caller resets
+    /// `eventful`, `live` and `hashed`.
     #[inline(always)]
-    pub fn encode(&mut self, part: &dyn Part, most_bytes: usize) {
-        self.limit = self.bytes.len() + most_bytes;
-        part.part(self.encoder());
-        if self.eventful {
-            self.conclude();
-        }
+    pub fn encode(&mut self, part: &dyn Part) -> bool {
+        self.start = self.bytes.len();
+        let encode = AssertUnwindSafe(|| {
+            part.part(self.encoder());
+            if self.eventful {
+                self.conclude();
+                return false;
+            }
+            self.bytes.len() - self.start < WORTH_SHARING
+        });
+        // A field's conversion is the user's code.
+        catch_unwind(encode).unwrap_or_else(|panic| {
+            self.abandon(panic);
+            false
+        })
     }
 
     #[inline(never)]
@@ -138,7 +152,8 @@ impl State {
 
     /// Forgets a value whose encoding panicked.
     #[cold]
-    pub fn abandon(&mut self, start: usize) {
+    #[inline(never)]
+    fn abandon(&mut self, _panic: Box<dyn Any + Send>) {
         // The locks may have gone with the unwound frames, so their guards must not run.
         self.guards.truncate(0);
         self.holes.truncate(0);
@@ -146,7 +161,8 @@ impl State {
         self.tails.truncate(0);
         self.visited.clear();
         (self.depth, self.nesting) = (0, 0);
-        self.bytes.truncate(start);
+        self.bytes.truncate(self.start);
+        self.bytes.push(value::SKIPPED);
     }
 }
 
@@ -244,7 +260,7 @@ impl<'v> Encoder<'v> {
     }
 
     fn is_full(&self) -> bool {
-        self.state.bytes.len() + self.state.tails.len() > self.state.limit
+        self.state.bytes.len() + self.state.tails.len() > self.state.start + self.state.most_bytes
     }
 
     /// Whether a collection may go on. If not, ends it.

@@ -2,14 +2,15 @@
 
 use super::dispatch::{Part, Slots};
 use super::text::IN_FOREIGN_DEBUG;
-use super::thread::{self, Call};
+use super::thread::{self, Admitted, Call};
 
 pub struct Frame {
     /// The call is being recorded, and has not ended.
     pub on: bool,
     /// The thread counted this call as running product code.
     counted: bool,
-    /// None while nothing records, so that an idle call stores next to nothing.
+    /// Both are none while nothing records, so that an idle call stores next to nothing.
+    admitted: Option<Admitted>,
     call: Option<Call>,
 }
 
@@ -17,22 +18,30 @@ pub struct Frame {
 #[cfg_attr(not(spectra_injected), inline)]
 pub fn enter(site: &'static str) -> Frame {
     // Each branch builds the frame where it stays. Copying one just written stalls the processor.
-    if thread::may_record() { admit(site) } else { Frame { on: false, counted: false, call: None } }
+    if thread::may_record() {
+        admit(site)
+    } else {
+        Frame { on: false, counted: false, admitted: None, call: None }
+    }
 }
 
 #[cfg_attr(not(spectra_injected), inline(never), cold)]
 #[cfg_attr(spectra_injected, inline(always))]
 fn admit(site: &'static str) -> Frame {
-    let mut frame = Frame { on: false, counted: false, call: None };
-    let call = frame.call.insert(Call::new(site));
-    thread::with(|thread| (frame.on, frame.counted) = thread.admit(call));
-    frame
+    let (mut name, mut counted) = (None, false);
+    thread::with(|thread| (name, counted) = thread.admit(site));
+    Frame {
+        on: name.is_some(),
+        counted,
+        admitted: name.map(|name| Admitted { site, name }),
+        call: None,
+    }
 }
 
 impl Frame {
     pub fn entry(&mut self, slots: &Slots<'_>) {
-        let Some(call) = &mut self.call else { return };
-        thread::with(|thread| thread.enter(call, slots));
+        let Some(admitted) = self.admitted else { return };
+        thread::with(|thread| thread.enter(admitted, self.counted, &mut self.call, slots));
     }
 
     /// `slots` are those that are read at exit.

@@ -108,25 +108,7 @@ impl Lane {
     }
 
     /// Returns whether there was room.
-    #[inline(always)]
-    fn write(&mut self, process: &Process, bytes: &[u8]) -> bool {
-        if bytes.len() > chunk::SIZE - self.at {
-            return self.overflow(process, bytes);
-        }
-        self.append(bytes);
-        true
-    }
-
-    #[inline(always)]
-    fn append(&mut self, bytes: &[u8]) {
-        let at = self.at;
-        self.at = at + bytes.len();
-        self.window.put(at, bytes);
-        self.window.put(chunk::USED, &((at + bytes.len() - chunk::HEADER) as u32).to_ne_bytes());
-    }
-
-    #[cold]
-    fn overflow(&mut self, process: &Process, mut bytes: &[u8]) -> bool {
+    fn write(&mut self, process: &Process, mut bytes: &[u8]) -> bool {
         while bytes.len() > chunk::SIZE - self.at {
             let (fits, rest) = bytes.split_at(chunk::SIZE - self.at);
             self.append(fits);
@@ -134,12 +116,34 @@ impl Lane {
             if process.claim().and_then(copy).is_none() {
                 return false;
             }
-            (self.at, self.copies, bytes) = (chunk::HEADER, self.copies + 1, rest);
-            self.append(&[]);
+            (self.copies, bytes) = (self.copies + 1, rest);
+            self.set_used(0);
             self.window.put(chunk::COPIES, &self.copies.to_ne_bytes());
         }
         self.append(bytes);
         true
+    }
+
+    fn append(&mut self, bytes: &[u8]) {
+        self.window.put(self.at, bytes);
+        self.set_used(self.used() + bytes.len());
+    }
+
+    fn used(&self) -> usize {
+        self.at - chunk::HEADER
+    }
+
+    #[inline(always)]
+    fn set_used(&mut self, used: usize) {
+        self.at = chunk::HEADER + used;
+        self.window.put(chunk::USED, &(used as u32).to_ne_bytes());
+    }
+
+    /// Where the bytes after the header are.
+    #[inline(always)]
+    fn body(&self) -> NonNull<u8> {
+        // SAFETY: a window is longer than its header.
+        unsafe { self.window.start().add(chunk::HEADER) }
     }
 }
 
@@ -152,26 +156,45 @@ pub struct Sink {
 
 impl Sink {
     pub fn names(&mut self, bytes: &[u8]) {
-        self.open = self.is_open() && self.names.write(self.process, bytes);
+        self.open = self.open && self.names.write(self.process, bytes);
     }
 
-    /// Takes the `bytes`, and returns whether there is room for more.
+    /// Keeps the events that `bytes` has gained, if they were encoded in the journal itself. If not,
+    /// [`Self::take_events`] comes next.
     #[inline(always)]
-    pub fn events(&mut self, bytes: &mut Buffer<u8>, tally: &Tally) -> bool {
-        let is_written = self.is_open() && self.events.write(self.process, bytes);
-        bytes.truncate(0);
-        if is_written {
-            let counts = [tally.calls, tally.values, tally.opaque, tally.skipped];
-            self.events.window.put(chunk::TALLY, counts.map(u64::to_ne_bytes).as_flattened());
-        } else {
-            self.open = false;
+    pub fn keep_events(&mut self, bytes: &Buffer<u8>, tally: &Tally) -> bool {
+        let is_in_place = bytes.start() == self.events.body() && self.open;
+        if is_in_place {
+            self.events.window.flush(self.events.at..chunk::HEADER + bytes.len());
+            self.events.set_used(bytes.len());
+            self.count(tally);
         }
-        is_written
+        is_in_place
     }
 
-    #[inline]
-    fn is_open(&self) -> bool {
-        self.open && !system::is_forked()
+    /// Writes the events that `bytes` has gained, and lends it the journal for the next ones.
+    /// Returns whether there is room for more.
+    pub fn take_events(&mut self, bytes: &mut Buffer<u8>, tally: &Tally) -> bool {
+        // The encoder must let go of the window before that is written to.
+        let taken = std::mem::take(bytes);
+        self.open = self.open && self.events.write(self.process, &taken[self.events.used()..]);
+        if self.open {
+            self.count(tally);
+            let (body, used) = (self.events.body(), self.events.used());
+            // SAFETY: that much of the window is written. It lives as long as the thread's encoder,
+            // and the lane only writes past its header above, where the loan has ended.
+            *bytes = unsafe { Buffer::lent(body, used, chunk::SIZE - chunk::HEADER) };
+        }
+        self.open
+    }
+
+    #[inline(always)]
+    fn count(&mut self, tally: &Tally) {
+        let counts = [tally.calls, tally.values, tally.opaque, tally.skipped];
+        // One wide load of counts that were just stored would stall the processor.
+        for (index, count) in counts.into_iter().enumerate() {
+            self.events.window.put(chunk::TALLY + 8 * index, &count.to_ne_bytes());
+        }
     }
 }
 

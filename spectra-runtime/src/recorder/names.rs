@@ -19,6 +19,11 @@ impl Names {
     pub fn number(&mut self, name: &'static str) -> u32 {
         // The linker may overlap two strings, so the length is part of the key.
         let address = name.as_ptr() as u64 ^ ((name.len() as u64) << 48);
+        self.by_address.glance(address).unwrap_or_else(|| self.search(name, address))
+    }
+
+    #[inline(never)]
+    fn search(&mut self, name: &'static str, address: u64) -> u32 {
         self.by_address.get(address).unwrap_or_else(|| self.define(name, address))
     }
 

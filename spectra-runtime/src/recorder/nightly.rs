@@ -4,7 +4,7 @@ use super::buffer::Buffer;
 use super::dispatch::{Capture, Part, Slots};
 use super::encoder::Encoder;
 use super::frame::Frame;
-use super::thread::{self, Call};
+use super::thread::{self, Admitted, Call};
 use super::wire::value;
 use std::any::type_name;
 use std::fmt::{self, Debug, Display, Formatter};
@@ -133,16 +133,21 @@ impl Capture for Tee<'_, '_> {
 #[derive(Clone, Copy)]
 pub struct ConstFrame {
     pub on: bool,
-    call: Call,
+    admitted: Admitted,
+    call: Option<Call>,
 }
 
 pub const fn enter_const(site: &'static str) -> ConstFrame {
     const fn compiling(site: &'static str) -> ConstFrame {
-        ConstFrame { on: false, call: Call::new(site) }
+        ConstFrame { on: false, admitted: Admitted { site, name: 0 }, call: None }
     }
     fn running(site: &'static str) -> ConstFrame {
         let mut frame = compiling(site);
-        thread::with(|thread| frame.on = thread.charge(&mut frame.call).0);
+        thread::with(|thread| {
+            if let Some(name) = thread.charge(site).0 {
+                (frame.on, frame.admitted.name) = (true, name);
+            }
+        });
         frame
     }
     const_eval_select((site,), compiling, running)
@@ -150,21 +155,21 @@ pub const fn enter_const(site: &'static str) -> ConstFrame {
 
 impl ConstFrame {
     pub const fn entry(&mut self, slots: &Slots<'_>) {
-        const fn compiling(_: &mut Call, _: &Slots<'_>) {}
-        fn running(call: &mut Call, slots: &Slots<'_>) {
+        const fn compiling(_: &mut ConstFrame, _: &Slots<'_>) {}
+        fn running(frame: &mut ConstFrame, slots: &Slots<'_>) {
             thread::with(|thread| {
-                thread.enter(call, slots);
+                thread.enter(frame.admitted, false, &mut frame.call, slots);
                 thread.unguarded += 1;
             });
         }
-        const_eval_select((&mut self.call, slots), compiling, running)
+        const_eval_select((self, slots), compiling, running)
     }
 
     pub const fn exit(&mut self, result: &dyn Part, slots: &Slots<'_>) {
-        const fn compiling(_: &mut Call, _: &dyn Part, _: &Slots<'_>) {}
-        fn running(call: &mut Call, result: &dyn Part, slots: &Slots<'_>) {
+        const fn compiling(_: &mut Option<Call>, _: &dyn Part, _: &Slots<'_>) {}
+        fn running(call: &mut Option<Call>, result: &dyn Part, slots: &Slots<'_>) {
             thread::with(|thread| {
-                if thread.unguarded > 0 {
+                if let (Some(call), 1..) = (call, thread.unguarded) {
                     thread.unguarded -= 1;
                     thread.exit(call, result, slots);
                 }

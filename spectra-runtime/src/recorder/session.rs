@@ -72,9 +72,13 @@ impl Sink {
         self.names.extend(bytes);
     }
 
-    /// Leaves them with the encoder, which is memory too. There is always room for more.
+    /// They stay with the encoder, which is memory too.
     #[inline]
-    pub fn events(&mut self, _: &mut Buffer<u8>, _: &Tally) -> bool {
+    pub fn keep_events(&mut self, _: &Buffer<u8>, _: &Tally) -> bool {
+        true
+    }
+
+    pub fn take_events(&mut self, _: &mut Buffer<u8>, _: &Tally) -> bool {
         true
     }
 }

@@ -10,6 +10,13 @@ pub struct Table {
 }
 
 impl Table {
+    /// Finds most of the keys that [`Self::get`] does, in fewer steps.
+    #[inline(always)]
+    pub fn glance(&self, key: u64) -> Option<u32> {
+        let (found, number) = *self.cells.get(self.home(key))?;
+        (found == key).then_some(number)
+    }
+
     #[inline]
     pub fn get(&self, key: u64) -> Option<u32> {
         let (found, number) = *self.cells.get(self.place(key))?;
@@ -37,10 +44,15 @@ impl Table {
         }
     }
 
+    #[inline(always)]
+    fn home(&self, key: u64) -> usize {
+        (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize & self.cells.len().wrapping_sub(1)
+    }
+
     #[inline]
     fn place(&self, key: u64) -> usize {
         let mask = self.cells.len().wrapping_sub(1);
-        let mut place = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize & mask;
+        let mut place = self.home(key);
         while self.cells.get(place).is_some_and(|cell| cell.0 != key && cell.0 != 0) {
             place = (place + 1) & mask;
         }

@@ -23,8 +23,8 @@ impl Encoder<'_> {
     pub(super) fn text(&mut self, tag: u8, text: &[u8]) {
         let mut changed = Buffer::default();
         let text = substituted(text, &mut changed);
-        let bytes = &mut self.state.bytes;
-        if bytes.len() + text.len() > self.state.limit.max(bytes.len() + 64) {
+        let (bytes, limit) = (&mut self.state.bytes, self.state.start + self.state.most_bytes);
+        if bytes.len() + text.len() > limit.max(bytes.len() + 64) {
             self.state.hashed += text.len();
             self.state.eventful = true;
             bytes.push(value::DIGEST);

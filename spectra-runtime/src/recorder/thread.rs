@@ -11,9 +11,8 @@ use super::table::Table;
 use super::task::Polls;
 use super::wire::{Tally, WORTH_SHARING, event, value};
 use std::cell::Cell;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering, compiler_fence};
 
 /// Distinct values remembered for sharing.
 const MAX_SHARED: usize = 1 << 18;
@@ -49,9 +48,20 @@ pub fn with(action: impl FnOnce(&mut Thread)) {
         },
     };
     STATUS.set(Status::Off);
+    // A signal handler must find the recorder taken.
+    compiler_fence(Ordering::SeqCst);
     // SAFETY: the pointer is live while it is in `STATUS`, and taking it out makes this the only use.
     action(unsafe { thread.as_mut() });
+    compiler_fence(Ordering::SeqCst);
     STATUS.set(Status::Ready(thread));
+}
+
+/// What a call is before its entry is recorded.
+#[derive(Clone, Copy)]
+pub struct Admitted {
+    pub site: &'static str,
+    /// The number that the thread gave the site.
+    pub name: u32,
 }
 
 /// What a running call remembers. It may move to another thread with its future.
@@ -70,23 +80,6 @@ pub struct Call {
     delicate: bool,
     unwinding: bool,
     focused: bool,
-}
-
-impl Call {
-    #[inline]
-    pub const fn new(site: &'static str) -> Call {
-        Call {
-            site,
-            recorder: 0,
-            name: 0,
-            ordinal: 0,
-            live: 0,
-            at_rest: false,
-            delicate: false,
-            unwinding: false,
-            focused: false,
-        }
-    }
 }
 
 pub struct Thread {
@@ -115,6 +108,8 @@ pub struct Thread {
 impl Thread {
     pub fn new(sink: Sink, budget: Budget) -> Thread {
         static STARTED: AtomicU32 = AtomicU32::new(0);
+        let mut encoder = State::default();
+        encoder.most_bytes = budget.value_bytes;
         Thread {
             number: STARTED.fetch_add(1, Ordering::Relaxed),
             has_focus: sink::has_focus(),
@@ -126,46 +121,59 @@ impl Thread {
             budget,
             outer_budgets: Buffer::default(),
             accounts: Accounts::default(),
-            encoder: State::default(),
+            encoder,
             shared: Table::default(),
             written: 0,
             gap: false,
         }
     }
 
-    /// Whether to record `call`, and whether it was counted in `depth`.
+    /// The number of `site` if its call is to be recorded, and whether that counts in `depth`.
     #[inline(always)]
-    pub fn admit(&mut self, call: &mut Call) -> (bool, bool) {
+    pub fn admit(&mut self, site: &'static str) -> (Option<u32>, bool) {
         self.end_unguarded();
-        let (on, role) = self.charge(call);
+        let (name, role) = self.charge(site);
         let counted = role != Role::Test;
         self.depth += u32::from(counted);
-        (on, counted)
+        (name, counted)
     }
 
     #[inline(always)]
-    pub fn charge(&mut self, call: &mut Call) -> (bool, Role) {
-        let name = self.encoder.names.number(call.site);
-        let account = self.accounts.of(name, call.site, &self.budget);
+    pub fn charge(&mut self, site: &'static str) -> (Option<u32>, Role) {
+        let name = self.encoder.names.number(site);
+        let account = self.accounts.of(name, site, &self.budget);
         if account.calls >= self.budget.calls {
             self.tally.skipped += u64::from(account.slots) + 1;
             self.gap = true;
-            return (false, account.role);
+            return (None, account.role);
         }
         account.calls += 1;
         account.recorded = account.recorded.wrapping_add(1);
-        (call.recorder, call.name, call.ordinal) = (self.number, name, account.calls);
-        let Budget { formats, .. } = self.budget;
-        call.at_rest = formats & (self.depth == 0) & (account.role == Role::Product);
-        call.at_rest &= self.unguarded == 0;
-        call.delicate = !formats | (account.role == Role::Delicate);
-        (true, account.role)
+        (Some(name), account.role)
     }
 
-    /// Comes right after [`Self::charge`], on the same thread.
+    /// Comes right after [`Self::charge`], on the same thread. The call is `counted` in `depth`.
     #[inline(always)]
-    pub fn enter(&mut self, call: &mut Call, slots: &Slots<'_>) {
-        call.unwinding = std::thread::panicking();
+    pub fn enter(
+        &mut self,
+        Admitted { site, name }: Admitted,
+        counted: bool,
+        place: &mut Option<Call>,
+        slots: &Slots<'_>,
+    ) {
+        let &mut Account { calls, wary, at_entry, is_delicate, may_rest, .. } =
+            self.accounts.opened(name);
+        let call = place.insert(Call {
+            site,
+            recorder: self.number,
+            name,
+            ordinal: calls,
+            live: 0,
+            at_rest: may_rest & (self.depth + self.unguarded == counted.into()),
+            delicate: is_delicate,
+            unwinding: std::thread::panicking(),
+            focused: false,
+        });
         if self.has_focus {
             self.focus(call);
         }
@@ -174,14 +182,32 @@ impl Thread {
             Ok(short) => self.encoder.bytes.push(short),
             Err(_) => self.enter_by_long_name(call.name),
         }
-        let &mut Account { at_entry, wary, .. } = self.accounts.opened(call.name);
-        for (&part, index) in slots.iter().zip(set_bits(at_entry)) {
-            if self.value(call, index, wary, part) {
-                call.live |= 1 << index;
+        if wary == 0 {
+            self.tally.values += slots.len() as u64;
+            for (position, &part) in slots.iter().enumerate() {
+                if !self.encoder.encode(part) {
+                    self.settle_argument(call, position);
+                }
             }
+        } else {
+            self.enter_warily(call, slots, at_entry, wary);
         }
         self.tally.calls += 1;
         self.commit();
+    }
+
+    #[inline(never)]
+    fn settle_argument(&mut self, call: &mut Call, position: usize) {
+        if let Some(index) = set_bits(self.accounts.opened(call.name).at_entry).nth(position) {
+            call.live |= u32::from(self.settle(call, index)) << index;
+        }
+    }
+
+    #[inline(never)]
+    fn enter_warily(&mut self, call: &mut Call, slots: &Slots<'_>, at_entry: u32, wary: u64) {
+        for (&part, index) in slots.iter().zip(set_bits(at_entry)) {
+            call.live |= u32::from(self.value(call, index, wary, part)) << index;
+        }
     }
 
     #[inline(never)]
@@ -243,10 +269,19 @@ impl Thread {
     /// A `const fn` only calls others, so one that is open when other code runs has panicked.
     #[inline(always)]
     pub fn end_unguarded(&mut self) {
-        while self.unguarded > 0 {
-            self.unguarded -= 1;
-            self.encoder.bytes.push(event::PANIC);
+        if self.unguarded > 0 {
+            self.note_panics();
         }
+    }
+
+    #[cold]
+    fn note_panics(&mut self) {
+        (0..std::mem::take(&mut self.unguarded))
+            .for_each(|_| self.encoder.bytes.push(event::PANIC));
+    }
+
+    fn set_budget(&mut self, budget: Budget) {
+        (self.budget, self.encoder.most_bytes) = (budget, budget.value_bytes);
     }
 
     #[cold]
@@ -256,7 +291,7 @@ impl Thread {
             return;
         }
         self.outer_budgets.push(self.budget);
-        self.budget = (0..times).fold(self.budget, |budget, _| budget.focused());
+        self.set_budget((0..times).fold(self.budget, |budget, _| budget.focused()));
         self.accounts.renew();
         (call.focused, call.ordinal) = (true, 1);
     }
@@ -274,7 +309,8 @@ impl Thread {
     #[inline(always)]
     fn end(&mut self, call: &Call) {
         if call.focused {
-            self.budget = self.outer_budgets.pop().unwrap_or(self.budget);
+            let outer = self.outer_budgets.pop();
+            self.set_budget(outer.unwrap_or(self.budget));
         }
         self.commit();
     }
@@ -286,16 +322,8 @@ impl Thread {
         if is_wary && self.skips(call, index) {
             return false;
         }
-        let (encoder, most_bytes) = (&mut self.encoder, self.budget.value_bytes);
-        let start = encoder.bytes.len();
-        // A field's conversion is the user's code.
-        if catch_unwind(AssertUnwindSafe(|| encoder.encode(part, most_bytes))).is_err() {
-            encoder.abandon(start);
-            encoder.bytes.push(value::SKIPPED);
-        }
         self.tally.values += 1;
-        let is_plain = !is_wary && !encoder.eventful && encoder.bytes.len() - start < WORTH_SHARING;
-        !is_plain && self.settle(call, index, start)
+        (!self.encoder.encode(part) || is_wary) && self.settle(call, index)
     }
 
     #[inline(never)]
@@ -310,8 +338,8 @@ impl Thread {
 
     /// The rest of [`Self::value`], which a short and plain value does without.
     #[inline(never)]
-    fn settle(&mut self, call: &Call, index: u32, start: usize) -> bool {
-        let encoder = &mut self.encoder;
+    fn settle(&mut self, call: &Call, index: u32) -> bool {
+        let (start, encoder) = (self.encoder.start, &mut self.encoder);
         let slot = self.accounts.slot(call.name, index);
         slot.1 += (encoder.bytes.len() - start + encoder.hashed) as u64;
         let (&mut (mode, spent), live) = (slot, encoder.live);
@@ -349,13 +377,22 @@ impl Thread {
 
     #[inline(always)]
     fn commit(&mut self) {
+        let State { bytes, names, .. } = &self.encoder;
+        if !(names.unwritten.is_empty() && self.sink.keep_events(bytes, &self.tally)) {
+            self.hand_over();
+        }
+    }
+
+    #[inline(never)]
+    fn hand_over(&mut self) {
         let State { bytes, names, .. } = &mut self.encoder;
         if !names.unwritten.is_empty() {
             self.sink.names(&names.unwritten);
             names.unwritten.truncate(0);
         }
         let length = bytes.len();
-        if !self.sink.events(bytes, &self.tally) {
+        if !(self.sink.keep_events(bytes, &self.tally) || self.sink.take_events(bytes, &self.tally))
+        {
             self.budget.calls = 0;
         }
         self.written += length - bytes.len();

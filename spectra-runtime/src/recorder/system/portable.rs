@@ -4,7 +4,9 @@ use crate::recorder::buffer::Buffer;
 use crate::recorder::wire::chunk::SIZE;
 use std::fs;
 use std::io::{ErrorKind, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::Path;
+use std::ptr::NonNull;
 use std::sync::Mutex;
 
 /// The value of an environment variable, unless it is empty. `name` ends in a zero byte.
@@ -64,11 +66,20 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn put(&mut self, at: usize, bytes: &[u8]) {
-        self.bytes[at..at + bytes.len()].copy_from_slice(bytes);
-        if self.file.write(self.offset + at as u64, bytes).is_none() {
+    pub fn start(&self) -> NonNull<u8> {
+        self.bytes.start()
+    }
+
+    /// Takes note that these bytes were written through [`Self::start`].
+    pub fn flush(&mut self, written: Range<usize>) {
+        if self.file.write(self.offset + written.start as u64, &self.bytes[written]).is_none() {
             self.file.mark_failed();
         }
+    }
+
+    pub fn put(&mut self, at: usize, bytes: &[u8]) {
+        self.bytes[at..at + bytes.len()].copy_from_slice(bytes);
+        self.flush(at..at + bytes.len());
     }
 }
 

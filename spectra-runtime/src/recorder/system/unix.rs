@@ -1,13 +1,16 @@
 //! Journals as shared mappings, with no use of the global allocator.
 
 use crate::recorder::buffer::Buffer;
+use crate::recorder::thread::{STATUS, Status};
 use crate::recorder::wire::chunk::SIZE;
 use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::fs::{self, OpenOptions};
 use std::io::{ErrorKind, Write};
+use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, Ordering, compiler_fence};
 
 extern "C" {
@@ -78,13 +81,18 @@ impl File {
         // SAFETY: a new mapping at an address that the system chooses aliases nothing.
         let mapping =
             unsafe { mmap(std::ptr::null_mut(), lead + SIZE, READ_AND_WRITE, SHARED, file, from) };
-        (mapping as isize != -1)
-            .then(|| Window { start: mapping.cast::<u8>().wrapping_add(lead), lead })
+        let start = NonNull::new(mapping.cast::<u8>().wrapping_add(lead));
+        start.filter(|_| mapping as isize != -1).map(|start| Window { start, lead })
     }
 
     pub fn copy(&self, window: &Window, offset: u64) -> Option<()> {
         // SAFETY: the window is mapped, and its owner is not writing to it.
-        self.0.write_all_at(unsafe { std::slice::from_raw_parts(window.start, SIZE) }, offset).ok()
+        self.0
+            .write_all_at(
+                unsafe { std::slice::from_raw_parts(window.start.as_ptr(), SIZE) },
+                offset,
+            )
+            .ok()
     }
 
     /// Makes the file read-only, which tells the command of a failure and needs no space.
@@ -95,26 +103,39 @@ impl File {
 
 /// A chunk of the journal that one thread writes.
 pub struct Window {
-    start: *mut u8,
+    start: NonNull<u8>,
     /// How far before `start` the mapping begins.
     lead: usize,
 }
 
 impl Window {
     #[inline(always)]
+    pub fn start(&self) -> NonNull<u8> {
+        self.start
+    }
+
+    /// Takes note that these bytes were written through [`Self::start`].
+    #[inline(always)]
+    pub fn flush(&mut self, _: Range<usize>) {
+        // A length must not reach the file before the bytes that it counts.
+        compiler_fence(Ordering::Release);
+    }
+
+    #[inline(always)]
     pub fn put(&mut self, at: usize, bytes: &[u8]) {
         assert!(at + bytes.len() <= SIZE);
         // SAFETY: the range is inside the mapping, and no other window writes to it.
-        unsafe { self.start.add(at).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
-        // A length must not reach the file before the bytes that it counts.
-        compiler_fence(Ordering::Release);
+        unsafe {
+            self.start.as_ptr().add(at).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
+        };
+        self.flush(at..at + bytes.len());
     }
 }
 
 impl Drop for Window {
     fn drop(&mut self) {
         // SAFETY: this is the whole mapping, and nothing points into it.
-        unsafe { munmap(self.start.sub(self.lead).cast(), self.lead + SIZE) };
+        unsafe { munmap(self.start.as_ptr().sub(self.lead).cast(), self.lead + SIZE) };
     }
 }
 
@@ -124,12 +145,13 @@ static FORKED: AtomicBool = AtomicBool::new(false);
 pub fn stop_recording_after_fork() {
     extern "C" fn in_child() {
         FORKED.store(true, Ordering::Relaxed);
+        // This is the only thread that the child has.
+        STATUS.set(Status::Off);
     }
-    // SAFETY: the handler only stores to an atomic, which is allowed after `fork`.
+    // SAFETY: the handler only stores to memory, which is allowed after `fork`.
     unsafe { pthread_atfork(None, None, Some(in_child)) };
 }
 
-#[inline]
 pub fn is_forked() -> bool {
     FORKED.load(Ordering::Relaxed)
 }
