@@ -6,7 +6,10 @@ use crate::values::{Change, Changes, Differ, SHOWN_LENGTH, whole};
 use crate::version::{Calls, Twin, Version};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use value_spectra::internal::{Call, CallId, Ending, Mode, Node, State};
+use value_spectra::internal::{Call, CallId, Ending, Mode, State};
+
+/// A value that was the same in so many runs is steady.
+const STEADY_RUNS: usize = 2;
 
 /// A call in each version, base first.
 pub(crate) type Pair = [CallId; 2];
@@ -61,18 +64,35 @@ impl Evidence<'_> {
         contrast.is_partial |= contrast.is_noisy;
         for Change { difference, shown_by } in changes.found {
             match (noisy.iter().find(|path| overlap(path, &difference.path)), shown_by) {
-                (Some(path), _) => {
+                (Some(path), _) if !self.has_left_for_good(pair, moment, &difference.path) => {
                     let function =
                         self.trees()[NEW].function(pair[NEW]).filter(|_| !path.is_empty());
                     self.noise
                         .borrow_mut()
                         .extend(function.map(|function| (function, path.clone())));
                 }
-                (None, Some(type_name)) => contrast.shown.push((type_name, difference)),
-                (None, None) => contrast.differences.push(difference),
+                (_, Some(type_name)) => contrast.shown.push((type_name, difference)),
+                (_, None) => contrast.differences.push(difference),
             }
         }
         contrast
+    }
+
+    /// Whether changed code has made a steady value vary, and no run gives what the base does.
+    fn has_left_for_good(&self, pair: Pair, moment: Moment, path: &str) -> bool {
+        let [base, new] = &self.versions;
+        let differs = |(rerun, twin): (&Calls, Twin)| match twin {
+            Twin::Found { id, .. } => {
+                let changes = self.changes([&base.calls, rerun], [pair[BASE], id], moment);
+                Some(changes.found.iter().any(|change| overlap(&change.difference.path, path)))
+            }
+            Twin::Missing | Twin::Unrelated => None,
+        };
+        moment == Moment::Exit
+            && base.runs >= STEADY_RUNS
+            && base.twins(pair[BASE]).all(|twin| differs(twin) == Some(false))
+            && new.twins(pair[NEW]).all(|twin| differs(twin) == Some(true))
+            && new.calls.runs_edited_code(pair[NEW])
     }
 
     /// The paths that vary between runs of either version. The empty path covers all.
@@ -141,20 +161,7 @@ impl Evidence<'_> {
         self.trees()[NEW].is_closure(pair[NEW])
             || call.entry.is_partial
             || call.exit.is_partial
-            || self.says_nothing(pair)
-    }
-
-    /// Whether a call's result is `()`, `Ok(())` or not seen.
-    pub fn says_nothing(&self, pair: Pair) -> bool {
-        let is_blank = |node: Node<'_>| {
-            matches!(node, Node::Unit | Node::Opaque(_) | Node::Skipped)
-                || matches!(node, Node::Record(shape) if shape.name().1 == Some("Ok"))
-        };
-        self.trees()[NEW]
-            .tree
-            .exit(pair[NEW])
-            .first()
-            .is_none_or(|result| result.1.root().nodes().all(is_blank))
+            || self.trees()[NEW].says_nothing(pair[NEW])
     }
 
     /// Whether a function that only one version has runs anywhere in the test.

@@ -61,7 +61,7 @@ impl Evidence<'_> {
             }
         };
         let blamed = differences.first().map_or(blame.frame[NEW], |difference| {
-            origin(calls, blame.frame[NEW], until, &difference.new)
+            origin(self, blame.frame, until, &difference.new)
         });
         let function = identities.owner(calls.function(blamed)?);
         let place = Place::from(identities.function(function));
@@ -98,7 +98,9 @@ impl Evidence<'_> {
             stretch: stretch.filter(|_| !gave_value),
             via,
             spread: spread.iter().take(100).copied().filter_map(product).collect(),
-            shared_caller: shared_caller.and_then(|id| self.path(NEW, id)).filter(|_| is_new),
+            shared_caller: shared_caller
+                .and_then(|id| self.path(NEW, id))
+                .filter(|_| !identities.is_shared(function)),
             alternatives: vec![],
             owes: self.owes(function),
             source: Default::default(),

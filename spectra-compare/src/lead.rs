@@ -1,6 +1,7 @@
 //! A deviation, and the frames that could have caused it.
 
-use crate::evidence::{Evidence, Pair};
+use crate::effects::missing_effect;
+use crate::evidence::{Evidence, Moment, Pair};
 use crate::identity::NEW;
 use crate::origin::{is_common, leaves, origin};
 use crate::root::{Difference, Reach};
@@ -25,6 +26,13 @@ pub(crate) enum Sign {
     Call { call: Aligned, after: Option<CallId>, differences: Vec<Difference> },
 }
 
+impl Sign {
+    pub fn differences(&self) -> &[Difference] {
+        let (Sign::Exit(differences) | Sign::Call { differences, .. }) = self;
+        differences
+    }
+}
+
 /// One deviation, and the frames that could have caused it, likeliest first.
 pub(crate) struct Lead {
     pub blames: Vec<Blame>,
@@ -38,6 +46,16 @@ pub(crate) struct Lead {
 impl Lead {
     pub fn new(blames: Vec<Blame>, reach: Reach) -> Lead {
         Lead { blames, reach, needs_effect: false, spread: vec![] }
+    }
+
+    /// Whether the two values in which it deviates are among these, and telling.
+    pub fn reappears_in(&self, exit: &[Difference]) -> bool {
+        let is_telling = |text: &str| {
+            text.len() > 1 && !matches!(text, "true" | "false") && !text.starts_with('<')
+        };
+        let own = self.blames[0].sign.differences().iter().filter(|own| is_telling(&own.new));
+        own.take(1)
+            .any(|own| exit.iter().any(|other| (&other.base, &other.new) == (&own.base, &own.new)))
     }
 }
 
@@ -53,9 +71,7 @@ pub(crate) fn suspects(
     // An added field or a changed type leaves a value unknown, but hides no effect.
     let is_opaque = calls.call(id).entry.is_partial || calls.is_closure(id);
     let is_inside = |hint: &Blame| (id..calls.call(id).end).contains(&hint.frame[NEW]);
-    let value = match &own[0].sign {
-        Sign::Exit(differences) | Sign::Call { differences, .. } => differences.first(),
-    };
+    let value = own[0].sign.differences().first();
     // After a refactoring, many frames pass other values to no effect. One must show its effect.
     let is_likelier = |hint: &&Blame| match evidence.is_refactored() {
         true => {
@@ -71,23 +87,46 @@ pub(crate) fn suspects(
 }
 
 /// A blame that comes before `lead`, whose input is hidden: the exit of the enclosing `frame` has a
-/// differing value that a new function had already made by then.
+/// differing value that a new function had already made by then, or an effect is missing by then.
 pub(crate) fn earlier(
     evidence: &Evidence<'_>,
     lead: &Lead,
     frame: Pair,
     exit: &[Difference],
 ) -> Option<Blame> {
-    let (calls, id) = (evidence.trees()[NEW], lead.blames[0].frame[NEW]);
+    let (calls, first) = (evidence.trees()[NEW], lead.blames[0].frame[NEW]);
+    let blamed = lead.blames.iter().map(|blame| blame.frame[NEW]);
+    let id = blamed.filter(|&id| (id..calls.call(id).end).contains(&first)).min()?;
     if id <= frame[NEW] || !calls.call(id).entry.is_partial || !evidence.is_refactored() {
         return None;
     }
     let was_made = |difference: &&Difference| {
-        let made = origin(calls, frame[NEW], calls.call(frame[NEW]).end, &difference.new);
+        let made = origin(evidence, frame, calls.call(frame[NEW]).end, &difference.new);
         made != frame[NEW] && calls.call(made).end <= id
     };
     let mut telling = exit.iter().filter(|difference| !is_common(&difference.new));
-    telling.find(was_made).map(|found| Blame { frame, sign: Sign::Exit(vec![found.clone()]) })
+    let made =
+        telling.find(was_made).map(|found| Blame { frame, sign: Sign::Exit(vec![found.clone()]) });
+    made.or_else(|| missing_effect(evidence, frame, id, exit))
+}
+
+/// A blame for the edited caller `frame`, where all that `lead` blames is unedited and has hidden
+/// input. The caller may have passed other values there.
+pub(crate) fn edited_caller(
+    evidence: &Evidence<'_>,
+    lead: &Lead,
+    frame: Pair,
+    exit: &[Difference],
+) -> Option<Blame> {
+    let calls = evidence.trees()[NEW];
+    let is_doubtful = |blame: &Blame| {
+        let id = blame.frame[NEW];
+        !calls.may_have_changed(id)
+            && !calls.is_closure(id)
+            && evidence.contrast(blame.frame, Moment::Entry).is_partial
+    };
+    (calls.may_have_changed(frame[NEW]) && lead.blames.iter().all(is_doubtful))
+        .then(|| Blame { frame, sign: Sign::Exit(exit.to_vec()) })
 }
 
 /// For `outputs` that differ though no recorded value does, as when a function hands a dependency

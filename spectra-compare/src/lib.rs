@@ -14,6 +14,7 @@ mod align;
 mod assertion;
 mod comparer;
 mod descent;
+mod effects;
 mod evidence;
 mod finding;
 mod identity;

@@ -3,7 +3,7 @@
 use crate::align::{Key, align, match_as_sets};
 use crate::identity::{FunctionId, Identities, Side};
 use value_spectra::internal::{
-    Call, CallId, Case, Ending, Malformed, Mode, Outcome, Run, Tree, digest, mix,
+    Call, CallId, Case, Ending, Malformed, Mode, Node, Outcome, Run, Tree, digest, mix,
 };
 
 /// A tree whose sites are resolved to functions.
@@ -81,6 +81,28 @@ impl Calls {
         self.resolved(id).is_none_or(|resolved| resolved.may_have_changed)
     }
 
+    /// Whether that holds for this call, or for one below it.
+    pub fn runs_edited_code(&self, id: CallId) -> bool {
+        (id..self.call(id).end).any(|id| self.may_have_changed(id))
+    }
+
+    /// Whether a call's result is `()`, `Ok(())` or not seen.
+    pub fn says_nothing(&self, id: CallId) -> bool {
+        let is_blank = |node: Node<'_>| {
+            matches!(node, Node::Unit | Node::Opaque(_) | Node::Skipped)
+                || matches!(node, Node::Record(shape) if shape.name().1 == Some("Ok"))
+        };
+        self.tree.exit(id).first().is_none_or(|result| result.1.root().nodes().all(is_blank))
+    }
+
+    /// Whether the function with this [`Key::function`] has such a slot. It has none unless it ran.
+    pub fn has_slot(&self, function: u64, name: &str) -> bool {
+        self.tree.sites.iter().zip(&self.sites).any(|(site, resolved)| {
+            resolved.is_some_and(|resolved| resolved.identity == function)
+                && site.slots.iter().any(|slot| slot.1 == name)
+        })
+    }
+
     pub fn is_test(&self, id: CallId) -> bool {
         self.tree.site(id).is_test
     }
@@ -102,13 +124,13 @@ impl Calls {
         self.tree.site(id).slots.iter().any(|slot| slot.0 == Mode::Mutable)
     }
 
-    /// The innermost call below `id` that panicked or hung with it.
+    /// The innermost call below `id` that panicked or hung with it. Destructors may follow that.
     pub fn failed_callee(&self, id: CallId) -> Option<CallId> {
         let ending = self
             .ending(id)
             .filter(|ending| matches!(ending, Ending::Panicked | Ending::Unfinished))?;
         let last = |&id: &CallId| {
-            self.tree.children(Some(id)).last().filter(|&id| self.call(id).ending == ending)
+            self.tree.children(Some(id)).filter(|&id| self.call(id).ending == ending).last()
         };
         std::iter::successors(last(&id), last).last()
     }
@@ -170,6 +192,10 @@ pub(crate) fn aligned(
 pub(crate) struct Version {
     pub calls: Calls,
     pub reruns: Vec<Rerun>,
+    /// How often it ran, with or without a difference.
+    pub runs: usize,
+    /// The file and line of the last panic, if the test failed.
+    pub panic: Option<(String, u32)>,
 }
 
 /// Another run of the same version, which differs from the first.
@@ -206,7 +232,7 @@ impl Version {
                 ));
             }
         }
-        Ok(Version { calls, reruns })
+        Ok(Version { calls, reruns, runs: case.runs.len(), panic: last_panic(&first.stderr) })
     }
 
     pub fn twins(&self, id: CallId) -> impl Iterator<Item = (&Calls, Twin)> {
@@ -218,6 +244,13 @@ impl Version {
         self.twins(id)
             .any(|twin| matches!(twin.1, Twin::Missing | Twin::Found { calls_vary: true, .. }))
     }
+}
+
+/// Reads `panicked at src/lib.rs:12:5:`.
+fn last_panic(stderr: &str) -> Option<(String, u32)> {
+    let mut place = stderr.rsplit_once(" panicked at ")?.1.lines().next()?.rsplitn(4, ':').skip(2);
+    let line = place.next()?.parse().ok()?;
+    Some((place.next()?.to_owned(), line))
 }
 
 impl Rerun {

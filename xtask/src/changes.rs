@@ -1,21 +1,26 @@
 //! The small changes that can be made to a source file.
 
+use crate::slips::Slips;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 
 /// What a mutant changes.
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Kind {
-    /// An operator, as cargo-mutants does. The comparer is tuned on these
+    /// An operator, as cargo-mutants does
     Operators,
-    /// A literal, or the sense of an `if`. It is tuned on these too
+    /// A literal, or the sense of an `if`
     Literals,
-    /// An assignment or a call is left out. It is not tuned on these
+    /// An assignment or a call is left out
     Statements,
+    /// Off by one, or the wrong character, method or order, on an odd line
+    Slips,
+    /// Slips on an even line. The comparer is tuned on every kind but this one
+    HeldOut,
 }
 
 /// Some text, and what takes its place.
-type Change = (proc_macro2::Span, String);
+pub type Change = (proc_macro2::Span, String);
 
 /// Every change of one kind. A file that does not parse has none.
 pub fn changes(source: &str, kind: Kind) -> Vec<Change> {
@@ -28,6 +33,11 @@ pub fn changes(source: &str, kind: Kind) -> Vec<Change> {
         Kind::Operators => found::<Operators>(source).0,
         Kind::Literals => found::<Literals>(source).0,
         Kind::Statements => found::<Statements>(source).0,
+        Kind::Slips | Kind::HeldOut => {
+            let parity = usize::from(matches!(kind, Kind::Slips));
+            let slips = found::<Slips>(source).into_changes();
+            slips.filter(|change| change.0.start().line % 2 == parity).collect()
+        }
     }
 }
 

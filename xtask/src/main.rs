@@ -9,6 +9,7 @@ mod mutants;
 mod orders;
 mod published;
 mod releases;
+mod slips;
 mod suites;
 mod table;
 mod usage;

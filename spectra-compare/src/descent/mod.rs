@@ -4,15 +4,17 @@
 //! input may only be passing on an earlier deviation, so it is a root only where nothing before it
 //! explains it.
 
+mod blames;
 mod state;
 
 use crate::align::match_as_sets;
 use crate::evidence::{Contrast, Evidence, Moment, Pair};
 use crate::identity::{BASE, NEW, Side};
-use crate::lead::{Blame, Lead, Sign, earlier, suspects};
+use crate::lead::{Blame, Lead, Sign, earlier, edited_caller, suspects};
 use crate::root::{Difference, Reach};
 use crate::streaks::Streaks;
 use crate::version::{Aligned, aligned};
+use blames::blames;
 use rustc_hash::{FxHashMap, FxHashSet};
 use state::{Effect, History, Inside, Tally};
 use value_spectra::internal::{CallId, mix};
@@ -237,7 +239,7 @@ impl<'e> Descent<'e> {
         history: &mut History,
         inside: &mut Inside,
     ) {
-        if in_test && !entry.is_partial && !self.evidence.says_nothing(pair) {
+        if in_test && !entry.is_partial && !self.evidence.trees()[NEW].says_nothing(pair[NEW]) {
             self.first_fresh_hint = self.hints.len();
         }
         let effect = self.frame(pair, entry, *history);
@@ -247,6 +249,9 @@ impl<'e> Descent<'e> {
             && !effect.leads.is_empty()
         {
             self.observe(&effect.leads);
+        }
+        if effect.deviates && effect.leads.is_empty() && inside.follower.is_some() {
+            inside.relapse.get_or_insert(pair);
         }
         if effect.deviates || !effect.leads.is_empty() {
             history.is_tainted = true;
@@ -302,12 +307,10 @@ impl<'e> Descent<'e> {
         if !deviates && !inside.reaches_test {
             return self.absorbed(pair, entry, exit.unwrap_or_default(), inside, history);
         }
-        inside.leads.iter().for_each(|&lead| self.leads[lead].spread.push(pair[NEW]));
-        if let Some((&lead, exit)) = inside.leads.first().zip(exit.as_ref())
-            && let Some(blame) = earlier(evidence, &self.leads[lead], pair, &exit.differences)
-        {
-            self.leads[lead].blames.insert(0, blame);
+        if let Some(exit) = &exit {
+            self.reconsider(pair, &exit.differences, first_lead, &mut inside);
         }
+        inside.leads.iter().for_each(|&lead| self.leads[lead].spread.push(pair[NEW]));
         if sees_all_input {
             // This frame vouches for what its callees' hidden input could not.
             self.leads[first_lead..]
@@ -325,32 +328,8 @@ impl<'e> Descent<'e> {
                 _ => calls.call(pair[NEW]).exit.hash,
             };
             let lead = self.repeat(pair, behaviour, needs_effect).unwrap_or_else(|| {
-                let exit = || {
-                    Sign::Exit(
-                        exit.unwrap_or_else(|| evidence.contrast(pair, Moment::Exit)).differences,
-                    )
-                };
-                // Its calls are not those that it made before, so they may be paired by chance.
-                let is_doubtful = inside.follows_reshape && evidence.is_rewritten(pair);
-                let signs = match inside.follower.take() {
-                    None => vec![exit()],
-                    Some(follower) if deviates && is_doubtful => {
-                        vec![exit(), follower]
-                    }
-                    Some(follower) => vec![follower],
-                };
-                let mut own: Vec<_> =
-                    signs.into_iter().map(|sign| Blame { frame: pair, sign }).collect();
-                let is_unsure = || {
-                    !inside.doubts.is_empty()
-                        || (inside.follows_reshape && evidence.is_refactored())
-                };
-                // Where values may differ harmlessly, a panic or a hang is the plainer sign.
-                if let Some(inner) = calls.failed_callee(pair[NEW]).filter(|_| is_unsure()) {
-                    let sign = Sign::Exit(evidence.contrast(pair, Moment::Exit).differences);
-                    own.insert(0, Blame { frame: [pair[BASE], inner], sign });
-                }
-                own.extend(inside.doubts.first().map(|&lead| self.leads[lead].blames[0].clone()));
+                let exit = exit.unwrap_or_else(|| evidence.contrast(pair, Moment::Exit));
+                let own = blames(evidence, pair, exit.differences, &mut inside, &self.leads);
                 let hints = self.hints[history.first_hint..]
                     .split_at(self.first_fresh_hint.saturating_sub(history.first_hint));
                 self.add(suspects(evidence, own, hints), needs_effect)
@@ -363,6 +342,29 @@ impl<'e> Descent<'e> {
         inside.leads.sort_unstable();
         inside.leads.dedup();
         Effect { leads: inside.leads, doubts: vec![], deviates: true }
+    }
+
+    /// Holds the leads below a frame, from `first_lead` on, against how its `exit` differs.
+    fn reconsider(
+        &mut self,
+        pair: Pair,
+        exit: &[Difference],
+        first_lead: usize,
+        inside: &mut Inside,
+    ) {
+        if inside.leads.is_empty() && inside.follower.is_none() {
+            // What seemed absorbed got here by a way that was not recorded.
+            let is_back = |&lead: &usize| {
+                !self.leads[lead].needs_effect && self.leads[lead].reappears_in(exit)
+            };
+            inside.leads.extend((first_lead..self.leads.len()).find(is_back));
+            inside.is_explained |= !inside.leads.is_empty();
+        }
+        let Some(lead) = inside.leads.first().map(|&lead| &mut self.leads[lead]) else { return };
+        if let Some(blame) = earlier(self.evidence, lead, pair, exit) {
+            lead.blames.insert(0, blame);
+        }
+        lead.blames.extend(edited_caller(self.evidence, lead, pair, exit));
     }
 
     /// Ends a frame whose exit shows no difference.
@@ -403,7 +405,7 @@ impl<'e> Descent<'e> {
         let (mut leads, mut doubts) = (if is_mute { inside.leads } else { vec![] }, vec![]);
         // In a rewritten function, calls that were paired may not correspond. An equal result says so.
         if !leads.is_empty()
-            && !self.evidence.says_nothing(pair)
+            && !self.evidence.trees()[NEW].says_nothing(pair[NEW])
             && self.evidence.is_rewritten(pair)
         {
             (doubts, leads) = leads.into_iter().partition(|&lead| self.leads[lead].needs_effect);
@@ -450,7 +452,6 @@ impl<'e> Descent<'e> {
     /// Whether this call, or one below it, is of code that may differ between the versions.
     fn runs_changed_code(&self, id: CallId) -> bool {
         let (calls, identities) = (self.evidence.trees()[NEW], self.evidence.differ.identities);
-        !identities.changed_dependencies.is_empty()
-            || (id..calls.call(id).end).any(|id| calls.may_have_changed(id))
+        !identities.changed_dependencies.is_empty() || calls.runs_edited_code(id)
     }
 }

@@ -1,5 +1,6 @@
 //! What the descent hands down to a call, and back up from it.
 
+use crate::evidence::Pair;
 use crate::lead::Sign;
 
 /// What has happened before a call, since the last frame whose whole input was seen.
@@ -31,6 +32,8 @@ pub(super) struct Inside {
     /// A callee's deviation comes before any follower.
     pub is_explained: bool,
     pub follower: Option<Sign>,
+    /// The first call after the follower whose entry shows no difference, and whose exit does.
+    pub relapse: Option<Pair>,
     /// The follower is test code, which the product handed another value.
     pub reaches_test: bool,
     pub reshape: Option<Sign>,

@@ -16,6 +16,7 @@ mod programs;
 mod refusals;
 mod replay;
 mod review;
+mod rewritten;
 mod rules;
 mod workflow;
 mod workspaces;
