@@ -1,7 +1,7 @@
 //! Aligns two rows of calls: equal stretches directly, the rest by a weighted common subsequence
 //! in a moving window, so that time grows linearly with a long loop.
 
-use crate::sieve::Sieve;
+use crate::sieve::{Sieve, common_keys};
 use rustc_hash::FxHashMap;
 
 const WINDOW: usize = 48;
@@ -11,14 +11,14 @@ const SAME_ENTRY: u16 = 3;
 const SAME_FUNCTION: u16 = 1;
 
 /// What alignment knows of a call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Key {
     pub function: u64,
     pub entry: u64,
 }
 
 /// The indexes of two calls of one function, or of a call that only one row has.
-pub(crate) type Step = [Option<usize>; 2];
+pub(crate) type Step = [Option<u32>; 2];
 
 pub(crate) fn align(left: &[Key], right: &[Key]) -> Vec<Step> {
     let mut steps = Vec::with_capacity(left.len().max(right.len()));
@@ -26,7 +26,7 @@ pub(crate) fn align(left: &[Key], right: &[Key]) -> Vec<Step> {
     let (mut i, mut j) = (0, 0);
     while i < left.len() && j < right.len() {
         if left[i] == right[j] {
-            steps.push([Some(i), Some(j)]);
+            steps.push([Some(i as u32), Some(j as u32)]);
             (i, j) = (i + 1, j + 1);
             continue;
         }
@@ -40,29 +40,28 @@ pub(crate) fn align(left: &[Key], right: &[Key]) -> Vec<Step> {
                 left,
                 right,
                 [i, j],
-                places.get_or_insert_with(|| [positions(left, right), positions(right, left)]),
+                places.get_or_insert_with(|| {
+                    common_keys([left, right].map(|row| row.iter().copied())).map(sorted)
+                }),
             ),
         };
         let moves = block.unwrap_or_else(|| window(near_left, near_right, is_last));
         for [takes_left, takes_right] in moves {
-            steps.push([takes_left.then_some(i), takes_right.then_some(j)]);
+            steps.push([takes_left.then_some(i as u32), takes_right.then_some(j as u32)]);
             (i, j) = (i + usize::from(takes_left), j + usize::from(takes_right));
         }
     }
-    steps.extend((i..left.len()).map(|i| [Some(i), None]));
-    steps.extend((j..right.len()).map(|j| [None, Some(j)]));
+    steps.extend((i..left.len()).map(|i| [Some(i as u32), None]));
+    steps.extend((j..right.len()).map(|j| [None, Some(j as u32)]));
     steps
 }
 
-type Positions = FxHashMap<Key, Vec<usize>>;
+/// Places in a row, in the order of their keys.
+type Places = Vec<(u32, Key)>;
 
-/// Where `row` has the keys that `other` may have too.
-fn positions(row: &[Key], other: &[Key]) -> Positions {
-    let (mut positions, other) = (Positions::default(), Sieve::new(other.iter().copied()));
-    for (at, &key) in row.iter().enumerate().filter(|(_, key)| other.may_have(**key)) {
-        positions.entry(key).or_default().push(at);
-    }
-    positions
+fn sorted(mut places: Places) -> Places {
+    places.sort_unstable_by_key(|&(at, key)| (key, at));
+    places
 }
 
 /// Steps over a stretch that only one row has, if the rows are equal for a while after it.
@@ -70,14 +69,14 @@ fn inserted_block(
     left: &[Key],
     right: &[Key],
     [i, j]: [usize; 2],
-    places: &[Positions; 2],
+    places: &[Places; 2],
 ) -> Option<Vec<[bool; 2]>> {
-    let distance = |places: &Positions, key: &Key, from: usize| {
-        let all = places.get(key)?;
-        all.get(all.partition_point(|&at| at < from)).map(|at| at - from)
+    let distance = |side: usize, key: &Key, from: usize| {
+        let next = places[side].partition_point(|&(at, other)| (other, at as usize) < (*key, from));
+        places[side].get(next).filter(|found| found.1 == *key).map(|found| found.0 as usize - from)
     };
-    let in_left = distance(&places[0], &right[j], i).map(|length| (length, [true, false]));
-    let in_right = distance(&places[1], &left[i], j).map(|length| (length, [false, true]));
+    let in_left = distance(0, &right[j], i).map(|length| (length, [true, false]));
+    let in_right = distance(1, &left[i], j).map(|length| (length, [false, true]));
     let resumes = |&(length, [in_left, _]): &(usize, [bool; 2])| {
         let (i, j) = if in_left { (i + length, j) } else { (i, j + length) };
         left[i..].iter().zip(&right[j..]).take(RESUMED).all(|(left, right)| left == right)
@@ -129,11 +128,14 @@ fn window(left: &[Key], right: &[Key], is_last: bool) -> Vec<[bool; 2]> {
     moves
 }
 
-/// Whether the same functions are called in the same order, and no shift could pair equal calls.
+/// Whether the same functions are called in the same order, and no shift could pair more equal calls.
 fn is_in_step(left: &[Key], right: &[Key]) -> bool {
-    let sieve = Sieve::new(right.iter().copied());
+    let sieve = Sieve::small(right);
     left.iter().map(|key| key.function).eq(right.iter().map(|key| key.function))
-        && !left.iter().any(|key| sieve.may_have(*key) && right.contains(key))
+        && !left
+            .iter()
+            .zip(right)
+            .any(|(key, beside)| key != beside && sieve.may_have(*key) && right.contains(key))
 }
 
 /// Pairs calls whose order means nothing: equal ones first, then those of one function.
@@ -141,7 +143,7 @@ pub(crate) fn match_as_sets(left: &[Key], right: &[Key]) -> Vec<Step> {
     let mut partners = vec![None; left.len()];
     let mut is_taken = vec![false; right.len()];
     for label in [|key: Key| key, |key: Key| Key { entry: 0, ..key }] {
-        let mut free = Positions::default();
+        let mut free = FxHashMap::<Key, Vec<usize>>::default();
         (0..right.len())
             .rev()
             .filter(|&j| !is_taken[j])
@@ -152,8 +154,13 @@ pub(crate) fn match_as_sets(left: &[Key], right: &[Key]) -> Vec<Step> {
                 free.get_mut(&label(*key)).and_then(Vec::pop).inspect(|&j| is_taken[j] = true);
         }
     }
-    let unmatched = (0..right.len()).filter(|&j| !is_taken[j]).map(|j| [None, Some(j)]);
-    partners.iter().enumerate().map(|(i, &partner)| [Some(i), partner]).chain(unmatched).collect()
+    let unmatched = (0..right.len()).filter(|&j| !is_taken[j]).map(|j| [None, Some(j as u32)]);
+    partners
+        .iter()
+        .enumerate()
+        .map(|(i, partner)| [Some(i as u32), partner.map(|j| j as u32)])
+        .chain(unmatched)
+        .collect()
 }
 
 #[cfg(test)]
@@ -175,11 +182,11 @@ mod tests {
         #[test]
         fn takes_each_call_once_in_order_and_pairs_one_function(left in row(), right in row()) {
             let steps = align(&left, &right);
-            prop_assert!(steps.iter().filter_map(|step| step[0]).eq(0..left.len()));
-            prop_assert!(steps.iter().filter_map(|step| step[1]).eq(0..right.len()));
+            prop_assert!(steps.iter().filter_map(|step| step[0]).eq(0..left.len() as u32));
+            prop_assert!(steps.iter().filter_map(|step| step[1]).eq(0..right.len() as u32));
             for step in steps {
                 if let [Some(i), Some(j)] = step {
-                    prop_assert_eq!(left[i].function, right[j].function);
+                    prop_assert_eq!(left[i as usize].function, right[j as usize].function);
                 }
             }
         }
@@ -189,14 +196,14 @@ mod tests {
             let left: Vec<_> = (0..300).map(|entry| Key { function: 1, entry }).collect();
             let mut right = left.clone();
             right.splice(at..at, (0..length).map(|entry| Key { function: 1, entry: 1000 + entry }));
-            let equal = align(&left, &right).into_iter().filter(|step| matches!(*step, [Some(i), Some(j)] if left[i] == right[j]));
+            let equal = align(&left, &right).into_iter().filter(|step| matches!(*step, [Some(i), Some(j)] if left[i as usize] == right[j as usize]));
             prop_assert_eq!(equal.count(), left.len());
         }
 
         #[test]
         fn a_set_matches_itself_in_any_order(left in row()) {
             let right: Vec<_> = left.iter().rev().copied().collect();
-            let is_equal = |step: &Step| matches!(*step, [Some(i), Some(j)] if left[i] == right[j]);
+            let is_equal = |step: &Step| matches!(*step, [Some(i), Some(j)] if left[i as usize] == right[j as usize]);
             prop_assert!(match_as_sets(&left, &right).iter().all(is_equal));
         }
     }

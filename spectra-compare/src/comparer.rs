@@ -3,20 +3,18 @@
 use crate::descent::Descent;
 use crate::evidence::Evidence;
 use crate::finding::Finding;
-use crate::identity::{BASE, FunctionId, Identities, NEW};
+use crate::identity::{BASE, FunctionId, Identities, NEW, Side};
 use crate::lead::{Blame, Lead, edited_frames};
 use crate::membership;
 use crate::result::Test;
 use crate::root::{Difference, Reach, Root};
 use crate::rules::{Accepted, Rules};
+use crate::threads::{on_both_sides, with_deep_stack};
 use crate::values::Differ;
 use crate::verdict::Verdict;
 use crate::version::Version;
 use std::collections::BTreeSet;
 use value_spectra::internal::{Case, Catalog, Malformed, Outcome};
-
-/// Comparing recurses as deeply as the recorded calls did.
-const STACK: usize = 256 << 20;
 
 /// How executions are matched.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -154,10 +152,9 @@ impl<'c> Comparer<'c> {
     }
 
     pub(crate) fn evidence(&self, cases: [&Case; 2]) -> Result<Evidence<'_>, Malformed> {
-        let versions = [
-            Version::new(cases[BASE], BASE, &self.identities)?,
-            Version::new(cases[NEW], NEW, &self.identities)?,
-        ];
+        let read = |side: Side| Version::new(cases[side], side, &self.identities);
+        let [base, new] = on_both_sides(cases[BASE].first().capture.calls, read);
+        let versions = [base?, new?];
         let reads_json =
             !cases[NEW].first().outputs.is_empty() || cases[NEW].first().windows.is_some();
         let differ = Differ { identities: &self.identities, rules: self.rules, reads_json };
@@ -271,16 +268,6 @@ impl<'c> Comparer<'c> {
         }
         false
     }
-}
-
-pub(crate) fn with_deep_stack<T: Send>(action: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, action);
-        thread
-            .expect("a thread can be started")
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
 }
 
 /// Decides which leads stand, now that the whole test is known.

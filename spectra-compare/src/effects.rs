@@ -1,12 +1,12 @@
 //! Whether a call changed the state that it was lent. Two versions can agree or differ on that
 //! even where they represent the state in ways that cannot be compared.
 
+use crate::calls::{Aligned, Calls, aligned};
 use crate::evidence::{Evidence, Pair};
 use crate::identity::{BASE, NEW};
 use crate::lead::{Blame, Sign};
 use crate::origin::holds;
 use crate::root::Difference;
-use crate::version::{Aligned, Calls, aligned};
 use value_spectra::internal::{CallId, Ending, Mode, Node, Value};
 
 /// A call with more below it than this is taken to have some effect.

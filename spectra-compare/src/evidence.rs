@@ -1,9 +1,10 @@
 //! What differs between two calls, once noise is taken out.
 
+use crate::calls::Calls;
 use crate::identity::{BASE, FunctionId, NEW};
 use crate::root::Difference;
 use crate::values::{Change, Changes, Differ, SHOWN_LENGTH, whole};
-use crate::version::{Calls, Twin, Version};
+use crate::version::{Twin, Version};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use value_spectra::internal::{Call, CallId, Ending, Mode, State};
@@ -49,6 +50,12 @@ pub(crate) struct Evidence<'a> {
 }
 
 impl Evidence<'_> {
+    #[inline]
+    pub fn calls(&self, pair: Pair) -> [&Call; 2] {
+        [self.versions[BASE].calls.call(pair[BASE]), self.versions[NEW].calls.call(pair[NEW])]
+    }
+
+    #[inline]
     pub fn trees(&self) -> [&Calls; 2] {
         [&self.versions[BASE].calls, &self.versions[NEW].calls]
     }

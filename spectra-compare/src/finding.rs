@@ -1,5 +1,6 @@
 //! Turns a blamed frame into a root with its values, so that the trees can be let go.
 
+use crate::calls::Calls;
 use crate::evidence::Evidence;
 use crate::identity::{BASE, FunctionId, NEW, Side};
 use crate::lead::{Blame, Sign};
@@ -8,7 +9,6 @@ use crate::result::Place;
 use crate::root::{Difference, Kind, Reach, Root, Stretch};
 use crate::values::SHOWN_LENGTH;
 use crate::verdict::Focus;
-use crate::version::Calls;
 use value_spectra::internal::{CallId, Node, digest, mix};
 
 /// One deviation in one test.

@@ -1,11 +1,11 @@
 //! A deviation, and the frames that could have caused it.
 
+use crate::calls::{Aligned, Calls};
 use crate::effects::missing_effect;
 use crate::evidence::{Evidence, Moment, Pair};
 use crate::identity::NEW;
 use crate::origin::{is_common, leaves, origin};
 use crate::root::{Difference, Reach};
-use crate::version::{Aligned, Calls};
 use rustc_hash::FxHashMap;
 use value_spectra::internal::CallId;
 

@@ -12,6 +12,7 @@
 
 mod align;
 mod assertion;
+mod calls;
 mod comparer;
 mod descent;
 mod effects;
@@ -31,6 +32,7 @@ mod rules;
 mod sieve;
 mod streaks;
 mod text;
+mod threads;
 mod values;
 mod verdict;
 mod version;

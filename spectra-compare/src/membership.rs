@@ -1,13 +1,14 @@
 //! Compares executions by their membership in a whole run's spectrum, as the paper does.
 
 use crate::align::Key;
+use crate::calls::Calls;
 use crate::comparer::Spectrum;
 use crate::descent::Descent;
 use crate::evidence::{Evidence, Moment, Pair};
 use crate::identity::{BASE, NEW, Side};
 use crate::lead::{Blame, Sign};
-use crate::sieve::Sieve;
-use crate::version::{Calls, Version};
+use crate::sieve::common_keys;
+use crate::version::Version;
 use rustc_hash::{FxHashMap, FxHashSet};
 use value_spectra::internal::CallId;
 
@@ -22,25 +23,47 @@ fn ids(calls: &Calls) -> std::ops::Range<CallId> {
     0..calls.tree.calls.len() as CallId
 }
 
-/// For each whole entry state that always leads to one exit state, and that the `other` version
-/// may have too, a call that has it.
-fn dependable(version: &Version, other: &Calls) -> FxHashMap<Key, Option<CallId>> {
-    let (calls, other) = (&version.calls, Sieve::new(ids(other).map(|id| other.key(id))));
-    let mut found = FxHashMap::default();
-    for id in ids(calls).filter(|&id| !calls.call(id).entry.is_partial && !calls.is_test(id)) {
-        if other.may_have(calls.key(id)) {
-            found.entry(calls.key(id)).or_insert(Some(id));
-        }
-    }
-    for other in version.reruns.iter().map(|rerun| &rerun.calls).chain([calls]) {
-        for id in ids(other) {
-            if let Some(first) = found.get_mut(&other.key(id)) {
-                *first =
-                    first.filter(|&first| calls.call(first).exit.hash == other.call(id).exit.hash);
+/// What one version does for an entry state.
+#[derive(Clone, Copy, Default)]
+enum Answer {
+    #[default]
+    NotAsked,
+    /// Always the exit state of this call.
+    Like(CallId),
+    /// It varies, or some input is hidden.
+    Unsure,
+}
+
+/// For the entry states in `common`, what each version does.
+fn answers(
+    evidence: &Evidence<'_>,
+    common: &[Vec<(CallId, Key)>; 2],
+) -> FxHashMap<Key, [Answer; 2]> {
+    let mut answers = FxHashMap::<Key, [Answer; 2]>::default();
+    answers.reserve(common[BASE].len());
+    for side in [BASE, NEW] {
+        let Version { calls, reruns, .. } = &evidence.versions[side];
+        let check = |answer: &mut Answer, exit: u64| {
+            if matches!(*answer, Answer::Like(first) if calls.call(first).exit.hash != exit) {
+                *answer = Answer::Unsure;
+            }
+        };
+        for &(id, key) in &common[side] {
+            match &mut answers.entry(key).or_default()[side] {
+                answer if calls.call(id).entry.is_partial || calls.is_test(id) => {
+                    *answer = Answer::Unsure
+                }
+                answer @ Answer::NotAsked => *answer = Answer::Like(id),
+                answer => check(answer, calls.call(id).exit.hash),
             }
         }
+        for (key, exit) in
+            reruns.iter().flat_map(|rerun| ids(&rerun.calls).map(|id| execution(&rerun.calls, id)))
+        {
+            answers.get_mut(&key).into_iter().for_each(|answers| check(&mut answers[side], exit));
+        }
     }
-    found
+    answers
 }
 
 /// Finds containers among the calls that alignment could not pair: moved, or on racing threads.
@@ -50,19 +73,19 @@ pub(crate) fn search_unpaired(evidence: &Evidence<'_>, descent: &mut Descent<'_>
         return;
     }
     let trees = evidence.trees();
-    let spectra = [BASE, NEW].map(|side| dependable(&evidence.versions[side], trees[1 - side]));
-    let mut tried = FxHashSet::default();
+    let common = common_keys(trees.map(|calls| ids(calls).map(|id| calls.key(id))));
+    let mut answers = answers(evidence, &common);
     for side in [NEW, BASE] {
+        let mut is_unpaired = vec![false; trees[side].tree.calls.len()];
         for &top in &unpaired[side] {
-            for id in top..trees[side].call(top).end {
-                let key = trees[side].key(id);
-                if let [Some(&Some(base)), Some(&Some(new))] =
-                    spectra.each_ref().map(|spectrum| spectrum.get(&key))
-                    && trees[BASE].call(base).exit.hash != trees[NEW].call(new).exit.hash
-                    && tried.insert(key)
-                {
-                    descent.container([base, new], side, id);
-                }
+            is_unpaired[top as usize..trees[side].call(top).end as usize].fill(true);
+        }
+        for &(id, key) in common[side].iter().filter(|found| is_unpaired[found.0 as usize]) {
+            if let Some([Answer::Like(base), Answer::Like(new)]) =
+                answers.get_mut(&key).map(std::mem::take)
+                && trees[BASE].call(base).exit.hash != trees[NEW].call(new).exit.hash
+            {
+                descent.container([base, new], side, id);
             }
         }
     }
@@ -179,7 +202,7 @@ fn deviated(
 
 /// Describes a follower by the call that stands in its place on the other side.
 fn follower(evidence: &Evidence<'_>, frame: Pair, side: Side, id: CallId) -> Sign {
-    let steps = crate::version::aligned(evidence.trees(), Some(frame), true);
+    let steps = crate::calls::aligned(evidence.trees(), Some(frame), true);
     let at = steps.iter().position(|step| step[side] == Some(id));
     let call = at.map_or([BASE, NEW].map(|each| (each == side).then_some(id)), |at| steps[at]);
     let differences = match call {

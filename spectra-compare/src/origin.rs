@@ -1,8 +1,8 @@
 //! Follows a differing value into calls that the base version has nothing to compare with.
 
+use crate::calls::Calls;
 use crate::evidence::{Evidence, Moment, Pair};
 use crate::identity::{BASE, NEW};
-use crate::version::Calls;
 use value_spectra::internal::{CallId, Ending, Mode, Node, Value, ValueRef};
 
 /// The innermost call under `frame`, of a function that only the new version has, that made the

@@ -3,46 +3,64 @@
 
 use crate::evidence::{Contrast, Evidence, Moment, Pair};
 use crate::identity::{BASE, NEW};
+use value_spectra::internal::Call;
 
 /// How many real differences it takes.
 const CONVINCING: u32 = 64;
 /// A hash once differed where the values did not.
 const BROKEN: u32 = u32::MAX;
 
-/// By the new version's site, then by moment.
-pub(crate) struct Streaks(Vec<[u32; 2]>);
+pub(crate) struct Streaks {
+    /// By the new version's site, then by moment.
+    lengths: Vec<[u32; 2]>,
+    is_noisy: bool,
+}
 
 impl Streaks {
     pub fn new(evidence: &Evidence<'_>) -> Streaks {
         let is_noisy = evidence.versions.iter().any(|version| !version.reruns.is_empty());
-        Streaks(vec![
-            [if is_noisy { BROKEN } else { 0 }; 2];
-            evidence.trees()[NEW].tree.sites.len()
-        ])
+        let sites = evidence.trees()[NEW].tree.sites.len();
+        Streaks { lengths: vec![[if is_noisy { BROKEN } else { 0 }; 2]; sites], is_noisy }
     }
 
     /// How two states compare; or nothing, where they are believed to differ as the earlier did.
+    #[inline]
     pub fn contrast(
         &mut self,
         evidence: &Evidence<'_>,
         pair: Pair,
         moment: Moment,
     ) -> Option<Contrast> {
-        let calls = [BASE, NEW].map(|side| evidence.trees()[side].call(pair[side]));
-        let [base, new] = calls.map(|call| moment.of(call));
-        if base.hash == new.hash
-            || base.has_skipped
-            || new.has_skipped
-            || calls[BASE].ending != calls[NEW].ending
-        {
-            return Some(evidence.contrast(pair, moment));
+        let calls = evidence.calls(pair);
+        let (base, new) = (moment.of(calls[BASE]), moment.of(calls[NEW]));
+        if base.hash == new.hash && !self.is_noisy {
+            return Some(Contrast { is_partial: new.is_partial, ..Contrast::default() });
         }
-        let streak = &mut self.0[calls[NEW].site as usize][moment as usize];
-        if *streak == CONVINCING {
+        if self.believes(calls, moment) {
             return None;
         }
         let contrast = evidence.contrast(pair, moment);
-        *streak = if contrast.differences.is_empty() { BROKEN } else { streak.saturating_add(1) };
+        if hashes_differ(calls, moment) {
+            let streak = &mut self.lengths[calls[NEW].site as usize][moment as usize];
+            *streak =
+                if contrast.differences.is_empty() { BROKEN } else { streak.saturating_add(1) };
+        }
         Some(contrast)
     }
+
+    #[inline]
+    pub fn believes(&self, calls: [&Call; 2], moment: Moment) -> bool {
+        self.lengths[calls[NEW].site as usize][moment as usize] == CONVINCING
+            && hashes_differ(calls, moment)
+    }
+}
+
+/// Whether they do for no reason but the values.
+#[inline]
+fn hashes_differ([base, new]: [&Call; 2], moment: Moment) -> bool {
+    let (before, after) = (moment.of(base), moment.of(new));
+    before.hash != after.hash
+        && !before.has_skipped
+        && !after.has_skipped
+        && base.ending == new.ending
 }

@@ -1,12 +1,13 @@
 //! Lays the two call trees of a test side by side, and folds what does not differ.
 
-use crate::comparer::{Comparer, with_deep_stack};
+use crate::calls::{Aligned, aligned};
+use crate::comparer::Comparer;
 use crate::evidence::{Evidence, Moment};
 use crate::finding::{Finding, Suspect};
 use crate::identity::{BASE, NEW};
 use crate::root::{Difference, Reach};
 use crate::rows::{Content, Filter, Fold, Mark, Row, Shown, Values};
-use crate::version::{Aligned, aligned};
+use crate::threads::with_deep_stack;
 use std::collections::BTreeMap;
 use value_spectra::internal::{CallId, Case, Malformed};
 

@@ -6,23 +6,23 @@
 
 mod blames;
 mod state;
+mod tally;
 
-use crate::align::match_as_sets;
+use crate::align::{Step, match_as_sets};
+use crate::calls::{Aligned, aligned};
 use crate::evidence::{Contrast, Evidence, Moment, Pair};
 use crate::identity::{BASE, NEW, Side};
 use crate::lead::{Blame, Lead, Sign, earlier, edited_caller, suspects};
 use crate::root::{Difference, Reach};
 use crate::streaks::Streaks;
-use crate::version::{Aligned, aligned};
 use blames::blames;
 use rustc_hash::{FxHashMap, FxHashSet};
-use state::{Effect, History, Inside, Tally};
-use value_spectra::internal::{CallId, mix};
+use state::{Effect, History, Inside};
+use tally::Tally;
+use value_spectra::internal::CallId;
 
 /// Calls nested deeper than this are not compared.
 const MAX_DEPTH: usize = 50_000;
-/// A loop can show one deviation millions of times.
-const MAX_LEADS_PER_FUNCTION: usize = 16;
 
 pub(crate) struct Descent<'e> {
     evidence: &'e Evidence<'e>,
@@ -220,8 +220,8 @@ impl<'e> Descent<'e> {
             .map(|side| rows[side].iter().map(|&id| trees[side].key(id)).collect::<Vec<_>>());
         let mut counts = FxHashMap::<u64, usize>::default();
         keys.iter().flatten().for_each(|key| *counts.entry(key.function).or_default() += 1);
-        let pair = |step: [Option<usize>; 2]| {
-            let (base, new) = (step[BASE]?, step[NEW]?);
+        let pair = |step: Step| {
+            let (base, new) = (step[BASE]? as usize, step[NEW]? as usize);
             let (key, id) = (keys[NEW][new], rows[NEW][new]);
             let is_certain = keys[BASE][base] == key && !trees[NEW].call(id).entry.is_partial;
             (is_certain || (counts[&key.function] == 2 && self.runs_changed_code(id)))
@@ -241,6 +241,10 @@ impl<'e> Descent<'e> {
     ) {
         if in_test && !entry.is_partial && !self.evidence.trees()[NEW].says_nothing(pair[NEW]) {
             self.first_fresh_hint = self.hints.len();
+        }
+        let may_repeat = history.is_tainted && !in_test && !entry.is_partial;
+        if may_repeat && inside.leads.last().is_some_and(|&lead| self.repeats(pair, lead)) {
+            return;
         }
         let effect = self.frame(pair, entry, *history);
         if in_test
@@ -413,31 +417,9 @@ impl<'e> Descent<'e> {
         Effect { leads, doubts, deviates: false }
     }
 
-    /// Counts a deviation of a frame. Where its function has many, returns the lead that stands for it.
-    fn repeat(&mut self, pair: Pair, behaviour: u64, needs_effect: bool) -> Option<usize> {
-        let tally =
-            self.tallies.entry(self.evidence.trees()[NEW].key(pair[NEW]).function).or_default();
-        (tally.count, tally.behaviour) = (tally.count + 1, mix(tally.behaviour, behaviour));
-        if tally.count <= MAX_LEADS_PER_FUNCTION {
-            tally.lead = self.leads.len();
-            return None;
-        }
-        let lead = &mut self.leads[tally.lead];
-        lead.needs_effect &= needs_effect;
-        lead.spread.truncate(MAX_DEPTH);
-        Some(tally.lead)
-    }
-
     fn add(&mut self, blames: Vec<Blame>, needs_effect: bool) -> usize {
         self.leads.push(Lead { needs_effect, ..Lead::new(blames, Reach::Masked) });
         self.leads.len() - 1
-    }
-
-    /// A hash of all that the function of this frame was seen to do differently.
-    pub fn behaviour(&self, frame: Pair) -> u64 {
-        self.tallies
-            .get(&self.evidence.trees()[NEW].key(frame[NEW]).function)
-            .map_or(0, |tally| tally.behaviour)
     }
 
     fn observe(&mut self, leads: &[usize]) {

@@ -42,13 +42,3 @@ pub(super) struct Inside {
     /// Deviations of callees that may be paired by chance.
     pub doubts: Vec<usize>,
 }
-
-/// The leads that blame one function.
-#[derive(Default)]
-pub(super) struct Tally {
-    pub count: usize,
-    /// The last that was kept.
-    pub lead: usize,
-    /// A hash of what the new version did in all of them.
-    pub behaviour: u64,
-}

@@ -46,7 +46,7 @@ impl<'t> Reader<'t> {
 
     /// The next event. `site_of` gives the site with a name's number, and `open` that of the
     /// innermost call.
-    #[inline]
+    #[inline(always)]
     pub fn next<'s>(
         &mut self,
         site_of: impl FnOnce(usize) -> Option<(u32, &'s Site)>,
@@ -92,12 +92,16 @@ impl<'t> Reader<'t> {
         Ok(Event::Enter { site: index, state: self.state(site.counts[0], site.slots_hash)? })
     }
 
-    #[inline]
+    #[inline(always)]
     fn state(&mut self, slots: usize, seed: u64) -> Result<State, Malformed> {
         let offset =
             u32::try_from(self.cursor.at).map_err(|_| Malformed("a journal is too long"))?;
         let mut state = State { stream: self.stream, offset, hash: seed, ..State::default() };
         for _ in 0..slots {
+            if let Some(number) = self.cursor.small_number() {
+                state.hash = mix(state.hash, mix(0, u64::from(number) << 16));
+                continue;
+            }
             let value = self.value()?;
             state.hash = mix(state.hash, value.hash);
             state.is_partial |= value.is_partial;
@@ -106,17 +110,8 @@ impl<'t> Reader<'t> {
         Ok(state)
     }
 
-    #[inline]
+    #[inline(never)]
     fn value(&mut self) -> Result<Summary, Malformed> {
-        match self.cursor.small_number() {
-            Some(number) => {
-                Ok(Summary { hash: mix(0, u64::from(number) << 16), ..Summary::default() })
-            }
-            None => self.any_value(),
-        }
-    }
-
-    fn any_value(&mut self) -> Result<Summary, Malformed> {
         let (first, mut summary) = (self.cursor.at, Summary::default());
         loop {
             let start = self.cursor.at;

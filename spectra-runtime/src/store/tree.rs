@@ -47,6 +47,8 @@ pub enum Ending {
 
 /// The values at a call's entry or exit.
 #[derive(Clone, Copy, Debug, Default)]
+// So that a call fits in a cache line.
+#[repr(C, packed(2))]
 pub struct State {
     /// Equal where all that was captured is equal.
     pub hash: u64,
@@ -96,6 +98,7 @@ pub struct Tree {
 }
 
 impl Call {
+    #[inline]
     pub(super) fn new(site: u32, parent: Option<CallId>, entry: State, follows_gap: bool) -> Call {
         let exit = State { hash: 3, is_partial: true, ..State::default() };
         Call {
@@ -168,11 +171,13 @@ impl Tree {
     }
 
     /// The call with this index.
+    #[inline]
     pub fn call(&self, id: CallId) -> &Call {
         &self.calls[id as usize]
     }
 
     /// The site of the call with this index.
+    #[inline]
     pub fn site(&self, id: CallId) -> &Site {
         &self.sites[self.call(id).site as usize]
     }
