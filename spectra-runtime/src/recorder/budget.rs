@@ -40,8 +40,10 @@ impl Budget {
 }
 
 /// One function, as one thread knows it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Account {
+    /// Other names than sites have numbers too, and no account.
+    is_open: bool,
     /// Calls recorded under the present budget.
     pub calls: u32,
     /// Calls recorded in all.
@@ -67,7 +69,7 @@ pub struct Account {
 #[derive(Default)]
 pub struct Accounts {
     /// By the number of the site's name.
-    functions: Buffer<Option<Account>>,
+    functions: Buffer<Account>,
     /// With the bytes that each has spent.
     slots: Buffer<(Mode, u64)>,
 }
@@ -77,14 +79,14 @@ impl Accounts {
     #[inline(always)]
     pub fn of(&mut self, name: u32, site: &str, budget: &Budget) -> &mut Account {
         match self.functions.get(name as usize) {
-            Some(Some(_)) => self.opened(name),
+            Some(account) if account.is_open => self.opened(name),
             _ => self.open(name as usize, site, budget),
         }
     }
 
     #[inline(always)]
     pub fn opened(&mut self, name: u32) -> &mut Account {
-        self.functions[name as usize].as_mut().expect("a call opens its account as it starts")
+        &mut self.functions[name as usize]
     }
 
     /// The mode of a function's slot, and the bytes that it has spent.
@@ -96,14 +98,14 @@ impl Accounts {
 
     /// Forgets what was spent.
     pub fn renew(&mut self) {
-        self.functions.iter_mut().flatten().for_each(|account| account.calls = 0);
+        self.functions.iter_mut().for_each(|account| account.calls = 0);
         self.slots.iter_mut().for_each(|slot| slot.1 = 0);
     }
 
     #[cold]
     fn open(&mut self, name: usize, site: &str, budget: &Budget) -> &mut Account {
         while self.functions.len() <= name {
-            self.functions.push(None);
+            self.functions.push(Account::default());
         }
         let first_slot = self.slots.len() as u32;
         site::slots(site).for_each(|(mode, _)| self.slots.push((mode, 0)));
@@ -115,7 +117,8 @@ impl Accounts {
             modes.map(|(index, slot)| u32::from(slot.0 == wanted) << index).sum()
         };
         let all = ((1u64 << slots) - 1) as u32;
-        self.functions[name].insert(Account {
+        self.functions[name] = Account {
+            is_open: true,
             calls: 0,
             recorded: 0,
             role,
@@ -127,6 +130,7 @@ impl Accounts {
             at_exit: all & !having(Mode::Input),
             if_live: having(Mode::Shared) | having(Mode::Global),
             wary: if budget.value_bytes == 0 { u64::MAX } else { having(Mode::Global).into() },
-        })
+        };
+        &mut self.functions[name]
     }
 }

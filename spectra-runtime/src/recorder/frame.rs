@@ -2,16 +2,14 @@
 
 use super::dispatch::{Part, Slots};
 use super::text::IN_FOREIGN_DEBUG;
-use super::thread::{self, Admitted, Call};
+use super::thread::{self, Stage};
 
 pub struct Frame {
     /// The call is being recorded, and has not ended.
     pub on: bool,
     /// The thread counted this call as running product code.
     counted: bool,
-    /// Both are none while nothing records, so that an idle call stores next to nothing.
-    admitted: Option<Admitted>,
-    call: Option<Call>,
+    stage: Stage,
 }
 
 /// Starts a call. If it is [`on`](Frame::on), [`Frame::entry`] comes next.
@@ -21,7 +19,7 @@ pub fn enter(site: &'static str) -> Frame {
     if thread::may_record() {
         admit(site)
     } else {
-        Frame { on: false, counted: false, admitted: None, call: None }
+        Frame { on: false, counted: false, stage: Stage::Unrecorded }
     }
 }
 
@@ -30,23 +28,18 @@ pub fn enter(site: &'static str) -> Frame {
 fn admit(site: &'static str) -> Frame {
     let (mut name, mut counted) = (None, false);
     thread::with(|thread| (name, counted) = thread.admit(site));
-    Frame {
-        on: name.is_some(),
-        counted,
-        admitted: name.map(|name| Admitted { site, name }),
-        call: None,
-    }
+    let stage = name.map_or(Stage::Unrecorded, |name| Stage::Admitted { site, name });
+    Frame { on: name.is_some(), counted, stage }
 }
 
 impl Frame {
     pub fn entry(&mut self, slots: &Slots<'_>) {
-        let Some(admitted) = self.admitted else { return };
-        thread::with(|thread| thread.enter(admitted, self.counted, &mut self.call, slots));
+        thread::with(|thread| thread.enter(&mut self.stage, self.counted, slots));
     }
 
     /// `slots` are those that are read at exit.
     pub fn exit(&mut self, result: &dyn Part, slots: &Slots<'_>) {
-        let Some(call) = &mut self.call else { return };
+        let Stage::Running(call) = &mut self.stage else { return };
         thread::with(|thread| {
             thread.end_unguarded();
             thread.exit(call, result, slots);
@@ -67,7 +60,7 @@ impl Frame {
     #[inline(never)]
     fn close(&mut self) {
         thread::with(|thread| {
-            if let (true, Some(call)) = (self.on, &self.call) {
+            if let (true, Stage::Running(call)) = (self.on, &self.stage) {
                 thread.leave(call);
             }
             thread.depth = thread.depth.saturating_sub(self.counted.into());

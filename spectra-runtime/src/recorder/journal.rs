@@ -8,8 +8,9 @@ use super::encoder::Encoder;
 use super::frame::Frame;
 use super::site;
 use super::system::{self, File, Window};
-use super::thread::{STATUS, Status, Thread};
+use super::thread::{READY, Thread};
 use super::wire::{Tally, chunk, value, variable};
+use std::cell::Cell;
 use std::io::Write;
 use std::ptr::NonNull;
 use std::sync::OnceLock;
@@ -162,24 +163,24 @@ impl Sink {
     /// Keeps the events that `bytes` has gained, if they were encoded in the journal itself. If not,
     /// [`Self::take_events`] comes next.
     #[inline(always)]
-    pub fn keep_events(&mut self, bytes: &Buffer<u8>, tally: &Tally) -> bool {
+    pub fn keep_events(&mut self, bytes: &Buffer<u8>) -> bool {
         let is_in_place = bytes.start() == self.events.body() && self.open;
         if is_in_place {
             self.events.window.flush(self.events.at..chunk::HEADER + bytes.len());
+            self.events.window.flush(chunk::TALLY..chunk::HEADER);
             self.events.set_used(bytes.len());
-            self.count(tally);
         }
         is_in_place
     }
 
     /// Writes the events that `bytes` has gained, and lends it the journal for the next ones.
     /// Returns whether there is room for more.
-    pub fn take_events(&mut self, bytes: &mut Buffer<u8>, tally: &Tally) -> bool {
+    pub fn take_events(&mut self, bytes: &mut Buffer<u8>) -> bool {
         // The encoder must let go of the window before that is written to.
         let taken = std::mem::take(bytes);
         self.open = self.open && self.events.write(self.process, &taken[self.events.used()..]);
         if self.open {
-            self.count(tally);
+            self.events.window.flush(chunk::TALLY..chunk::HEADER);
             let (body, used) = (self.events.body(), self.events.used());
             // SAFETY: that much of the window is written. It lives as long as the thread's encoder,
             // and the lane only writes past its header above, where the loan has ended.
@@ -189,13 +190,16 @@ impl Sink {
     }
 
     #[inline(always)]
-    fn count(&mut self, tally: &Tally) {
-        let counts = [tally.calls, tally.values, tally.opaque, tally.skipped];
-        // One wide load of counts that were just stored would stall the processor.
-        for (index, count) in counts.into_iter().enumerate() {
-            self.events.window.put(chunk::TALLY + 8 * index, &count.to_ne_bytes());
-        }
+    pub fn tally(&mut self) -> &mut Tally {
+        // SAFETY: the header has room for a tally there, which needs no alignment, and of which any
+        // bytes are valid. Nothing else uses them while the sink is borrowed.
+        unsafe { self.events.window.start().add(chunk::TALLY).cast().as_mut() }
     }
+}
+
+thread_local! {
+    /// This thread has been given a recorder, or been refused one.
+    static HAS_ASKED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Frees a thread's recorder when the thread ends.
@@ -204,8 +208,9 @@ struct Cleanup;
 impl Drop for Cleanup {
     fn drop(&mut self) {
         // Calls by later destructors start a recorder that stays until the process ends.
-        if let Status::Ready(thread) = STATUS.replace(Status::Unasked) {
-            // SAFETY: `STATUS` held the only pointer.
+        if let Some(thread) = READY.take() {
+            HAS_ASKED.set(false);
+            // SAFETY: `READY` held the only pointer.
             drop(unsafe { release(thread) });
         }
     }
@@ -214,7 +219,9 @@ impl Drop for Cleanup {
 #[cold]
 pub fn start_thread() -> Option<NonNull<Thread>> {
     thread_local!(static CLEANUP: Cleanup = const { Cleanup });
-    STATUS.set(Status::Off);
+    if HAS_ASKED.replace(true) {
+        return None;
+    }
     let process = process()?;
     let _ = CLEANUP.try_with(|_| ());
     let number = process.threads.fetch_add(1, Ordering::Relaxed);

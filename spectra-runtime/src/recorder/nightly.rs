@@ -4,7 +4,7 @@ use super::buffer::Buffer;
 use super::dispatch::{Capture, Part, Slots};
 use super::encoder::Encoder;
 use super::frame::Frame;
-use super::thread::{self, Admitted, Call};
+use super::thread::{self, Stage};
 use super::wire::value;
 use std::any::type_name;
 use std::fmt::{self, Debug, Display, Formatter};
@@ -133,19 +133,18 @@ impl Capture for Tee<'_, '_> {
 #[derive(Clone, Copy)]
 pub struct ConstFrame {
     pub on: bool,
-    admitted: Admitted,
-    call: Option<Call>,
+    stage: Stage,
 }
 
 pub const fn enter_const(site: &'static str) -> ConstFrame {
-    const fn compiling(site: &'static str) -> ConstFrame {
-        ConstFrame { on: false, admitted: Admitted { site, name: 0 }, call: None }
+    const fn compiling(_: &'static str) -> ConstFrame {
+        ConstFrame { on: false, stage: Stage::Unrecorded }
     }
     fn running(site: &'static str) -> ConstFrame {
         let mut frame = compiling(site);
         thread::with(|thread| {
             if let Some(name) = thread.charge(site).0 {
-                (frame.on, frame.admitted.name) = (true, name);
+                frame = ConstFrame { on: true, stage: Stage::Admitted { site, name } };
             }
         });
         frame
@@ -155,26 +154,26 @@ pub const fn enter_const(site: &'static str) -> ConstFrame {
 
 impl ConstFrame {
     pub const fn entry(&mut self, slots: &Slots<'_>) {
-        const fn compiling(_: &mut ConstFrame, _: &Slots<'_>) {}
-        fn running(frame: &mut ConstFrame, slots: &Slots<'_>) {
+        const fn compiling(_: &mut Stage, _: &Slots<'_>) {}
+        fn running(stage: &mut Stage, slots: &Slots<'_>) {
             thread::with(|thread| {
-                thread.enter(frame.admitted, false, &mut frame.call, slots);
+                thread.enter(stage, false, slots);
                 thread.unguarded += 1;
             });
         }
-        const_eval_select((self, slots), compiling, running)
+        const_eval_select((&mut self.stage, slots), compiling, running)
     }
 
     pub const fn exit(&mut self, result: &dyn Part, slots: &Slots<'_>) {
-        const fn compiling(_: &mut Option<Call>, _: &dyn Part, _: &Slots<'_>) {}
-        fn running(call: &mut Option<Call>, result: &dyn Part, slots: &Slots<'_>) {
+        const fn compiling(_: &mut Stage, _: &dyn Part, _: &Slots<'_>) {}
+        fn running(stage: &mut Stage, result: &dyn Part, slots: &Slots<'_>) {
             thread::with(|thread| {
-                if let (Some(call), 1..) = (call, thread.unguarded) {
+                if let (Stage::Running(call), 1..) = (stage, thread.unguarded) {
                     thread.unguarded -= 1;
                     thread.exit(call, result, slots);
                 }
             });
         }
-        const_eval_select((&mut self.call, result, slots), compiling, running)
+        const_eval_select((&mut self.stage, result, slots), compiling, running)
     }
 }

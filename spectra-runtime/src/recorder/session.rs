@@ -2,7 +2,7 @@
 
 use super::budget::Budget;
 use super::buffer::{Buffer, allocate, release};
-use super::thread::{self, STATUS, Status, Thread};
+use super::thread::{self, READY, Thread};
 use super::wire::Tally;
 use std::ptr::NonNull;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -33,9 +33,10 @@ impl Session {
 
     /// Records this thread's calls until the result is dropped.
     pub fn attach(self: &Arc<Session>) -> Attached {
-        let sink = Sink { session: self.clone(), names: Buffer::default() };
+        let sink =
+            Sink { session: self.clone(), names: Buffer::default(), tally: Tally::default() };
         let thread = allocate(Thread::new(sink, self.budget));
-        Attached { thread, outer: STATUS.replace(Status::Ready(thread)) }
+        Attached { thread, outer: READY.replace(Some(thread)) }
     }
 
     /// What the threads recorded, the last to finish first.
@@ -46,17 +47,20 @@ impl Session {
 
 pub struct Attached {
     thread: NonNull<Thread>,
-    outer: Status,
+    outer: Option<NonNull<Thread>>,
 }
 
 impl Drop for Attached {
     fn drop(&mut self) {
-        STATUS.set(self.outer);
-        // SAFETY: attachments end in reverse order, so `STATUS` held the only other pointer.
-        let Thread { sink, tally, encoder, .. } = unsafe { release(self.thread) };
+        READY.set(self.outer);
+        // SAFETY: attachments end in reverse order, so `READY` held the only other pointer.
+        let Thread { sink, encoder, .. } = unsafe { release(self.thread) };
         if !encoder.bytes.is_empty() {
-            let finished =
-                Finished { names: sink.names.to_vec(), events: encoder.bytes.to_vec(), tally };
+            let finished = Finished {
+                names: sink.names.to_vec(),
+                events: encoder.bytes.to_vec(),
+                tally: sink.tally,
+            };
             sink.session.finished.lock().unwrap_or_else(PoisonError::into_inner).push(finished);
         }
     }
@@ -65,20 +69,26 @@ impl Drop for Attached {
 pub struct Sink {
     session: Arc<Session>,
     names: Buffer<u8>,
+    tally: Tally,
 }
 
 impl Sink {
+    #[inline]
+    pub fn tally(&mut self) -> &mut Tally {
+        &mut self.tally
+    }
+
     pub fn names(&mut self, bytes: &[u8]) {
         self.names.extend(bytes);
     }
 
     /// They stay with the encoder, which is memory too.
     #[inline]
-    pub fn keep_events(&mut self, _: &Buffer<u8>, _: &Tally) -> bool {
+    pub fn keep_events(&mut self, _: &Buffer<u8>) -> bool {
         true
     }
 
-    pub fn take_events(&mut self, _: &mut Buffer<u8>, _: &Tally) -> bool {
+    pub fn take_events(&mut self, _: &mut Buffer<u8>) -> bool {
         true
     }
 }

@@ -7,9 +7,10 @@
 pub const MAX_SLOTS: usize = 32;
 
 /// What kind of code a site is.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub enum Role {
     /// Product code.
+    #[default]
     Product,
     /// Product code that may meet or leave broken invariants: `drop`, and unsafe functions.
     Delicate,

@@ -9,7 +9,7 @@ use super::sink::{self, Sink};
 use super::site::{Mode, Role};
 use super::table::Table;
 use super::task::Polls;
-use super::wire::{Tally, WORTH_SHARING, event, value};
+use super::wire::{WORTH_SHARING, event, value};
 use std::cell::Cell;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, Ordering, compiler_fence};
@@ -17,51 +17,40 @@ use std::sync::atomic::{AtomicU32, Ordering, compiler_fence};
 /// Distinct values remembered for sharing.
 const MAX_SHARED: usize = 1 << 18;
 
-#[derive(Clone, Copy)]
-pub enum Status {
-    Unasked,
-    /// Not recording, or inside the recorder, where calls are not the program's own.
-    Off,
-    Ready(NonNull<Thread>),
-}
-
 thread_local! {
+    /// None while nothing records, and inside the recorder, where calls are not the program's own.
     // No destructor, so that it works while the thread is torn down.
-    pub static STATUS: Cell<Status> = const { Cell::new(Status::Unasked) };
+    pub static READY: Cell<Option<NonNull<Thread>>> = const { Cell::new(None) };
 }
 
 /// A check that is cheap enough for a program that never records.
 #[inline(always)]
 pub fn may_record() -> bool {
-    cfg!(spectra_injected) || matches!(STATUS.get(), Status::Ready(_))
+    cfg!(spectra_injected) || READY.get().is_some()
 }
 
 /// Runs `action` if this thread is recording.
 #[inline(always)]
 pub fn with(action: impl FnOnce(&mut Thread)) {
-    let mut thread = match STATUS.get() {
-        Status::Ready(thread) => thread,
-        Status::Off => return,
-        Status::Unasked => match sink::start_thread() {
-            Some(thread) => thread,
-            None => return,
-        },
-    };
-    STATUS.set(Status::Off);
+    let Some(mut thread) = READY.take().or_else(sink::start_thread) else { return };
     // A signal handler must find the recorder taken.
     compiler_fence(Ordering::SeqCst);
-    // SAFETY: the pointer is live while it is in `STATUS`, and taking it out makes this the only use.
+    // SAFETY: the pointer is live while it is in `READY`, and taking it out makes this the only use.
     action(unsafe { thread.as_mut() });
     compiler_fence(Ordering::SeqCst);
-    STATUS.set(Status::Ready(thread));
+    READY.set(Some(thread));
 }
 
-/// What a call is before its entry is recorded.
+/// How far the recording of a call has got.
 #[derive(Clone, Copy)]
-pub struct Admitted {
-    pub site: &'static str,
-    /// The number that the thread gave the site.
-    pub name: u32,
+pub enum Stage {
+    Unrecorded,
+    /// Its entry comes next. The thread has given the site this number.
+    Admitted {
+        site: &'static str,
+        name: u32,
+    },
+    Running(Call),
 }
 
 /// What a running call remembers. It may move to another thread with its future.
@@ -89,7 +78,6 @@ pub struct Thread {
     /// Recorded calls of `const fn` on the stack. They have no guard to end them in a panic.
     pub unguarded: u32,
     pub polls: Polls,
-    pub tally: Tally,
     /// Tells this recorder from all others in the process.
     number: u32,
     has_focus: bool,
@@ -117,7 +105,6 @@ impl Thread {
             depth: 0,
             unguarded: 0,
             polls: Polls::default(),
-            tally: Tally::default(),
             budget,
             outer_budgets: Buffer::default(),
             accounts: Accounts::default(),
@@ -143,7 +130,7 @@ impl Thread {
         let name = self.encoder.names.number(site);
         let account = self.accounts.of(name, site, &self.budget);
         if account.calls >= self.budget.calls {
-            self.tally.skipped += u64::from(account.slots) + 1;
+            self.sink.tally().skipped += u64::from(account.slots) + 1;
             self.gap = true;
             return (None, account.role);
         }
@@ -154,16 +141,11 @@ impl Thread {
 
     /// Comes right after [`Self::charge`], on the same thread. The call is `counted` in `depth`.
     #[inline(always)]
-    pub fn enter(
-        &mut self,
-        Admitted { site, name }: Admitted,
-        counted: bool,
-        place: &mut Option<Call>,
-        slots: &Slots<'_>,
-    ) {
+    pub fn enter(&mut self, stage: &mut Stage, counted: bool, slots: &Slots<'_>) {
+        let Stage::Admitted { site, name } = *stage else { return };
         let &mut Account { calls, wary, at_entry, is_delicate, may_rest, .. } =
             self.accounts.opened(name);
-        let call = place.insert(Call {
+        *stage = Stage::Running(Call {
             site,
             recorder: self.number,
             name,
@@ -174,6 +156,7 @@ impl Thread {
             unwinding: std::thread::panicking(),
             focused: false,
         });
+        let Stage::Running(call) = stage else { return };
         if self.has_focus {
             self.focus(call);
         }
@@ -183,7 +166,7 @@ impl Thread {
             Err(_) => self.enter_by_long_name(call.name),
         }
         if wary == 0 {
-            self.tally.values += slots.len() as u64;
+            self.sink.tally().values += slots.len() as u64;
             for (position, &part) in slots.iter().enumerate() {
                 if !self.encoder.encode(part) {
                     self.settle_argument(call, position);
@@ -192,7 +175,7 @@ impl Thread {
         } else {
             self.enter_warily(call, slots, at_entry, wary);
         }
-        self.tally.calls += 1;
+        self.sink.tally().calls += 1;
         self.commit();
     }
 
@@ -322,7 +305,7 @@ impl Thread {
         if is_wary && self.skips(call, index) {
             return false;
         }
-        self.tally.values += 1;
+        self.sink.tally().values += 1;
         (!self.encoder.encode(part) || is_wary) && self.settle(call, index)
     }
 
@@ -331,7 +314,7 @@ impl Thread {
         let skips = !self.budget.allows(self.accounts.slot(call.name, index).1, call.ordinal);
         if skips {
             self.encoder.bytes.push(value::SKIPPED);
-            self.tally.skipped += 1;
+            self.sink.tally().skipped += 1;
         }
         skips
     }
@@ -351,9 +334,9 @@ impl Thread {
             // A constant is part of the code, not of the input.
             encoder.bytes.truncate(start);
             encoder.bytes.push(value::UNIT);
-            self.tally.values -= 1;
+            self.sink.tally().values -= 1;
         }
-        self.tally.opaque += u64::from(encoder.bytes[start] == value::OPAQUE);
+        self.sink.tally().opaque += u64::from(encoder.bytes[start] == value::OPAQUE);
         if encoder.bytes.len() - start >= WORTH_SHARING {
             self.share(start);
         }
@@ -378,7 +361,7 @@ impl Thread {
     #[inline(always)]
     fn commit(&mut self) {
         let State { bytes, names, .. } = &self.encoder;
-        if !(names.unwritten.is_empty() && self.sink.keep_events(bytes, &self.tally)) {
+        if !(names.unwritten.is_empty() && self.sink.keep_events(bytes)) {
             self.hand_over();
         }
     }
@@ -391,8 +374,7 @@ impl Thread {
             names.unwritten.truncate(0);
         }
         let length = bytes.len();
-        if !(self.sink.keep_events(bytes, &self.tally) || self.sink.take_events(bytes, &self.tally))
-        {
+        if !(self.sink.keep_events(bytes) || self.sink.take_events(bytes)) {
             self.budget.calls = 0;
         }
         self.written += length - bytes.len();

@@ -89,7 +89,7 @@ pub mod variable {
 
 /// How much one thread captured.
 #[derive(Clone, Copy, Default)]
-#[repr(C)]
+#[repr(C, packed)]
 pub struct Tally {
     pub calls: u64,
     pub values: u64,

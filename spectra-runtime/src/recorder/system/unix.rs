@@ -1,7 +1,7 @@
 //! Journals as shared mappings, with no use of the global allocator.
 
 use crate::recorder::buffer::Buffer;
-use crate::recorder::thread::{STATUS, Status};
+use crate::recorder::thread::READY;
 use crate::recorder::wire::chunk::SIZE;
 use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::fs::{self, OpenOptions};
@@ -146,7 +146,7 @@ pub fn stop_recording_after_fork() {
     extern "C" fn in_child() {
         FORKED.store(true, Ordering::Relaxed);
         // This is the only thread that the child has.
-        STATUS.set(Status::Off);
+        READY.set(None);
     }
     // SAFETY: the handler only stores to memory, which is allowed after `fork`.
     unsafe { pthread_atfork(None, None, Some(in_child)) };
