@@ -19,7 +19,7 @@ pub(crate) fn dialect() -> Dialect {
     Dialect {
         runtime: quote!(::value_spectra::__private),
         specialized: false,
-        linted: true,
+        linked: true,
         braces: proc_macro2::Span::call_site(),
     }
 }

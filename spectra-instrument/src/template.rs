@@ -15,8 +15,8 @@ pub(crate) struct Dialect {
     pub runtime: TokenStream,
     /// The recorder sees through generic types by itself.
     pub specialized: bool,
-    /// The user's lints apply to the generated code.
-    pub linted: bool,
+    /// It is the attribute's: mostly nothing records, and the user's lints apply to the generated code.
+    pub linked: bool,
     /// The braces of the body. Their edition decides when its last temporaries are dropped.
     pub braces: Span,
 }
@@ -177,13 +177,16 @@ impl Dialect {
         let Plan { site, output, globals, .. } = plan;
         let (frame, result, label, hoisted) =
             (local("frame"), local("result"), self.label(), local("globals"));
-        let enter = if plan.is_const { quote!(enter_const) } else { quote!(enter) };
+        let kind = if plan.is_const { quote!(ConstFrame) } else { quote!(Frame) };
         let inputs =
             self.slots(plan.slots.iter().take(MAX_SLOTS).filter(|slot| slot.mode != Mode::Written));
         let outputs =
             self.slots(plan.slots.iter().take(MAX_SLOTS).filter(|slot| slot.mode != Mode::Input));
-        let mut start = quote!(let mut #frame = #runtime::#enter(#site););
-        let mut entry = quote!(if #frame.on { #frame.entry(#inputs); });
+        let mut start = quote!(let mut #frame = #runtime::#kind::idle(););
+        let mut entry = quote!(#frame.enter(#site, #inputs););
+        if self.linked {
+            entry = quote!(if #runtime::may_record() { #entry });
+        }
         if !globals.is_empty() {
             start.extend(quote!(let #hoisted;));
             entry = quote!(#hoisted = (#(#globals,)*); #entry);
@@ -200,7 +203,7 @@ impl Dialect {
             (Some(entry), None)
         };
         // This keeps the label used, and what follows reachable.
-        let reachable = self.linted.then(|| quote!(if false { break #label #runtime::never(); }));
+        let reachable = self.linked.then(|| quote!(if false { break #label #runtime::never(); }));
         let block = |statements| quote_spanned!(self.braces=> { #statements });
         let value = if plan.form == Form::Closure {
             let block = block(quote!(#inside #body));
@@ -268,8 +271,8 @@ impl Dialect {
             std::iter::once(site.to_owned()).chain(slots.iter().map(Slot::word)).collect();
         let inputs = self.slots(slots.iter());
         quote!({
-            let mut #frame = #runtime::enter(#site);
-            if #frame.on { #frame.entry(#inputs); }
+            let mut #frame = #runtime::Frame::idle();
+            #frame.enter(#site, #inputs);
             #frame.result(#label: { #body })
         })
     }

@@ -21,7 +21,7 @@ extern "C" {
 
 pub fn start() {
     // The recorder reads variables as it starts, and must not be called from there.
-    drop(__spectra::enter(READ_FILE));
+    __spectra::start_recording();
     IS_WATCHING.store(true, Relaxed);
 }
 
@@ -29,9 +29,9 @@ pub fn start() {
 /// `name` is null, or a C string.
 unsafe fn note(site: &'static str, name: *const c_char) {
     if IS_WATCHING.load(Relaxed) && !name.is_null() {
-        let mut frame = __spectra::enter(site);
+        let mut frame = __spectra::Frame::idle();
+        frame.enter(site, &[&CStr::from_ptr(name).to_str().unwrap_or_default()]);
         if frame.on {
-            frame.entry(&[&CStr::from_ptr(name).to_str().unwrap_or_default()]);
             frame.exit(&(), &[]);
         }
     }

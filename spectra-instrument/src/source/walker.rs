@@ -48,7 +48,7 @@ pub(super) fn rewrite(
         dialect: Dialect {
             runtime,
             specialized: settings.specialized,
-            linted: false,
+            linked: false,
             braces: Span::call_site(),
         },
         edits: Edits::default(),

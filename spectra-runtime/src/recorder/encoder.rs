@@ -70,6 +70,7 @@ impl State {
         let encode = AssertUnwindSafe(|| {
             part.part(self.encoder());
             if self.eventful {
+                super::aside();
                 self.conclude();
                 return false;
             }

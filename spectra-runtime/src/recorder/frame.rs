@@ -2,44 +2,37 @@
 
 use super::dispatch::{Part, Slots};
 use super::text::IN_FOREIGN_DEBUG;
-use super::thread::{self, Stage};
+use super::thread::{self, Call};
 
 pub struct Frame {
     /// The call is being recorded, and has not ended.
     pub on: bool,
     /// The thread counted this call as running product code.
     counted: bool,
-    stage: Stage,
-}
-
-/// Starts a call. If it is [`on`](Frame::on), [`Frame::entry`] comes next.
-#[cfg_attr(not(spectra_injected), inline)]
-pub fn enter(site: &'static str) -> Frame {
-    // Each branch builds the frame where it stays. Copying one just written stalls the processor.
-    if thread::may_record() {
-        admit(site)
-    } else {
-        Frame { on: false, counted: false, stage: Stage::Unrecorded }
-    }
-}
-
-#[cfg_attr(not(spectra_injected), inline(never), cold)]
-#[cfg_attr(spectra_injected, inline(always))]
-fn admit(site: &'static str) -> Frame {
-    let (mut name, mut counted) = (None, false);
-    thread::with(|thread| (name, counted) = thread.admit(site));
-    let stage = name.map_or(Stage::Unrecorded, |name| Stage::Admitted { site, name });
-    Frame { on: name.is_some(), counted, stage }
+    call: Option<Call>,
 }
 
 impl Frame {
-    pub fn entry(&mut self, slots: &Slots<'_>) {
-        thread::with(|thread| thread.enter(&mut self.stage, self.counted, slots));
+    /// A frame is filled where it stays. Copying one just written would stall the processor.
+    #[inline(always)]
+    pub fn idle() -> Frame {
+        Frame { on: false, counted: false, call: None }
+    }
+
+    /// Starts a call. `slots` are those that are read at entry.
+    #[inline(never)]
+    pub fn enter(&mut self, site: &'static str, slots: &Slots<'_>) {
+        thread::with(|thread| {
+            thread.end_unguarded();
+            self.counted = thread.enter(site, slots, &mut self.call);
+            self.on = self.call.is_some();
+            thread.depth += u32::from(self.counted);
+        });
     }
 
     /// `slots` are those that are read at exit.
     pub fn exit(&mut self, result: &dyn Part, slots: &Slots<'_>) {
-        let Stage::Running(call) = &mut self.stage else { return };
+        let Some(call) = &mut self.call else { return };
         thread::with(|thread| {
             thread.end_unguarded();
             thread.exit(call, result, slots);
@@ -60,7 +53,7 @@ impl Frame {
     #[inline(never)]
     fn close(&mut self) {
         thread::with(|thread| {
-            if let (true, Stage::Running(call)) = (self.on, &self.stage) {
+            if let (true, Some(call)) = (self.on, &self.call) {
                 thread.leave(call);
             }
             thread.depth = thread.depth.saturating_sub(self.counted.into());

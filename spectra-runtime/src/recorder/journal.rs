@@ -8,7 +8,7 @@ use super::encoder::Encoder;
 use super::frame::Frame;
 use super::site;
 use super::system::{self, File, Window};
-use super::thread::{READY, Thread};
+use super::thread::{self, READY, Thread};
 use super::wire::{Tally, chunk, value, variable};
 use std::cell::Cell;
 use std::io::Write;
@@ -234,6 +234,11 @@ pub fn start_thread() -> Option<NonNull<Thread>> {
         budget.value_bytes = 0;
     }
     Some(allocate(Thread::new(sink, budget)))
+}
+
+/// Does now what this thread's first call would do.
+pub fn start_recording() {
+    thread::with(|_| ());
 }
 
 pub fn has_focus() -> bool {

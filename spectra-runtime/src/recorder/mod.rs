@@ -36,15 +36,22 @@ pub mod api {
     pub use super::branch::{Branch, FromResidual, Step};
     pub use super::dispatch::{Absent, ByDebug, ByName, ByView, Capture, Part, Probe, Slots};
     pub use super::encoder::Encoder;
-    pub use super::frame::{Frame, declines_debug, enter, never, once};
+    pub use super::frame::{Frame, declines_debug, never, once};
     #[cfg(spectra_nightly)]
-    pub use super::nightly::{ConstFrame, Tee, enter_const, show_debug, show_display};
+    pub use super::nightly::{ConstFrame, Tee, show_debug, show_display};
     #[cfg(spectra_injected)]
-    pub use super::sink::Printed;
+    pub use super::sink::{Printed, start_recording};
     pub use super::task::task;
+    pub use super::thread::may_record;
     pub use super::views::{AnyGlobal, Global, RacyStatic};
     pub use crate::__spectra_part as part;
     pub use std::fmt::Error as FmtError;
     pub use std::result::Result::Err;
     pub use std::{column, concat, file, line, module_path, stringify};
 }
+
+/// Moves a branch out of the way of the shortest path, on which a taken jump is a large share of the
+/// cost. `std::hint::cold_path` would ask for a newer compiler than the user may have.
+#[cold]
+#[inline]
+fn aside() {}

@@ -19,7 +19,10 @@ impl Names {
     pub fn number(&mut self, name: &'static str) -> u32 {
         // The linker may overlap two strings, so the length is part of the key.
         let address = name.as_ptr() as u64 ^ ((name.len() as u64) << 48);
-        self.by_address.glance(address).unwrap_or_else(|| self.search(name, address))
+        self.by_address.glance(address).unwrap_or_else(|| {
+            super::aside();
+            self.search(name, address)
+        })
     }
 
     #[inline(never)]

@@ -4,7 +4,7 @@ use super::buffer::Buffer;
 use super::dispatch::{Capture, Part, Slots};
 use super::encoder::Encoder;
 use super::frame::Frame;
-use super::thread::{self, Stage};
+use super::thread::{self, Call};
 use super::wire::value;
 use std::any::type_name;
 use std::fmt::{self, Debug, Display, Formatter};
@@ -133,47 +133,37 @@ impl Capture for Tee<'_, '_> {
 #[derive(Clone, Copy)]
 pub struct ConstFrame {
     pub on: bool,
-    stage: Stage,
-}
-
-pub const fn enter_const(site: &'static str) -> ConstFrame {
-    const fn compiling(_: &'static str) -> ConstFrame {
-        ConstFrame { on: false, stage: Stage::Unrecorded }
-    }
-    fn running(site: &'static str) -> ConstFrame {
-        let mut frame = compiling(site);
-        thread::with(|thread| {
-            if let Some(name) = thread.charge(site).0 {
-                frame = ConstFrame { on: true, stage: Stage::Admitted { site, name } };
-            }
-        });
-        frame
-    }
-    const_eval_select((site,), compiling, running)
+    call: Option<Call>,
 }
 
 impl ConstFrame {
-    pub const fn entry(&mut self, slots: &Slots<'_>) {
-        const fn compiling(_: &mut Stage, _: &Slots<'_>) {}
-        fn running(stage: &mut Stage, slots: &Slots<'_>) {
+    #[inline(always)]
+    pub const fn idle() -> ConstFrame {
+        ConstFrame { on: false, call: None }
+    }
+
+    pub const fn enter(&mut self, site: &'static str, slots: &Slots<'_>) {
+        const fn compiling(_: &mut ConstFrame, _: &'static str, _: &Slots<'_>) {}
+        fn running(frame: &mut ConstFrame, site: &'static str, slots: &Slots<'_>) {
             thread::with(|thread| {
-                thread.enter(stage, false, slots);
-                thread.unguarded += 1;
+                thread.enter(site, slots, &mut frame.call);
+                frame.on = frame.call.is_some();
+                thread.unguarded += u32::from(frame.on);
             });
         }
-        const_eval_select((&mut self.stage, slots), compiling, running)
+        const_eval_select((self, site, slots), compiling, running)
     }
 
     pub const fn exit(&mut self, result: &dyn Part, slots: &Slots<'_>) {
-        const fn compiling(_: &mut Stage, _: &dyn Part, _: &Slots<'_>) {}
-        fn running(stage: &mut Stage, result: &dyn Part, slots: &Slots<'_>) {
+        const fn compiling(_: &mut Option<Call>, _: &dyn Part, _: &Slots<'_>) {}
+        fn running(call: &mut Option<Call>, result: &dyn Part, slots: &Slots<'_>) {
             thread::with(|thread| {
-                if let (Stage::Running(call), 1..) = (stage, thread.unguarded) {
+                if let (Some(call), 1..) = (call, thread.unguarded) {
                     thread.unguarded -= 1;
                     thread.exit(call, result, slots);
                 }
             });
         }
-        const_eval_select((&mut self.stage, result, slots), compiling, running)
+        const_eval_select((&mut self.call, result, slots), compiling, running)
     }
 }

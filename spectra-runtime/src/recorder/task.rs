@@ -32,6 +32,7 @@ impl Polls {
     #[inline(always)]
     pub fn announce(&mut self, journal: &mut Buffer<u8>) {
         if self.announced < self.running.len() {
+            super::aside();
             self.resume(journal);
         }
     }

@@ -1,5 +1,6 @@
 //! One thread's recorder. Threads share nothing on the path of a call.
 
+use super::aside;
 use super::budget::{Account, Accounts, Budget};
 use super::buffer::Buffer;
 use super::dispatch::{Part, Slots};
@@ -23,10 +24,11 @@ thread_local! {
     pub static READY: Cell<Option<NonNull<Thread>>> = const { Cell::new(None) };
 }
 
-/// A check that is cheap enough for a program that never records.
+/// A check that is cheap enough for a program that never records. Only the linked recorder is ready
+/// before its first call.
 #[inline(always)]
 pub fn may_record() -> bool {
-    cfg!(spectra_injected) || READY.get().is_some()
+    READY.get().inspect(|_| aside()).is_some()
 }
 
 /// Runs `action` if this thread is recording.
@@ -39,18 +41,6 @@ pub fn with(action: impl FnOnce(&mut Thread)) {
     action(unsafe { thread.as_mut() });
     compiler_fence(Ordering::SeqCst);
     READY.set(Some(thread));
-}
-
-/// How far the recording of a call has got.
-#[derive(Clone, Copy)]
-pub enum Stage {
-    Unrecorded,
-    /// Its entry comes next. The thread has given the site this number.
-    Admitted {
-        site: &'static str,
-        name: u32,
-    },
-    Running(Call),
 }
 
 /// What a running call remembers. It may move to another thread with its future.
@@ -115,48 +105,37 @@ impl Thread {
         }
     }
 
-    /// The number of `site` if its call is to be recorded, and whether that counts in `depth`.
+    /// Records the entry of a call, and leaves it in `place`, unless the budget leaves it out.
+    /// Returns whether it is of product code.
     #[inline(always)]
-    pub fn admit(&mut self, site: &'static str) -> (Option<u32>, bool) {
-        self.end_unguarded();
-        let (name, role) = self.charge(site);
-        let counted = role != Role::Test;
-        self.depth += u32::from(counted);
-        (name, counted)
-    }
-
-    #[inline(always)]
-    pub fn charge(&mut self, site: &'static str) -> (Option<u32>, Role) {
+    pub fn enter(
+        &mut self,
+        site: &'static str,
+        slots: &Slots<'_>,
+        place: &mut Option<Call>,
+    ) -> bool {
         let name = self.encoder.names.number(site);
         let account = self.accounts.of(name, site, &self.budget);
+        let is_product = account.role != Role::Test;
         if account.calls >= self.budget.calls {
             self.sink.tally().skipped += u64::from(account.slots) + 1;
             self.gap = true;
-            return (None, account.role);
+            return is_product;
         }
         account.calls += 1;
         account.recorded = account.recorded.wrapping_add(1);
-        (Some(name), account.role)
-    }
-
-    /// Comes right after [`Self::charge`], on the same thread. The call is `counted` in `depth`.
-    #[inline(always)]
-    pub fn enter(&mut self, stage: &mut Stage, counted: bool, slots: &Slots<'_>) {
-        let Stage::Admitted { site, name } = *stage else { return };
-        let &mut Account { calls, wary, at_entry, is_delicate, may_rest, .. } =
-            self.accounts.opened(name);
-        *stage = Stage::Running(Call {
+        let is_plain = account.wary == 0;
+        let call = place.insert(Call {
             site,
             recorder: self.number,
             name,
-            ordinal: calls,
+            ordinal: account.calls,
             live: 0,
-            at_rest: may_rest & (self.depth + self.unguarded == counted.into()),
-            delicate: is_delicate,
+            at_rest: account.may_rest & (self.depth | self.unguarded == 0),
+            delicate: account.is_delicate,
             unwinding: std::thread::panicking(),
             focused: false,
         });
-        let Stage::Running(call) = stage else { return };
         if self.has_focus {
             self.focus(call);
         }
@@ -165,18 +144,21 @@ impl Thread {
             Ok(short) => self.encoder.bytes.push(short),
             Err(_) => self.enter_by_long_name(call.name),
         }
-        if wary == 0 {
+        if is_plain {
             self.sink.tally().values += slots.len() as u64;
             for (position, &part) in slots.iter().enumerate() {
                 if !self.encoder.encode(part) {
+                    aside();
                     self.settle_argument(call, position);
                 }
             }
         } else {
-            self.enter_warily(call, slots, at_entry, wary);
+            aside();
+            self.enter_warily(call, slots);
         }
         self.sink.tally().calls += 1;
         self.commit();
+        is_product
     }
 
     #[inline(never)]
@@ -187,12 +169,14 @@ impl Thread {
     }
 
     #[inline(never)]
-    fn enter_warily(&mut self, call: &mut Call, slots: &Slots<'_>, at_entry: u32, wary: u64) {
+    fn enter_warily(&mut self, call: &mut Call, slots: &Slots<'_>) {
+        let &mut Account { at_entry, wary, .. } = self.accounts.opened(call.name);
         for (&part, index) in slots.iter().zip(set_bits(at_entry)) {
             call.live |= u32::from(self.value(call, index, wary, part)) << index;
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn enter_by_long_name(&mut self, name: u32) {
         self.encoder.bytes.push(event::ENTER);
@@ -209,6 +193,7 @@ impl Thread {
         let &mut Account { slots: after_slots, wary, .. } = self.accounts.opened(call.name);
         self.value(call, after_slots, wary, result);
         if !slots.is_empty() {
+            aside();
             self.read_again(call, slots);
         }
         self.end(call);
@@ -284,6 +269,7 @@ impl Thread {
         (self.encoder.at_rest, self.encoder.delicate) = (call.at_rest, call.delicate);
         self.polls.announce(&mut self.encoder.bytes);
         if self.gap {
+            aside();
             self.gap = false;
             self.encoder.bytes.push(event::GAP);
         }
@@ -292,6 +278,7 @@ impl Thread {
     #[inline(always)]
     fn end(&mut self, call: &Call) {
         if call.focused {
+            aside();
             let outer = self.outer_budgets.pop();
             self.set_budget(outer.unwrap_or(self.budget));
         }
@@ -301,22 +288,28 @@ impl Thread {
     /// Appends a slot's value, and returns whether it may change during the call.
     #[inline(always)]
     fn value(&mut self, call: &Call, index: u32, wary: u64, part: &dyn Part) -> bool {
-        let is_wary = wary >> index & 1 != 0;
-        if is_wary && self.skips(call, index) {
-            return false;
+        if wary >> index & 1 != 0 {
+            aside();
+            return self.wary_value(call, index, part);
         }
         self.sink.tally().values += 1;
-        (!self.encoder.encode(part) || is_wary) && self.settle(call, index)
+        if self.encoder.encode(part) {
+            return false;
+        }
+        aside();
+        self.settle(call, index)
     }
 
     #[inline(never)]
-    fn skips(&mut self, call: &Call, index: u32) -> bool {
-        let skips = !self.budget.allows(self.accounts.slot(call.name, index).1, call.ordinal);
-        if skips {
+    fn wary_value(&mut self, call: &Call, index: u32, part: &dyn Part) -> bool {
+        if !self.budget.allows(self.accounts.slot(call.name, index).1, call.ordinal) {
             self.encoder.bytes.push(value::SKIPPED);
             self.sink.tally().skipped += 1;
+            return false;
         }
-        skips
+        self.sink.tally().values += 1;
+        self.encoder.encode(part);
+        self.settle(call, index)
     }
 
     /// The rest of [`Self::value`], which a short and plain value does without.
@@ -362,6 +355,7 @@ impl Thread {
     fn commit(&mut self) {
         let State { bytes, names, .. } = &self.encoder;
         if !(names.unwritten.is_empty() && self.sink.keep_events(bytes)) {
+            aside();
             self.hand_over();
         }
     }
