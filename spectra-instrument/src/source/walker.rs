@@ -7,7 +7,7 @@ use super::{Kind, Level, Place, Rewritten, Settings, Unit, fingerprint, macros};
 use crate::capture::View;
 use crate::template::Dialect;
 use crate::tokens::{last_name, plain};
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use std::collections::HashMap;
 use syn::spanned::Spanned;
@@ -227,6 +227,24 @@ impl Visit<'_> for Walker<'_> {
     fn visit_trait_item_fn(&mut self, method: &syn::TraitItemFn) {
         if let Some(body) = &method.default {
             self.written(&method.attrs, &method.sig, body);
+        }
+    }
+
+    /// Makes each line that a test prints to standard error one write.
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        let is_in_test = self.scope.is_test
+            && self.function.is_some_and(|function| self.units[function].level == Level::Full);
+        let has_format =
+            matches!(call.tokens.clone().into_iter().next(), Some(TokenTree::Literal(_)));
+        if is_in_test
+            && has_format
+            && ["eprint", "eprintln"].iter().any(|name| call.path.is_ident(name))
+        {
+            let (span, runtime) = (call.delimiter.span(), &self.dialect.runtime);
+            self.edits.wrap(
+                span.open().byte_range().end..span.close().byte_range().start,
+                |arguments| quote!("{}", #runtime::Whole(#runtime::format_args!(#arguments))),
+            );
         }
     }
 

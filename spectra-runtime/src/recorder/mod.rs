@@ -20,6 +20,8 @@ mod task;
 mod text;
 pub(crate) mod thread;
 mod views;
+#[cfg(spectra_injected)]
+mod whole;
 pub(crate) mod wire;
 
 #[cfg(spectra_injected)]
@@ -44,10 +46,12 @@ pub mod api {
     pub use super::task::task;
     pub use super::thread::may_record;
     pub use super::views::{AnyGlobal, Global, RacyStatic};
+    #[cfg(spectra_injected)]
+    pub use super::whole::Whole;
     pub use crate::__spectra_part as part;
     pub use std::fmt::Error as FmtError;
     pub use std::result::Result::Err;
-    pub use std::{column, concat, file, line, module_path, stringify};
+    pub use std::{column, concat, file, format_args, line, module_path, stringify};
 }
 
 /// Moves a branch out of the way of the shortest path, on which a taken jump is a large share of the

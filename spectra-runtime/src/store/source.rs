@@ -34,5 +34,6 @@ pub const RECORDER_SOURCE: &[(&str, &str)] = files! {
     "recorder/views/pointers.rs"
     "recorder/views/records.rs"
     "recorder/views/scalars.rs"
+    "recorder/whole.rs"
     "recorder/wire.rs"
 };

@@ -151,3 +151,23 @@ fn a_test_that_recording_breaks_is_recorded_more_lightly() {
         (&"passed".into(), &"it fails when fully recorded, so no Debug was called".into())
     );
 }
+
+#[test]
+fn a_test_prints_the_same_to_standard_error() {
+    let repo = Repo::library(
+        r#"pub fn size() -> usize { 3 }
+        #[test] fn prints() {
+            let name = "é";
+            eprint!("{name:>3}|{:w$}|", size(), w = 2,);
+            eprintln! { "{{{}}}", line!() // A comment ends this line.
+            };
+        }
+        #[test] fn listens() {
+            let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+            assert_eq!(again.args(["prints", "--nocapture"]).output().unwrap().stderr, "  é| 3|{5}\n".as_bytes());
+        }"#,
+    );
+    let found = repo.diff(&[]);
+    assert_eq!(found.assert_quiet().test("listens")["new"], "passed");
+    assert!(!found.stderr.contains("Retrying"), "{}", found.stderr);
+}
