@@ -139,8 +139,9 @@ pub(crate) fn missing_effect(
     let mut steps = aligned([base, new], Some(frame), true);
     steps.truncate(steps.iter().take_while(|step| step[NEW].is_none_or(ended)).count());
     let callees: Vec<_> = new.tree.children(Some(frame[NEW])).take_while(|&id| ended(id)).collect();
+    let was_busy = !has_no_effect(base, frame[BASE]);
     let did_nothing =
-        |&id: &CallId| new.says_nothing(id) && effect(new, id) == Lent::LooksUnchanged;
+        |&id: &CallId| was_busy && new.says_nothing(id) && effect(new, id) == Lent::LooksUnchanged;
     (steps.iter().rev().take(MAX_STEPS).find_map(explain))
         .or_else(|| is_whole_frame.then(|| lost(frame))?)
         .or_else(|| {

@@ -19,7 +19,7 @@ const CURSOR: &str = r#"
         fn advance(&mut self, n: usize) { [[self.rest = &self.rest[n..] |self.at = self.at.wrapping_add(n)|self.at = self.at.wrapping_add(n)]] }
     }"#;
 
-const SITUATIONS: [Situation; 11] = [
+const SITUATIONS: [Situation; 12] = [
     Situation {
         name: "lost_effect",
         source: r#"CURSOR
@@ -36,6 +36,14 @@ const SITUATIONS: [Situation; 11] = [
             fn done(cursor: Cursor) -> bool { b':' == [[cursor.rest[0] |unsafe { *cursor.at }|unsafe { *cursor.at }]] }
             [[|fn skip(cursor: &mut Cursor) { cursor.advance(1) }|fn skip(cursor: &mut Cursor) { cursor.peek(); }]]"#,
         root: "skip",
+    },
+    Situation {
+        name: "rightly_idle_helper",
+        source: r#"CURSOR
+            fn is_word(cursor: &mut Cursor) -> bool { [[|skip(cursor);|skip(cursor);]] [[true|true|false]] }
+            [[|fn skip(cursor: &mut Cursor) { if cursor.peek() == b' ' { cursor.advance(1) } }|fn skip(cursor: &mut Cursor) { if cursor.peek() == b' ' { cursor.advance(1) } }]]
+            pub fn run() -> bool { is_word(&mut Cursor::new("ab")) }"#,
+        root: "is_word",
     },
     Situation {
         name: "zero_step",
