@@ -30,6 +30,25 @@ fn a_panic_an_abort_an_overflow_an_exit_and_a_hang() {
     assert_eq!(found.roots().len(), endings.len());
 }
 
+#[cfg(unix)]
+#[test]
+fn a_forked_child_leaves_its_parents_journal_alone() {
+    let repo = Repo::library(
+        r#"extern "C" { fn fork() -> i32; fn wait(status: *mut i32) -> i32; fn _exit(code: i32) -> !; }
+        pub fn double(n: u32) -> u32 { n * 2 }
+        #[test] fn forks() {
+            double(1);
+            if unsafe { fork() } == 0 {
+                for _ in 0..100 { double(std::process::id()); }
+                unsafe { _exit(0) }
+            }
+            unsafe { wait(&mut 0) };
+            double(2);
+        }"#,
+    );
+    assert_eq!(repo.diff(&[]).assert_quiet().json()["capture"]["calls"], 3);
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn an_interrupt_leaves_nothing_running() {
