@@ -5,8 +5,8 @@ use crate::evidence::{Evidence, Moment, Pair};
 use crate::identity::{BASE, NEW};
 use value_spectra::internal::{CallId, Ending, Mode, Node, Value, ValueRef};
 
-/// The innermost call under `frame`, of a function that only the new version has, that made the
-/// value which reads as `text`; or else `frame`. Only calls that begin before `until` can have.
+/// The innermost call under the new version's frame in `pair` that has nothing to be compared with,
+/// and made the value which reads as `text`; or else that frame. It must begin before `until`.
 pub(crate) fn origin(evidence: &Evidence<'_>, pair: Pair, until: CallId, text: &str) -> CallId {
     let (calls, frame) = (evidence.trees()[NEW], pair[NEW]);
     // A caller may put an error of its own in the place of the one that it got.

@@ -61,7 +61,7 @@ impl Slot {
     }
 
     pub fn read_at_entry_only(&mut self) {
-        self.mode = Mode::Input;
+        (self.mode, self.is_hopeful) = (Mode::Input, false);
         if let Some(binding) = &mut self.binding {
             (binding.reborrow, binding.is_formatter) = (false, false);
         }

@@ -327,9 +327,9 @@ impl<'e> Descent<'e> {
             let needs_effect =
                 !sees_all_input && (history.is_reshaped || is_closure || entry.is_noisy);
             let behaviour = match (&inside.follower, &exit) {
-                (Some(Sign::Call { differences, .. }), _)
-                | (_, Some(Contrast { differences, .. })) => Difference::digest(differences),
-                _ => calls.call(pair[NEW]).exit.hash,
+                (Some(follower), _) => Difference::digest(follower.differences()),
+                (None, Some(exit)) => Difference::digest(&exit.differences),
+                (None, None) => calls.call(pair[NEW]).exit.hash,
             };
             let lead = self.repeat(pair, behaviour, needs_effect).unwrap_or_else(|| {
                 let exit = exit.unwrap_or_else(|| evidence.contrast(pair, Moment::Exit));
