@@ -1,17 +1,18 @@
 //! From a comparison to its report and exit code.
 
 use crate::arguments::{Format, Judging};
-use crate::commands::{no_tests, nothing_recorded, require};
+use crate::ending::{Ending, Refusal, no_tests, nothing_recorded, require};
+use crate::output;
 use crate::progress::Terminal;
 use crate::settings::Settings;
-use crate::{Ending, Refusal, output};
 use anyhow::Result;
 
 use value_spectra::internal::Outcome;
-use value_spectra_compare::internal::{Conclusion, Filter};
+use value_spectra_compare::Comparison;
+use value_spectra_compare::internal::{Criteria, Folding};
 use value_spectra_report::{self as report, Report, Trees};
 use value_spectra_runner::{Home, Options, Progress};
-use value_spectra_suite::{Criteria, Keeper, Last};
+use value_spectra_suite::{Keeper, Last};
 
 /// A page has the trees of so many roots, with so many bytes of each value.
 const PAGE_TREES: usize = 25;
@@ -19,7 +20,7 @@ const PAGE_WIDTH: usize = 1000;
 
 /// Refuses a comparison that compared nothing.
 pub fn require_comparison(
-    Conclusion { tests, reached_product, .. }: &Conclusion,
+    Comparison { tests, reached_product, .. }: &Comparison,
     options: &Options,
 ) -> Result<(), Refusal> {
     require(tests.iter().any(|test| test.new.ran()), || no_tests("the new version"))?;
@@ -54,7 +55,7 @@ impl<'a> Judge<'a> {
     }
 
     pub fn criteria(&self) -> Criteria {
-        Criteria { spectrum: self.judging.spectrum.into(), rules: self.settings.rules.clone() }
+        Criteria { spectrum: self.judging.spectrum.into(), ..self.settings.criteria.clone() }
     }
 
     pub fn keeper(&self) -> Result<Keeper> {
@@ -62,20 +63,20 @@ impl<'a> Judge<'a> {
     }
 
     /// With `is_share`, it is right that no test ran if some were passed over.
-    pub fn conclude(
+    pub fn finish(
         &self,
-        mut conclusion: Conclusion,
+        mut comparison: Comparison,
         options: &Options,
         is_share: bool,
     ) -> Result<Ending> {
         let fail_on = self.judging.fail_on.into();
-        let (has_findings, tests) = (conclusion.has_findings(fail_on), &conclusion.tests);
+        let (has_findings, tests) = (comparison.has_findings(fail_on), &comparison.tests);
         if !(has_findings || is_share && tests.iter().any(|test| test.new == Outcome::Skipped)) {
-            require_comparison(&conclusion, options)?;
+            require_comparison(&comparison, options)?;
         }
-        self.settings.annotate(&mut conclusion);
+        self.settings.annotate(&mut comparison);
         self.terminal.finish();
-        self.publish(&Report { conclusion: &conclusion, fail_on, verbose: self.judging.verbose })?;
+        self.publish(&Report { comparison: &comparison, fail_on, verbose: self.judging.verbose })?;
         Ok(if has_findings { Ending::Findings } else { Ending::Quiet })
     }
 
@@ -110,14 +111,24 @@ impl<'a> Judge<'a> {
     }
 
     fn trees(&self, report: &Report<'_>) -> Result<Trees> {
-        let (mut trees, filter) = (Trees::new(), Filter { width: PAGE_WIDTH, ..Filter::default() });
+        let (mut trees, folding) =
+            (Trees::new(), Folding { width: PAGE_WIDTH, ..Folding::default() });
         let Some(last) = Last::open(&self.home.memory()?)? else { return Ok(trees) };
         for root in report.roots().take(PAGE_TREES) {
             if let Some((_, test)) = last.tests.iter().find(|test| test.0 == root.tests[0]) {
-                let rows = last.view(test, &[&root.function], &self.settings.rules, &filter)?;
+                let rows = last.view(test, &[&root.function], &self.settings.criteria, &folding)?;
                 trees.extend(rows.map(|rows| (root.function.clone(), rows)));
             }
         }
         Ok(trees)
     }
+}
+
+/// The comparison that was judged last.
+pub fn last(home: &Home) -> Result<Last> {
+    let missing = || Refusal {
+        cause: "nothing has been compared here yet".to_owned(),
+        hint: "run `cargo spectra diff` first",
+    };
+    Ok(Last::open(&home.memory()?)?.ok_or_else(missing)?)
 }

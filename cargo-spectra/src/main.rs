@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod ending;
 mod judge;
 mod output;
 mod pattern;
@@ -12,25 +13,12 @@ mod workspace;
 
 use arguments::Arguments;
 use clap::Parser;
+use ending::Refusal;
 use progress::Terminal;
 use std::process::ExitCode;
 
-/// How a command ended. As with `diff`, failing to compare is 2.
-enum Ending {
-    Quiet = 0,
-    Findings = 1,
-}
-
 const COULD_NOT_COMPARE: u8 = 2;
 const INTERRUPTED: u8 = 130;
-
-/// A failure that has a known way out.
-#[derive(Debug, thiserror::Error)]
-#[error("{cause}")]
-struct Refusal {
-    cause: String,
-    hint: &'static str,
-}
 
 fn main() -> ExitCode {
     if let Some(code) = value_spectra_runner::run_as_shim() {

@@ -2,12 +2,8 @@
 
 use crate::arguments::Running;
 use crate::settings::Settings;
-use value_spectra_runner::Options;
+use value_spectra_runner::{Options, cores};
 use value_spectra_suite::Plan;
-
-pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
 
 pub fn plan(running: &Running, settings: &Settings) -> Plan {
     // Tests run one to a process, so libtest's own limit becomes ours.

@@ -11,9 +11,12 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use toml::Spanned;
-use value_spectra_compare::internal::{Accepted, Conclusion, Ignore, Rules, Selector};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, Table, value};
+use value_spectra_compare::Comparison;
+use value_spectra_compare::internal::{Accepted, Criteria, Ignore, Selector, Tolerance};
 
 const FILE: &str = ".config/spectra.toml";
+const HASHES_IN_A_LINE: usize = 8;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -22,7 +25,7 @@ struct Document {
     float_tolerance: f64,
     unordered: Vec<Parsed<Selector>>,
     redact: Vec<Parsed<Pattern>>,
-    ignore: Vec<Spanned<Rule>>,
+    ignore: Vec<Spanned<IgnoreRule>>,
     accept: Vec<Spanned<Acceptance>>,
     replay: Service,
 }
@@ -59,7 +62,7 @@ impl std::str::FromStr for Behaviour {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Rule {
+struct IgnoreRule {
     function: Parsed<Pattern>,
     value: Option<Parsed<Selector>>,
     test: Option<Parsed<Pattern>>,
@@ -104,10 +107,10 @@ pub struct Settings {
     /// The file, which may not exist yet.
     pub path: PathBuf,
     text: String,
-    pub rules: Rules,
+    pub criteria: Criteria,
     pub redact: Vec<Glob>,
     pub replay: Service,
-    /// How to refer to each rule that applies, then to each acceptance.
+    /// How to refer to each ignore rule that applies, then to each acceptance.
     active: Vec<String>,
     notes: Vec<String>,
 }
@@ -137,17 +140,13 @@ impl Settings {
 
     fn parse(text: &str, today: Date) -> Result<Settings> {
         let document: Document = toml::from_str(text)?;
-        let rules = Rules {
-            ignore: vec![],
-            accepted: vec![],
-            float_tolerance: document.float_tolerance,
-            unordered: document.unordered.into_iter().map(|selector| selector.0).collect(),
-        };
+        let unordered = document.unordered.into_iter().map(|selector| selector.0).collect();
+        let tolerance = Tolerance { floats: document.float_tolerance, unordered };
         let line = |start: usize| text[..start].matches('\n').count() + 1;
         let mut settings = Settings {
             path: FILE.into(),
             text: text.to_owned(),
-            rules,
+            criteria: Criteria { tolerance, ..Criteria::default() },
             redact: document.redact.into_iter().map(|pattern| pattern.0.glob).collect(),
             replay: document.replay,
             active: vec![],
@@ -155,15 +154,15 @@ impl Settings {
         };
         for rule in document.ignore {
             let line = line(rule.span().start);
-            let Rule { function, value, test, reason, expires } = rule.into_inner();
-            let name = format!("the rule at {FILE}:{line} ({reason})");
+            let IgnoreRule { function, value, test, reason, expires } = rule.into_inner();
+            let name = format!("the ignore rule at {FILE}:{line} ({reason})");
             if let Some(date) = expires.filter(|&date| date < today) {
                 settings.notes.push(format!("{name} expired on {date}, and no longer applies"));
                 continue;
             }
             settings.active.push(name);
             let matcher = |pattern: Parsed<Pattern>| pattern.0.matcher();
-            settings.rules.ignore.push(Ignore {
+            settings.criteria.filter.ignore.push(Ignore {
                 function: matcher(function),
                 value: value.map(|selector| selector.0),
                 test: test.map(matcher),
@@ -175,7 +174,7 @@ impl Settings {
             settings
                 .active
                 .push(format!("the acceptance of {function} at {FILE}:{line} ({reason})"));
-            settings.rules.accepted.push(Accepted {
+            settings.criteria.filter.accepted.push(Accepted {
                 function,
                 behaviours: behaviour.iter().map(|hash| hash.0.0).collect(),
             });
@@ -185,23 +184,13 @@ impl Settings {
 
     /// Adds to the end of the file, so that all that the user wrote stays as it is.
     pub fn accept(&self, added: &[Accepted], reason: &str) -> Result<()> {
-        let quoted = |text: &str| toml::Value::from(text).to_string();
-        let table = |Accepted { function, behaviours }: &Accepted| {
-            let hashes: Vec<_> = behaviours.iter().map(|hash| format!("\"{hash:08x}\"")).collect();
-            let rows: Vec<_> = hashes.chunks(8).map(|row| row.join(", ")).collect();
-            let hashes = if let [row] = &rows[..] {
-                row.clone()
-            } else {
-                format!("\n  {},\n", rows.join(",\n  "))
-            };
-            format!(
-                "\n[[accept]]\nfunction = {}\nreason = {}\nbehaviour = [{hashes}]\n",
-                quoted(function),
-                quoted(reason)
-            )
-        };
-        let tables: String = added.iter().map(table).collect();
-        let tables = if self.text.is_empty() { tables.trim_start() } else { &tables };
+        let mut document = DocumentMut::new();
+        document["accept"] =
+            added.iter().map(|each| table(each, reason)).collect::<ArrayOfTables>().into();
+        let tables = format!(
+            "{}{document}",
+            if self.text.is_empty() || added.is_empty() { "" } else { "\n" }
+        );
         let tables = tables.replace('\n', if self.text.contains("\r\n") { "\r\n" } else { "\n" });
         let append = || {
             Settings::parse(&format!("{}{tables}", self.text), Date::MIN)?;
@@ -217,17 +206,31 @@ impl Settings {
         append().with_context(|| format!("cannot add to {}", self.path.display()))
     }
 
-    /// Says what each rule set aside, and points out those that have expired or matched nothing.
-    pub fn annotate(&self, conclusion: &mut Conclusion) {
-        conclusion.notes.extend(self.notes.iter().cloned());
-        for (name, &uses) in self.active.iter().zip(&conclusion.rule_uses) {
+    /// Says what each ignore rule and acceptance set aside, and points out those that have expired or matched nothing.
+    pub fn annotate(&self, comparison: &mut Comparison) {
+        comparison.notes.extend(self.notes.iter().cloned());
+        for (name, &uses) in self.active.iter().zip(&comparison.filter_uses) {
             match uses {
-                0 => conclusion.notes.push(format!("{name} matched nothing")),
-                1 => conclusion.set_aside.push(format!("{name}, in 1 test")),
-                _ => conclusion.set_aside.push(format!("{name}, in {uses} tests")),
+                0 => comparison.notes.push(format!("{name} matched nothing")),
+                1 => comparison.set_aside.push(format!("{name}, in 1 test")),
+                _ => comparison.set_aside.push(format!("{name}, in {uses} tests")),
             }
         }
     }
+}
+
+fn table(Accepted { function, behaviours }: &Accepted, reason: &str) -> Table {
+    let mut hashes = Array::from_iter(behaviours.iter().map(|hash| format!("{hash:08x}")));
+    hashes
+        .iter_mut()
+        .step_by(HASHES_IN_A_LINE)
+        .skip(1)
+        .for_each(|hash| hash.decor_mut().set_prefix("\n  "));
+    Table::from_iter([
+        ("function", value(function)),
+        ("reason", value(reason)),
+        ("behaviour", value(hashes)),
+    ])
 }
 
 #[cfg(test)]
@@ -264,7 +267,8 @@ mod tests {
                 TODAY,
             )
             .unwrap()
-            .rules
+            .criteria
+            .filter
             .ignore
             .len()
         };
@@ -282,8 +286,8 @@ mod tests {
         )
         .unwrap();
         assert_eq!(
-            (settings.rules.float_tolerance, settings.active),
-            (0.5, vec![format!("the rule at {FILE}:2 (x)")])
+            (settings.criteria.tolerance.floats, settings.active),
+            (0.5, vec![format!("the ignore rule at {FILE}:2 (x)")])
         );
     }
 }

@@ -1,10 +1,11 @@
 //! What every command that runs tests starts from.
 
 use crate::arguments::{CargoFlags, Feeding, Running};
+use crate::ending::Ending;
+use crate::output;
 use crate::plan::plan;
 use crate::progress::Terminal;
 use crate::settings::Settings;
-use crate::{Ending, output};
 use anyhow::Result;
 use std::path::Path;
 use std::sync::Arc;

@@ -1,10 +1,10 @@
 //! Checks a closure's calls against a baseline in the repository.
 
-use crate::comparer::{Comparer, Spectrum};
-use crate::rows::{Content, Filter, Mark, Row};
-use crate::rules::Rules;
-use crate::text::printable;
-use crate::{Reach, compare_by};
+use crate::comparer::Comparer;
+use crate::criteria::Criteria;
+use crate::explain::{Content, Folding, Mark, Row, printable};
+use crate::locate::{Reach, Spectrum};
+use crate::recordings::compare_by;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -204,14 +204,14 @@ fn mismatch(baseline: &Recording, recording: &Recording, spectrum: Spectrum) -> 
     else {
         return Some("the baseline holds no test".to_owned());
     };
-    let rules = Rules::default();
-    let comparer = Comparer::new(base_catalog, new_catalog, spectrum, &rules);
+    let criteria = Criteria { spectrum, ..Criteria::default() };
+    let comparer = Comparer::new(base_catalog, new_catalog, &criteria);
     if spectrum != Spectrum::Tree
-        && !comparer.case(Some(base), Some(new)).is_ok_and(|verdict| verdict.test.deviated)
+        && !comparer.test(Some(base), Some(new)).is_ok_and(|compared| compared.test.deviated)
     {
         return None;
     }
-    let rows = comparer.view([base, new], &[], &Filter { depth: Some(1), ..Filter::default() });
+    let rows = comparer.view([base, new], &[], &Folding { depth: Some(1), ..Folding::default() });
     let first =
         rows.map_or_else(|error| Some(error.to_string()), |rows| rows.iter().find_map(describe));
     first.or_else(|| (spectrum != Spectrum::Tree).then(|| "other calls are made".to_owned()))

@@ -1,12 +1,8 @@
 //! The threads that comparing starts.
 
-use crate::identity::{BASE, NEW, Side};
+use crate::side::{BASE, NEW, Side};
+use crate::thresholds::{STACK, WORTH_A_THREAD};
 use std::thread::{self, ScopedJoinHandle};
-
-/// Comparing recurses as deeply as the recorded calls did.
-const STACK: usize = 256 << 20;
-/// Work on fewer calls than this is over before a thread has started.
-const WORTH_A_THREAD: u64 = 20_000;
 
 pub(crate) fn with_deep_stack<T: Send>(action: impl FnOnce() -> T + Send) -> T {
     thread::scope(|scope| {

@@ -15,15 +15,6 @@ use syn::{Attribute, Block, Error, Expr, ImplItem, Item, Result, Signature, Stmt
 const PLACES: &str =
     "#[spectra] goes on a function, a method, an impl block, a trait or an inline module";
 
-pub(crate) fn dialect() -> Dialect {
-    Dialect {
-        runtime: quote!(::value_spectra::__private),
-        specialized: false,
-        linked: true,
-        braces: proc_macro2::Span::call_site(),
-    }
-}
-
 /// Expands the attribute. Without `record`, it checks the options and returns `item` as it is.
 pub fn expand_attribute(options: TokenStream, item: TokenStream, record: bool) -> TokenStream {
     // The compiler explains a half-typed body better than we can.
@@ -171,7 +162,7 @@ fn wrap(
     body: &mut Block,
     options: &Options,
 ) -> Arguments {
-    let dialect = Dialect { braces: body.brace_token.span.join(), ..dialect() };
+    let dialect = Dialect { braces: body.brace_token.span.join(), ..Dialect::of_attribute() };
     let mut plan = Plan::new(
         slots::of_signature(signature, &body.to_token_stream(), Stance::Certain),
         signature,
@@ -271,7 +262,7 @@ fn register(
     role: &str,
     slots: &str,
 ) -> (TokenStream, TokenStream) {
-    let runtime = dialect().runtime;
+    let runtime = Dialect::of_attribute().runtime;
     let written = plain(&signature.ident);
     let name = options.name.as_ref().map_or(written.clone(), |name| name.value());
     let line = quote_spanned!(signature.ident.span()=> ::core::line!());
@@ -365,7 +356,7 @@ mod tests {
         assert_eq!(expand(false), item.to_string());
         assert_ne!(expand(true), item.to_string());
         assert!(
-            crate::expand_derive(
+            crate::capture::expand_derive(
                 quote!(
                     struct User {
                         id: u32,

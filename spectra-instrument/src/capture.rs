@@ -20,7 +20,7 @@ pub(crate) struct View<'a> {
 
 /// Expands `#[derive(Capture)]`. Without `record`, it only checks the options.
 pub fn expand_derive(item: TokenStream, record: bool) -> TokenStream {
-    let dialect = crate::attribute::dialect();
+    let dialect = Dialect::of_attribute();
     let expanded = syn::parse2(item).and_then(|mut input: DeriveInput| {
         let misplaced = match &input.data {
             Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.attrs).collect(),

@@ -130,6 +130,11 @@ impl Plan {
 }
 
 impl Dialect {
+    pub fn of_attribute() -> Dialect {
+        let runtime = quote!(::value_spectra::__private);
+        Dialect { runtime, specialized: false, linked: true, braces: Span::call_site() }
+    }
+
     fn label(&self) -> Lifetime {
         Lifetime::new("'__spectra_body", self.braces)
     }

@@ -1,6 +1,5 @@
 //! Why a replay could not be made, and the way out.
 
-use crate::Address;
 use value_spectra_runner as runner;
 
 /// The result of a step of a replay.
@@ -37,13 +36,5 @@ impl Error {
             Error::Runner(error) => error.hint(),
             Error::Address(_) | Error::Sql(_) => None,
         }
-    }
-
-    /// A service that fails to connect often prints its URL.
-    pub(crate) fn concealing(mut self, address: &Address) -> Error {
-        if let Error::Runner(runner::Error::Service { said, .. }) = &mut self {
-            *said = address.conceal(said);
-        }
-        self
     }
 }

@@ -3,20 +3,22 @@
 //! The reruns of the base version are *controls*: two of its processes, which share the requests as
 //! the schedule does. What differs just because there are two, such as a cache, is then noise.
 
+use crate::error::Result;
 use crate::play::{Played, Player};
 use crate::rows::{RowDifference, differing_rows};
-use crate::{Keep, Remarks, Result, Schedule, Step, Version};
+use crate::schedule::{Schedule, Step, Version};
 use serde_json::Value;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use value_spectra::internal::{Case, CaseId};
 use value_spectra_compare::Difference;
-use value_spectra_compare::internal::{Comparer, Outputs, Rules, Verdict};
+use value_spectra_compare::internal::{Comparer, Criteria, Outputs, TestComparison};
 use value_spectra_runner::{self as runner, Build};
 
 /// How often a schedule that differs is played; and how often, if it has noise too.
 const ROUNDS: usize = 4;
 const NOISY_ROUNDS: usize = 6;
-/// So many differences stand for all, where a function is blamed for them.
+/// So many differences stand for all, where a function is named as their root.
 const MAX_EXPLAINED: usize = 3;
 
 /// A response that differs from the base version's.
@@ -46,15 +48,27 @@ impl Examined {
     }
 }
 
+/// Keeps the calls of a schedule, on the base version and on the new one.
+pub type Keep<'a> =
+    &'a dyn Fn(&TestComparison, [Option<&Case>; 2]) -> value_spectra_runner::Result<()>;
+
+/// What a reader should know besides the differences.
+#[derive(Default)]
+pub(crate) struct Remarks {
+    pub notes: BTreeSet<String>,
+    pub noise: BTreeSet<String>,
+    pub used_filters: BTreeSet<usize>,
+}
+
 pub(crate) struct Examiner<'a> {
     player: Player<'a>,
     builds: &'a [Build; 2],
     comparer: &'a Comparer<'a>,
-    rules: &'a Rules,
+    criteria: &'a Criteria,
     keep: Keep<'a>,
     /// The last play of the base version alone, and its requests.
     alone: Option<(Vec<Step>, Rc<Played>)>,
-    verdicts: Vec<Verdict>,
+    schedules: Vec<TestComparison>,
     remarks: Remarks,
 }
 
@@ -63,17 +77,17 @@ impl<'a> Examiner<'a> {
         player: Player<'a>,
         builds: &'a [Build; 2],
         comparer: &'a Comparer<'a>,
-        rules: &'a Rules,
+        criteria: &'a Criteria,
         keep: Keep<'a>,
     ) -> Examiner<'a> {
         Examiner {
             player,
             builds,
             comparer,
-            rules,
+            criteria,
             keep,
             alone: None,
-            verdicts: vec![],
+            schedules: vec![],
             remarks: Remarks::default(),
         }
     }
@@ -110,18 +124,18 @@ impl<'a> Examiner<'a> {
             let is_traced = !controls.is_empty() && (examined.differs() || !schedule.is_mixed());
             let cases = [if is_traced { controls } else { &new[..] }, &new]
                 .map(|plays| self.case(&schedule, plays));
-            let verdict = match is_traced {
-                true => self.comparer.explain(cases.each_ref(), explained(&examined)),
-                false => self.comparer.case(Some(&cases[0]), Some(&cases[1])),
+            let compared = match is_traced {
+                true => self.comparer.test_with_outputs(cases.each_ref(), explained(&examined)),
+                false => self.comparer.test(Some(&cases[0]), Some(&cases[1])),
             };
-            let verdict = verdict.map_err(runner::Error::from)?;
+            let compared = compared.map_err(runner::Error::from)?;
             let rounds = if remarks.noise.is_empty() { ROUNDS } else { NOISY_ROUNDS };
-            if !(examined.differs() || verdict.test.deviated) || new.len() >= rounds {
-                (self.keep)(&verdict, cases.each_ref().map(Some))?;
-                self.verdicts.push(verdict);
+            if !(examined.differs() || compared.test.deviated) || new.len() >= rounds {
+                (self.keep)(&compared, cases.each_ref().map(Some))?;
+                self.schedules.push(compared);
                 self.remarks.notes.extend(remarks.notes);
                 self.remarks.noise.extend(remarks.noise);
-                self.remarks.used_rules.extend(remarks.used_rules);
+                self.remarks.used_filters.extend(remarks.used_filters);
                 return Ok(examined);
             }
             base.push(Rc::new(self.player.play(&schedule.steps, [&self.builds[0]; 2])?));
@@ -139,7 +153,7 @@ impl<'a> Examiner<'a> {
 
     fn contrast(&self, schedule: &Schedule, plays: [&[Rc<Played>]; 2]) -> (Examined, Remarks) {
         let mut outputs =
-            Outputs::new(self.rules, &self.builds[1].tests[0].id.target, &schedule.id);
+            Outputs::new(self.criteria, &self.builds[1].tests[0].id.target, &schedule.id);
         let mut responses = Vec::new();
         for (at, &step) in schedule.steps.iter().enumerate() {
             // The status comes first, since it says the most.
@@ -159,14 +173,14 @@ impl<'a> Examiner<'a> {
         let remarks = Remarks {
             notes: notes.into_iter().collect(),
             noise: outputs.noise,
-            used_rules: outputs.used_rules,
+            used_filters: outputs.used_filters,
         };
         (Examined { schedule: schedule.clone(), responses, rows }, remarks)
     }
 
-    /// The verdict on the calls of each schedule that was examined.
-    pub fn finish(self) -> (Vec<Verdict>, Remarks) {
-        (self.verdicts, self.remarks)
+    /// The comparison of the calls of each schedule that was examined.
+    pub fn finish(self) -> (Vec<TestComparison>, Remarks) {
+        (self.schedules, self.remarks)
     }
 }
 

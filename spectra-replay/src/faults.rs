@@ -1,8 +1,10 @@
 //! Sorts differences into faults, and finds a short schedule for each.
 
+use crate::error::Result;
 use crate::examine::{Examined, Examiner, ResponseDifference};
-use crate::schedule::has;
-use crate::{Request, Result, RowDifference, Schedule, Step, Version};
+use crate::requests::Request;
+use crate::rows::RowDifference;
+use crate::schedule::{Schedule, Step, Version, has};
 use value_spectra_compare::Difference;
 use value_spectra_runner::shrink;
 

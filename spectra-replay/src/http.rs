@@ -1,6 +1,6 @@
 //! Sends a request to a port on loopback, and nowhere else.
 
-use crate::Request;
+use crate::requests::Request;
 use serde_json::{Map, Value, json};
 use std::time::Duration;
 use ureq::{Agent, http};

@@ -1,8 +1,10 @@
 //! Plays one schedule once, from the data that was copied.
 
+use crate::database::{Branch, Changes};
+use crate::error::Result;
 use crate::http::Client;
-use crate::schedule::has;
-use crate::{Branch, Changes, Request, Result, Step, Version};
+use crate::requests::Request;
+use crate::schedule::{Step, Version, has};
 use serde_json::Value;
 use value_spectra::internal::Run;
 use value_spectra_runner::{Build, Service, Start};

@@ -1,6 +1,6 @@
 //! The three-way diff of rows: original, base and new.
 
-use crate::changes::{Change, Changes, TableChanges, picked};
+use crate::database::{Change, Changes, TableChanges, picked};
 use serde_json::{Map, Value};
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use value_spectra_compare::Difference;

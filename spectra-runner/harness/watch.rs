@@ -45,7 +45,7 @@ macro_rules! watched {
         pub unsafe extern "C" fn $name($($argument: $type),*) -> $result {
             $(note($site, $what);)*
             let original = dlsym(NEXT_LIBRARY, concat!(stringify!($name), "\0").as_ptr().cast());
-            std::mem::transmute::<_, unsafe extern "C" fn($($type),*) -> $result>(original)($($argument),*)
+            std::mem::transmute::<*mut c_void, unsafe extern "C" fn($($type),*) -> $result>(original)($($argument),*)
         }
     )*};
 }

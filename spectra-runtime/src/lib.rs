@@ -28,6 +28,8 @@ mod linked;
 #[allow(missing_docs, reason = "only generated code uses what is public here")]
 mod recorder;
 #[cfg(feature = "store")]
+mod source;
+#[cfg(feature = "store")]
 mod store;
 
 #[cfg(feature = "record")]
@@ -75,13 +77,16 @@ pub mod internal {
     pub use crate::recorder::hash::{digest, mix};
     pub use crate::recorder::site::Mode;
     pub use crate::recorder::wire::variable;
-    pub use crate::store::archive::{Archive, ArchiveWriter};
-    pub use crate::store::case::{Capture, Case, CaseId, Journal, Outcome, Run};
+    pub use crate::source::RECORDER_SOURCE;
+    pub use crate::store::case::{Case, CaseId, Outcome, Run};
     pub use crate::store::catalog::{Catalog, Constant, Function};
     pub use crate::store::error::Malformed;
-    pub use crate::store::source::RECORDER_SOURCE;
-    pub use crate::store::tree::{Call, CallId, Ending, Site, State, Tree};
-    pub use crate::store::value::{Node, Shape, Value, ValueRef};
-    pub use crate::store::watch::Watch;
-    pub use crate::store::windows::{Span, Window};
+    pub use crate::store::file::{Archive, ArchiveWriter};
+    pub use crate::store::journal::call::{Call, CallId, Ending, Site, State};
+    pub use crate::store::journal::node::{Node, Shape};
+    pub use crate::store::journal::streams::{Capture, Journal};
+    pub use crate::store::journal::tree::Tree;
+    pub use crate::store::journal::value::{Value, ValueRef};
+    pub use crate::store::journal::watch::Watch;
+    pub use crate::store::journal::windows::{Span, Window};
 }

@@ -1,12 +1,13 @@
 //! Recording from inside a program, with the functions that `#[spectra]` marked.
 
-use crate::Recording;
+use crate::recorder::attach::{attach, current};
 use crate::recorder::budget::Budget;
 use crate::recorder::sink::Session;
 use crate::recorder::site;
-use crate::store::case::{Capture, Case, CaseId, Journal, Outcome, Run};
+use crate::store::case::{Case, CaseId, Outcome, Run};
 use crate::store::catalog::{Catalog, Function};
-use crate::store::streams::Stream;
+use crate::store::journal::streams::{Capture, Journal, Stream};
+use crate::store::recording::Recording;
 
 /// Runs `action`, and records every call of a `#[spectra]` function that it makes.
 ///
@@ -27,16 +28,16 @@ pub fn record_exhaustive<T>(action: impl FnOnce() -> T) -> (T, Recording) {
 ///
 /// Its calls are kept if it ends before the recording does.
 pub fn propagate<T>(action: impl FnOnce() -> T) -> impl FnOnce() -> T {
-    let session = Session::current();
+    let session = current();
     move || {
-        let _attached = session.as_ref().map(Session::attach);
+        let _attached = session.as_ref().map(attach);
         action()
     }
 }
 
 fn record_within<T>(budget: Budget, action: impl FnOnce() -> T) -> (T, Recording) {
     let session = Session::new(budget);
-    let attached = session.attach();
+    let attached = attach(&session);
     let result = action();
     drop(attached);
     let mut journal = Journal::default();

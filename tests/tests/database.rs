@@ -4,7 +4,7 @@ use postgres::{Client, NoTls};
 use serde_json::{Value, json};
 use spectra_tests::Server;
 use std::collections::BTreeMap;
-use value_spectra_compare::internal::{Outputs, Rules};
+use value_spectra_compare::internal::{Criteria, Outputs};
 use value_spectra_replay::{Branch, Changes, RowDifference, Source, differing_rows};
 
 const SHOP: &str = include_str!("../fixtures/shop.sql");
@@ -73,7 +73,7 @@ fn play(branch: &mut Branch, startup: &str, statements: &[impl AsRef<str>]) -> (
 }
 
 fn diff(base: &[&Changes], new: &[&Changes]) -> (Vec<RowDifference>, Vec<String>) {
-    differing_rows([base, new], &mut Outputs::new(&Rules::default(), "app", "new"))
+    differing_rows([base, new], &mut Outputs::new(&Criteria::default(), "app", "new"))
 }
 
 /// The table, the original, and each side's row and request.

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use postgres::{Client, NoTls};
 use spectra_tests::Server;
 use std::time::Instant;
-use value_spectra_compare::internal::{Outputs, Rules};
+use value_spectra_compare::internal::{Criteria, Outputs};
 use value_spectra_replay::{Branch, Source, differing_rows};
 
 const REPEATS: usize = 9;
@@ -40,9 +40,12 @@ pub fn run_all() -> Result<()> {
             branch.begin(0)?;
             Client::connect(&branch.url(), NoTls)?.batch_execute(WRITES)?;
             let found = timed(&mut times[2], || {
-                let (changes, rules) = (branch.changes()?, Rules::default());
-                Ok(differing_rows([&[&untouched], &[&changes]], &mut Outputs::new(&rules, "", ""))
-                    .0)
+                let (changes, criteria) = (branch.changes()?, Criteria::default());
+                Ok(differing_rows(
+                    [&[&untouched], &[&changes]],
+                    &mut Outputs::new(&criteria, "", ""),
+                )
+                .0)
             })?;
             timed(&mut times[1], || Ok(branch.reset()?))?;
             let versions: i64 = timed(&mut times[3], || Ok(given.query_one(FULL, &[])?.get(0)))?;

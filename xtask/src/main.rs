@@ -9,6 +9,7 @@ mod mutants;
 mod orders;
 mod published;
 mod releases;
+mod rules;
 mod slips;
 mod suites;
 mod table;
@@ -51,7 +52,7 @@ struct Evaluate {
 enum Part {
     /// The paper's experiment: how often each spectrum exposes a mutant, and locates it
     Exposure,
-    /// Mutants on top of refactored releases
+    /// Mutants on top of refactored releases, and what each rule of the comparer decides
     Releases,
     /// One call's time and size, beside tracing and uftrace, which must be installed
     Calls,

@@ -2,6 +2,7 @@
 
 use crate::mutants;
 use crate::published::{Published, cargo, succeed};
+use crate::rules::Decided;
 use crate::{Evaluate, table};
 use anyhow::{Context, Result};
 use spectra_tests::{Repo, run};
@@ -18,7 +19,7 @@ const PAIRS: [(&str, &str, &str, &str); 6] = [
 
 pub fn run_all(options: &Evaluate) -> Result<()> {
     table::heading("Mutants on refactored releases", &["Releases", "Mutants", "First", "In three"]);
-    let (mut all, mut misses) = (Vec::new(), Vec::new());
+    let (mut all, mut misses, mut decided) = (Vec::new(), Vec::new(), Decided::default());
     for (name, old, new, probe) in PAIRS.into_iter().filter(|pair| options.includes(pair.0)) {
         let repo = Repo::empty();
         Published::new(name, old).lay(&repo, Some(probe))?;
@@ -31,15 +32,16 @@ pub fn run_all(options: &Evaluate) -> Result<()> {
                 printed(&repo).filter(|output| *output != expected)?;
                 let report = repo.diff(&["--test=probe"]).json();
                 misses.extend((mutant.rank(&report) != Some(0)).then(|| mutant.miss(&report)));
-                Some(mutant.rank(&report))
+                Some(decided.add(name, &repo, mutant).map(|()| mutant.rank(&report)))
             })
         });
-        let mut ranks: Vec<_> = ranks.take(options.mutants).collect();
+        let mut ranks: Vec<_> = ranks.take(options.mutants).collect::<Result<_>>()?;
         summarise(format!("{name} {old} to {new}"), &ranks);
         all.append(&mut ranks);
     }
     summarise("all".to_owned(), &all);
     println!("\n{}", misses.join("\n"));
+    decided.print();
     Ok(())
 }
 

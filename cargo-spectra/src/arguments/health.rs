@@ -1,6 +1,6 @@
 //! The subcommands that look at the health of a suite.
 
-use super::{FailOn, PlainFormat, Running};
+use super::shared::{FailOn, PlainFormat, Running};
 use crate::pattern::Pattern;
 use clap::{Args, ValueEnum};
 use std::num::NonZeroUsize;

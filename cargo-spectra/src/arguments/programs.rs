@@ -1,7 +1,7 @@
 //! The flags that run a program or a service in place of the tests.
 
 use super::cargo::CargoFlags;
-use super::{FailOn, PlainFormat, duration};
+use super::shared::{FailOn, PlainFormat, duration};
 use clap::Args;
 use std::path::PathBuf;
 use std::time::Duration;

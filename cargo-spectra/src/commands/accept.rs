@@ -1,13 +1,13 @@
 //! `accept`.
 
 use crate::arguments::Accept;
+use crate::ending::{Ending, Refusal, require};
 use crate::progress::Terminal;
 use crate::settings::Settings;
-use crate::{Ending, Refusal};
 use anyhow::Result;
 use value_spectra_compare::internal::Accepted;
 use value_spectra_runner::{Home, Progress};
-use value_spectra_suite::Blamed;
+use value_spectra_suite::KeptRoot;
 
 pub fn run(arguments: &Accept, terminal: &Terminal) -> Result<Ending> {
     anyhow::ensure!(
@@ -15,9 +15,9 @@ pub fn run(arguments: &Accept, terminal: &Terminal) -> Result<Ending> {
         "`--reason` must say why the change is intended"
     );
     let home = Home::find(arguments.manifest_path.as_deref())?;
-    let (last, settings) = (super::last(&home)?, Settings::find(&home.workspace)?);
+    let (last, settings) = (crate::judge::last(&home)?, Settings::find(&home.workspace)?);
     let findings: Vec<_> = last.roots.iter().filter(|root| root.is_finding).collect();
-    super::require(!findings.is_empty(), || Refusal {
+    require(!findings.is_empty(), || Refusal {
         cause: "the last comparison found no root to accept".to_owned(),
         hint: "a newly failing test cannot be accepted; change the test",
     })?;
@@ -33,10 +33,8 @@ pub fn run(arguments: &Accept, terminal: &Terminal) -> Result<Ending> {
     }
     let mut added = Vec::new();
     for root in chosen {
-        let covers = |known: &Accepted| {
-            known.function == root.function && root.behaviours.is_subset(&known.behaviours)
-        };
-        if settings.rules.accepted.iter().chain(&added).any(covers) {
+        let covers = |known: &Accepted| known.covers(&root.function, &root.behaviours);
+        if settings.criteria.filter.accepted.iter().chain(&added).any(covers) {
             terminal.status("Fresh", &format!("{} is accepted already", root.function));
         } else {
             added.push(Accepted {
@@ -54,7 +52,11 @@ pub fn run(arguments: &Accept, terminal: &Terminal) -> Result<Ending> {
     Ok(Ending::Quiet)
 }
 
-fn only<'r>(matching: &[&'r Blamed], all: &[&Blamed], said: &str) -> Result<&'r Blamed, Refusal> {
+fn only<'r>(
+    matching: &[&'r KeptRoot],
+    all: &[&KeptRoot],
+    said: &str,
+) -> Result<&'r KeptRoot, Refusal> {
     let [root] = matching else {
         let names: String = all.iter().map(|root| format!("\n  {}", root.function)).collect();
         return Err(Refusal {

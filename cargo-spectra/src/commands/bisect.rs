@@ -1,14 +1,14 @@
 //! `bisect`.
 
-use crate::Ending;
 use crate::arguments::{Bisect, PlainFormat};
+use crate::ending::Ending;
 use crate::judge::require_comparison;
 use crate::progress::Terminal;
 use crate::workspace::Workspace;
 use anyhow::Result;
-use value_spectra_compare::{Root, Spectrum};
+use value_spectra_compare::Root;
 use value_spectra_report::{Report, bisect as report};
-use value_spectra_suite::{self as suite, Criteria, Keeper};
+use value_spectra_suite::{self as suite, Keeper};
 
 pub fn run(arguments: &Bisect, terminal: &Terminal) -> Result<Ending> {
     let workspace = Workspace::open(&arguments.running, arguments.output.as_deref(), terminal)?;
@@ -21,7 +21,7 @@ pub fn run(arguments: &Bisect, terminal: &Terminal) -> Result<Ending> {
         project,
         ends: [&project.revision(&arguments.good)?, &project.revision(&arguments.bad)?],
         plan,
-        criteria: &Criteria { spectrum: Spectrum::Tree, rules: settings.rules.clone() },
+        criteria: &settings.criteria,
         flakes: &workspace.flakes()?,
         counts: &|root| root.reach >= fail_on && is_chosen(root),
         tests_count: function.is_none(),
@@ -29,13 +29,13 @@ pub fn run(arguments: &Bisect, terminal: &Terminal) -> Result<Ending> {
     };
     let mut found = search.run()?;
     if found.commit.is_none() {
-        require_comparison(&found.conclusion, &plan.options)?;
+        require_comparison(&found.comparison, &plan.options)?;
     }
-    found.conclusion.roots.sort_by_key(|root| !is_chosen(root));
-    let comparison = Report { conclusion: &found.conclusion, fail_on, verbose: arguments.verbose };
+    found.comparison.roots.sort_by_key(|root| !is_chosen(root));
+    let shown = Report { comparison: &found.comparison, fail_on, verbose: arguments.verbose };
     let text = match arguments.format {
-        PlainFormat::Human => report::human(&found, &comparison),
-        PlainFormat::Json => report::json(&found, &comparison),
+        PlainFormat::Human => report::human(&found, &shown),
+        PlainFormat::Json => report::json(&found, &shown),
     };
     workspace.report(&text, found.commit.is_some())
 }

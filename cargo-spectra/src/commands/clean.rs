@@ -1,7 +1,7 @@
 //! `clean`.
 
-use crate::Ending;
 use crate::arguments::Clean;
+use crate::ending::Ending;
 use crate::progress::Terminal;
 use anyhow::{Context, Result};
 use std::path::Path;

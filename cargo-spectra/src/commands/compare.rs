@@ -1,15 +1,14 @@
 //! `compare`.
 
-use crate::Ending;
 use crate::arguments::Compare;
+use crate::ending::Ending;
 use crate::judge::Judge;
-use crate::plan::cores;
 use crate::progress::Terminal;
 use crate::settings::Settings;
 use anyhow::{Context, Result};
 use std::path::Path;
 use value_spectra::internal::Archive;
-use value_spectra_runner::{Home, Options};
+use value_spectra_runner::{Home, Options, cores};
 use value_spectra_suite::compare_stored;
 
 pub fn run(arguments: &Compare, terminal: &Terminal) -> Result<Ending> {
@@ -17,9 +16,9 @@ pub fn run(arguments: &Compare, terminal: &Terminal) -> Result<Ending> {
     let settings = Settings::find(&home.workspace)?;
     let judge = Judge::new(&arguments.judging, &home, &settings, terminal)?;
     let (base, new) = (parts(&arguments.old)?, parts(&arguments.new)?);
-    let conclusion =
+    let comparison =
         compare_stored([&base, &new], &judge.criteria(), cores(), terminal, judge.keeper()?)?;
-    judge.conclude(conclusion, &Options::default(), false)
+    judge.finish(comparison, &Options::default(), false)
 }
 
 /// The recording at `path`, or those in the folder at `path`.

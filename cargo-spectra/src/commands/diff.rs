@@ -1,7 +1,7 @@
 //! `diff`.
 
-use crate::Ending;
 use crate::arguments::{Diff, Version};
+use crate::ending::Ending;
 use crate::judge::Judge;
 use crate::progress::Terminal;
 use crate::workspace::Workspace;
@@ -32,14 +32,10 @@ pub fn run(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
         selection: if arguments.affected { Selection::Affected } else { Selection::All },
         flakes: &flakes,
     };
-    let conclusion = diff.run(judge.keeper()?)?;
-    conclusion.tests.iter().filter(|test| test.flaky).for_each(|test| flakes.flaked(&test.id));
+    let comparison = diff.run(judge.keeper()?)?;
+    comparison.tests.iter().filter(|test| test.flaky).for_each(|test| flakes.flaked(&test.id));
     flakes.save()?;
-    judge.conclude(
-        conclusion,
-        &plan.options,
-        arguments.affected || plan.options.partition.is_some(),
-    )
+    judge.finish(comparison, &plan.options, arguments.affected || plan.options.partition.is_some())
 }
 
 /// Reads `A..B` and `A...B` as `git diff` does.

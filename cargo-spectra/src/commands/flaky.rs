@@ -1,8 +1,7 @@
 //! `flaky`.
 
-use super::{no_tests, require};
-use crate::Ending;
 use crate::arguments::{Flaky, PlainFormat};
+use crate::ending::{Ending, no_tests, require};
 use crate::progress::Terminal;
 use crate::workspace::Workspace;
 use anyhow::Result;

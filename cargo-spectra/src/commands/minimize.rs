@@ -1,8 +1,7 @@
 //! `minimize`.
 
-use super::{no_tests, nothing_recorded, require};
-use crate::Ending;
 use crate::arguments::{Minimize, PlainFormat};
+use crate::ending::{Ending, no_tests, nothing_recorded, require};
 use crate::progress::Terminal;
 use crate::workspace::Workspace;
 use anyhow::Result;

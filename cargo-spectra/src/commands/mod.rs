@@ -13,12 +13,11 @@ mod replay;
 mod show;
 
 use crate::arguments::{Arguments, Command};
+use crate::ending::Ending;
+use crate::output;
 use crate::progress::Terminal;
-use crate::{Ending, Refusal, output};
 use anyhow::Result;
 use clap::CommandFactory;
-use value_spectra_runner::{Home, Options};
-use value_spectra_suite::Last;
 
 pub fn run(command: &Command, terminal: &Terminal) -> Result<Ending> {
     match command {
@@ -44,33 +43,4 @@ pub fn run(command: &Command, terminal: &Terminal) -> Result<Ending> {
             output::write(&String::from_utf8_lossy(&script), None).map(|()| Ending::Quiet)
         }
     }
-}
-
-fn last(home: &Home) -> Result<Last> {
-    let missing = || Refusal {
-        cause: "nothing has been compared here yet".to_owned(),
-        hint: "run `cargo spectra diff` first",
-    };
-    Ok(Last::open(&home.memory()?)?.ok_or_else(missing)?)
-}
-
-pub fn require(holds: bool, refusal: impl FnOnce() -> Refusal) -> Result<(), Refusal> {
-    if holds { Ok(()) } else { Err(refusal()) }
-}
-
-pub fn no_tests(version: &str) -> Refusal {
-    Refusal {
-        cause: format!("no tests to run in {version}"),
-        hint: "check the filters after `--`; `--workspace` selects every package, and `--doc` the doctests",
-    }
-}
-
-pub fn nothing_recorded(options: &Options) -> Refusal {
-    let hint = match options.annotated_only {
-        true => {
-            "no test calls a function that has #[spectra]; add the attribute, or leave out `--annotated`"
-        }
-        false => "the selected tests call no function of this workspace; select others",
-    };
-    Refusal { cause: "nothing was recorded".to_owned(), hint }
 }

@@ -1,10 +1,9 @@
 //! `order`.
 
-use super::{no_tests, require};
 use crate::arguments::{AlgorithmName, Order, PlainFormat, Subject};
+use crate::ending::{Ending, Refusal, no_tests, require};
 use crate::progress::Terminal;
 use crate::workspace::Workspace;
-use crate::{Ending, Refusal};
 use anyhow::Result;
 use value_spectra_report::order as report;
 use value_spectra_runner::{Build, Slot, Test};

@@ -1,11 +1,11 @@
 //! `record`.
 
-use super::{no_tests, nothing_recorded, require};
 use crate::arguments::{PlainFormat, Record};
 
+use crate::ending::{Ending, no_tests, nothing_recorded, require};
+use crate::output;
 use crate::progress::Terminal;
 use crate::workspace::Workspace;
-use crate::{Ending, output};
 use anyhow::Result;
 use value_spectra::internal::ArchiveWriter;
 use value_spectra_compare::internal::Totals;

@@ -1,8 +1,8 @@
 //! `replay`.
 
 use super::diff::revisions;
-use crate::Ending;
 use crate::arguments::{PlainFormat, Replay, Running};
+use crate::ending::Ending;
 use crate::progress::Terminal;
 use crate::workspace::Workspace;
 use anyhow::Result;
@@ -45,18 +45,18 @@ pub fn run(arguments: &Replay, terminal: &Terminal) -> Result<Ending> {
         requests: &requests,
         schedules: Schedule::all(requests.len(), arguments.random, arguments.seed),
         shorten: arguments.shorten,
-        rules: &settings.rules,
-        keep: &|verdict, cases| keeper.add(verdict, cases),
+        criteria: &settings.criteria,
+        keep: &|compared, cases| keeper.add(compared, cases),
         progress: terminal,
     };
     let mut found = replay.run(Source::open(address)?)?;
-    keeper.finish(builds.each_ref().map(|build| &build.catalog), &found.conclusion)?;
-    settings.annotate(&mut found.conclusion);
+    keeper.finish(builds.each_ref().map(|build| &build.catalog), &found.comparison)?;
+    settings.annotate(&mut found.comparison);
 
-    let comparison = Report { conclusion: &found.conclusion, fail_on, verbose: arguments.verbose };
+    let shown = Report { comparison: &found.comparison, fail_on, verbose: arguments.verbose };
     let text = match arguments.format {
-        PlainFormat::Human => report::human(&found, &requests, &comparison),
-        PlainFormat::Json => report::json(&found, &comparison),
+        PlainFormat::Human => report::human(&found, &requests, &shown),
+        PlainFormat::Json => report::json(&found, &shown),
     };
-    workspace.report(&text, !found.faults.is_empty() || comparison.roots().next().is_some())
+    workspace.report(&text, !found.faults.is_empty() || shown.roots().next().is_some())
 }

@@ -1,13 +1,14 @@
 //! `show`.
 
 use crate::arguments::{Show, SpectrumName};
+use crate::ending::{Ending, Refusal, require};
+use crate::output;
 use crate::settings::Settings;
-use crate::{Ending, Refusal, output};
 use anyhow::Result;
 use std::path::Path;
 use value_spectra::internal::{Archive, Case, CaseId, Catalog};
 use value_spectra::{Execution, Recording};
-use value_spectra_compare::internal::{Filter, Row, rows_of};
+use value_spectra_compare::internal::{Folding, Row, rows_of};
 use value_spectra_report as report;
 use value_spectra_runner::Home;
 
@@ -26,18 +27,18 @@ pub fn run(arguments: &Show) -> Result<Ending> {
     output::write(&text, None).map(|()| Ending::Quiet)
 }
 
-fn filter(arguments: &Show) -> Filter {
-    Filter {
+fn folding(arguments: &Show) -> Folding {
+    Folding {
         function: arguments.function.as_ref().map(|pattern| pattern.matcher()),
         depth: arguments.depth.map(usize::from),
         all: arguments.all,
-        width: if arguments.verbose { WHOLE } else { Filter::default().width },
+        width: if arguments.verbose { WHOLE } else { Folding::default().width },
     }
 }
 
 fn comparison(arguments: &Show) -> Result<String> {
     let home = Home::find(arguments.manifest_path.as_deref())?;
-    let (last, settings) = (super::last(&home)?, Settings::find(&home.workspace)?);
+    let (last, settings) = (crate::judge::last(&home)?, Settings::find(&home.workspace)?);
     let first = last.roots.first().map(|root| &root.tests[0]).or_else(|| {
         let kept = last.archives[1].ids().next()?;
         last.tests.iter().find(|test| test.1 == *kept).map(|test| &test.0)
@@ -53,7 +54,7 @@ fn comparison(arguments: &Show) -> Result<String> {
     let roots: Vec<_> = marked.map(|root| root.function.as_str()).collect();
     let [base, new] = &last.archives;
     if arguments.spectrum == SpectrumName::Tree
-        && let Some(rows) = last.view(test, &roots, &settings.rules, &filter(arguments))?
+        && let Some(rows) = last.view(test, &roots, &settings.criteria, &folding(arguments))?
     {
         return trees(
             arguments,
@@ -122,8 +123,8 @@ fn single(arguments: &Show, label: &str, catalog: &Catalog, case: Case) -> Resul
     } else {
         format!("{label}, on {}", catalog.label)
     };
-    let filter = filter(arguments);
-    let rows = rows_of(catalog, &case, &filter)?;
+    let folding = folding(arguments);
+    let rows = rows_of(catalog, &case, &folding)?;
     let recording = Recording::of_case(catalog.clone(), case);
     let executions: Vec<(Execution, Option<u64>)> = match arguments.spectrum {
         SpectrumName::Tree => return trees(arguments, &title, &rows),
@@ -140,14 +141,14 @@ fn single(arguments: &Show, label: &str, catalog: &Catalog, case: Case) -> Resul
         }
     };
     let is_chosen = |execution: &Execution| {
-        filter.function.as_ref().is_none_or(|pattern| pattern.is_match(execution.function()))
+        folding.function.as_ref().is_none_or(|pattern| pattern.is_match(execution.function()))
     };
     let chosen = executions.iter().filter(|each| is_chosen(&each.0));
     Ok(report::spectrum(&title, chosen.map(|(execution, count)| (execution.to_string(), *count))))
 }
 
 fn trees(arguments: &Show, title: &str, rows: &[Row]) -> Result<String> {
-    super::require(arguments.function.is_none() || !rows.is_empty(), || Refusal {
+    require(arguments.function.is_none() || !rows.is_empty(), || Refusal {
         cause: "this test has no recorded call of that function".to_owned(),
         hint: "`--function` takes a path or its last segments, in which `*` stands for any text",
     })?;

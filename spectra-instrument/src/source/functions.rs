@@ -1,9 +1,11 @@
 //! Wraps one function or closure in source text.
 
 use super::edits::Edits;
+use super::globals;
 use super::macros::METAVARIABLE;
-use super::walker::Walker;
-use super::{Kind, Level, Unit, fingerprint, globals};
+use super::rewriter::Rewriter;
+use super::syntax::fingerprint;
+use super::unit::{Kind, Level, Unit};
 use crate::exits::{HiddenExits, has_own_exits};
 use crate::reborrow::SelfMoves;
 use crate::slots::{self, Mode, Slot, Stance};
@@ -57,7 +59,7 @@ impl Function<'_> {
     }
 }
 
-impl Walker<'_> {
+impl Rewriter<'_> {
     /// Returns the index of the function's unit, if its closures are to be recorded too.
     pub fn wrap_function(&mut self, function: &Function<'_>) -> Option<usize> {
         let Function { signature, .. } = function;
@@ -252,7 +254,7 @@ impl Walker<'_> {
     }
 
     fn apply(&mut self, function: &Function<'_>, plan: &Plan) {
-        let Walker { edits, dialect, scope, .. } = self;
+        let Rewriter { edits, dialect, scope, .. } = self;
         let runtime = &dialect.runtime;
         let is_debug = scope.implements.as_deref() == Some("Debug");
         let guard = is_debug.then(
@@ -273,7 +275,7 @@ impl Walker<'_> {
     }
 
     pub fn wrap_closure(&mut self, closure: &ExprClosure, unit: &Unit) {
-        let Walker { edits, dialect, .. } = self;
+        let Rewriter { edits, dialect, .. } = self;
         let slots: Vec<_> = closure.inputs.iter().flat_map(slots::of_pattern).collect();
         let site = format!("{}{}", role(unit, false), unit.key);
         edits.wrap(closure.body.span().byte_range(), |body| dialect.closure(&site, &slots, body));

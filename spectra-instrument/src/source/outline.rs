@@ -1,7 +1,8 @@
 //! What other files need to know of a file: its modules, globals, macros and types.
 
 use super::scope::Scope;
-use super::{fingerprint, globals, macros, with_syntax};
+use super::syntax::{fingerprint, with_syntax};
+use super::{globals, macros};
 use crate::exits;
 use crate::tokens::{self, last_name, metas, plain};
 use proc_macro2::TokenTree;

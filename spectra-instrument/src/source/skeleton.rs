@@ -1,7 +1,7 @@
 //! A file without its functions' bodies: all that can change behaviour with no call to show it.
 
 use super::scope::Scope;
-use super::{fingerprint, with_syntax};
+use super::syntax::{fingerprint, with_syntax};
 use crate::tokens::{has_attribute, plain};
 use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};

@@ -1,6 +1,6 @@
 //! A database's URL, and the password that must not get out of it.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use percent_encoding::percent_decode_str;
 use postgres::{Client, Config, NoTls};
 use serde_json::Value;
@@ -118,6 +118,14 @@ impl Address {
 
     pub(crate) fn conceal(&self, text: &str) -> String {
         self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
+    }
+
+    /// A service that fails to connect often prints its URL.
+    pub(crate) fn concealing(&self, mut error: Error) -> Error {
+        if let Error::Runner(value_spectra_runner::Error::Service { said, .. }) = &mut error {
+            *said = self.conceal(said);
+        }
+        error
     }
 
     pub(crate) fn conceal_in(&self, value: &mut Value) {

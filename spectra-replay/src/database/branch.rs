@@ -1,9 +1,11 @@
 //! A private copy that can be set back, and that says what was written to it.
 
+use super::address::Address;
+use super::changes::{Changes, TableChanges, Write};
+use super::source::Source;
+use super::tables::Table;
 use super::writes::{self, Marks};
-use super::{Source, Table};
-use crate::changes::{Changes, TableChanges, Write};
-use crate::{Address, Result};
+use crate::error::Result;
 use postgres::Client;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;

@@ -2,11 +2,13 @@
 
 mod address;
 mod branch;
+mod changes;
 mod source;
 mod tables;
 mod writes;
 
 pub use address::Address;
 pub use branch::Branch;
+pub use changes::Changes;
+pub(crate) use changes::{Change, TableChanges, picked};
 pub use source::Source;
-pub(crate) use tables::Table;

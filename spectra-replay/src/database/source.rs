@@ -1,6 +1,7 @@
 //! The given database, and the databases that we create beside it.
 
-use crate::{Address, Error, Result};
+use super::address::Address;
+use crate::error::{Error, Result};
 use postgres::Client;
 use std::process::Command;
 use value_spectra_runner::pipe;

@@ -1,6 +1,6 @@
 //! What the catalog says of the tables in a copy.
 
-use crate::Result;
+use crate::error::Result;
 use postgres::Client;
 use serde::Deserialize;
 

@@ -1,8 +1,8 @@
 //! Reads what was written to a copy: from its log, or by comparing a table that was altered.
 
-use super::Table;
-use crate::Result;
-use crate::changes::Write;
+use super::changes::{Write, parse, picked};
+use super::tables::Table;
+use crate::error::Result;
 use postgres::Client;
 use postgres::fallible_iterator::FallibleIterator;
 use std::collections::HashMap;
@@ -100,7 +100,7 @@ pub(super) fn scanned(
         }));
     }
     if let Some(before) = before.filter(|_| unmatched.values().any(|&count| count > 0)) {
-        let shared = |row: &str| crate::changes::picked(&crate::changes::parse(row), &columns);
+        let shared = |row: &str| picked(&parse(row), &columns);
         let deleted = logged.iter().filter(|write| write.new.is_none());
         let deleters: HashMap<_, _> = deleted
             .filter_map(|write| Some((shared(write.old.as_deref()?), write.request?)))

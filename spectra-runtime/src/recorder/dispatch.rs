@@ -3,45 +3,9 @@
 //! On stable Rust, method resolution on [`Probe`] chooses, so a generic `T` shows only what its
 //! bounds promise. With `cfg(spectra_nightly)`, every type is a [`Part`], by specialization.
 
-use super::encoder::Encoder;
+use super::encoder::{Capture, Encoder, Part};
 use super::wire::value;
 use std::fmt::Debug;
-
-/// A type with a structured view. Implemented by the derive only.
-pub trait Capture {
-    fn capture<'v>(&'v self, encoder: &mut Encoder<'v>);
-
-    fn capture_slice<'v>(items: &'v [Self], encoder: &mut Encoder<'v>)
-    where
-        Self: Sized,
-    {
-        encoder.list(items);
-    }
-}
-
-/// What a container needs of its contents.
-pub trait Part {
-    fn part<'v>(&'v self, encoder: &mut Encoder<'v>);
-
-    fn parts<'v>(items: &'v [Self], encoder: &mut Encoder<'v>)
-    where
-        Self: Sized;
-}
-
-impl<T: Capture + ?Sized> Part for T {
-    #[inline(always)]
-    fn part<'v>(&'v self, encoder: &mut Encoder<'v>) {
-        self.capture(encoder);
-    }
-
-    #[inline(always)]
-    fn parts<'v>(items: &'v [Self], encoder: &mut Encoder<'v>)
-    where
-        Self: Sized,
-    {
-        T::capture_slice(items, encoder);
-    }
-}
 
 /// The values of a call's slots.
 pub type Slots<'v> = [&'v dyn Part];
@@ -131,3 +95,4 @@ macro_rules! __spectra_part {
         }
     };
 }
+pub use __spectra_part as part;

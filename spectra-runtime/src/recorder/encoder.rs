@@ -1,7 +1,7 @@
 //! Writes values in canonical form, without deep recursion on the test's stack.
 
 use super::buffer::{Buffer, allocate, release};
-use super::dispatch::Part;
+use super::hint::aside;
 use super::names::Names;
 use super::table::Table;
 use super::wire::{WORTH_SHARING, value};
@@ -15,6 +15,42 @@ use std::ptr::NonNull;
 const MAX_DEPTH: u32 = 12;
 /// Temporaries inside temporaries. Each costs up to `MAX_DEPTH` more levels of stack.
 const MAX_NESTING: u32 = 5;
+
+/// A type with a structured view. Implemented by the derive only.
+pub trait Capture {
+    fn capture<'v>(&'v self, encoder: &mut Encoder<'v>);
+
+    fn capture_slice<'v>(items: &'v [Self], encoder: &mut Encoder<'v>)
+    where
+        Self: Sized,
+    {
+        encoder.list(items);
+    }
+}
+
+/// What a container needs of its contents.
+pub trait Part {
+    fn part<'v>(&'v self, encoder: &mut Encoder<'v>);
+
+    fn parts<'v>(items: &'v [Self], encoder: &mut Encoder<'v>)
+    where
+        Self: Sized;
+}
+
+impl<T: Capture + ?Sized> Part for T {
+    #[inline(always)]
+    fn part<'v>(&'v self, encoder: &mut Encoder<'v>) {
+        self.capture(encoder);
+    }
+
+    #[inline(always)]
+    fn parts<'v>(items: &'v [Self], encoder: &mut Encoder<'v>)
+    where
+        Self: Sized,
+    {
+        T::capture_slice(items, encoder);
+    }
+}
 
 /// Encodes values that live for `'v`.
 #[repr(transparent)]
@@ -70,7 +106,7 @@ impl State {
         let encode = AssertUnwindSafe(|| {
             part.part(self.encoder());
             if self.eventful {
-                super::aside();
+                aside();
                 self.conclude();
                 return false;
             }

@@ -1,8 +1,10 @@
 //! The guard that generated code holds during a call.
 
-use super::dispatch::{Part, Slots};
+use super::current;
+use super::dispatch::Slots;
+use super::encoder::Part;
 use super::text::IN_FOREIGN_DEBUG;
-use super::thread::{self, Call};
+use super::thread::Call;
 
 pub struct Frame {
     /// The call is being recorded, and has not ended.
@@ -22,7 +24,7 @@ impl Frame {
     /// Starts a call. `slots` are those that are read at entry.
     #[inline(never)]
     pub fn enter(&mut self, site: &'static str, slots: &Slots<'_>) {
-        thread::with(|thread| {
+        current::with(|thread| {
             thread.end_unguarded();
             self.counted = thread.enter(site, slots, &mut self.call);
             self.on = self.call.is_some();
@@ -33,7 +35,7 @@ impl Frame {
     /// `slots` are those that are read at exit.
     pub fn exit(&mut self, result: &dyn Part, slots: &Slots<'_>) {
         let Some(call) = &mut self.call else { return };
-        thread::with(|thread| {
+        current::with(|thread| {
             thread.end_unguarded();
             thread.exit(call, result, slots);
             thread.depth = thread.depth.saturating_sub(self.counted.into());
@@ -52,7 +54,7 @@ impl Frame {
 
     #[inline(never)]
     fn close(&mut self) {
-        thread::with(|thread| {
+        current::with(|thread| {
             if let (true, Some(call)) = (self.on, &self.call) {
                 thread.leave(call);
             }

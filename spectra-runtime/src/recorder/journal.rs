@@ -2,16 +2,10 @@
 //! names. Each thread fills chunks of its own, so what it wrote survives any crash.
 
 use super::budget::Budget;
-use super::buffer::{Buffer, allocate, release};
-use super::dispatch::Capture;
-use super::encoder::Encoder;
-use super::frame::Frame;
+use super::buffer::Buffer;
 use super::site;
 use super::system::{self, File, Window};
-use super::thread::{self, READY, Thread};
-use super::wire::{Tally, chunk, value, variable};
-use std::cell::Cell;
-use std::io::Write;
+use super::wire::{Tally, chunk, variable};
 use std::ptr::NonNull;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
@@ -23,7 +17,7 @@ const EXHAUSTIVE_JOURNAL: u64 = 2 << 30;
 pub struct Process {
     /// Which of the case's processes this is.
     pub number: u32,
-    folder: &'static [u8],
+    pub folder: &'static [u8],
     file: File,
     exhaustive: bool,
     light: Option<&'static [u8]>,
@@ -54,7 +48,7 @@ impl Process {
         let substitutes = [(tree, "$TREE"), (target, "$TARGET"), secret(), secret()];
         let focus =
             system::variable(variable::FOCUS).and_then(|text| std::str::from_utf8(text).ok());
-        system::stop_recording_after_fork();
+        system::watch_for_forks();
         Some(Process {
             number,
             folder,
@@ -156,6 +150,20 @@ pub struct Sink {
 }
 
 impl Sink {
+    /// A place in this process's journal for one more thread, and that thread's budget.
+    pub fn open() -> Option<(Sink, Budget)> {
+        let process = process()?;
+        let number = process.threads.fetch_add(1, Ordering::Relaxed);
+        let lane = |number| Lane::open(process, number);
+        let (events, names) = (lane(2 * number + 2)?, lane(2 * number + 3)?);
+        let mut budget = if process.exhaustive { Budget::EXHAUSTIVE } else { Budget::DEFAULT };
+        budget.formats = process.light.is_none();
+        if process.light == Some(b"calls") {
+            budget.value_bytes = 0;
+        }
+        Some((Sink { process, events, names, open: true }, budget))
+    }
+
     pub fn names(&mut self, bytes: &[u8]) {
         self.open = self.open && self.names.write(self.process, bytes);
     }
@@ -197,50 +205,6 @@ impl Sink {
     }
 }
 
-thread_local! {
-    /// This thread has been given a recorder, or been refused one.
-    static HAS_ASKED: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Frees a thread's recorder when the thread ends.
-struct Cleanup;
-
-impl Drop for Cleanup {
-    fn drop(&mut self) {
-        // Calls by later destructors start a recorder that stays until the process ends.
-        if let Some(thread) = READY.take() {
-            HAS_ASKED.set(false);
-            // SAFETY: `READY` held the only pointer.
-            drop(unsafe { release(thread) });
-        }
-    }
-}
-
-#[cold]
-pub fn start_thread() -> Option<NonNull<Thread>> {
-    thread_local!(static CLEANUP: Cleanup = const { Cleanup });
-    if HAS_ASKED.replace(true) {
-        return None;
-    }
-    let process = process()?;
-    let _ = CLEANUP.try_with(|_| ());
-    let number = process.threads.fetch_add(1, Ordering::Relaxed);
-    let lane = |number| Lane::open(process, number);
-    let sink =
-        Sink { process, events: lane(2 * number + 2)?, names: lane(2 * number + 3)?, open: true };
-    let mut budget = if process.exhaustive { Budget::EXHAUSTIVE } else { Budget::DEFAULT };
-    budget.formats = process.light.is_none();
-    if process.light == Some(b"calls") {
-        budget.value_bytes = 0;
-    }
-    Some(allocate(Thread::new(sink, budget)))
-}
-
-/// Does now what this thread's first call would do.
-pub fn start_recording() {
-    thread::with(|_| ());
-}
-
 pub fn has_focus() -> bool {
     process().is_some_and(|process| !process.focus.is_empty())
 }
@@ -267,40 +231,4 @@ pub fn reveals(text: &[u8]) -> bool {
     let names = PROCESS.get().and_then(Option::as_ref).map_or(&[][..], |process| process.concealed);
     let mut names = names.split(|&byte| byte == b',').filter(|name| !name.is_empty());
     names.any(|name| text.windows(name.len()).any(|window| window == name))
-}
-
-/// Every thread of the process is recorded, so a task has nothing to take along.
-#[derive(Default)]
-pub struct Context;
-
-impl Context {
-    pub fn attach(&self) -> Option<()> {
-        None
-    }
-}
-
-/// What a call prints: the stretch that it adds to the file behind standard output.
-pub struct Printed(Option<u64>);
-
-impl Printed {
-    pub fn start(frame: &Frame) -> Printed {
-        Printed(if frame.on { flushed_length() } else { None })
-    }
-}
-
-fn flushed_length() -> Option<u64> {
-    // Anything but a file is a pipe or terminal that the test set up, and is left alone.
-    system::output_position()?;
-    std::io::stdout().flush().ok()?;
-    system::output_position()
-}
-
-impl Capture for Printed {
-    fn capture(&self, encoder: &mut Encoder<'_>) {
-        let text = self.0.zip(flushed_length()).zip(process());
-        match text.and_then(|((from, to), process)| system::read_output(process.folder, from, to)) {
-            Some(text) => encoder.text(value::STRING, &text),
-            None => encoder.opaque("standard output"),
-        }
-    }
 }

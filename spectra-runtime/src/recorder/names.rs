@@ -4,6 +4,7 @@
 
 use super::buffer::Buffer;
 use super::hash::digest;
+use super::hint::aside;
 use super::table::Table;
 
 #[derive(Default)]
@@ -20,7 +21,7 @@ impl Names {
         // The linker may overlap two strings, so the length is part of the key.
         let address = name.as_ptr() as u64 ^ ((name.len() as u64) << 48);
         self.by_address.glance(address).unwrap_or_else(|| {
-            super::aside();
+            aside();
             self.search(name, address)
         })
     }

@@ -1,10 +1,11 @@
 //! What only the injected recorder can do, with unstable compiler features.
 
 use super::buffer::Buffer;
-use super::dispatch::{Capture, Part, Slots};
-use super::encoder::Encoder;
+use super::current;
+use super::dispatch::Slots;
+use super::encoder::{Capture, Encoder, Part};
 use super::frame::Frame;
-use super::thread::{self, Call};
+use super::thread::Call;
 use super::wire::value;
 use std::any::type_name;
 use std::fmt::{self, Debug, Display, Formatter};
@@ -145,7 +146,7 @@ impl ConstFrame {
     pub const fn enter(&mut self, site: &'static str, slots: &Slots<'_>) {
         const fn compiling(_: &mut ConstFrame, _: &'static str, _: &Slots<'_>) {}
         fn running(frame: &mut ConstFrame, site: &'static str, slots: &Slots<'_>) {
-            thread::with(|thread| {
+            current::with(|thread| {
                 thread.enter(site, slots, &mut frame.call);
                 frame.on = frame.call.is_some();
                 thread.unguarded += u32::from(frame.on);
@@ -157,7 +158,7 @@ impl ConstFrame {
     pub const fn exit(&mut self, result: &dyn Part, slots: &Slots<'_>) {
         const fn compiling(_: &mut Option<Call>, _: &dyn Part, _: &Slots<'_>) {}
         fn running(call: &mut Option<Call>, result: &dyn Part, slots: &Slots<'_>) {
-            thread::with(|thread| {
+            current::with(|thread| {
                 if let (Some(call), 1..) = (call, thread.unguarded) {
                     thread.unguarded -= 1;
                     thread.exit(call, result, slots);

@@ -1,57 +1,11 @@
 //! Keeps an async call's place in the tree across polls and threads.
 
-use super::buffer::Buffer;
-use super::sink::Context as RecordingContext;
-use super::thread;
-use super::wire::event;
+use super::current;
+use super::polls::Progress;
 use std::future::Future;
 use std::mem::ManuallyDrop;
 use std::pin::Pin;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::{Context, Poll};
-
-#[derive(Clone, Copy, Default)]
-struct Progress {
-    /// Zero until the journal first mentions the task.
-    id: u64,
-    /// The polls that the journal mentions.
-    polls: u64,
-    /// The task's share of the thread's depth, while it is suspended.
-    depth: u32,
-}
-
-/// The tasks being polled on a thread, outermost first.
-#[derive(Default)]
-pub struct Polls {
-    running: Buffer<Progress>,
-    /// How many the journal knows of. A poll in which nothing is recorded leaves no trace.
-    announced: usize,
-}
-
-impl Polls {
-    #[inline(always)]
-    pub fn announce(&mut self, journal: &mut Buffer<u8>) {
-        if self.announced < self.running.len() {
-            super::aside();
-            self.resume(journal);
-        }
-    }
-
-    #[inline(never)]
-    fn resume(&mut self, journal: &mut Buffer<u8>) {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        while let Some(task) = self.running.get_mut(self.announced) {
-            if task.id == 0 {
-                task.id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-            }
-            journal.push(event::RESUME);
-            journal.varint(task.id);
-            journal.varint(task.polls);
-            task.polls += 1;
-            self.announced += 1;
-        }
-    }
-}
 
 pub struct Task<F> {
     future: ManuallyDrop<F>,
@@ -61,7 +15,9 @@ pub struct Task<F> {
 #[derive(Default)]
 struct Place {
     progress: Progress,
-    context: RecordingContext,
+    /// The injected recorder sees every thread, so there a task has nothing to take along.
+    #[cfg(not(spectra_injected))]
+    context: super::attach::Context,
 }
 
 /// Wraps the body of an async function.
@@ -72,9 +28,10 @@ pub fn task<F: Future>(future: F) -> Task<F> {
 
 impl Place {
     fn run(&mut self, step: &mut dyn FnMut()) {
+        #[cfg(not(spectra_injected))]
         let _attached = self.context.attach();
         let mut running = Running { progress: &mut self.progress, outer_depth: None };
-        thread::with(|thread| {
+        current::with(|thread| {
             running.outer_depth = Some(thread.depth);
             thread.depth += running.progress.depth;
             thread.polls.running.push(*running.progress);
@@ -92,7 +49,7 @@ struct Running<'t> {
 impl Drop for Running<'_> {
     fn drop(&mut self) {
         let Some(outer_depth) = self.outer_depth else { return };
-        thread::with(|thread| {
+        current::with(|thread| {
             *self.progress = thread.polls.running.pop().unwrap_or_default();
             self.progress.depth = thread.depth.saturating_sub(outer_depth);
             thread.depth = outer_depth;

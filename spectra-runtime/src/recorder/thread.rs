@@ -1,47 +1,20 @@
 //! One thread's recorder. Threads share nothing on the path of a call.
 
-use super::aside;
 use super::budget::{Account, Accounts, Budget};
 use super::buffer::Buffer;
-use super::dispatch::{Part, Slots};
-use super::encoder::State;
+use super::dispatch::Slots;
+use super::encoder::{Part, State};
 use super::hash::digest;
+use super::hint::aside;
+use super::polls::Polls;
 use super::sink::{self, Sink};
 use super::site::{Mode, Role};
 use super::table::Table;
-use super::task::Polls;
 use super::wire::{WORTH_SHARING, event, value};
-use std::cell::Cell;
-use std::ptr::NonNull;
-use std::sync::atomic::{AtomicU32, Ordering, compiler_fence};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 /// Distinct values remembered for sharing.
 const MAX_SHARED: usize = 1 << 18;
-
-thread_local! {
-    /// None while nothing records, and inside the recorder, where calls are not the program's own.
-    // No destructor, so that it works while the thread is torn down.
-    pub static READY: Cell<Option<NonNull<Thread>>> = const { Cell::new(None) };
-}
-
-/// A check that is cheap enough for a program that never records. Only the linked recorder is ready
-/// before its first call.
-#[inline(always)]
-pub fn may_record() -> bool {
-    READY.get().inspect(|_| aside()).is_some()
-}
-
-/// Runs `action` if this thread is recording.
-#[inline(always)]
-pub fn with(action: impl FnOnce(&mut Thread)) {
-    let Some(mut thread) = READY.take().or_else(sink::start_thread) else { return };
-    // A signal handler must find the recorder taken.
-    compiler_fence(Ordering::SeqCst);
-    // SAFETY: the pointer is live while it is in `READY`, and taking it out makes this the only use.
-    action(unsafe { thread.as_mut() });
-    compiler_fence(Ordering::SeqCst);
-    READY.set(Some(thread));
-}
 
 /// What a running call remembers. It may move to another thread with its future.
 #[derive(Clone, Copy)]

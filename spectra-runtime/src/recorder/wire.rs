@@ -32,6 +32,7 @@ pub mod value {
     pub const BYTES: u8 = 0xa9;
     pub const DIGEST: u8 = 0xaa;
     pub const DEBUG: u8 = 0xab;
+    #[cfg(any(spectra_nightly, not(spectra_injected)))]
     pub const SHOWN: u8 = 0xac;
     pub const RECORD: u8 = 0xad;
     pub const TUPLE: u8 = 0xae;

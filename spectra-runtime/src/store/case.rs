@@ -1,14 +1,14 @@
 //! One test's part of a recording.
 
 use super::error::Malformed;
-use super::streams::{Stream, Streams};
-use super::tree::Tree;
-use super::windows::Window;
+use super::journal::streams::{Capture, Journal, Stream};
+use super::journal::tree::Tree;
+use super::journal::windows::Window;
 use crate::recorder::hash::{digest, mix};
 use crate::recorder::site;
-use crate::recorder::wire::Tally;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// Names a test.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -29,8 +29,8 @@ impl std::fmt::Display for CaseId {
     }
 }
 
-/// How a test ended. Stored by position, so new ones go last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// How a test ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs)]
 pub enum Outcome {
@@ -57,36 +57,8 @@ impl Outcome {
     }
 }
 
-/// How much was captured.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Capture {
-    /// Calls recorded.
-    pub calls: u64,
-    /// Values captured.
-    pub values: u64,
-    /// Of those, the ones of which only the type is known.
-    pub opaque: u64,
-    /// Values that a budget left out.
-    pub skipped: u64,
-}
-
-impl From<Tally> for Capture {
-    fn from(Tally { calls, values, opaque, skipped }: Tally) -> Capture {
-        Capture { calls, values, opaque, skipped }
-    }
-}
-
-impl std::ops::AddAssign for Capture {
-    fn add_assign(&mut self, other: Capture) {
-        self.calls = self.calls.saturating_add(other.calls);
-        self.values = self.values.saturating_add(other.values);
-        self.opaque = self.opaque.saturating_add(other.opaque);
-        self.skipped = self.skipped.saturating_add(other.skipped);
-    }
-}
-
 /// A test, and its runs on one version.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Case {
     /// Which test.
     pub id: CaseId,
@@ -102,7 +74,7 @@ impl Case {
 }
 
 /// One run of a test.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     /// How it ended.
     pub outcome: Outcome,
@@ -130,15 +102,7 @@ pub struct Run {
     pub digest: u64,
     /// The keys of the functions that it called, sorted.
     pub called: Vec<String>,
-    streams: Streams,
-}
-
-/// What the threads of a run wrote.
-#[derive(Debug, Default)]
-pub struct Journal {
-    pub(crate) streams: Vec<Stream>,
-    pub(crate) capture: Capture,
-    pub(crate) is_cut_short: bool,
+    pub(super) streams: Arc<Vec<Stream>>,
 }
 
 impl Run {
@@ -170,7 +134,7 @@ impl Run {
                 mix(mix(all, digest(&stream.names)), digest(&stream.events))
             }),
             called,
-            streams: Streams::Plain(journal.streams.into()),
+            streams: journal.streams.into(),
         }
     }
 
@@ -182,7 +146,7 @@ impl Run {
 
     /// Lets go of its calls, where nothing will read them. Its digest still stands for them.
     pub fn forget_calls(&mut self) {
-        self.streams = Streams::Plain(Default::default());
+        self.streams = Arc::default();
     }
 
     /// Its calls.
@@ -190,6 +154,6 @@ impl Run {
     /// # Errors
     /// Where the bytes do not follow the format.
     pub fn tree(&self) -> Result<Tree, Malformed> {
-        Tree::read(self.streams.plain()?, self.windows.as_deref())
+        Tree::read(self.streams.clone(), self.windows.as_deref())
     }
 }

@@ -1,10 +1,9 @@
 //! What a recording knows of the code that it ran.
 
-use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The code of one version.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Catalog {
     /// What the user calls this version.
     pub label: String,
@@ -23,7 +22,7 @@ pub struct Catalog {
 }
 
 /// A function or closure.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Function {
     /// What journals call it.
     pub key: String,
@@ -52,7 +51,7 @@ pub struct Function {
 }
 
 /// A constant or static.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Constant {
     /// Its name alone.
     pub name: String,

@@ -1,6 +1,6 @@
 //! Why a recording could not be read or written.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Why a recording could not be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -34,7 +34,16 @@ pub enum Error {
 #[error("the recorded calls cannot be read: {0}")]
 pub struct Malformed(pub &'static str);
 
+impl Error {
+    pub(crate) fn io(action: &'static str, path: &Path) -> impl Fn(std::io::Error) -> Error {
+        let path = path.to_owned();
+        move |cause| Error::Io { action, path: path.clone(), cause }
+    }
+}
+
 impl Malformed {
+    pub(crate) const UNDECODABLE: Malformed = Malformed("a block does not decode");
+
     /// The bytes stop in the middle of something, as they do after a crash.
     pub(crate) const ENDED: Malformed = Malformed("they end too soon");
 }

@@ -1,9 +1,9 @@
 //! A recording in memory.
 
-use super::archive::{Archive, ArchiveWriter};
 use super::case::Case;
 use super::catalog::Catalog;
 use super::error::Error;
+use super::file::{Archive, ArchiveWriter};
 use super::spectrum::Execution;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;

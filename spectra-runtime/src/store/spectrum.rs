@@ -1,7 +1,9 @@
 //! The elements of a spectrum.
 
 use super::catalog::Function;
-use super::tree::{CallId, Ending, Tree};
+use super::journal::call::{CallId, Ending};
+use super::journal::tree::Tree;
+use super::journal::value::Value;
 use std::fmt;
 
 /// One call: a function, its entry state and its exit state.
@@ -17,9 +19,7 @@ pub struct Execution {
 
 impl Execution {
     pub(super) fn new(function: &Function, tree: &Tree, id: CallId) -> Execution {
-        let text = |(name, value): (&str, super::value::Value<'_>)| {
-            (name.to_owned(), value.root().to_string())
-        };
+        let text = |(name, value): (&str, Value<'_>)| (name.to_owned(), value.root().to_string());
         let entry: Vec<_> = tree.entry(id).into_iter().map(text).collect();
         let mut exit = match tree.call(id).ending {
             Ending::Returned => entry.clone(),

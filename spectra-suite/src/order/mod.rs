@@ -4,17 +4,17 @@
 //! Assumption" (ISSTA 2014).
 
 mod candidates;
+mod found;
 mod state;
 mod trials;
 
+pub use found::{Dependence, Dependent, Orders};
 pub use state::SharedState;
 
-use crate::{Plan, labels, runnable};
+use crate::runs::{FIRST_TIMEOUT, Plan, labels, runnable};
 use candidates::{conflicts, count_permutations, permutations};
-use serde::Serialize;
 use state::{Observer, State};
 use trials::Trials;
-use value_spectra::internal::CaseId;
 use value_spectra_runner::{Attempt, Build, Ordered, Progress, Result, Sequence, Snapshot, Test};
 
 /// Which orders to try, beside the usual one.
@@ -46,47 +46,6 @@ pub struct Search<'a> {
     /// The most orders to try in one test program.
     pub max_runs: usize,
     pub progress: &'a dyn Progress,
-}
-
-/// What a search found.
-#[derive(Default)]
-pub struct Orders {
-    /// The tests that depend on others.
-    pub dependent: Vec<Dependent>,
-    /// The tests whose outcome varied in one order.
-    pub flaky: Vec<String>,
-    /// The tests that passed in no order that was tried.
-    pub failing: Vec<String>,
-    /// How many tests there are.
-    pub tests: usize,
-    /// How many processes were started.
-    pub runs: usize,
-    /// What was not tried, each as a sentence.
-    pub notes: Vec<String>,
-}
-
-/// A test whose outcome depends on others.
-pub struct Dependent {
-    /// How reports refer to it.
-    pub test: String,
-    /// Whether they make it fail or pass.
-    pub kind: Dependence,
-    /// The fewest tests that do, in their order.
-    pub because_of: Vec<String>,
-    /// What those write and it reads.
-    pub state: Vec<SharedState>,
-    /// The tests to run for it to fail. It is the last.
-    pub failing_order: Vec<CaseId>,
-}
-
-/// How a test depends on others.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Dependence {
-    /// It passes alone, and fails after its polluters.
-    Victim,
-    /// It fails alone, and passes after its setters.
-    Brittle,
 }
 
 /// An algorithm would start more processes than it may.
@@ -195,5 +154,5 @@ pub fn run_in_order(
 ) -> Result<Sequence> {
     let seed = tests.last().and_then(|last| plan.seed(last, 0));
     Ordered::new(build, snapshot)
-        .run(tests, &Attempt::new(seed, plan.timeout.unwrap_or(crate::subject::FIRST_TIMEOUT)))
+        .run(tests, &Attempt::new(seed, plan.timeout.unwrap_or(FIRST_TIMEOUT)))
 }

@@ -1,9 +1,8 @@
 //! The runs of one test program: which orders passed and failed, and what that proves.
 
+use super::found::{Dependence, Dependent, Orders};
 use super::state::{Accesses, Observer, SharedState};
-use super::{Dependence, Dependent, Orders};
-use crate::Plan;
-use crate::subject::{FIRST_TIMEOUT, timeout_after};
+use crate::runs::{FIRST_TIMEOUT, Plan, timeout_after};
 use std::collections::BTreeMap;
 use std::time::Duration;
 use value_spectra_runner::shrink;

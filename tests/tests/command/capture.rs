@@ -153,21 +153,18 @@ fn a_test_that_recording_breaks_is_recorded_more_lightly() {
 }
 
 #[test]
-fn a_test_prints_the_same_to_standard_error() {
+fn a_test_prints_to_standard_error_in_its_own_order() {
     let repo = Repo::library(
         r#"pub fn size() -> usize { 3 }
-        #[test] fn prints() {
-            let name = "é";
-            eprint!("{name:>3}|{:w$}|", size(), w = 2,);
-            eprintln! { "{{{}}}", line!() // A comment ends this line.
-            };
+        struct Loud;
+        impl std::fmt::Display for Loud {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result { eprint!("b"); f.write_str("c") }
         }
+        #[test] fn prints() { eprintln!("a{}{}", Loud, size()); }
         #[test] fn listens() {
             let mut again = std::process::Command::new(std::env::current_exe().unwrap());
-            assert_eq!(again.args(["prints", "--nocapture"]).output().unwrap().stderr, "  é| 3|{5}\n".as_bytes());
+            assert_eq!(again.args(["prints", "--nocapture"]).output().unwrap().stderr, b"abc3\n");
         }"#,
     );
-    let found = repo.diff(&[]);
-    assert_eq!(found.assert_quiet().test("listens")["new"], "passed");
-    assert!(!found.stderr.contains("Retrying"), "{}", found.stderr);
+    assert_eq!(repo.diff(&[]).assert_quiet().test("listens")["new"], "passed");
 }

@@ -14,6 +14,7 @@ mod noise;
 mod order;
 mod programs;
 mod refusals;
+mod released;
 mod replay;
 mod review;
 mod rewritten;

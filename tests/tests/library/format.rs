@@ -10,12 +10,52 @@ pub fn seeded() -> ProptestConfig {
     }
 }
 
-const VERSION_1: &[u8] = include_bytes!("../../fixtures/version-1.spectra");
+const VERSION_1: &[u8] = include_bytes!("../../fixtures/format-1/shipping.spectra");
 
 fn load(bytes: &[u8]) -> Result<Recording, Error> {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, bytes).unwrap();
     Recording::load(&file)
+}
+
+/// The same recording, in the format that is written now.
+fn current() -> Vec<u8> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    load(VERSION_1).unwrap().save(&file).unwrap();
+    fs::read(&file).unwrap()
+}
+
+/// The length of the preamble, and where the first block's payload starts.
+const PREAMBLE: usize = 16;
+const PAYLOAD: usize = 33;
+
+fn block(kind: u8, payload: &[u8]) -> Vec<u8> {
+    let (length, checksum) = (payload.len() as u64, crc32fast::hash(payload));
+    let header = [&[kind][..], &length.to_le_bytes(), &checksum.to_le_bytes()].concat();
+    [&header[..], &crc32fast::hash(&header).to_le_bytes(), payload].concat()
+}
+
+/// `file`, with its first payload changed, and checksums that fit.
+fn forged(file: &[u8], change: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
+    let end = PAYLOAD + u64::from_le_bytes(file[17..25].try_into().unwrap()) as usize;
+    let mut payload = file[PAYLOAD..end].to_vec();
+    change(&mut payload);
+    [&file[..PREAMBLE], &block(file[PREAMBLE], &payload), &file[end..]].concat()
+}
+
+#[test]
+fn format_2_keeps_all_of_format_1_and_skips_a_block_or_field_that_it_does_not_know() {
+    let (stored, current) = (load(VERSION_1).unwrap(), current());
+    assert_eq!((current[8], &load(&current).unwrap()), (2, &stored));
+    let with_block =
+        |file: &[u8]| [&file[..PREAMBLE], &block(77, b"later"), &file[PREAMBLE..]].concat();
+    assert_eq!(load(&with_block(&current)).unwrap(), stored);
+    assert!(matches!(load(&with_block(VERSION_1)), Err(Error::Damaged { .. })));
+    let with_field = forged(&current, |map| {
+        map[0] += 1;
+        map.extend(b"\x65later\x82\x01\x02");
+    });
+    assert_eq!(load(&with_field).unwrap(), stored);
 }
 
 #[test]
@@ -53,8 +93,10 @@ fn a_version_1_file_opens_whole() {
 
 #[test]
 fn every_prefix_is_truncated() {
-    for length in 0..VERSION_1.len() {
-        assert!(matches!(load(&VERSION_1[..length]), Err(Error::Truncated { .. })), "{length}");
+    for file in [VERSION_1, &current()] {
+        for length in 0..file.len() {
+            assert!(matches!(load(&file[..length]), Err(Error::Truncated { .. })), "{length}");
+        }
     }
 }
 
@@ -78,10 +120,10 @@ fn every_changed_byte_is_noticed() {
 
 #[test]
 fn a_newer_or_foreign_file_says_so() {
-    let version = 2u32.to_le_bytes();
+    let version = 3u32.to_le_bytes();
     let newer =
         [&VERSION_1[..8], &version, &crc32fast::hash(&version).to_le_bytes(), b"anything"].concat();
-    assert!(load(&newer).unwrap_err().to_string().contains("format version 2, which is newer"));
+    assert!(load(&newer).unwrap_err().to_string().contains("format version 3, which is newer"));
     assert!(load(b"{}").unwrap_err().to_string().ends_with("is not a spectra recording"));
 }
 
@@ -90,14 +132,11 @@ proptest! {
 
     /// Whatever stands behind valid checksums either opens and can be used, or is refused.
     #[test]
-    fn a_forged_block_never_panics(changes in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 1..4)) {
-        let mut bytes = VERSION_1.to_vec();
-        let length = u64::from_le_bytes(bytes[17..25].try_into().unwrap()) as usize;
-        changes.iter().for_each(|(at, byte)| bytes[33 + at.index(length)] = *byte);
-        let payload = crc32fast::hash(&bytes[33..33 + length]);
-        bytes[25..29].copy_from_slice(&payload.to_le_bytes());
-        let header = crc32fast::hash(&bytes[16..29]);
-        bytes[29..33].copy_from_slice(&header.to_le_bytes());
+    fn a_forged_block_never_panics(is_current: bool, changes in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 1..4)) {
+        let file = if is_current { current() } else { VERSION_1.to_vec() };
+        let bytes = forged(&file, |payload| for (at, byte) in &changes {
+            *at.get_mut(payload) = *byte;
+        });
         match load(&bytes) {
             Ok(forged) => {
                 prop_assert!(forged.trace().len() >= 4);

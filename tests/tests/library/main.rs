@@ -4,6 +4,7 @@ mod attribute;
 mod comparing;
 mod concurrency;
 mod format;
+mod released;
 mod views;
 
 use value_spectra::record;

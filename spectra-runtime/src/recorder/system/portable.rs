@@ -83,7 +83,9 @@ impl Window {
     }
 }
 
-pub fn stop_recording_after_fork() {}
+pub fn watch_for_forks() {}
+
+pub fn after_fork(_stop: fn()) {}
 
 pub fn is_forked() -> bool {
     false

@@ -1,7 +1,6 @@
 //! Journals as shared mappings, with no use of the global allocator.
 
 use crate::recorder::buffer::Buffer;
-use crate::recorder::thread::READY;
 use crate::recorder::wire::chunk::SIZE;
 use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::fs::{self, OpenOptions};
@@ -11,6 +10,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::ptr::NonNull;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering, compiler_fence};
 
 extern "C" {
@@ -140,16 +140,23 @@ impl Drop for Window {
 }
 
 static FORKED: AtomicBool = AtomicBool::new(false);
+static AFTER_FORK: OnceLock<fn()> = OnceLock::new();
 
 /// A forked child shares its parent's windows, and must not write to them.
-pub fn stop_recording_after_fork() {
+pub fn watch_for_forks() {
     extern "C" fn in_child() {
         FORKED.store(true, Ordering::Relaxed);
-        // This is the only thread that the child has.
-        READY.set(None);
+        if let Some(stop) = AFTER_FORK.get() {
+            stop();
+        }
     }
     // SAFETY: the handler only stores to memory, which is allowed after `fork`.
     unsafe { pthread_atfork(None, None, Some(in_child)) };
+}
+
+/// Has `stop` run in each forked child, on the only thread that it has.
+pub fn after_fork(stop: fn()) {
+    AFTER_FORK.get_or_init(|| stop);
 }
 
 pub fn is_forked() -> bool {

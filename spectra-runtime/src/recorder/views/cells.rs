@@ -1,12 +1,11 @@
 //! Interior mutability. Locks are only tried, and lazy values are never forced.
 
-use super::views;
-use crate::recorder::dispatch::Part;
-use crate::recorder::encoder::Encoder;
-use std::cell::{Cell, LazyCell, OnceCell, Ref, RefCell, RefMut, UnsafeCell};
+use super::declare::views;
+use crate::recorder::encoder::{Encoder, Part};
+use std::cell::{Cell, OnceCell, Ref, RefCell, RefMut, UnsafeCell};
 use std::ops::Deref;
 use std::sync::atomic::{self, Ordering};
-use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Mutex, MutexGuard, OnceLock, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::sync::{TryLockError, TryLockResult};
 use std::thread::LocalKey;
 
@@ -107,6 +106,6 @@ views! {
 // Before Rust 1.94, these cannot be read without forcing them.
 #[cfg(any(not(spectra_injected), spectra_nightly))]
 views! {
-    [T: Part, F: FnOnce() -> T] LazyCell<T, F> => |cell, encoder| encoder.lazy(LazyCell::get(cell));
-    [T: Part, F: FnOnce() -> T] LazyLock<T, F> => |cell, encoder| encoder.lazy(LazyLock::get(cell));
+    [T: Part, F: FnOnce() -> T] std::cell::LazyCell<T, F> => |cell, encoder| encoder.lazy(std::cell::LazyCell::get(cell));
+    [T: Part, F: FnOnce() -> T] std::sync::LazyLock<T, F> => |cell, encoder| encoder.lazy(std::sync::LazyLock::get(cell));
 }

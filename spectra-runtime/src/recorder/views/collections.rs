@@ -1,8 +1,7 @@
 //! Lists, sets and maps. Capacity and hashing are no part of a value.
 
-use super::views;
-use crate::recorder::dispatch::Part;
-use crate::recorder::encoder::Entry;
+use super::declare::views;
+use crate::recorder::encoder::{Entry, Part};
 use crate::recorder::wire::value::{LIST, MAP, SET};
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
 

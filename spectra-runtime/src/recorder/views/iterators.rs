@@ -1,7 +1,7 @@
 //! Iterators that can show what is left without being advanced.
 
-use super::views;
-use crate::recorder::dispatch::Part;
+use super::declare::views;
+use crate::recorder::encoder::Part;
 
 views! {
     [T: Part] std::slice::Iter<'_, T> => |items, encoder| if encoder.follow(items) {

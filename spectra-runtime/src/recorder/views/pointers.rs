@@ -1,7 +1,7 @@
 //! References and owning pointers stand for their targets. Addresses are never stored.
 
-use super::views;
-use crate::recorder::dispatch::Part;
+use super::declare::views;
+use crate::recorder::encoder::Part;
 use std::borrow::Cow;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::pin::Pin;

@@ -1,7 +1,7 @@
 //! Tuples, enums and small structs.
 
-use super::views;
-use crate::recorder::dispatch::Part;
+use super::declare::views;
+use crate::recorder::encoder::Part;
 use crate::recorder::wire::value;
 use std::cmp::{Ordering, Reverse};
 use std::marker::{PhantomData, PhantomPinned};

@@ -1,8 +1,7 @@
 //! Numbers and text.
 
-use super::views;
-use crate::recorder::dispatch::Capture;
-use crate::recorder::encoder::Encoder;
+use super::declare::views;
+use crate::recorder::encoder::{Capture, Encoder};
 use crate::recorder::wire::value;
 use std::ffi::{CStr, CString, OsStr, OsString};
 use std::num;

@@ -1,0 +1,96 @@
+//! All that a comparison of two test suites found.
+
+use super::root::Root;
+use super::test::Test;
+use crate::locate::Reach;
+use serde::Serialize;
+use value_spectra::internal::{Capture, Catalog, Function};
+
+/// A function, and where it stands.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[allow(missing_docs)]
+pub struct Place {
+    pub function: String,
+    pub file: String,
+    pub line: u32,
+}
+
+impl From<&Function> for Place {
+    fn from(function: &Function) -> Place {
+        Place { function: function.path.clone(), file: function.file.clone(), line: function.line }
+    }
+}
+
+/// How much of one version was captured.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Totals {
+    /// The product's functions that were compiled.
+    pub functions: usize,
+    /// Of those, the ones whose calls are recorded.
+    pub instrumented: usize,
+    /// What the tests captured.
+    #[serde(flatten)]
+    pub capture: Capture,
+}
+
+impl Totals {
+    /// The totals of `catalog` and `capture`.
+    pub fn new(catalog: &Catalog, capture: Capture) -> Totals {
+        let functions = catalog.functions.iter().filter(|function| function.is_product());
+        Totals {
+            functions: functions.clone().count(),
+            instrumented: functions.filter(|function| function.is_recorded).count(),
+            capture,
+        }
+    }
+}
+
+/// What differs between two recordings.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The places where behaviour first changed, best first.
+    pub roots: Vec<Root>,
+    /// Sorted by package, target and name.
+    #[doc(hidden)]
+    pub tests: Vec<Test>,
+    /// Of the new version.
+    #[doc(hidden)]
+    pub capture: Totals,
+    /// Some test called a function of the product.
+    #[doc(hidden)]
+    pub reached_product: bool,
+    /// Edited or added functions that no test ran.
+    #[doc(hidden)]
+    pub not_run: Vec<Place>,
+    /// Edited functions that ran, and showed no difference.
+    #[doc(hidden)]
+    pub no_difference: Vec<Place>,
+    /// The functions that are recorded lightly or not at all, each with the reason.
+    #[doc(hidden)]
+    pub limited: Vec<(Place, String)>,
+    /// The values that varied between runs of one version: a function, and a path in its state.
+    #[doc(hidden)]
+    pub noise: Vec<(String, String)>,
+    /// For each ignore rule, then each acceptance, the tests in which it set something aside.
+    #[doc(hidden)]
+    pub filter_uses: Vec<usize>,
+    /// What those set aside, each as a sentence.
+    #[doc(hidden)]
+    pub set_aside: Vec<String>,
+    /// What else a reader should know, each as a sentence.
+    #[doc(hidden)]
+    pub notes: Vec<String>,
+    /// What the user calls the base version and the new one.
+    #[doc(hidden)]
+    pub versions: [String; 2],
+}
+
+impl Comparison {
+    /// Whether anything reaches as far as `threshold`. A newly failing test always does.
+    #[doc(hidden)]
+    pub fn has_findings(&self, threshold: Reach) -> bool {
+        self.roots.iter().any(|root| root.reach >= threshold)
+            || self.tests.iter().any(Test::is_finding)
+    }
+}

@@ -1,0 +1,28 @@
+//! Candidates and their ranks go in. What a reader needs comes out, as data that no longer borrows
+//! from the trees: each [`Root`] with its evidence, and the [`Comparison`] of a whole suite.
+//!
+//! Values become text here, and are shortened, as [`Difference`] promises its users.
+
+mod comparison;
+mod difference;
+mod evidence;
+#[cfg(feature = "outputs")]
+mod outputs;
+mod root;
+mod rows;
+mod suite;
+mod test;
+mod text;
+mod view;
+
+pub use comparison::{Comparison, Place, Totals};
+pub use difference::Difference;
+pub(crate) use evidence::Explained;
+#[cfg(feature = "outputs")]
+pub use outputs::Outputs;
+pub use root::{Root, Stretch};
+pub use rows::{Content, Fold, Folding, Mark, Row, Shown, Values, rows_of};
+pub(crate) use suite::suite;
+pub use test::{Group, Test, TestComparison};
+pub use text::{Line, printable, short};
+pub(crate) use view::view;

@@ -1,0 +1,194 @@
+//! Call trees as rows for a person to read.
+
+use super::difference::{Difference, SHOWN_LENGTH};
+use globset::GlobMatcher;
+use serde::Serialize;
+use std::collections::HashMap;
+use value_spectra::internal::{CallId, Case, Catalog, Ending, Malformed, Node, Tree, Value};
+
+/// Which calls to show.
+#[derive(Clone, Debug)]
+pub struct Folding {
+    /// Start at the calls of the functions that this matches.
+    pub function: Option<GlobMatcher>,
+    /// Open this many levels. Without it, the way to each root is opened.
+    pub depth: Option<usize>,
+    /// Fold nothing.
+    pub all: bool,
+    /// How many bytes of a value to keep.
+    pub width: usize,
+}
+
+impl Default for Folding {
+    fn default() -> Folding {
+        Folding { function: None, depth: None, all: false, width: SHOWN_LENGTH }
+    }
+}
+
+/// One line of a tree.
+#[derive(Clone, Debug, Serialize)]
+pub struct Row {
+    /// How many rows it is nested in.
+    pub depth: usize,
+    /// What it shows.
+    #[serde(flatten)]
+    pub content: Content,
+}
+
+/// A call, or calls that are left out.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum Content {
+    Call(Box<Shown>),
+    Fold { calls: usize, reason: Fold },
+}
+
+/// Why calls are left out.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Fold {
+    /// No value that was seen at their entries or exits differs.
+    Alike,
+    /// There is no room. Nothing is said of their values.
+    More,
+    /// They are nested in one another, on the way to a root.
+    Nested,
+}
+
+/// A call on one side or both.
+#[derive(Clone, Debug, Serialize)]
+pub struct Shown {
+    /// Its function's path.
+    pub function: String,
+    /// Whether it is a closure in that function.
+    pub is_closure: bool,
+    /// How the sides relate.
+    pub mark: Mark,
+    /// Whether it is the call in which a root deviates.
+    pub is_root: bool,
+    /// A budget left out calls that it made.
+    pub has_gap: bool,
+    /// Its values in the base version and in the new one.
+    pub sides: [Option<Values>; 2],
+    /// At its entry for a follower, else at its exit.
+    pub differences: Vec<Difference>,
+}
+
+/// How the two sides of a call relate.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mark {
+    /// Nothing that was seen differs.
+    Alike,
+    /// Its entry differs.
+    Follower,
+    /// Its entry does not differ, and its exit does.
+    Container,
+    /// Only the base version makes it.
+    Removed,
+    /// Only the new version makes it.
+    Added,
+}
+
+/// One call's values as text.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Values {
+    /// Names and values at entry.
+    pub entry: Vec<(String, String)>,
+    /// What it returned, or how else it ended. Nothing for `()`.
+    pub result: Option<String>,
+    /// What else it changed or wrote.
+    pub changed: Vec<(String, String)>,
+}
+
+impl Values {
+    pub(super) fn new(tree: &Tree, id: CallId, width: usize) -> Values {
+        let is_said =
+            |slot: &&(&str, Value<'_>)| !matches!(slot.1.root().node(), Node::Unit | Node::Absent);
+        let text =
+            |slot: &(&str, Value<'_>)| (slot.0.to_owned(), format!("{:.width$}", slot.1.root()));
+        let (entry, exit) = (tree.entry(id), tree.exit(id));
+        let is_new = |slot: &&(&str, Value<'_>)| {
+            !entry.iter().any(|earlier| {
+                earlier.0 == slot.0 && earlier.1.root().nodes().eq(slot.1.root().nodes())
+            })
+        };
+        Values {
+            entry: entry.iter().filter(is_said).map(text).collect(),
+            result: match tree.call(id).ending {
+                Ending::Returned => exit.first().filter(is_said).map(|result| text(result).1),
+                Ending::Panicked => Some("<panicked>".to_owned()),
+                Ending::Left => Some("<not seen>".to_owned()),
+                Ending::Unfinished => Some("<never returned>".to_owned()),
+            },
+            changed: exit.iter().skip(1).filter(is_said).filter(is_new).map(text).collect(),
+        }
+    }
+}
+
+/// Without [`Folding::all`], no more calls of one recording than this are shown under one caller.
+const MAX_SIBLINGS: usize = 20;
+/// Levels of one recording that are opened by default.
+const DEFAULT_DEPTH: usize = 4;
+
+/// The call tree of one recorded test.
+///
+/// # Errors
+/// Where its calls cannot be read.
+pub fn rows_of(catalog: &Catalog, case: &Case, folding: &Folding) -> Result<Vec<Row>, Malformed> {
+    let tree = case.first().tree()?;
+    let functions: HashMap<_, _> =
+        catalog.functions.iter().map(|function| (&function.key, function)).collect();
+    let describe = |site: &value_spectra::internal::Site| {
+        let function = functions.get(&site.key);
+        let path = function.map_or_else(
+            || site.key.clone(),
+            |function| function.path_as(site.instance.as_deref()),
+        );
+        (path, function.is_some_and(|function| function.parent.is_some()))
+    };
+    let sites: Vec<_> = tree.sites.iter().map(describe).collect();
+    let mut tops: Vec<_> = tree.children(None).collect();
+    if let Some(pattern) = &folding.function {
+        let is_chosen: Vec<_> = sites.iter().map(|site| pattern.is_match(&site.0)).collect();
+        let mut covered = 0;
+        let outermost = |&id: &CallId| {
+            let is_top = id >= covered && is_chosen[tree.call(id).site as usize];
+            covered = if is_top { tree.call(id).end } else { covered };
+            is_top
+        };
+        tops = (0..tree.calls.len() as CallId).filter(outermost).collect();
+    }
+    let (limit, deepest) =
+        if folding.all { (usize::MAX, usize::MAX) } else { (MAX_SIBLINGS, DEFAULT_DEPTH) };
+    let (mut rows, mut open) = (Vec::new(), vec![tops.into_iter().enumerate()]);
+    while let Some((depth, siblings)) = open.iter_mut().enumerate().next_back() {
+        let content = match siblings.next() {
+            None => {
+                open.pop();
+                continue;
+            }
+            Some((index, _)) if index == limit || depth == folding.depth.unwrap_or(deepest) => {
+                Content::Fold { calls: siblings.count() + 1, reason: Fold::More }
+            }
+            Some((_, id)) => {
+                open.push(tree.children(Some(id)).collect::<Vec<_>>().into_iter().enumerate());
+                let (function, is_closure) = sites[tree.call(id).site as usize].clone();
+                let (has_gap, sides) =
+                    (tree.call(id).has_gap, [None, Some(Values::new(&tree, id, folding.width))]);
+                Content::Call(Box::new(Shown {
+                    function,
+                    is_closure,
+                    mark: Mark::Alike,
+                    is_root: false,
+                    has_gap,
+                    sides,
+                    differences: vec![],
+                }))
+            }
+        };
+        rows.push(Row { depth, content });
+    }
+    Ok(rows)
+}

@@ -1,0 +1,152 @@
+//! Joins the comparisons of all tests, with one root for each cause.
+
+use super::comparison::{Comparison, Place, Totals};
+use super::evidence::Evidence;
+use super::root::Root;
+use super::test::TestComparison;
+use crate::filter::Filter;
+use crate::locate::{Kind, Reach};
+use crate::pairing::Functions;
+use crate::rank::{Vote, rank};
+use crate::side::NEW;
+use petgraph::graphmap::DiGraphMap;
+use petgraph::visit::{Bfs, Walker};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use value_spectra::internal::Capture;
+
+pub(crate) fn suite(
+    functions: &Functions<'_>,
+    filter: &Filter,
+    mut tests: Vec<TestComparison>,
+) -> Comparison {
+    tests.sort_by(|a, b| a.test.id.cmp(&b.test.id));
+    label(&mut tests);
+    let (roots, catalog) = (roots(functions, &tests), functions.catalogs[NEW]);
+    let product = || catalog.functions.iter().filter(|function| function.is_product());
+
+    let called: FxHashSet<_> = tests.iter().flat_map(|test| &test.called).collect();
+    let deviating: FxHashSet<_> =
+        roots.iter().flat_map(|root| root.spread.iter().chain([&root.function])).collect();
+    let (mut not_run, mut no_difference) = (Vec::new(), Vec::new());
+    for function in product().filter(|function| function.is_recorded) {
+        match functions.id(NEW, &function.key).filter(|&id| functions.is_edited(id)) {
+            Some(id) if !called.contains(&id) => not_run.push(Place::from(function)),
+            Some(id) if functions.is_shared(id) && !deviating.contains(&function.path) => {
+                no_difference.push(Place::from(function));
+            }
+            _ => {}
+        }
+    }
+
+    let (mut noise, mut capture, mut filter_uses) =
+        (BTreeSet::new(), Capture::default(), vec![0; filter.len()]);
+    for test in &tests {
+        noise.extend(
+            test.noise
+                .iter()
+                .map(|(id, path)| (functions.function(*id).path.clone(), path.clone())),
+        );
+        noise
+            .extend(test.noisy_outputs.iter().map(|path| (test.test.target.clone(), path.clone())));
+        test.used_filters.iter().for_each(|&index| filter_uses[index] += 1);
+        capture += test.capture;
+    }
+    Comparison {
+        capture: Totals::new(catalog, capture),
+        reached_product: called.iter().any(|&&id| functions.function(id).is_product()),
+        not_run,
+        no_difference,
+        limited: product()
+            .filter_map(|function| Some((function.into(), function.limit.clone()?)))
+            .collect(),
+        noise: noise.into_iter().collect(),
+        filter_uses,
+        notes: catalog.limits.clone(),
+        set_aside: vec![],
+        versions: functions.catalogs.map(|catalog| catalog.label.clone()),
+        roots,
+        tests: tests.into_iter().map(|test| test.test).collect(),
+    }
+}
+
+/// Where names collide, a test is referred to with its package and target.
+fn label(tests: &mut [TestComparison]) {
+    let mut counts = FxHashMap::<String, usize>::default();
+    tests.iter().for_each(|each| *counts.entry(each.test.name.clone()).or_default() += 1);
+    for TestComparison { test, .. } in tests.iter_mut().filter(|each| counts[&each.test.name] > 1) {
+        test.label = test.id.to_string();
+    }
+}
+
+fn roots(functions: &Functions<'_>, tests: &[TestComparison]) -> Vec<Root> {
+    let mut votes = Vec::new();
+    for (test, compared) in tests.iter().enumerate() {
+        for (deviation, explained) in compared.deviations.iter().enumerate() {
+            for (place, subject) in explained.evidence.iter().enumerate() {
+                let (reach, is_edited) =
+                    (explained.reach, functions.may_have_changed(subject.function));
+                votes.push((
+                    &subject.root.function,
+                    Vote { test, deviation, place, reach, is_edited, subject },
+                ));
+            }
+        }
+    }
+    let mut roots = Vec::new();
+    for rivals in rank(votes) {
+        let names: Vec<_> = rivals.iter().map(|votes| &votes[0].subject.root.function).collect();
+        for (votes, own) in rivals.iter().zip(&names) {
+            let alternatives =
+                names.iter().filter(|name| *name != own).map(|&name| name.clone()).collect();
+            roots.push(Root { alternatives, ..root(functions, votes, tests) });
+        }
+    }
+    roots
+}
+
+/// One root from a function's votes, with the values of the test that shows it most plainly.
+fn root(functions: &Functions<'_>, votes: &[Vote<&Evidence>], tests: &[TestComparison]) -> Root {
+    let best = votes.iter().min_by_key(|vote| {
+        let Evidence { root, is_abridged, .. } = vote.subject;
+        let length =
+            root.input.iter().map(|slot| slot.1.len()).sum::<usize>() + 20 * root.differences.len();
+        (is_abridged, Reverse(vote.reach), root.kind != Kind::Container, length)
+    });
+    let best = best.expect("a function has a vote");
+    let showing = votes
+        .iter()
+        .filter(|vote| vote.reach > Reach::Structural || best.reach == Reach::Structural);
+    let others: BTreeSet<_> =
+        showing.map(|vote| vote.test).filter(|&test| test != best.test).collect();
+    let versions = functions.versions(best.subject.function);
+    let (spread, spread_edges) = spread(votes);
+    Root {
+        tests: std::iter::once(best.test)
+            .chain(others)
+            .map(|test| tests[test].test.label.clone())
+            .collect(),
+        spread,
+        spread_edges,
+        source: versions
+            .map(|version| version.map(|function| function.source.clone()).unwrap_or_default()),
+        behaviours: votes.iter().flat_map(|vote| &vote.subject.root.behaviours).copied().collect(),
+        ..best.subject.root.clone()
+    }
+}
+
+/// The functions that a deviation went on to change, over all tests, nearest first; and the steps
+/// from one to the next.
+fn spread(votes: &[Vote<&Evidence>]) -> (Vec<String>, Vec<(String, String)>) {
+    let mut graph = DiGraphMap::<&str, ()>::new();
+    let origin = graph.add_node(&votes[0].subject.root.function);
+    for vote in votes {
+        vote.subject.root.spread.iter().fold(origin, |callee, caller| {
+            graph.add_edge(callee, caller, ());
+            caller
+        });
+    }
+    let edges = graph.all_edges().map(|(callee, caller, _)| (callee.to_owned(), caller.to_owned()));
+    (Bfs::new(&graph, origin).iter(&graph).skip(1).map(str::to_owned).collect(), edges.collect())
+}

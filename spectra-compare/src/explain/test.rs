@@ -1,0 +1,201 @@
+//! What one test shows, which is all that is kept of it in memory.
+
+use super::difference::Difference;
+use super::evidence::Explained;
+use super::root::Root;
+use crate::filter::Used;
+use crate::locate::{Focus, Reach};
+use crate::pairing::{FunctionId, Functions};
+use crate::side::NEW;
+use crate::values::Noise;
+use serde::Serialize;
+use std::collections::BTreeSet;
+use value_spectra::internal::{Capture, Case, CaseId, Outcome};
+
+/// One test, on both versions.
+#[derive(Clone, Debug, Serialize)]
+#[allow(missing_docs)]
+pub struct Test {
+    pub package: String,
+    pub target: String,
+    pub name: String,
+    pub base: Outcome,
+    pub new: Outcome,
+    /// Something observable or masked differs.
+    pub deviated: bool,
+    /// It passed and failed on one version.
+    pub flaky: bool,
+    /// An earlier command saw it do so.
+    pub known_flake: bool,
+    /// Its own code differs between the versions.
+    pub edited: bool,
+    /// What a reader should know of how it was recorded.
+    pub note: Option<String>,
+    /// For an input, what differs in the program's status, output and files.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<Difference>,
+    /// Its name in a recording.
+    #[serde(skip)]
+    pub id: CaseId,
+    /// How roots refer to it.
+    #[serde(skip)]
+    pub label: String,
+    /// The first line that it prints differently, base first.
+    #[serde(skip)]
+    pub printed: Option<[String; 2]>,
+    /// What it wrote to standard error when it failed on the new version.
+    #[serde(skip)]
+    pub failure: String,
+}
+
+/// What became of a test. The order is that of a report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(missing_docs)]
+pub enum Group {
+    NewlyFailing,
+    NewlyPassing,
+    Deviating,
+    Flaky,
+    StillFailing,
+    Added,
+    Removed,
+    Unchanged,
+    Skipped,
+}
+
+impl Test {
+    /// What became of it.
+    pub fn group(&self) -> Group {
+        match (self.base, self.new) {
+            _ if self.flaky => Group::Flaky,
+            _ if self.newly_fails() => Group::NewlyFailing,
+            (_, Outcome::Absent) => Group::Removed,
+            (_, new) if !new.ran() => Group::Skipped,
+            (_, new) if new.is_failure() => Group::StillFailing,
+            (base, _) if base.is_failure() => Group::NewlyPassing,
+            (base, _) if !base.ran() => Group::Added,
+            _ if self.deviated => Group::Deviating,
+            _ => Group::Unchanged,
+        }
+    }
+
+    /// It is a finding even without a root.
+    pub fn is_finding(&self) -> bool {
+        self.newly_fails()
+            || (self.deviated && (self.printed.is_some() || !self.outputs.is_empty()))
+    }
+
+    /// It fails on the new version, reliably, and did not on the base.
+    pub fn newly_fails(&self) -> bool {
+        self.new.is_failure() && !self.base.is_failure() && !self.flaky
+    }
+}
+
+/// The comparison of one test.
+#[derive(Clone, Debug)]
+pub struct TestComparison {
+    /// The test.
+    pub test: Test,
+    /// Where a budget may hide the true root.
+    pub focus: Option<Focus>,
+    pub(crate) deviations: Vec<Explained>,
+    pub(crate) noise: Noise,
+    /// The paths in its outputs that are noise.
+    pub(crate) noisy_outputs: BTreeSet<String>,
+    pub(crate) used_filters: Used,
+    pub(crate) called: Vec<FunctionId>,
+    pub(crate) capture: Capture,
+}
+
+impl TestComparison {
+    /// What is known before its calls are compared.
+    pub(crate) fn of_outcomes(
+        functions: &Functions<'_>,
+        base: Option<&Case>,
+        new: Option<&Case>,
+    ) -> TestComparison {
+        let id = new.or(base).map(|case| case.id.clone()).unwrap_or_default();
+        let outcome =
+            |case: Option<&Case>| case.map_or(Outcome::Absent, |case| case.first().outcome);
+        // Another seed gives a property test other input, on which it may rightly end otherwise.
+        let is_flaky = |case: &Case| {
+            let first = case.first();
+            case.runs.iter().any(|run| {
+                run.seed == first.seed && run.outcome.is_failure() != first.outcome.is_failure()
+            })
+        };
+        let keys = new.iter().flat_map(|case| &case.first().called);
+        let called: Vec<_> = keys.filter_map(|key| functions.id(NEW, key)).collect();
+        let is_edited_test = |&id: &FunctionId| {
+            functions.function(id).is_test
+                && functions.function(id).fingerprint != 0
+                && functions.may_have_changed(id)
+        };
+        let cut_short = new.filter(|case| case.first().is_cut_short).map(|_| {
+            "recording stopped at its size limit, so later calls were not compared".to_owned()
+        });
+        let test = Test {
+            package: id.package.clone(),
+            target: id.target.clone(),
+            name: id.name.clone(),
+            base: outcome(base),
+            new: outcome(new),
+            deviated: false,
+            flaky: base.into_iter().chain(new).any(is_flaky),
+            known_flake: false,
+            edited: base.is_some() && called.iter().any(is_edited_test),
+            note: new
+                .into_iter()
+                .chain(base)
+                .find_map(|case| case.first().note.clone())
+                .or(cut_short),
+            label: id.name.clone(),
+            id,
+            printed: None,
+            outputs: vec![],
+            failure: new.map(|case| case.first().stderr.clone()).unwrap_or_default(),
+        };
+        TestComparison {
+            test,
+            focus: None,
+            deviations: vec![],
+            noise: Noise::new(),
+            noisy_outputs: BTreeSet::new(),
+            used_filters: Used::new(),
+            called,
+            capture: new.map(|case| case.first().capture).unwrap_or_default(),
+        }
+    }
+
+    /// Withdraws what it found, since the test passes and fails by itself.
+    pub fn call_flaky(&mut self) {
+        (self.test.flaky, self.test.deviated, self.deviations) = (true, false, vec![]);
+    }
+
+    /// Lets go of the values, of which other tests have shown enough.
+    pub fn abridge(&mut self) {
+        self.test.outputs.truncate(1);
+        self.test.outputs.shrink_to_fit();
+        self.test.failure = String::new();
+        for evidence in self.deviations.iter_mut().flat_map(|deviation| &mut deviation.evidence) {
+            let root = &mut evidence.root;
+            (root.input, root.differences, root.via, root.spread) = Default::default();
+            evidence.is_abridged = true;
+        }
+    }
+
+    /// The likeliest root of each deviation that is more than structural.
+    pub fn likeliest_roots(&self) -> impl Iterator<Item = &Root> {
+        let deviations =
+            self.deviations.iter().filter(|deviation| deviation.reach > Reach::Structural);
+        deviations.map(|deviation| &deviation.evidence[0].root)
+    }
+
+    /// Whether its calls show anything, even if the user has set that aside.
+    pub fn is_worth_keeping(&self) -> bool {
+        self.test.deviated
+            || self.test.flaky
+            || !self.deviations.is_empty()
+            || !self.used_filters.is_empty()
+    }
+}

@@ -1,0 +1,164 @@
+//! A root as text.
+
+use super::root::Root;
+use crate::locate::{Kind, Reach};
+use std::fmt;
+
+const MAX_LISTED: usize = 3;
+
+/// A labelled line of a root's evidence.
+#[derive(serde::Serialize)]
+pub struct Line {
+    /// Empty where it continues the line above.
+    pub label: &'static str,
+    /// `-` for the base version's value, `+` for the new one's.
+    pub sign: Option<char>,
+    /// Without control characters.
+    pub text: String,
+}
+
+/// `text` with what could steer a terminal or a CI runner escaped: control characters, and the
+/// marks that start GitHub's workflow commands.
+pub fn printable(text: &str) -> String {
+    let is_unsafe = |letter: char| {
+        letter.is_control()
+            || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
+    let mut safe = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if is_unsafe(letter) { safe.extend(letter.escape_debug()) } else { safe.push(letter) }
+    }
+    if safe.trim_start().starts_with("::") {
+        safe = safe.replacen(':', r"\x3a", 1);
+    }
+    safe.replace("##[", r"#\x23[")
+}
+
+/// The last segment of a function's path.
+pub fn short(path: &str) -> &str {
+    path.rsplit("::").next().unwrap_or(path)
+}
+
+fn some_of<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
+    let more = names.len().saturating_sub(MAX_LISTED);
+    let listed = names.take(MAX_LISTED).collect::<Vec<_>>().join(", ");
+    if more > 0 { format!("{listed} and {more} more") } else { listed }
+}
+
+impl Root {
+    /// What the function does differently.
+    #[doc(hidden)]
+    pub fn headline(&self) -> String {
+        let function = printable(&self.function);
+        match (self.kind, &self.stretch) {
+            (Kind::Follower, Some(stretch)) if !self.differences.is_empty() => {
+                format!(
+                    "{function} calls {} with different values",
+                    printable(short(&stretch.call))
+                )
+            }
+            (Kind::Follower, _) => format!("{function} makes different calls"),
+            (Kind::Container, _) => format!("{function} behaves differently for the same input"),
+        }
+    }
+
+    /// The evidence, line by line, without its tests.
+    #[doc(hidden)]
+    pub fn evidence(&self) -> Vec<Line> {
+        let mut lines = Vec::new();
+        let mut add =
+            |label, sign, text: String| lines.push(Line { label, sign, text: printable(&text) });
+        for (index, (name, value)) in self.input.iter().enumerate() {
+            add(if index == 0 { "input" } else { "" }, None, format!("{name} = {value}"));
+        }
+        for difference in self.differences.iter().take(MAX_LISTED) {
+            let (label, place) = match (self.kind, difference.path.as_str()) {
+                (Kind::Follower, path) => ("passed", format!("{path} = ")),
+                (_, "return") => ("result", String::new()),
+                (_, "stdout") => ("printed", String::new()),
+                (_, path) if path.starts_with("stdout") => ("printed", format!("{path} = ")),
+                (_, path) if path.ends_with(".written") => ("wrote", String::new()),
+                (_, path) => {
+                    path.strip_prefix("return").map_or(("left", format!("{path} = ")), |field| {
+                        ("result", format!("{field} = "))
+                    })
+                }
+            };
+            add(label, Some('-'), format!("{place}{}", difference.base));
+            add("", Some('+'), format!("{place}{}", difference.new));
+        }
+        if self.differences.len() > MAX_LISTED {
+            add("", None, format!("and {} more", self.differences.len() - MAX_LISTED));
+        }
+        if let Some(stretch) = &self.stretch {
+            let start = stretch
+                .after
+                .as_ref()
+                .map_or("its start".to_owned(), |after| format!("its call of {}", short(after)));
+            add("look", None, format!("between {start} and its call of {}", short(&stretch.call)));
+        }
+        if let Some(caller) = &self.shared_caller {
+            add("new", None, format!("in this version; both versions have its caller {caller}"));
+        }
+        self.owes.iter().take(MAX_LISTED).for_each(|cause| add("uses", None, cause.clone()));
+        self.alternatives.iter().for_each(|other| {
+            add("or", None, format!("{other}, which would explain the same values"))
+        });
+        if !self.via.is_empty() {
+            let mut via: Vec<_> = self.via.iter().map(|path| short(path)).collect();
+            via.dedup();
+            if via.len() > 7 {
+                via.splice(2..via.len() - 4, ["…"]);
+            }
+            add("via", None, via.join(" > "));
+        }
+        lines
+    }
+
+    /// The line that names its tests.
+    #[doc(hidden)]
+    pub fn tests_line(&self) -> Line {
+        Line {
+            label: "tests",
+            sign: None,
+            text: printable(&some_of(self.tests.iter().map(String::as_str))),
+        }
+    }
+}
+
+impl fmt::Display for Reach {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Reach::Structural => "structural",
+            Reach::Masked => "masked",
+            Reach::Observable => "observable",
+        })
+    }
+}
+
+impl fmt::Display for Root {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            formatter,
+            "{}: {}\n  --> {}:{}",
+            self.reach,
+            self.headline(),
+            printable(&self.file),
+            self.line
+        )?;
+        self.evidence()
+            .into_iter()
+            .chain([self.tests_line()])
+            .try_for_each(|line| write!(formatter, "\n{line}"))
+    }
+}
+
+impl fmt::Display for Line {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Line { label, sign, text } = self;
+        match sign {
+            Some(sign) => write!(formatter, "{label:>8}  {sign} {text}"),
+            None => write!(formatter, "{label:>8}  {text}"),
+        }
+    }
+}

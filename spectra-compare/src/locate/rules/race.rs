@@ -1,0 +1,43 @@
+//! In a test whose runs differ anyway, unchanged code that has hidden input, or other threads beside
+//! it, is better explained by a race than by the new version. At one of a thousand racing calls,
+//! each run may still agree with the others of its version by chance.
+
+use super::switches::{Rule, Rules};
+use crate::locate::deviation::{Candidate, Deviation, Ends};
+use crate::side::NEW;
+use crate::values::{RESULT, States};
+
+pub fn race(states: &States<'_>, rules: Rules, ends: Ends, deviations: &mut Vec<Deviation<'_>>) {
+    let (paired, calls) = (states.paired, states.paired.trees()[NEW]);
+    let is_noisy =
+        paired.versions.iter().flat_map(|version| &version.reruns).any(|rerun| rerun.has_same_seed);
+    if !rules.has(Rule::Race) || !is_noisy || ends.outcome_differs {
+        return;
+    }
+    let has_threads = calls.tree.children(None).any(|id| calls.tree.thread(id) > 0);
+    let is_doubtful = |candidate: &Candidate<'_>| {
+        !paired.runs_changed_code(candidate.call)
+            && (has_threads || calls.call(candidate.call).entry.is_partial)
+    };
+    for raced in deviations.extract_if(.., |found| found.candidates.iter().all(is_doubtful)) {
+        states.set_aside(raced.candidates[0].frame, RESULT);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Rule;
+    use crate::side::BASE;
+    use crate::testing::{Hidden, Scene, call};
+
+    #[test]
+    fn unchanged_code_that_reads_shared_state_in_a_noisy_test_is_noise() {
+        let run = |taken: u32, time: u32| {
+            [call("take").with("queue", Hidden).gives(taken), call("now").gives(time)]
+        };
+        let scene = Scene::new(run(1, 10), run(2, 11)).rerun(BASE, run(1, 12));
+        let [with, without] = scene.with_and_without(Rule::Race);
+        assert!(with.is_empty());
+        assert_eq!(without, ["Observable Container take"]);
+    }
+}

@@ -1,0 +1,101 @@
+//! One test on one version: its call tree, and what its other runs show to be noise.
+
+use super::calls::Calls;
+use super::functions::Functions;
+use super::steps::aligned;
+use crate::side::Side;
+use value_spectra::internal::{CallId, Case, Malformed};
+
+pub(crate) struct Version {
+    pub calls: Calls,
+    pub reruns: Vec<Rerun>,
+    /// How often it ran, with or without a difference.
+    pub runs: usize,
+}
+
+/// Another run of the same version, which differs from the first.
+pub(crate) struct Rerun {
+    pub calls: Calls,
+    pub has_same_seed: bool,
+    /// For each call of the first run.
+    twins: Vec<Twin>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Twin {
+    /// The same call, in the other run.
+    Found { id: CallId, calls_vary: bool },
+    /// The other run did not make this call.
+    Missing,
+    /// The other run, with another seed, gave the product other input here. It says nothing.
+    Unrelated,
+}
+
+impl Version {
+    pub fn new(case: &Case, side: Side, functions: &Functions<'_>) -> Result<Version, Malformed> {
+        let first = case.first();
+        let calls = Calls::new(first, side, functions)?;
+        let mut seen = vec![first.digest];
+        let mut reruns = Vec::new();
+        for run in case.runs.iter().filter(|run| run.outcome == first.outcome) {
+            if !seen.contains(&run.digest) {
+                seen.push(run.digest);
+                reruns.push(Rerun::new(
+                    &calls,
+                    Calls::new(run, side, functions)?,
+                    run.seed == first.seed,
+                ));
+            }
+        }
+        Ok(Version { calls, reruns, runs: case.runs.len() })
+    }
+
+    pub fn twins(&self, id: CallId) -> impl Iterator<Item = (&Calls, Twin)> {
+        self.reruns.iter().map(move |rerun| (&rerun.calls, rerun.twins[id as usize]))
+    }
+
+    /// Whether the calls that this call makes vary between runs.
+    pub fn calls_vary(&self, id: CallId) -> bool {
+        self.twins(id)
+            .any(|twin| matches!(twin.1, Twin::Missing | Twin::Found { calls_vary: true, .. }))
+    }
+}
+
+impl Rerun {
+    fn new(first: &Calls, calls: Calls, has_same_seed: bool) -> Rerun {
+        let mut twins = vec![Twin::Missing; first.tree.calls.len()];
+        let mut pending = vec![None];
+        while let Some(parents) = pending.pop() {
+            let steps = aligned([first, &calls], parents, false);
+            let is_given_input = !has_same_seed
+                && parents.is_none_or(|[parent, _]: [CallId; 2]| first.is_test(parent));
+            if let Some([parent, id]) = parents {
+                twins[parent as usize] = Twin::Found {
+                    id,
+                    calls_vary: !is_given_input && steps.iter().any(|step| step.contains(&None)),
+                };
+            }
+            for step in steps {
+                let [Some(own), twin] = step else { continue };
+                let subtree = &mut twins[own as usize..first.call(own).end as usize];
+                match twin {
+                    Some(twin)
+                        if first.call(own).hash == calls.call(twin).hash
+                            && calls.call(twin).end - twin == subtree.len() as CallId =>
+                    {
+                        subtree
+                            .iter_mut()
+                            .zip(twin..)
+                            .for_each(|(slot, id)| *slot = Twin::Found { id, calls_vary: false });
+                    }
+                    Some(twin) if !is_given_input || first.key(own) == calls.key(twin) => {
+                        pending.push(Some([own, twin]))
+                    }
+                    _ if is_given_input => subtree.fill(Twin::Unrelated),
+                    _ => {}
+                }
+            }
+        }
+        Rerun { calls, has_same_seed, twins }
+    }
+}

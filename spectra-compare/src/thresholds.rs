@@ -1,0 +1,48 @@
+//! Every number that decides what is compared or reported, with its reason.
+
+// Pairing.
+
+/// How many calls ahead alignment looks for the place where two rows agree again. An edit inside a
+/// loop's body adds or drops a few calls, and the cost is the square of this.
+pub(crate) const WINDOW: usize = 48;
+/// Two rows agree again once so many calls in a row do. One or two agree by chance.
+pub(crate) const RESUMED: usize = 4;
+/// What a pair of calls is worth to alignment. One with equal entries outweighs two without.
+pub(crate) const SAME_ENTRY: u16 = 3;
+pub(crate) const SAME_FUNCTION: u16 = 1;
+
+// Values.
+
+/// The search of one slot stops after so many changes. Noise is learned by path, so there must be
+/// room for a clock in each element of a list.
+pub(crate) const MAX_CHANGES: usize = 512;
+/// The same for a program's outputs, of which a report shows three.
+#[cfg(feature = "outputs")]
+pub(crate) const MAX_OUTPUT_CHANGES: usize = 64;
+/// A value is steady once it was the same in so many runs. One run says nothing of that.
+pub(crate) const STEADY_RUNS: usize = 2;
+/// After so many differing hashes of a function were each a real change, the rest are not decoded.
+/// Stored acceptances depend on this number.
+pub(crate) const CONVINCING: u32 = 64;
+
+// Locating.
+
+/// Deviations of one function that are kept with their values. Later ones are only hashed. Stored
+/// acceptances depend on this number.
+pub(crate) const MAX_DEVIATIONS: usize = 16;
+/// Calls nested deeper than this are not compared. It is what fits on [`STACK`].
+pub(crate) const MAX_DEPTH: usize = 50_000;
+/// How many of a frame's last calls of new functions are searched for a value. Each is decoded.
+pub(crate) const MAX_MAKERS: usize = 4096;
+/// A value is looked for so deep inside another, and among so many parts at each level. Further in,
+/// an equal part is more often chance than cause.
+pub(crate) const NEAR_THE_TOP: (usize, usize) = (5, 64);
+/// Among more edited functions than this, naming one for a changed output would be a guess.
+pub(crate) const MAX_GUESSES: usize = 4;
+
+// Threads.
+
+/// The stack of the thread that walks the trees.
+pub(crate) const STACK: usize = 256 << 20;
+/// With fewer calls than this, starting a thread costs more than it saves.
+pub(crate) const WORTH_A_THREAD: u64 = 20_000;

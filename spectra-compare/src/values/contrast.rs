@@ -1,0 +1,200 @@
+//! What differs between two calls, once noise is taken out.
+
+use super::change::{Change, RESULT, Reading};
+use super::fields::{Changes, Differ};
+use super::tolerance::Tolerance;
+use crate::pairing::{Calls, FunctionId, Paired, Twin};
+use crate::side::{BASE, NEW, Pair};
+use crate::thresholds::STEADY_RUNS;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use value_spectra::internal::{Call, Ending, State};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Moment {
+    Entry,
+    Exit,
+}
+
+impl Moment {
+    pub fn of(self, call: &Call) -> &State {
+        match self {
+            Moment::Entry => &call.entry,
+            Moment::Exit => &call.exit,
+        }
+    }
+}
+
+/// How two states compare. They are equal only where nothing differs and nothing is unknown.
+#[derive(Default)]
+pub(crate) struct Contrast<'t> {
+    pub changes: Vec<Change<'t>>,
+    /// Changes that only a type's own formatting shows.
+    pub shown: Vec<Change<'t>>,
+    /// Some part is unknown: opaque, skipped, noisy, or of a changed type.
+    pub is_partial: bool,
+    pub is_noisy: bool,
+}
+
+/// The functions, each with a path in its state, whose values were set aside as noise.
+pub(crate) type Noise = BTreeSet<(FunctionId, String)>;
+
+/// Compares the states of any two calls of one test, as it is asked.
+pub(crate) struct States<'t> {
+    pub paired: &'t Paired<'t>,
+    differ: Differ<'t>,
+    pub noise: RefCell<Noise>,
+}
+
+impl<'t> States<'t> {
+    /// With `reads_json`, text that holds JSON is compared by field.
+    pub fn new(paired: &'t Paired<'t>, tolerance: &'t Tolerance, reads_json: bool) -> States<'t> {
+        let differ = Differ { functions: paired.functions, tolerance, reads_json };
+        States { paired, differ, noise: RefCell::default() }
+    }
+
+    pub fn contrast(&self, pair: Pair, moment: Moment) -> Contrast<'t> {
+        let changes = self.changes(self.paired.trees(), pair, moment);
+        let mut contrast = Contrast { is_partial: changes.has_unknown, ..Contrast::default() };
+        if changes.found.is_empty() && moment == Moment::Exit {
+            return contrast;
+        }
+        let noisy = self.noisy_paths(pair, moment);
+        contrast.is_noisy = !noisy.is_empty();
+        contrast.is_partial |= contrast.is_noisy;
+        for change in changes.found {
+            match noisy.iter().find(|path| change.overlaps(path)) {
+                Some(path) if !self.has_left_for_good(pair, moment, &change.path) => {
+                    self.set_aside(pair, path)
+                }
+                _ if change.shown_by.is_some() => contrast.shown.push(change),
+                _ => contrast.changes.push(change),
+            }
+        }
+        contrast
+    }
+
+    /// Notes that what differs at `path` in these calls is noise.
+    pub fn set_aside(&self, pair: Pair, path: &str) {
+        let function = self.paired.trees()[NEW].function(pair[NEW]).filter(|_| !path.is_empty());
+        self.noise.borrow_mut().extend(function.map(|function| (function, path.to_owned())));
+    }
+
+    /// Whether changed code has made a steady value vary, and no run gives what the base does.
+    fn has_left_for_good(&self, pair: Pair, moment: Moment, path: &str) -> bool {
+        let [base, new] = &self.paired.versions;
+        let differs = |(rerun, twin): (&Calls, Twin)| match twin {
+            Twin::Found { id, .. } => {
+                let changes = self.changes([&base.calls, rerun], [pair[BASE], id], moment);
+                Some(changes.found.iter().any(|change| change.overlaps(path)))
+            }
+            Twin::Missing | Twin::Unrelated => None,
+        };
+        moment == Moment::Exit
+            && base.runs >= STEADY_RUNS
+            && base.twins(pair[BASE]).all(|twin| differs(twin) == Some(false))
+            && new.twins(pair[NEW]).all(|twin| differs(twin) == Some(true))
+            && new.calls.runs_edited_code(pair[NEW])
+    }
+
+    /// The paths that vary between runs of either version. The empty path covers all.
+    fn noisy_paths(&self, pair: Pair, moment: Moment) -> Vec<String> {
+        let mut paths = Vec::new();
+        for (version, own) in self.paired.versions.iter().zip(pair) {
+            for (rerun, twin) in version.twins(own) {
+                match twin {
+                    Twin::Found { id, .. } => {
+                        let changes = self.changes([&version.calls, rerun], [own, id], moment);
+                        paths.extend(
+                            changes
+                                .found
+                                .into_iter()
+                                .map(|change| change.path)
+                                .chain(changes.overflowed),
+                        );
+                    }
+                    Twin::Missing => return vec![String::new()],
+                    Twin::Unrelated => {}
+                }
+            }
+        }
+        paths
+    }
+
+    fn changes(&self, trees: [&'t Calls; 2], pair: Pair, moment: Moment) -> Changes<'t> {
+        let states = [BASE, NEW].map(|side| moment.of(trees[side].call(pair[side])));
+        if states[BASE].hash == states[NEW].hash {
+            return Changes { has_unknown: states[NEW].is_partial, ..Changes::default() };
+        }
+        if moment == Moment::Entry {
+            let [base, new] = [BASE, NEW].map(|side| trees[side].tree.entry(pair[side]));
+            return self.differ.states(&base, &new);
+        }
+        let exits = [BASE, NEW].map(|side| trees[side].tree.exit(pair[side]));
+        let has_failed = |ending| matches!(ending, Ending::Panicked | Ending::Unfinished);
+        match [BASE, NEW].map(|side| trees[side].ending(pair[side])) {
+            [Some(Ending::Returned), Some(Ending::Returned)] => {
+                self.differ.states(&exits[BASE], &exits[NEW])
+            }
+            [Some(base), Some(new)] if has_failed(base) || has_failed(new) => {
+                let sides =
+                    [(BASE, base), (NEW, new)].map(|(side, ending)| match exits[side].first() {
+                        Some((_, result)) => Reading::Value(result.clone()),
+                        None => Reading::Ending(ending),
+                    });
+                Changes { found: vec![Change::new(RESULT, sides)], ..Changes::default() }
+            }
+            _ => Changes { has_unknown: true, ..Changes::default() },
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{Hidden, Made, Scene, call};
+    use std::collections::BTreeMap;
+
+    /// What differs at the exit of the test's first call, and whether anything is unknown.
+    fn at_exit(scene: Scene) -> (Vec<String>, bool) {
+        scene.states(|states| {
+            let Contrast { changes, is_partial, .. } = states.contrast([1, 1], Moment::Exit);
+            let text = |Change { path, sides: [base, new], .. }| format!("{path}: {base} to {new}");
+            (changes.into_iter().map(text).collect(), is_partial)
+        })
+    }
+
+    fn of(base: Made, new: Made) -> (Vec<String>, bool) {
+        at_exit(Scene::new([base], [new]))
+    }
+
+    #[test]
+    fn a_change_has_the_path_of_the_smallest_part_that_differs() {
+        let gives = |price: u32| call("f").gives(Some(BTreeMap::from([("tea", vec![(1, price)])])));
+        assert_eq!(of(gives(5), gives(5)), (vec![], false));
+        assert_eq!(of(gives(5), gives(6)), (vec![r#"return["tea"][0].1: 5 to 6"#.into()], false));
+        assert_eq!(of(call("f").gives(5), call("f").panics()).0, ["return: 5 to <panicked>"]);
+    }
+
+    #[test]
+    fn what_is_hidden_or_of_another_type_is_unknown_and_not_equal() {
+        assert_eq!(of(call("f").gives(Hidden), call("f").gives(Hidden)), (vec![], true));
+        assert_eq!(of(call("f").gives(true), call("f").gives(1)), (vec![], true));
+        assert_eq!(of(call("f").gives(1u8), call("f").gives(1u64)), (vec![], false));
+    }
+
+    #[test]
+    fn noise_in_one_part_does_not_hide_a_change_in_another() {
+        let gives = |clock: u32, sum: u32| [call("f").gives((clock, sum))];
+        let scene = Scene::new(gives(1, 5), gives(2, 6)).rerun(BASE, gives(3, 5));
+        assert_eq!(at_exit(scene), (vec!["return.1: 5 to 6".into()], true));
+    }
+
+    #[test]
+    fn an_edit_that_makes_a_steady_value_vary_is_no_noise() {
+        let gives = |n: u32| [call("f").gives(n)];
+        let scene = || Scene::new(gives(1), gives(2)).rerun(BASE, gives(1)).rerun(NEW, gives(3));
+        assert_eq!(at_exit(scene().edited(["f"])).0, ["return: 1 to 2"]);
+        assert_eq!(at_exit(scene()), (vec![], true));
+    }
+}

@@ -1,0 +1,32 @@
+//! What the caller says of a file that is to be instrumented.
+
+use super::knowledge::Knowledge;
+use super::unit::Level;
+use std::collections::BTreeMap;
+
+/// Where a file stands in its crate.
+#[derive(Clone, Debug, Hash, PartialEq, Eq)]
+pub struct Place {
+    /// The file's path in the workspace.
+    pub file: String,
+    /// The path of its module, from the crate's name.
+    pub module: String,
+    /// The crate's edition, as a year.
+    pub edition: u16,
+    /// All of it is test code.
+    pub is_test: bool,
+}
+
+/// How to instrument a file.
+pub struct Settings<'a> {
+    /// What is known of the file's package.
+    pub knowledge: &'a Knowledge,
+    /// The recorder was built with specialization.
+    pub specialized: bool,
+    /// Of product code, record only what has `#[spectra]`.
+    pub annotated_only: bool,
+    /// The highest level of each unit, by key.
+    pub levels: &'a BTreeMap<String, Level>,
+    /// Whether to leave out a value, given as `path.argument`, `path.return` or `path.field`.
+    pub redacts: &'a (dyn Fn(&str) -> bool + Sync),
+}

@@ -1,0 +1,41 @@
+//! GitHub's workflow commands, which put each root on its line of a pull request.
+
+use crate::model::findings::{self, Edit, Finding};
+use crate::model::report::Report;
+use value_spectra_compare::Reach;
+use value_spectra_compare::internal::printable;
+
+/// One line for each finding. `workspace` leads from the repository's root to the workspace's.
+pub fn annotations(report: &Report<'_>, workspace: &str) -> String {
+    let annotation = |Finding { root, word, headline, lines }| {
+        let lines = findings::plain(&lines);
+        let Some(root) = root else {
+            return format!(
+                "::error title=spectra::{}\n",
+                data(&format!("{word} {headline}\n{lines}"))
+            );
+        };
+        let level = if root.reach == Reach::Observable { "error" } else { "warning" };
+        let file = property(&joined(workspace, &root.file));
+        let title = property(&format!("{word}: {headline}"));
+        format!("::{level} file={file},line={},title={title}::{}\n", root.line, data(&lines))
+    };
+    findings::all(report, Edit::LeftOut).map(annotation).collect()
+}
+
+/// GitHub does not resolve `..`.
+fn joined(workspace: &str, file: &str) -> String {
+    let mut parts = Vec::new();
+    for part in workspace.split('/').chain(file.split('/')).filter(|part| !part.is_empty()) {
+        if part == ".." { _ = parts.pop() } else { parts.push(part) }
+    }
+    parts.join("/")
+}
+
+fn data(text: &str) -> String {
+    text.trim_end().replace('%', "%25").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(&printable(text)).replace(':', "%3A").replace(',', "%2C")
+}

@@ -1,0 +1,88 @@
+//! The report for a terminal. The answer comes first.
+
+use super::page::{BAD, BOLD, GOOD, LABEL, Page, WARNING, command};
+use crate::model::findings::{self, Edit};
+use crate::model::lists;
+use crate::model::report::Report;
+use crate::model::summary::{self, count};
+use anstyle::Style;
+use value_spectra_compare::internal::{Group, Line, Totals};
+use value_spectra_compare::{Reach, Root};
+
+/// Without `--verbose`, no more roots or tests than this are shown.
+const MAX_SHOWN: usize = 10;
+
+impl Page {
+    /// A root, and the command that shows its calls in `test`.
+    pub fn root(&mut self, root: &Root, lines: &[Line], test: &str) {
+        self.heading(
+            if root.reach == Reach::Observable { BAD } else { WARNING },
+            &root.reach.to_string(),
+            &root.headline(),
+        );
+        self.styled(&[(LABEL, "  --> "), (Style::new(), &format!("{}:{}", root.file, root.line))]);
+        lines.iter().for_each(|line| self.line(line));
+        self.note("inspect", &command(["cargo", "spectra", "show", test]));
+        self.gap();
+    }
+
+    /// The lines that follow a summary.
+    pub fn unchecked(&mut self, report: &Report<'_>, limit: usize) {
+        let is_listable = !report.verbose && summary::has_unchecked(report);
+        let hint = if is_listable { " (-v lists them)" } else { "" };
+        self.status(BOLD, "Unchecked", &(summary::unchecked(report) + hint));
+        self.list("Note", lists::notes(report), limit);
+    }
+}
+
+/// A comparison, with colours as ANSI escapes.
+pub fn human(report: &Report<'_>) -> String {
+    let (found, mut page) = (report.comparison, Page::default());
+    let limit = if report.verbose { usize::MAX } else { MAX_SHOWN };
+    let mut findings = findings::all(report, Edit::Shown);
+    for finding in findings.by_ref().take(limit) {
+        match finding.root {
+            Some(root) => page.root(root, &finding.lines, &root.tests[0]),
+            None => {
+                page.heading(BAD, &finding.word, &finding.headline);
+                finding.lines.iter().for_each(|line| page.line(line));
+                page.gap();
+            }
+        }
+    }
+    page.list("Also", findings.map(|finding| finding.headline), limit);
+    for (group, list) in lists::tests(report) {
+        if group == Group::Flaky || (report.verbose && group < Group::Unchanged) {
+            page.list(list.word, list.items, limit);
+        }
+    }
+    if report.verbose {
+        lists::unchecked(report)
+            .into_iter()
+            .for_each(|list| page.list(list.word, list.items, limit));
+    }
+    page.status(
+        if found.has_findings(report.fail_on) { BAD } else { GOOD },
+        "Summary",
+        &summary::found(report),
+    );
+    page.unchecked(report, limit);
+    page.0
+}
+
+/// What `record` captured from so many `tests`, of which so many `failed`.
+pub fn recorded(totals: Totals, tests: usize, failed: usize, file: &str) -> String {
+    let mut page = Page::default();
+    let failing = if failed > 0 { format!(" ({failed} failing)") } else { String::new() };
+    page.status(
+        GOOD,
+        "Recorded",
+        &format!(
+            "{} of {}{failing} to {file}",
+            count(totals.capture.calls, "call"),
+            count(tests as u64, "test")
+        ),
+    );
+    page.status(BOLD, "Unchecked", &summary::unseen(totals));
+    page.0
+}

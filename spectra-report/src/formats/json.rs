@@ -1,0 +1,41 @@
+//! One JSON object for programs to read. `docs/command.md` lists its keys.
+
+use crate::model::report::Report;
+use serde_json::{Value, json};
+use value_spectra_compare::internal::Totals;
+
+const FORMAT: u32 = 1;
+
+/// A comparison.
+pub fn json(report: &Report<'_>) -> String {
+    object(comparison(report))
+}
+
+pub(crate) fn comparison(report: &Report<'_>) -> Value {
+    let found = report.comparison;
+    let limited = found.limited.iter().map(|(place, reason)| {
+        json!({"function": place.function, "file": place.file, "line": place.line, "reason": reason})
+    });
+    let noise =
+        found.noise.iter().map(|(function, value)| json!({"function": function, "value": value}));
+    json!({
+        "roots": found.roots,
+        "tests": found.tests,
+        "capture": found.capture,
+        "unchecked": {"not_run": found.not_run, "no_difference": found.no_difference, "limited": limited.collect::<Value>()},
+        "noise": noise.collect::<Value>(),
+        "notes": found.notes,
+    })
+}
+
+/// What `record` captured.
+pub fn recorded(capture: Totals) -> String {
+    object(json!({"capture": capture}))
+}
+
+/// The object `keys` as text, with the format's number.
+pub(crate) fn object(mut keys: Value) -> String {
+    keys["format"] = FORMAT.into();
+    // GitHub takes `##[` for a command wherever it stands, and it can only stand in a string.
+    format!("{keys:#}\n").replace("##[", r"#\u0023[")
+}

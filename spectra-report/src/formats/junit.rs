@@ -1,0 +1,49 @@
+//! JUnit XML, in which a test fails if it is a finding or shows a root.
+
+use crate::model::report::Report;
+use crate::model::{findings, lists};
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use std::collections::BTreeMap;
+use value_spectra_compare::Root;
+use value_spectra_compare::internal::{Group, Test, printable};
+
+/// A comparison.
+pub fn junit(report: &Report<'_>) -> String {
+    let mut roots = BTreeMap::<&str, Vec<&Root>>::new();
+    for root in report.roots() {
+        root.tests.iter().for_each(|test| roots.entry(test).or_default().push(root));
+    }
+    let mut suites = BTreeMap::new();
+    for test in &report.comparison.tests {
+        let suite = printable(&format!("{}::{}", test.package, test.target));
+        let status = status(test, roots.get(test.label.as_str()).map_or(&[], Vec::as_slice));
+        let mut case = TestCase::new(printable(&test.name), status);
+        case.set_classname(&suite).add_property(("group", lists::name(test.group()).1));
+        suites.entry(suite.clone()).or_insert_with(|| TestSuite::new(suite)).add_test_case(case);
+    }
+    let mut document = quick_junit::Report::new("cargo spectra");
+    document
+        .add_test_suites(suites.into_values())
+        .to_string()
+        .expect("XML can be written to memory")
+}
+
+fn status(test: &Test, roots: &[&Root]) -> TestCaseStatus {
+    let group = lists::name(test.group()).1;
+    let (message, text) = match (roots.first(), test.group()) {
+        (Some(first), _) => {
+            (first.headline(), Vec::from_iter(roots.iter().map(ToString::to_string)).join("\n\n"))
+        }
+        _ if test.is_finding() => {
+            let finding = findings::of_test(test);
+            (finding.headline, findings::plain(&finding.lines))
+        }
+        (_, Group::NewlyPassing | Group::Deviating | Group::Added | Group::Unchanged) => {
+            return TestCaseStatus::success();
+        }
+        _ => return TestCaseStatus::skipped().set_message(group).clone(),
+    };
+    let mut failure = TestCaseStatus::non_success(NonSuccessKind::Failure);
+    failure.set_type(group).set_message(message).set_description(text);
+    failure
+}

@@ -1,0 +1,73 @@
+//! For a pull request or a job summary. Users' text only ever stands in code.
+
+use crate::model::findings::{self, Edit, Finding};
+use crate::model::lists::{self, List};
+use crate::model::report::Report;
+use crate::model::summary;
+use value_spectra_compare::internal::{Group, Line, printable};
+
+/// These keep a report well under the 65,536 characters of a comment on GitHub.
+const MAX_FINDINGS: usize = 10;
+const MAX_LINES: usize = 24;
+const MAX_ITEMS: usize = 15;
+const MAX_WIDTH: usize = 180;
+
+/// A comparison.
+pub fn markdown(report: &Report<'_>) -> String {
+    let [base, new] = report.comparison.versions.each_ref().map(|version| code(version));
+    let mut text = format!("## spectra: {}\n\nFrom {base} to {new}.\n\n", summary::found(report));
+    let mut findings = findings::all(report, Edit::Shown);
+    for Finding { root, word, headline, lines } in findings.by_ref().take(MAX_FINDINGS) {
+        text += &format!("### {word}: {}\n\n", code(&headline));
+        text.extend(root.map(|root| code(&format!("{}:{}", root.file, root.line)) + "\n\n"));
+        text += &format!("{}\n", block(&lines));
+    }
+    text.extend(
+        Some(findings.count()).filter(|&more| more > 0).map(|more| format!("And {more} more.\n\n")),
+    );
+    let groups = lists::tests(report);
+    text += "| Tests | Count |\n|---|---:|\n";
+    text.extend(groups.values().map(|list| format!("| {} | {} |\n", list.title, list.items.len())));
+    text += &format!("\nUnchecked: {}.\n", summary::unchecked(report));
+    let notes = List { word: "", title: "Notes", items: lists::notes(report) };
+    let changed =
+        groups.into_iter().filter(|(group, _)| *group < Group::Unchanged).map(|(_, list)| list);
+    text.extend(
+        changed
+            .chain(lists::unchecked(report))
+            .chain([notes])
+            .filter(|list| !list.items.is_empty())
+            .map(details),
+    );
+    text
+}
+
+fn details(List { title, items, .. }: List) -> String {
+    let mut lines: String =
+        items.iter().take(MAX_ITEMS).map(|item| format!("- {}\n", code(item))).collect();
+    lines.extend(
+        (items.len() > MAX_ITEMS).then(|| format!("- and {} more\n", items.len() - MAX_ITEMS)),
+    );
+    format!("\n<details><summary>{title} ({})</summary>\n\n{lines}\n</details>\n", items.len())
+}
+
+/// More backticks than `text` has in a row.
+fn fence(text: &str, least: usize) -> String {
+    "`".repeat(text.split(|letter| letter != '`').map(|run| run.len() + 1).fold(least, usize::max))
+}
+
+fn code(text: &str) -> String {
+    let text = format!("{:.MAX_WIDTH$}", printable(text));
+    let (fence, padding) = (fence(&text, 1), if text.contains('`') { " " } else { "" });
+    format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+/// With the signs in the first column, where they are highlighted.
+fn block(lines: &[Line]) -> String {
+    let line = |Line { label, sign, text }: &Line| {
+        format!("{} {label:>7}  {text:.MAX_WIDTH$}\n", sign.unwrap_or(' '))
+    };
+    let body: String = lines[lines.len().saturating_sub(MAX_LINES)..].iter().map(line).collect();
+    let fence = fence(&body, 3);
+    if body.is_empty() { body } else { format!("{fence}diff\n{body}{fence}\n") }
+}

@@ -1,0 +1,11 @@
+//! The model of a report goes in, and one format comes out. Each escapes what it writes.
+
+pub(crate) mod annotations;
+pub(crate) mod html;
+pub(crate) mod human;
+pub(crate) mod json;
+pub(crate) mod junit;
+pub(crate) mod markdown;
+mod markup;
+pub(crate) mod page;
+pub(crate) mod trees;

@@ -1,0 +1,107 @@
+//! What every format lists: tests by what became of them, and what was not checked.
+
+use super::report::Report;
+use serde::Serialize;
+use std::collections::BTreeMap;
+use value_spectra_compare::internal::{Group, Place, printable};
+use value_spectra_compare::{Reach, Root};
+
+#[derive(Serialize)]
+pub(crate) struct List {
+    /// For a terminal's margin.
+    pub word: &'static str,
+    pub title: &'static str,
+    pub items: Vec<String>,
+}
+
+fn list(word: &'static str, title: &'static str, items: impl Iterator<Item = String>) -> List {
+    List { word, title, items: items.map(|item| printable(&item)).collect() }
+}
+
+/// A group's word and title.
+pub(crate) fn name(group: Group) -> (&'static str, &'static str) {
+    match group {
+        Group::NewlyFailing => ("Broken", "Newly failing"),
+        Group::NewlyPassing => ("Mended", "Newly passing"),
+        Group::Deviating => ("Deviating", "Passing but deviating"),
+        Group::Flaky => ("Flaky", "Flaky"),
+        Group::StillFailing => ("Failing", "Failing on both versions"),
+        Group::Added => ("Added", "Added"),
+        Group::Removed => ("Removed", "Removed"),
+        Group::Unchanged => ("Unchanged", "Unchanged"),
+        Group::Skipped => ("Skipped", "Skipped"),
+    }
+}
+
+/// The groups that have tests.
+pub(crate) fn tests(report: &Report<'_>) -> BTreeMap<Group, List> {
+    let mut groups = BTreeMap::new();
+    for test in &report.comparison.tests {
+        let (word, title) = name(test.group());
+        groups
+            .entry(test.group())
+            .or_insert(List { word, title, items: vec![] })
+            .items
+            .push(printable(&test.label));
+    }
+    groups
+}
+
+/// What was folded, set aside or not seen. Empty lists are left out.
+pub(crate) fn unchecked(report: &Report<'_>) -> Vec<List> {
+    let found = report.comparison;
+    let place = |place: &Place| format!("{} ({}:{})", place.function, place.file, place.line);
+    let folded = |reach: Reach| {
+        found
+            .roots
+            .iter()
+            .filter(move |root| root.reach == reach && reach < report.fail_on)
+            .map(Root::headline)
+    };
+    let lists = [
+        list(
+            "Edited",
+            "Tests whose own code was edited",
+            found.tests.iter().filter(|test| test.edited).map(|test| test.label.clone()),
+        ),
+        list("Masked", "Roots that are only masked", folded(Reach::Masked)),
+        list("Reshaped", "Functions that only make other calls", folded(Reach::Structural)),
+        list("Not run", "Edited functions that no test runs", found.not_run.iter().map(place)),
+        list(
+            "Unchanged",
+            "Edited functions that ran with no difference",
+            found.no_difference.iter().map(place),
+        ),
+        list(
+            "Limited",
+            "Functions recorded lightly or not at all",
+            found.limited.iter().map(|(function, reason)| format!("{}: {reason}", place(function))),
+        ),
+        list(
+            "Noise",
+            "Values set aside as noise",
+            found.noise.iter().map(|(function, value)| format!("{function}: {value}")),
+        ),
+        list("Ignored", "Ignored or accepted", found.set_aside.iter().cloned()),
+    ];
+    lists.into_iter().filter(|list| !list.items.is_empty()).collect()
+}
+
+pub(crate) fn notes(report: &Report<'_>) -> Vec<String> {
+    let of_tests = report
+        .comparison
+        .tests
+        .iter()
+        .filter_map(|test| Some(format!("{}: {}", test.label, test.note.as_ref()?)));
+    let flakes = report.comparison.tests.iter().filter(|test| test.known_flake && test.new.ran());
+    let flakes = flakes.map(|test| format!("{} is a known flake", test.label));
+    report
+        .comparison
+        .notes
+        .iter()
+        .cloned()
+        .chain(flakes)
+        .chain(of_tests)
+        .map(|note| printable(&note))
+        .collect()
+}

@@ -1,0 +1,37 @@
+//! A comparison, and which of its roots and tests fail the run.
+
+use std::collections::HashSet;
+use value_spectra_compare::internal::Test;
+use value_spectra_compare::{Comparison, Reach, Root};
+
+/// A comparison, and how to show it.
+pub struct Report<'a> {
+    /// What was found.
+    pub comparison: &'a Comparison,
+    /// The least reach that fails the run. Roots that do not reach it are folded.
+    pub fail_on: Reach,
+    /// List all that is otherwise only counted.
+    pub verbose: bool,
+}
+
+impl Report<'_> {
+    /// The roots that fail the run.
+    pub fn roots(&self) -> impl Iterator<Item = &Root> {
+        self.comparison.roots.iter().filter(|root| root.reach >= self.fail_on)
+    }
+
+    /// The tests that are findings, and that no root explains.
+    pub(crate) fn unexplained(&self) -> impl Iterator<Item = &Test> {
+        let explained =
+            tests_of(self.comparison.roots.iter().filter(|root| root.reach > Reach::Structural));
+        self.comparison
+            .tests
+            .iter()
+            .filter(move |test| test.is_finding() && !explained.contains(test.label.as_str()))
+    }
+}
+
+/// The labels of the tests that show any of `roots`.
+pub(crate) fn tests_of<'r>(roots: impl IntoIterator<Item = &'r Root>) -> HashSet<&'r str> {
+    roots.into_iter().flat_map(|root| &root.tests).map(String::as_str).collect()
+}

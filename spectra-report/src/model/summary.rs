@@ -1,0 +1,93 @@
+//! The closing lines of a report: what was found, and what could not be seen.
+
+use super::report::{Report, tests_of};
+use value_spectra::internal::Outcome;
+use value_spectra_compare::Reach;
+use value_spectra_compare::internal::{Test, Totals};
+
+/// `1 root`, `2 roots`.
+pub(crate) fn count(number: impl Into<u128>, noun: &str) -> String {
+    match number.into() {
+        1 => format!("1 {noun}"),
+        number => format!("{number} {noun}s"),
+    }
+}
+
+/// The counts that are not zero, each with its noun and what is said of it.
+fn counted<'a>(counts: impl IntoIterator<Item = (usize, &'a str, &'a str)>) -> Vec<String> {
+    let phrase = |(number, noun, rest): (usize, &str, &str)| {
+        format!("{} {rest}", count(number as u64, noun))
+    };
+    counts.into_iter().filter(|each| each.0 > 0).map(phrase).collect()
+}
+
+pub(crate) fn found(report: &Report<'_>) -> String {
+    let found = report.comparison;
+    let tests = |test: fn(&Test) -> bool| found.tests.iter().filter(|each| test(each)).count();
+    let roots = |reach: Reach| {
+        found.roots.iter().filter(|root| root.reach == reach && reach < report.fail_on).count()
+    };
+
+    let showing = tests_of(report.roots());
+    let deviating = found
+        .tests
+        .iter()
+        .filter(|test| test.deviated || showing.contains(test.label.as_str()))
+        .count();
+    let compared = count(tests(|test| test.base.ran() && test.new.ran()) as u64, "test");
+    let headline = match (report.roots().count(), deviating) {
+        (0, 0) => format!("no deviation in {compared}"),
+        (0, _) => format!("{deviating} of {compared} deviated"),
+        (roots, _) => format!("{} in {deviating} of {compared}", count(roots as u64, "root")),
+    };
+    let rest = counted([
+        (tests(Test::newly_fails), "test", "newly failing"),
+        (
+            tests(|test| test.base.is_failure() && test.new == Outcome::Passed && !test.flaky),
+            "test",
+            "newly passing",
+        ),
+        (
+            tests(|test| test.base.is_failure() && test.new.is_failure() && !test.flaky),
+            "test",
+            "failing on both",
+        ),
+        (tests(|test| test.flaky), "test", "flaky"),
+        (tests(|test| test.base == Outcome::Absent), "test", "added"),
+        (tests(|test| test.new == Outcome::Absent), "test", "removed"),
+        (tests(|test| test.edited), "test", "edited"),
+        (roots(Reach::Masked), "root", "only masked (--fail-on masked)"),
+        (roots(Reach::Structural), "function", "only reshaped (--fail-on structural)"),
+    ]);
+    [vec![headline], rest].concat().join("; ")
+}
+
+pub(crate) fn unchecked(report: &Report<'_>) -> String {
+    [listable(report), vec![unseen(report.comparison.capture)]].concat().join("; ")
+}
+
+pub(crate) fn has_unchecked(report: &Report<'_>) -> bool {
+    !listable(report).is_empty()
+}
+
+fn listable(report: &Report<'_>) -> Vec<String> {
+    let found = report.comparison;
+    counted([
+        (found.not_run.len(), "edited function", "that no test runs"),
+        (found.no_difference.len(), "edited function", "that ran with no difference"),
+        (found.limited.len(), "function", "recorded lightly or not at all"),
+        (found.noise.len(), "value", "set aside as noise"),
+        (found.filter_uses.iter().sum(), "deviation", "ignored or accepted"),
+    ])
+}
+
+pub(crate) fn unseen(Totals { capture, .. }: Totals) -> String {
+    let share = match capture.opaque as f64 * 100.0 / capture.values.max(1) as f64 {
+        share if share > 0.0 && share < 1.0 => "under 1".to_owned(),
+        share => format!("{share:.0}"),
+    };
+    match capture.skipped {
+        0 => format!("{share}% of values opaque, none skipped"),
+        skipped => format!("{share}% of values opaque, {skipped} skipped by the budget"),
+    }
+}

@@ -1,0 +1,161 @@
+//! Runs cargo in a scratch tree, and reads what it says.
+
+use super::options::Options;
+use super::shim::{self, Launch};
+use super::toolchain::Toolchain;
+use crate::checkout::LOCATING_VARIABLES;
+use crate::error::{Doing, Error, Result};
+use crate::progress::Progress;
+use crate::support::process::{self, Process, Spool};
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use cargo_metadata::{Artifact, BuildScript, Message, Metadata};
+use std::env;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub(crate) struct Cargo<'a> {
+    /// Where the user ran us, in the scratch tree.
+    pub folder: &'a Path,
+    pub manifest: &'a Path,
+    pub target: &'a Path,
+    /// Holds this program under the names of its shims.
+    pub shims: &'a Path,
+    pub toolchain: &'a Toolchain,
+    pub options: &'a Options,
+    pub label: &'a str,
+    /// Link test programs to our harness.
+    pub is_ordered: bool,
+}
+
+/// What one `cargo test` built, or why it could not.
+#[derive(Default)]
+pub(crate) struct Built {
+    pub succeeded: bool,
+    pub artifacts: Vec<Artifact>,
+    pub scripts: Vec<BuildScript>,
+    pub launches: Vec<Launch>,
+    pub errors: Vec<Diagnostic>,
+    stderr: String,
+}
+
+impl Built {
+    /// The errors, as cargo would have shown them.
+    pub fn output(&self) -> String {
+        let mut shown: Vec<&str> = Vec::new();
+        // A library and its unit tests report each error twice.
+        for text in self.errors.iter().filter_map(|error| error.rendered.as_deref()) {
+            if !shown.contains(&text) {
+                shown.push(text);
+            }
+        }
+        let failure =
+            self.stderr.split_inclusive('\n').skip_while(|line| !line.starts_with("error"));
+        shown.into_iter().chain(failure).collect()
+    }
+}
+
+impl Cargo<'_> {
+    fn command(&self, verb: &str) -> Command {
+        let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+        command
+            .current_dir(self.folder)
+            .args([verb, "--color", "never", "--manifest-path"])
+            .arg(self.manifest)
+            .args(&self.options.cargo_global);
+        command.env("CARGO_TARGET_DIR", self.target).env("CARGO_BUILD_BUILD_DIR", self.target);
+        LOCATING_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
+        command
+    }
+
+    pub fn metadata(&self) -> Result<Metadata> {
+        let output =
+            process::output(self.command("metadata").args(["--no-deps", "--format-version", "1"]))?;
+        if !output.status.success() {
+            return Err(Error::Build {
+                label: self.label.to_owned(),
+                output: String::from_utf8_lossy(&output.stderr).into_owned(),
+                left_out: vec![],
+            });
+        }
+        serde_json::from_slice(&output.stdout).doing("read the metadata of", self.manifest)
+    }
+
+    /// A `cargo test`, or `cargo run`, that builds with the recorder, and probes each program.
+    pub fn test_command(&self, recorder: &Path) -> Result<Command> {
+        let mut command = self.command(if self.options.binary.is_some() { "run" } else { "test" });
+        command
+            .args(&self.options.cargo)
+            .args(self.options.platform.iter().flat_map(|platform| ["--target", platform]));
+        command.args(self.options.build_jobs.map(|jobs| format!("--jobs={jobs}")));
+        command.env("RUSTC_WRAPPER", self.shims.join(shim::WRAPPER)).env(shim::RECORDER, recorder);
+        command.env(shim::INNER_WRAPPER, self.toolchain.wrapper.clone().unwrap_or_default());
+        // Cargo splits a runner at spaces, so the probe is found through PATH.
+        let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default())
+            .chain([self.shims.to_owned()])
+            .collect();
+        command.env(
+            "PATH",
+            env::join_paths(folders)
+                .map_err(std::io::Error::other)
+                .doing("put on PATH", self.shims)?,
+        );
+        command
+            .env(self.runner_variable(), shim::PROBE)
+            .envs(self.is_ordered.then_some((shim::ORDERED, "1")));
+        // Nobody debugs these builds, and they are quicker without.
+        command.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_PROFILE_TEST_DEBUG", "false");
+        Ok(command)
+    }
+
+    pub fn runner_variable(&self) -> String {
+        format!(
+            "CARGO_TARGET_{}_RUNNER",
+            self.toolchain.platform.to_uppercase().replace(['-', '.'], "_")
+        )
+    }
+
+    pub fn build(&self, recorder: &Path, progress: &dyn Progress) -> Result<Built> {
+        let mut command = self.test_command(recorder)?;
+        match self.options.targets.as_slice() {
+            _ if let Some(binary) = &self.options.binary => {
+                command.arg(format!("--bin={}", binary.name))
+            }
+            // Doctests need the libraries, and so does the catalog.
+            [] if self.options.doc => command.args(["--lib", "--no-run"]),
+            [] => command.arg("--tests"),
+            targets => command.args(targets),
+        };
+        let errors = Spool::new()?;
+        command.args(["--message-format", "json"]).stdin(Stdio::null()).stdout(Stdio::piped());
+        let mut process = Process::spawn(command.stderr(errors.writer()?))?;
+        let mut built = Built::default();
+        for line in process.stdout().into_iter().flat_map(|stdout| BufReader::new(stdout).lines()) {
+            let line = line.doing("read the output of", "cargo")?;
+            built.launches.extend(
+                line.strip_prefix(shim::MARK).and_then(|launch| serde_json::from_str(launch).ok()),
+            );
+            match serde_json::from_str(&line) {
+                Ok(Message::CompilerArtifact(artifact)) => {
+                    progress.detail(&artifact.target.name);
+                    built.artifacts.push(artifact);
+                }
+                Ok(Message::BuildScriptExecuted(script)) => built.scripts.push(script),
+                Ok(Message::CompilerMessage(said))
+                    if matches!(
+                        said.message.level,
+                        DiagnosticLevel::Error | DiagnosticLevel::Ice
+                    ) =>
+                {
+                    built.errors.push(said.message)
+                }
+                _ => {}
+            }
+        }
+        built.succeeded = process.status()?.success();
+        // A compiler cache may start a server that is meant to outlive the build.
+        process.spares_helpers = true;
+        built.stderr = errors.text()?;
+        Ok(built)
+    }
+}

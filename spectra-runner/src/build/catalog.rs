@@ -1,0 +1,166 @@
+//! Lists the functions that a build compiled, and what it could not instrument.
+
+use super::cargo::Built;
+use super::degraded::Degraded;
+use super::instrument::Sources;
+use super::modules::Use;
+use super::options::Options;
+use cargo_metadata::Metadata;
+use cargo_metadata::cargo_platform::{Cfg, CfgExpr};
+use std::collections::HashMap;
+use std::path::Path;
+use value_spectra::internal::{Catalog, Constant, Function};
+use value_spectra_instrument::source::{Kind, Level, Unit};
+
+/// The `cfg` options of each build of each target, by the target's root file.
+type Configurations<'b> = HashMap<&'b Path, Vec<Vec<Cfg>>>;
+
+pub(crate) fn list(
+    label: &str,
+    sources: &Sources<'_>,
+    metadata: &Metadata,
+    built: &Built,
+    common: &[Cfg],
+    degraded: &Degraded,
+    options: &Options,
+) -> Catalog {
+    let configurations = configurations(built, common);
+    let mut catalog = Catalog {
+        label: label.to_owned(),
+        dependencies: dependencies(metadata),
+        ..Catalog::default()
+    };
+    catalog.limits.extend(
+        degraded.fallback.iter().map(|reason| {
+            format!("generic values, closures and const fn are not recorded: {reason}")
+        }),
+    );
+    for (path, file) in &sources.files {
+        let is_compiled = |conditions: &[String]| {
+            file.uses.iter().any(|by| holds(by, conditions, &configurations))
+        };
+        if !is_compiled(&[]) {
+            continue;
+        }
+        let name = &file.place.file;
+        match (&file.outline, degraded.files.get(name)) {
+            (Err(reason), _) | (_, Some(reason)) => {
+                catalog.limits.push(format!("{name} is not recorded: {reason}"))
+            }
+            (Ok(outline), None) => {
+                catalog.enums.extend(outline.enums.clone());
+                catalog.arrays.extend(outline.arrays.clone());
+                let constants = outline.constants.iter().cloned();
+                catalog.constants.extend(constants.map(|found| Constant {
+                    name: found.name,
+                    file: name.clone(),
+                    line: found.line,
+                    fingerprint: found.fingerprint,
+                    constants: found.constants,
+                }));
+            }
+        }
+        let units = sources.rewritten.get(path).into_iter().flat_map(|file| &file.units);
+        let compiled =
+            units.filter(|unit| unit.kind != Kind::Type && is_compiled(&unit.conditions));
+        // The source may hold the very text that is to be redacted.
+        let lines: Vec<_> = file.text.lines().filter(|_| options.redact.is_empty()).collect();
+        catalog.functions.extend(compiled.map(|unit| function(unit, name, &lines, degraded)));
+    }
+    catalog
+}
+
+fn function(unit: &Unit, file: &str, lines: &[&str], degraded: &Degraded) -> Function {
+    let seen = match unit.level {
+        Level::Full => None,
+        Level::Certain => Some("some of its arguments are not read at exit"),
+        Level::Result => Some("its arguments are not read at exit"),
+        Level::PlainResult => {
+            Some("its arguments are not read at exit, nor a result that a macro returns")
+        }
+        Level::Entry => Some("only its arguments are recorded"),
+        Level::Off => Some("not recorded"),
+    };
+    let reason =
+        unit.reason.as_ref().or(degraded.units.get(&unit.key).map(|lighter| &lighter.reason));
+    Function {
+        key: unit.key.clone(),
+        path: unit.path.clone(),
+        file: file.to_owned(),
+        line: unit.line,
+        last_line: unit.last_line,
+        fingerprint: unit.fingerprint,
+        parent: unit.parent.clone(),
+        is_test: unit.is_test,
+        is_recorded: unit.level != Level::Off,
+        limit: seen.zip(reason).map(|(seen, reason)| format!("{seen}: {reason}")),
+        constants: unit.constants.clone(),
+        source: lines
+            .get(unit.line.saturating_sub(1) as usize..unit.last_line as usize)
+            .filter(|_| !unit.is_test && unit.parent.is_none())
+            .unwrap_or_default()
+            .join("\n"),
+    }
+}
+
+fn configurations<'b>(built: &'b Built, common: &[Cfg]) -> Configurations<'b> {
+    let mut configurations = Configurations::new();
+    for artifact in &built.artifacts {
+        let scripted = built
+            .scripts
+            .iter()
+            .filter(|script| script.package_id == artifact.package_id)
+            .flat_map(|script| script.cfgs.iter().cloned());
+        let features = artifact.features.iter().map(|feature| format!("feature=\"{feature}\""));
+        let flags = [
+            ("test", artifact.profile.test || artifact.target.is_test()),
+            ("debug_assertions", artifact.profile.debug_assertions),
+        ];
+        let own = scripted
+            .chain(features)
+            .chain(flags.iter().filter(|flag| flag.1).map(|flag| flag.0.to_owned()));
+        let shared =
+            common.iter().filter(|option| option.to_string() != "debug_assertions").cloned();
+        configurations
+            .entry(artifact.target.src_path.as_std_path())
+            .or_default()
+            .push(shared.chain(own.filter_map(|option| option.parse().ok())).collect());
+    }
+    configurations
+}
+
+/// Whether some build compiles what lies under `conditions`. One that cannot be read counts as true.
+fn holds(by: &Use, conditions: &[String], configurations: &Configurations<'_>) -> bool {
+    let conditions: Vec<CfgExpr> = by
+        .conditions
+        .iter()
+        .chain(conditions)
+        .filter_map(|condition| condition.parse().ok())
+        .collect();
+    configurations
+        .get(by.target.as_path())
+        .into_iter()
+        .flatten()
+        .any(|options| conditions.iter().all(|condition| condition.matches(options)))
+}
+
+fn dependencies(metadata: &Metadata) -> Vec<(String, String)> {
+    #[derive(Default, serde::Deserialize)]
+    struct Lock {
+        package: Vec<Package>,
+    }
+    #[derive(serde::Deserialize)]
+    struct Package {
+        name: String,
+        version: String,
+        source: Option<String>,
+    }
+    let lock = std::fs::read_to_string(metadata.workspace_root.join("Cargo.lock"))
+        .ok()
+        .and_then(|text| toml::from_str::<Lock>(&text).ok());
+    let describe = |Package { name, version, source }| match source?.split_once('#') {
+        Some((_, commit)) => Some((name, format!("{version} ({commit:.8})"))),
+        None => Some((name, version)),
+    };
+    lock.unwrap_or_default().package.into_iter().filter_map(describe).collect()
+}

@@ -1,0 +1,106 @@
+//! Builds one version until it compiles. What does not is wrapped more lightly, and is not fatal.
+
+use super::cargo::{Built, Cargo};
+use super::degrade::Locator;
+use super::degraded::Degraded;
+use super::instrument::Sources;
+use crate::cache;
+use crate::checkout::{Project, Scratch, Snapshot};
+use crate::error::{Error, Result};
+use crate::support::files;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// Where one version is being built.
+pub(super) struct Compilation<'a> {
+    pub project: &'a Project<'a>,
+    pub cargo: &'a Cargo<'a>,
+    pub scratch: &'a Scratch,
+    pub snapshot: &'a Snapshot,
+    pub workspace: &'a Path,
+}
+
+impl Compilation<'_> {
+    /// Builds, and lightens what fails, until all compiles. Returns the recorder's folder too.
+    pub fn run(
+        &self,
+        sources: &mut Sources<'_>,
+        degraded: &mut Degraded,
+    ) -> Result<(Built, PathBuf)> {
+        let (progress, label) = (self.project.progress, &self.snapshot.label);
+        let mut builds_plainly = false;
+        loop {
+            let recorder = self.recorder(degraded)?;
+            sources.instrument(degraded, self.cargo.options)?;
+            let built = self.cargo.build(&recorder, progress)?;
+            if built.succeeded {
+                return Ok((built, recorder));
+            }
+            let locator = Locator { sources, scratch: self.scratch, workspace: self.workspace };
+            let lightened = degraded.lighten_units(&built.errors, &locator);
+            if lightened > 0 {
+                progress.status(
+                    "Retrying",
+                    &format!("{label}, with {lightened} of its items wrapped more lightly"),
+                );
+                continue;
+            }
+            if !std::mem::replace(&mut builds_plainly, true) {
+                sources.restore()?;
+                let plain = self.cargo.build(&recorder, progress)?;
+                if !plain.succeeded {
+                    let output = plain.output().replace(
+                        &*self.scratch.tree.to_string_lossy(),
+                        &self.project.repository.root.to_string_lossy(),
+                    );
+                    return Err(Error::Build {
+                        label: label.clone(),
+                        output,
+                        left_out: self.snapshot.left_out.clone(),
+                    });
+                }
+            }
+            if !degraded.give_up_files(&built.errors, &locator) {
+                let reason = built.errors.first().map_or("the build failed", |error| {
+                    error.message.lines().next().unwrap_or_default()
+                });
+                if degraded.fallback.is_some() {
+                    return Err(Error::Instrumented {
+                        label: label.clone(),
+                        output: built.output(),
+                    });
+                }
+                // What was degraded so far may have failed for the same reason.
+                *degraded = Degraded {
+                    fallback: Some(format!("with specialization, {reason:.120}")),
+                    ..Degraded::default()
+                };
+            }
+            progress.status("Retrying", &format!("{label}, with less instrumented"));
+        }
+    }
+
+    fn recorder(&self, degraded: &mut Degraded) -> Result<PathBuf> {
+        let (toolchain, recorders) = (self.cargo.toolchain, cache::recorders());
+        let recorder = match toolchain.recorder(
+            &recorders,
+            degraded.fallback.is_none(),
+            self.cargo.is_ordered,
+        ) {
+            Err(Error::Command { .. }) if degraded.fallback.is_none() => {
+                degraded.fallback = Some(
+                    "this compiler's unstable features are not those that spectra knows".to_owned(),
+                );
+                toolchain.recorder(&recorders, false, self.cargo.is_ordered)
+            }
+            built => built,
+        }?;
+        // Cargo does not know of the recorder, and would keep crates that were linked to another.
+        let stamp = self.scratch.target.with_extension("recorder");
+        if fs::read_link(&stamp).ok().as_ref() != Some(&recorder) {
+            files::remove(&self.scratch.target)?;
+            files::link(&recorder, &stamp)?;
+        }
+        Ok(recorder)
+    }
+}

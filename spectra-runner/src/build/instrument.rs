@@ -1,0 +1,148 @@
+//! Instruments the files of a workspace, and remembers the results between runs.
+
+use super::degraded::Degraded;
+use super::modules::{self, File, Outlines};
+use super::options::Options;
+use crate::cache::hash;
+use crate::checkout::{Scratch, Snapshot};
+use crate::error::{Doing, Result};
+use crate::support::files::is_source;
+use crate::support::parallel::{cores, in_parallel};
+use cargo_metadata::Metadata;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use value_spectra_instrument::source::{Knowledge, Level, Rewritten, Settings, rewrite};
+
+/// What was parsed last time, by the hash of all that it depends on.
+#[derive(Default, Serialize, Deserialize)]
+struct Memo {
+    outlines: Outlines,
+    rewritten: HashMap<u64, Rewritten>,
+}
+
+/// The sources of one version.
+pub(crate) struct Sources<'a> {
+    pub files: BTreeMap<PathBuf, File>,
+    /// The files that are instrumented now.
+    pub rewritten: BTreeMap<PathBuf, Rewritten>,
+    snapshot: &'a Snapshot,
+    scratch: &'a Scratch,
+    /// For each package.
+    knowledge: Vec<Knowledge>,
+    earlier: Memo,
+    current: Memo,
+}
+
+impl<'a> Sources<'a> {
+    /// `memos` are the files that [`Self::remember`] wrote, for either version.
+    pub fn read(
+        metadata: &Metadata,
+        snapshot: &'a Snapshot,
+        scratch: &'a Scratch,
+        memos: &[PathBuf],
+    ) -> Result<Sources<'a>> {
+        let mut earlier: Memo = memos
+            .iter()
+            .find_map(|path| serde_json::from_slice(&fs::read(path).ok()?).ok())
+            .unwrap_or_default();
+        let files = modules::find(metadata, snapshot, scratch, &mut earlier.outlines)?;
+        let knowledge = |package: usize| {
+            let own =
+                files.values().filter(|file| file.uses.iter().any(|by| by.package == package));
+            Knowledge::new(&own.filter_map(|file| file.outline.as_ref().ok()).collect::<Vec<_>>())
+        };
+        let knowledge = (0..metadata.packages.len()).map(knowledge).collect();
+        Ok(Sources {
+            files,
+            rewritten: BTreeMap::new(),
+            snapshot,
+            scratch,
+            knowledge,
+            earlier,
+            current: Memo::default(),
+        })
+    }
+
+    /// Writes the instrumented sources to the scratch tree.
+    pub fn instrument(&mut self, degraded: &Degraded, options: &Options) -> Result<()> {
+        let redacted: Vec<_> = options.redact.iter().map(globset::Glob::compile_matcher).collect();
+        let levels: BTreeMap<String, Level> =
+            degraded.units.iter().map(|(key, unit)| (key.clone(), unit.level)).collect();
+        let files: Vec<_> = self
+            .files
+            .iter()
+            .filter(|(_, file)| {
+                file.outline.is_ok() && !degraded.files.contains_key(&file.place.file)
+            })
+            .collect();
+        let job = |&(path, file): &(&PathBuf, &File)| {
+            let settings = Settings {
+                knowledge: &self.knowledge[file.uses[0].package],
+                specialized: degraded.fallback.is_none(),
+                annotated_only: options.annotated_only,
+                levels: &levels,
+                redacts: &|value| redacted.iter().any(|glob| glob.is_match(value)),
+            };
+            let own_levels: Vec<_> = degraded
+                .units
+                .iter()
+                .filter(|unit| unit.1.file == file.place.file)
+                .map(|(key, unit)| (key, unit.level))
+                .collect();
+            let key = hash(&(
+                &file.text,
+                &file.place,
+                settings.knowledge,
+                settings.specialized,
+                settings.annotated_only,
+                own_levels,
+                &options.redact,
+            ));
+            let known =
+                self.current.rewritten.get(&key).or(self.earlier.rewritten.get(&key)).cloned();
+            Result::Ok(
+                known
+                    .or_else(|| rewrite(&file.text, &file.place, &settings).ok())
+                    .map(|rewritten| (path.clone(), key, rewritten)),
+            )
+        };
+        let results: Vec<_> = in_parallel(&files, cores(), job)?.into_iter().flatten().collect();
+        self.current.rewritten =
+            results.iter().map(|(_, key, rewritten)| (*key, rewritten.clone())).collect();
+        self.rewritten =
+            results.into_iter().map(|(path, _, rewritten)| (path, rewritten)).collect();
+        self.write(&self.rewritten)
+    }
+
+    /// Writes the sources as the user has them.
+    pub fn restore(&self) -> Result<()> {
+        self.write(&BTreeMap::new())
+    }
+
+    fn write(&self, rewritten: &BTreeMap<PathBuf, Rewritten>) -> Result<()> {
+        for (path, on_disk) in self
+            .snapshot
+            .files
+            .iter()
+            .filter(|(path, on_disk)| is_source(path) && !on_disk.is_symlink())
+        {
+            match rewritten.get(path) {
+                Some(file) => self.scratch.write(path, file.text.as_bytes())?,
+                None => self.scratch.write(path, &fs::read(on_disk).doing("read", on_disk)?)?,
+            }
+        }
+        Ok(())
+    }
+
+    pub fn remember(mut self, memo: &Path) -> Result<()> {
+        self.current.outlines = self
+            .files
+            .into_values()
+            .map(|file| (hash(&(&file.text, file.place.edition)), file.outline))
+            .collect();
+        fs::write(memo, serde_json::to_vec(&self.current).doing("write", memo)?)
+            .doing("write", memo)
+    }
+}

@@ -1,0 +1,29 @@
+//! A snapshot and [`Options`] go in. A [`Build`] comes out: the instrumented test programs, the
+//! tests in each, and the catalog of the functions that they record.
+
+mod cargo;
+mod catalog;
+mod compile;
+mod degrade;
+mod degraded;
+mod doctests;
+mod impact;
+mod inputs;
+mod instrument;
+mod modules;
+mod options;
+mod purposes;
+mod reuse;
+mod shim;
+mod targets;
+mod toolchain;
+mod version;
+
+pub use impact::Impact;
+pub use inputs::{Input, read_text};
+pub use options::{Binary, Options, Partition};
+pub(crate) use shim::DOCTEST_LOG;
+pub use shim::run_as_shim;
+pub use targets::Test;
+pub(crate) use targets::{Harness, Program};
+pub use version::Build;

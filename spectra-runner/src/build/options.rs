@@ -1,0 +1,74 @@
+//! What to build and run.
+
+use super::inputs::Input;
+use crate::cache::hash;
+use globset::Glob;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::Arc;
+use value_spectra::internal::CaseId;
+
+/// What to build, and what to record.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Cargo's flags that choose packages, features and the profile.
+    pub cargo: Vec<String>,
+    /// Cargo's flags that every one of its commands takes, such as `--offline`.
+    pub cargo_global: Vec<String>,
+    /// Cargo's flags that choose targets, but for `--doc`.
+    pub targets: Vec<String>,
+    /// How many crates cargo builds at once.
+    pub build_jobs: Option<std::num::NonZeroUsize>,
+    /// A program to build and run in place of the tests.
+    pub binary: Option<Arc<Binary>>,
+    /// Run doctests.
+    pub doc: bool,
+    /// The platform given with `--target`.
+    pub platform: Option<String>,
+    /// What follows `--`.
+    pub test_arguments: Vec<String>,
+    /// The share of the tests to run.
+    pub partition: Option<Partition>,
+    /// Record only the functions that have `#[spectra]`.
+    pub annotated_only: bool,
+    /// Lift the capture budget.
+    pub exhaustive: bool,
+    /// The values that are never captured.
+    pub redact: Vec<Glob>,
+}
+
+/// A binary target, and what to run it on.
+#[derive(Debug, Default)]
+pub struct Binary {
+    /// The target's name.
+    pub name: String,
+    /// Each is a test. A service has none.
+    pub inputs: Vec<Arc<Input>>,
+    /// The files and folders that every run finds in its folder.
+    pub files: Vec<PathBuf>,
+}
+
+/// One of several shares of a suite, counted from one.
+#[derive(Clone, Copy, Debug)]
+pub struct Partition {
+    share: u64,
+    of: u64,
+}
+
+impl FromStr for Partition {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Partition, String> {
+        let numbers = text.strip_prefix("hash:").and_then(|numbers| numbers.split_once('/'));
+        match numbers.map(|(share, of)| (share.parse(), of.parse())) {
+            Some((Ok(share), Ok(of))) if (1..=of).contains(&share) => Ok(Partition { share, of }),
+            _ => Err("expected `hash:M/N` with M from 1 to N, such as `hash:1/4`".to_owned()),
+        }
+    }
+}
+
+impl Partition {
+    pub(crate) fn has(self, test: &CaseId) -> bool {
+        hash(&(&test.package, &test.target, &test.name)) % self.of == self.share - 1
+    }
+}

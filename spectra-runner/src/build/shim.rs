@@ -1,0 +1,120 @@
+//! What this program does when cargo starts it under another name.
+//!
+//! As cargo's rustc wrapper, it lets every crate find the recorder. As cargo's runner, it reports
+//! how cargo would have started a test, so that we can start each one in the same way.
+
+use crate::error::{Doing, Result};
+use crate::support::{files, system};
+use serde::{Deserialize, Serialize};
+use std::env;
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::sync::Mutex;
+
+pub(crate) const WRAPPER: &str = "spectra-rustc";
+pub(crate) const PROBE: &str = "spectra-probe";
+/// The folder of the recorder's builds, which has one folder for each platform.
+pub(crate) const RECORDER: &str = "SPECTRA_RECORDER";
+/// Set where test programs are to be linked to our harness.
+pub(crate) const ORDERED: &str = "SPECTRA_ORDERED";
+pub(crate) const RECORDER_CRATE: &str = "__spectra";
+pub(crate) const HARNESS_CRATE: &str = "__spectra_harness";
+/// The wrapper that the user configured.
+pub(crate) const INNER_WRAPPER: &str = "SPECTRA_INNER_WRAPPER";
+/// The file that rustdoc's output goes to. Doctests are kept beside it.
+pub(crate) const DOCTEST_LOG: &str = "SPECTRA_DOCTEST_LOG";
+/// Starts a probe's line of output.
+pub(crate) const MARK: &str = "spectra-launch:";
+/// The recorder's folder for crates that are built without `--target`.
+pub(crate) const HOST: &str = "host";
+
+/// How cargo starts a test program.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Launch {
+    pub program: PathBuf,
+    pub folder: PathBuf,
+    /// Its whole environment.
+    pub variables: Vec<(OsString, OsString)>,
+}
+
+/// Gives this program its other names in `folder`.
+pub(crate) fn install(folder: &Path) -> Result<()> {
+    // Both versions may be building at once.
+    static TURN: Mutex<()> = Mutex::new(());
+    let (_turn, program) = (TURN.lock(), env::current_exe().doing("find", "this program")?);
+    [WRAPPER, PROBE].iter().try_for_each(|name| {
+        files::link(&program, &folder.join(name).with_extension(env::consts::EXE_EXTENSION))
+    })
+}
+
+pub(crate) fn recorder_flags(folder: &Path) -> [String; 4] {
+    let folder = folder.display();
+    [
+        "--extern".into(),
+        format!("{RECORDER_CRATE}={folder}/lib{RECORDER_CRATE}.rlib"),
+        "-L".into(),
+        format!("dependency={folder}"),
+    ]
+}
+
+/// Does a shim's job, if this process was started as one.
+pub fn run_as_shim() -> Option<ExitCode> {
+    let mut arguments = env::args_os();
+    let result = match Path::new(&arguments.next()?).file_stem()?.to_str()? {
+        WRAPPER => wrap(arguments.collect()),
+        PROBE => probe(arguments.next()?.into()),
+        _ => return None,
+    };
+    Some(result.unwrap_or_else(|error| {
+        eprintln!("error: spectra could not start the program that cargo asked for: {error}");
+        ExitCode::FAILURE
+    }))
+}
+
+fn wrap(mut words: Vec<OsString>) -> std::io::Result<ExitCode> {
+    let value = |words: &[OsString], flag: &str| {
+        words.iter().skip_while(|word| *word != flag).nth(1).cloned()
+    };
+    // Cargo also asks the compiler about itself, under the crate name `___`.
+    if let Some(recorder) = env::var_os(RECORDER)
+        .filter(|_| value(&words, "--crate-name").is_some_and(|name| name != "___"))
+    {
+        let built = value(&words, "--target")
+            .map(|platform| Path::new(&recorder).join(platform))
+            .filter(|folder| folder.is_dir());
+        let folder = built.unwrap_or_else(|| Path::new(&recorder).join(HOST));
+        words.extend(recorder_flags(&folder).map(OsString::from));
+        if env::var_os(ORDERED).is_some() && words.iter().any(|word| word == "--test") {
+            words
+                .push(format!("--extern=test={}/lib{HARNESS_CRATE}.rlib", folder.display()).into());
+        }
+        // An old revision may deny what today's compiler warns of, and so may any crate our code.
+        if !words.iter().any(|word| word.as_encoded_bytes().starts_with(b"--cap-lints")) {
+            words.extend(["--cap-lints", "allow"].map(OsString::from));
+        }
+    }
+    let mut words =
+        env::var_os(INNER_WRAPPER).filter(|wrapper| !wrapper.is_empty()).into_iter().chain(words);
+    let status =
+        system::become_command(Command::new(words.next().unwrap_or_default()).args(words))?;
+    Ok(ExitCode::from(status.code().unwrap_or(1) as u8))
+}
+
+fn probe(mut program: PathBuf) -> std::io::Result<ExitCode> {
+    let mut output: Box<dyn Write> = Box::new(std::io::stdout());
+    if let Some(log) = env::var_os(DOCTEST_LOG).map(PathBuf::from) {
+        // rustdoc deletes the program as soon as it has run.
+        let kept = log
+            .with_file_name(format!("doctest-{}", log.metadata()?.len()))
+            .with_extension(env::consts::EXE_EXTENSION);
+        std::fs::copy(&program, &kept)?;
+        program = kept;
+        output = Box::new(std::fs::OpenOptions::new().append(true).open(log)?);
+    }
+    let launch =
+        Launch { program, folder: env::current_dir()?, variables: env::vars_os().collect() };
+    writeln!(output, "{MARK}{}", serde_json::to_string(&launch)?)?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,15 @@
+//! The user's repository and a [`Revision`] go in. A [`Snapshot`] of that revision's files comes
+//! out, which can be laid out as a scratch tree. Nothing here writes to the repository.
+
+mod git;
+mod home;
+mod project;
+mod scratch;
+mod snapshot;
+
+pub(crate) use git::LOCATING_VARIABLES;
+pub use git::{Commit, Revision};
+pub use home::{Home, clean};
+pub use project::{Project, Slot};
+pub(crate) use scratch::Scratch;
+pub use snapshot::Snapshot;

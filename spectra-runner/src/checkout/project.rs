@@ -1,0 +1,107 @@
+//! The user's workspace, and the versions of it that can be built.
+
+use super::git::{Commit, Repository, Revision};
+use super::snapshot::Snapshot;
+use crate::cache::{Store, hash};
+use crate::error::{Doing, Error, Result};
+use crate::progress::Progress;
+use crate::support::files::{self, relative};
+use std::env;
+use std::path::{Path, PathBuf};
+
+/// A workspace in a git repository.
+pub struct Project<'a> {
+    pub(crate) repository: Repository,
+    /// The manifest that cargo is given, and the folder that it runs in, within the repository.
+    pub(crate) manifest: PathBuf,
+    pub(crate) folder: PathBuf,
+    pub(crate) store: Store,
+    /// The hash of this program.
+    pub(crate) program: u64,
+    /// The folder for what only this very program can reuse.
+    pub(crate) notes: PathBuf,
+    /// Hears what is going on.
+    pub progress: &'a dyn Progress,
+}
+
+/// One of the places where a version is built.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Slot {
+    /// For the base version.
+    Base,
+    /// For the new version.
+    New,
+    /// For a build whose tests run in any order.
+    Ordered,
+}
+
+impl Slot {
+    /// The names are equally long, and so are the paths that tests see.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Slot::Base => "old",
+            Slot::New => "new",
+            Slot::Ordered => "ord",
+        }
+    }
+}
+
+impl<'a> Project<'a> {
+    /// Finds the workspace as cargo does, and waits until no other run is using its store.
+    pub fn open(manifest: Option<&Path>, progress: &'a dyn Progress) -> Result<Project<'a>> {
+        let here = env::current_dir()
+            .and_then(|folder| folder.canonicalize())
+            .doing("find", "the current folder")?;
+        let manifest = match manifest {
+            Some(path) => path.canonicalize().doing("find", path)?,
+            None => here
+                .ancestors()
+                .map(|folder| folder.join("Cargo.toml"))
+                .find(|path| path.is_file())
+                .ok_or_else(|| Error::NoManifest(here.clone()))?,
+        };
+        let package = manifest.parent().unwrap_or(&manifest);
+        let repository = Repository::discover(package)?;
+        let program = env::current_exe().and_then(std::fs::read).doing("read", "this program")?;
+        let (store, program) = (Store::open(&repository.root, progress)?, hash(&program));
+        let notes = format!("notes/{program:016x}");
+        if !store.folder.join(&notes).is_dir() {
+            files::remove(&store.folder.join("notes"))?;
+        }
+        Ok(Project {
+            folder: relative(
+                if here.starts_with(&repository.root) { &here } else { package },
+                &repository.root,
+            ),
+            manifest: relative(&manifest, &repository.root),
+            notes: store.subfolder(&notes)?,
+            store,
+            program,
+            repository,
+            progress,
+        })
+    }
+
+    /// The commit that git knows by `name`. `A...B` and `A...` are a merge base.
+    pub fn revision(&self, name: &str) -> Result<Revision> {
+        self.repository.resolve(name)
+    }
+
+    /// The commits that descend from `good` and lead to `bad`, each before its parents.
+    pub fn commits_between(&self, good: &Revision, bad: &Revision) -> Result<Vec<Commit>> {
+        self.repository.commits_between(good, bad)
+    }
+
+    /// The files of `revision`, for building in `slot`.
+    pub fn snapshot(&self, revision: &Revision, slot: Slot) -> Result<Snapshot> {
+        let checkout = self.store.subfolder(slot.name())?.join("checkout");
+        let snapshot = Snapshot::take(&self.repository, revision, &checkout, &self.store.folder)?;
+        match snapshot.files.contains_key(&self.manifest) {
+            true => Ok(snapshot),
+            false => Err(Error::MissingManifest {
+                label: snapshot.label,
+                manifest: self.manifest.clone(),
+            }),
+        }
+    }
+}

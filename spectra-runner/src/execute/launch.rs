@@ -1,0 +1,129 @@
+//! Starts one recorded process, in a folder of its own, and reads what it leaves there.
+
+use super::attempt::{Attempt, Detail};
+use crate::build::{Build, DOCTEST_LOG, Program};
+use crate::error::{Doing, Error, Result};
+use crate::support::process::Process;
+use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::Instant;
+use tempfile::TempDir;
+use value_spectra::internal::{Journal, Outcome, Run, variable};
+
+pub(crate) const STDOUT: &str = "stdout";
+pub(crate) const STDERR: &str = "stderr";
+const MAX_STDERR: u64 = 16 << 10;
+/// Wrapped functions have larger frames. This is four times the default.
+const STACK: &str = "8388608";
+
+impl Build {
+    fn command(&self, program: &Program, attempt: &Attempt, folder: &Path) -> Command {
+        let mut command = program.command();
+        if !program.launch.variables.iter().any(|variable| variable.0 == "RUST_MIN_STACK") {
+            command.env("RUST_MIN_STACK", STACK);
+        }
+        // A test that runs cargo must still get the recorder, but its programs must really run.
+        command
+            .env_remove(&self.runner_variable)
+            .env_remove(DOCTEST_LOG)
+            .env("INSTA_UPDATE", "no")
+            .env("SPECTRA_UPDATE", "no");
+        let light = match attempt.detail {
+            Detail::Structure => "structure",
+            Detail::Calls => "calls",
+            Detail::Full | Detail::Off => "",
+        };
+        let settings: [(&str, std::ffi::OsString); 8] = [
+            (variable::CONCEALED, self.concealed.join(",").into()),
+            (
+                variable::JOURNAL,
+                if attempt.detail == Detail::Off { "".into() } else { folder.into() },
+            ),
+            (variable::SEED, attempt.seed.map(|seed| seed.to_string()).unwrap_or_default().into()),
+            (variable::EXHAUSTIVE, if self.exhaustive { "1" } else { "" }.into()),
+            (variable::LIGHT, light.into()),
+            (variable::FOCUS, attempt.focus.join(",").into()),
+            (variable::TREE, self.scratch.tree.clone().into()),
+            (variable::TARGET, self.scratch.target.clone().into()),
+        ];
+        command.envs(settings.map(|(name, value)| (name.trim_end_matches('\0'), value)));
+        command
+    }
+}
+
+/// A process to start, and the folder for its journals and output.
+pub(crate) struct Launched<'b> {
+    pub command: Command,
+    build: &'b Build,
+    attempt: Attempt,
+    folder: TempDir,
+}
+
+impl<'b> Launched<'b> {
+    pub fn new(build: &'b Build, program: &Program, attempt: &Attempt) -> Result<Launched<'b>> {
+        let folder = tempfile::tempdir_in(&build.runs).doing("create a folder in", &build.runs)?;
+        let create = |name| File::create(folder.path().join(name)).doing("write to", &folder);
+        let mut command = build.command(program, attempt, folder.path());
+        command.stdin(Stdio::null()).stdout(create(STDOUT)?).stderr(create(STDERR)?);
+        Ok(Launched { command, build, attempt: attempt.clone(), folder })
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Runs the process to its end. The run has no outcome or output yet.
+    pub fn finish(&mut self, name: &str) -> Result<(Option<ExitStatus>, Run)> {
+        let start = Instant::now();
+        let status = Process::spawn(&mut self.command)?.status_within(self.attempt.timeout)?;
+        let millis = start.elapsed().as_millis() as u64;
+        let mut run = Run::new(Outcome::Absent, journal(self.folder(), name)?);
+        (run.seed, run.millis) = (self.attempt.seed, millis);
+        Ok((status, run))
+    }
+
+    pub fn last_errors(&self) -> Result<String> {
+        self.tail(STDERR, MAX_STDERR)
+    }
+
+    pub fn tail(&self, file: &str, limit: u64) -> Result<String> {
+        let length = fs::metadata(self.folder().join(file)).doing("read", self.folder())?.len();
+        self.read(file, SeekFrom::Start(length.saturating_sub(limit)), limit)
+    }
+
+    /// A part of its output.
+    pub fn read(&self, file: &str, from: SeekFrom, limit: u64) -> Result<String> {
+        let (path, mut bytes) = (self.folder().join(file), Vec::new());
+        File::open(&path)
+            .and_then(|mut file| {
+                file.seek(from).and_then(|_| file.take(limit).read_to_end(&mut bytes))
+            })
+            .doing("read", &path)?;
+        Ok(self.without_scratch_paths(&String::from_utf8_lossy(&bytes)))
+    }
+
+    /// Names them as the recorder does.
+    pub fn without_scratch_paths(&self, text: &str) -> String {
+        let scratch = &self.build.scratch;
+        text.replace(&*scratch.tree.to_string_lossy(), "$TREE")
+            .replace(&*scratch.target.to_string_lossy(), "$TARGET")
+    }
+}
+
+/// Joins the journals of the test's process and of those that it started.
+pub(crate) fn journal(folder: &Path, name: &str) -> Result<Journal> {
+    let mut journal = Journal::default();
+    for process in 0.. {
+        let path = folder.join(process.to_string());
+        let Ok(file) = fs::metadata(&path) else { break };
+        if file.permissions().readonly() {
+            return Err(Error::Journal(name.to_owned()));
+        }
+        File::open(&path)
+            .and_then(|file| journal.add_process(process, file))
+            .doing("read", &path)?;
+    }
+    Ok(journal)
+}

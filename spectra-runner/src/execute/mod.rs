@@ -1,0 +1,13 @@
+//! A build, one of its tests and an [`Attempt`] go in. A run comes out: how the test ended, what it
+//! printed, and its journal. A program's input and a service's requests are run in the same way.
+
+mod attempt;
+mod launch;
+mod ordered;
+mod program;
+mod service;
+mod test;
+
+pub use attempt::{Attempt, Detail};
+pub use ordered::{Ordered, Sequence};
+pub use service::{Service, Start};

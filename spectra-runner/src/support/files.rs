@@ -1,0 +1,31 @@
+//! Paths, links and removal.
+
+use super::system;
+use crate::error::{Doing, Result};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub(crate) fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "rs")
+}
+
+pub(crate) fn relative(path: &Path, root: &Path) -> PathBuf {
+    path.strip_prefix(root).unwrap_or(path).to_owned()
+}
+
+/// Removes a file, link or folder, if it is there.
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path).doing("remove", path),
+        Ok(_) => fs::remove_file(path).doing("remove", path),
+        Err(_) => Ok(()),
+    }
+}
+
+pub(crate) fn link(target: &Path, place: &Path) -> Result<()> {
+    if fs::read_link(place).ok().as_deref() != Some(target) {
+        remove(place)?;
+        system::symlink(target, place).doing("link", place)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,156 @@
+//! Starts processes so that a timeout or Ctrl-C ends them, and all that they started.
+
+use crate::error::{Doing, Error, Result};
+use process_wrap::std::{ChildWrapper, CommandWrap};
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::path::PathBuf;
+use std::process::{ChildStdout, Command, ExitStatus, Output, Stdio};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::{Duration, Instant};
+
+type Group = Mutex<Box<dyn ChildWrapper>>;
+
+/// The groups that are running. None, once the user has interrupted.
+static GROUPS: Mutex<Option<Vec<Weak<Group>>>> = Mutex::new(Some(Vec::new()));
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Ends every process that the runner started. What is under way fails with `Interrupted`.
+pub fn interrupt() {
+    let groups = lock(&GROUPS).take().unwrap_or_default();
+    groups.iter().filter_map(Weak::upgrade).for_each(|group| _ = lock(&group).start_kill());
+}
+
+/// Fails once the user has interrupted.
+pub fn check_interrupt() -> Result<()> {
+    lock(&GROUPS).as_ref().map(drop).ok_or(Error::Interrupted)
+}
+
+/// A process and all that it starts. They are ended when this is dropped.
+pub(crate) struct Process {
+    group: Arc<Group>,
+    program: PathBuf,
+    /// What is left of the group once its leader has ended may run on.
+    pub spares_helpers: bool,
+}
+
+impl Process {
+    pub fn spawn(command: &mut Command) -> Result<Process> {
+        let mut groups = lock(&GROUPS);
+        let groups = groups.as_mut().ok_or(Error::Interrupted)?;
+        let mut wrapped = CommandWrap::from(std::mem::replace(command, Command::new("")));
+        #[cfg(unix)]
+        wrapped.wrap(process_wrap::std::ProcessGroup::leader());
+        #[cfg(windows)]
+        wrapped.wrap(process_wrap::std::JobObject);
+        let child = wrapped.spawn();
+        *command = wrapped.into_command();
+        let program = PathBuf::from(command.get_program());
+        let group = Arc::new(Mutex::new(child.doing("run", &program)?));
+        groups.retain(|group| group.strong_count() > 0);
+        groups.push(Arc::downgrade(&group));
+        Ok(Process { group, program, spares_helpers: false })
+    }
+
+    pub fn stdout(&self) -> Option<ChildStdout> {
+        lock(&self.group).stdout().take()
+    }
+
+    /// How it ended, unless it still runs after `limit`.
+    pub fn status_within(&self, limit: Duration) -> Result<Option<ExitStatus>> {
+        let start = Instant::now();
+        loop {
+            // A blocking wait would hold the lock that Ctrl-C needs.
+            let status = lock(&self.group).try_wait().doing("wait for", &self.program)?;
+            check_interrupt()?;
+            if status.is_some() || start.elapsed() >= limit {
+                return Ok(status);
+            }
+            let pause = start.elapsed() / 32;
+            std::thread::sleep(pause.clamp(Duration::from_micros(100), Duration::from_millis(20)));
+        }
+    }
+
+    pub fn status(&self) -> Result<ExitStatus> {
+        Ok(self.status_within(Duration::MAX)?.expect("that limit is never reached"))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if !self.spares_helpers {
+            let mut group = lock(&self.group);
+            // Its ports and connections are free once it has ended.
+            _ = group.start_kill().and_then(|()| group.wait());
+        }
+    }
+}
+
+/// Collects what a process writes. Unlike a pipe, it needs no reader while the process runs.
+pub(crate) struct Spool(File);
+
+impl Spool {
+    pub fn new() -> Result<Spool> {
+        tempfile::tempfile().doing("create a file in", std::env::temp_dir()).map(Spool)
+    }
+
+    pub fn writer(&self) -> Result<File> {
+        self.0.try_clone().doing("open a file in", std::env::temp_dir())
+    }
+
+    pub fn bytes(mut self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let read = self.0.rewind().and_then(|()| self.0.read_to_end(&mut bytes));
+        read.doing("read a file in", std::env::temp_dir()).map(|_| bytes)
+    }
+
+    pub fn text(self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes()?).into_owned())
+    }
+}
+
+pub(crate) fn output(command: &mut Command) -> Result<Output> {
+    let (stdout, stderr) = (Spool::new()?, Spool::new()?);
+    command.stdin(Stdio::null()).stdout(stdout.writer()?).stderr(stderr.writer()?);
+    let status = Process::spawn(command)?.status()?;
+    Ok(Output { status, stdout: stdout.bytes()?, stderr: stderr.bytes()? })
+}
+
+/// The standard output of a command that must succeed.
+pub(crate) fn stdout(command: &mut Command) -> Result<Vec<u8>> {
+    let output = output(command)?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let words: Vec<_> = std::iter::once(command.get_program())
+        .chain(command.get_args())
+        .map(|word| word.to_string_lossy())
+        .collect();
+    Err(Error::Command {
+        command: words.join(" "),
+        output: format!("{}{}", String::from_utf8_lossy(&output.stderr), output.status),
+    })
+}
+
+pub(crate) fn text(command: &mut Command) -> Result<String> {
+    Ok(String::from_utf8_lossy(&stdout(command)?).trim_end().to_owned())
+}
+
+/// Runs two commands that must succeed, with the output of the first as the input of the second.
+pub fn pipe([from, to]: [&mut Command; 2]) -> Result<()> {
+    let errors = Spool::new()?;
+    from.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(errors.writer()?);
+    let writer = Process::spawn(from)?;
+    let piped = writer.stdout().expect("its output is piped");
+    let reader = Process::spawn(to.stdin(piped).stdout(Stdio::null()).stderr(errors.writer()?))?;
+    // The writer would block for ever if the reader ended while this end stayed open.
+    to.stdin(Stdio::null());
+    if reader.status()?.success() & writer.status()?.success() {
+        return Ok(());
+    }
+    let command = format!("{} | {}", from.get_program().display(), to.get_program().display());
+    Err(Error::Command { command, output: errors.text()? })
+}

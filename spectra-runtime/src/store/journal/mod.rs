@@ -1,0 +1,14 @@
+//! The bytes that the recorder wrote go in, and a [`tree::Tree`] of calls with their values comes out.
+
+pub(crate) mod call;
+mod chunks;
+mod display;
+mod events;
+pub(crate) mod node;
+mod strands;
+pub(crate) mod streams;
+mod tokens;
+pub(crate) mod tree;
+pub(crate) mod value;
+pub(crate) mod watch;
+pub(crate) mod windows;

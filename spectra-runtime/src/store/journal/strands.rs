@@ -1,0 +1,182 @@
+//! Sorts calls into those of each thread and those of each async call.
+//!
+//! An exit cannot be read without its entry, which an earlier poll on another thread may hold. So
+//! a thread is read until it resumes a task out of turn, and then the others are.
+
+use super::call::{Call, CallId, Site};
+use super::events::{Event, Reader};
+use crate::store::error::Malformed;
+use std::collections::HashMap;
+
+/// The calls of a thread or a task so far. Their parents are indexes into the same list.
+#[derive(Default)]
+pub(super) struct Strand {
+    pub calls: Vec<Call>,
+    /// The tasks that were first polled here, in order.
+    pub tasks: Vec<Start>,
+    /// A budget left out calls that none of these made.
+    pub has_gap: bool,
+    open: Vec<CallId>,
+    follows_gap: bool,
+    polls: usize,
+}
+
+/// Where a task belongs among the calls of another strand.
+pub(super) struct Start {
+    pub task: (u32, usize),
+    pub before: usize,
+    pub parent: Option<CallId>,
+}
+
+/// The suspended tasks, by process and number.
+pub(super) type Tasks = HashMap<(u32, usize), Strand>;
+
+pub(super) struct Thread<'t> {
+    process: u32,
+    reader: Reader<'t>,
+    /// The site that each name stands for.
+    sites: Vec<Option<u32>>,
+    strand: Strand,
+    /// The strands that the tasks being polled have interrupted, each with that task.
+    interrupted: Vec<(Strand, usize)>,
+    /// The task, and its poll, that this thread resumes once the earlier polls are read.
+    waiting: Option<(usize, usize)>,
+    is_done: bool,
+}
+
+pub(super) fn split(
+    mut threads: Vec<Thread<'_>>,
+    sites: &[Site],
+) -> Result<(Vec<Strand>, Tasks), Malformed> {
+    let mut tasks = Tasks::new();
+    while threads.iter_mut().try_fold(false, |moved, thread| {
+        Ok::<_, Malformed>(thread.advance(sites, &mut tasks)? || moved)
+    })? {}
+    let finish = |mut thread: Thread<'_>| {
+        while thread.suspend(&mut tasks) {}
+        thread.strand
+    };
+    Ok((threads.into_iter().map(finish).collect(), tasks))
+}
+
+impl<'t> Thread<'t> {
+    pub fn new(process: u32, reader: Reader<'t>, sites: Vec<Option<u32>>) -> Thread<'t> {
+        Thread {
+            process,
+            reader,
+            sites,
+            strand: Strand::default(),
+            interrupted: vec![],
+            waiting: None,
+            is_done: false,
+        }
+    }
+
+    /// Reads as far as it can, and returns whether it got anywhere.
+    fn advance(&mut self, sites: &[Site], tasks: &mut Tasks) -> Result<bool, Malformed> {
+        let mut moved = false;
+        while !self.is_done && self.resume(tasks) {
+            let strand = &mut self.strand;
+            let site_of = |name: usize| {
+                self.sites.get(name).copied().flatten().map(|site| (site, &sites[site as usize]))
+            };
+            let parent = strand.open.last().copied();
+            let open = parent.map(|id| &mut strand.calls[id as usize]);
+            match (
+                self.reader.next(site_of, open.as_ref().map(|call| &sites[call.site as usize])),
+                open,
+            ) {
+                (Ok(Event::Enter { site, state }), _) => {
+                    strand.open.push(strand.calls.len() as CallId);
+                    strand.calls.push(Call::new(
+                        site,
+                        parent,
+                        state,
+                        std::mem::take(&mut strand.follows_gap),
+                    ));
+                }
+                (Ok(Event::Exit { ending, state }), Some(call)) => {
+                    (call.ending, call.exit, strand.follows_gap) = (ending, state, false);
+                    strand.open.pop();
+                }
+                (Ok(Event::Exit { .. }), None) => {}
+                (Ok(Event::Gap), open) => {
+                    strand.follows_gap = true;
+                    *open.map_or(&mut strand.has_gap, |call| &mut call.has_gap) = true;
+                }
+                (Ok(Event::Resume { task, poll }), _) => self.waiting = Some((task, poll)),
+                (Ok(Event::Suspend), _) => _ = self.suspend(tasks),
+                (Err(error), _) if error.0 == Malformed::ENDED.0 => self.is_done = true,
+                (Err(error), _) => return Err(error),
+            }
+            moved = true;
+        }
+        Ok(moved)
+    }
+
+    /// Starts the poll that this thread waits for, if any. Returns whether the thread can go on.
+    #[inline]
+    fn resume(&mut self, tasks: &mut Tasks) -> bool {
+        let Some((number, poll)) = self.waiting else { return true };
+        let task = (self.process, number);
+        if tasks.get(&task).map_or(0, |strand| strand.polls) != poll {
+            return false;
+        }
+        let mut resumed = tasks.remove(&task).unwrap_or_default();
+        if poll == 0 {
+            let (before, parent) = (self.strand.calls.len(), self.strand.open.last().copied());
+            self.strand.tasks.push(Start { task, before, parent });
+            resumed.follows_gap = std::mem::take(&mut self.strand.follows_gap);
+        }
+        self.interrupted.push((std::mem::replace(&mut self.strand, resumed), number));
+        self.waiting = None;
+        true
+    }
+
+    /// Ends the innermost poll, if there is one.
+    fn suspend(&mut self, tasks: &mut Tasks) -> bool {
+        let Some((outer, task)) = self.interrupted.pop() else { return false };
+        self.strand.polls += 1;
+        tasks.insert((self.process, task), std::mem::replace(&mut self.strand, outer));
+        true
+    }
+}
+
+/// A strand whose calls are being moved to a tree.
+struct Moving {
+    calls: std::vec::IntoIter<Call>,
+    tasks: std::iter::Peekable<std::vec::IntoIter<Start>>,
+    /// The index in the tree of each call moved so far.
+    moved: Vec<CallId>,
+    parent: Option<CallId>,
+}
+
+impl Strand {
+    /// Adds a thread's calls to `all`, with each task's in the place of its first poll.
+    pub fn append_to(self, all: &mut Vec<Call>, tasks: &mut Tasks) {
+        if all.is_empty() && self.tasks.is_empty() {
+            return *all = self.calls;
+        }
+        let start = |strand: Strand, parent| Moving {
+            calls: strand.calls.into_iter(),
+            tasks: strand.tasks.into_iter().peekable(),
+            moved: vec![],
+            parent,
+        };
+        let mut pending = vec![start(self, None)];
+        while let Some(Moving { calls, tasks: starts, moved, parent }) = pending.last_mut() {
+            let in_tree = |own: Option<CallId>| own.map(|id| moved[id as usize]).or(*parent);
+            if let Some(next) = starts.next_if(|next| next.before == moved.len()) {
+                let (task, parent) =
+                    (tasks.remove(&next.task).unwrap_or_default(), in_tree(next.parent));
+                parent.into_iter().for_each(|id| all[id as usize].has_gap |= task.has_gap);
+                pending.push(start(task, parent));
+            } else if let Some(call) = calls.next() {
+                all.push(Call { parent: in_tree(call.parent), ..call });
+                moved.push(all.len() as CallId - 1);
+            } else {
+                pending.pop();
+            }
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Finds the first commit whose behaviour deviates from that of a good one.
+
+mod narrow;
+
+use crate::diff::{Diff, Selection};
+use crate::memory::{Flakes, Keeper};
+use crate::runs::Plan;
+use narrow::narrow;
+use std::collections::{BTreeSet, HashSet};
+use value_spectra::internal::CaseId;
+use value_spectra_compare::Comparison;
+use value_spectra_compare::Root;
+use value_spectra_compare::internal::Criteria;
+use value_spectra_runner::{Commit, Error, Project, Result, Revision, Slot};
+
+/// A search to make.
+pub struct Bisect<'a> {
+    /// The workspace.
+    pub project: &'a Project<'a>,
+    /// The good revision and the bad one.
+    pub ends: [&'a Revision; 2],
+    /// How to run the tests.
+    pub plan: &'a Plan,
+    /// How to judge them.
+    pub criteria: &'a Criteria,
+    /// The tests that are known to be flaky.
+    pub flakes: &'a Flakes,
+    /// Whether a root makes a commit bad.
+    pub counts: &'a dyn Fn(&Root) -> bool,
+    /// Whether a test that newly fails does, with no such root.
+    pub tests_count: bool,
+    /// Starts to keep a comparison.
+    pub keeper: &'a dyn Fn() -> Result<Keeper>,
+}
+
+/// Where a search ended.
+pub struct Bisected {
+    /// The first commit that deviates, unless the bad revision does not.
+    pub commit: Option<Commit>,
+    /// The commits just before it that do not build. Any may be the true first.
+    pub untested: Vec<Commit>,
+    /// The good revision against that commit, or else against the bad revision.
+    pub comparison: Comparison,
+}
+
+impl Bisect<'_> {
+    /// Compares commits with the good one, on the tests that tell it from the bad one.
+    pub fn run(&self) -> Result<Bisected> {
+        let Bisect { project, ends: [good, bad], plan, criteria, flakes, .. } = *self;
+        let (commits, base) =
+            (project.commits_between(good, bad)?, project.snapshot(good, Slot::Base)?);
+        let compare = |commit: &Commit, selection| {
+            let new = project.snapshot(&commit.revision(), Slot::New)?;
+            Diff {
+                project,
+                versions: [&base, &new],
+                plan,
+                criteria,
+                reuse: true,
+                selection,
+                flakes,
+            }
+            .run((self.keeper)()?)
+        };
+        let comparison = compare(&commits[0], Selection::All)?;
+        let witnesses = self.witnesses(&comparison);
+        if witnesses.is_empty() {
+            return Ok(Bisected { commit: None, untested: vec![], comparison });
+        }
+        // The comparison of the commit that was judged last, if that one is bad.
+        let mut latest = Some(comparison);
+        let mut untested = narrow(commits, |commit, left| {
+            project.progress.status(
+                "Bisecting",
+                &format!("{:.8} {} ({left} commits left)", commit.hash, commit.subject),
+            );
+            latest = None;
+            match compare(commit, Selection::Only(&witnesses)) {
+                Ok(found) if !found.tests.iter().any(|test| test.new.ran()) => Ok(None),
+                Ok(found) => {
+                    latest = (!self.witnesses(&found).is_empty()).then_some(found);
+                    Ok(Some(latest.is_some()))
+                }
+                Err(
+                    Error::Build { .. }
+                    | Error::Instrumented { .. }
+                    | Error::MissingManifest { .. },
+                ) => {
+                    project
+                        .progress
+                        .status("Skipping", &format!("{:.8}, which does not build", commit.hash));
+                    Ok(None)
+                }
+                Err(other) => Err(other),
+            }
+        })?;
+        let commit = untested.remove(0);
+        // `show` reads the last comparison.
+        let comparison =
+            latest.map_or_else(|| compare(&commit, Selection::Only(&witnesses)), Ok)?;
+        Ok(Bisected { commit: Some(commit), untested, comparison })
+    }
+
+    /// The tests that show a deviation that counts.
+    fn witnesses(&self, found: &Comparison) -> BTreeSet<CaseId> {
+        let roots = found.roots.iter().filter(|root| (self.counts)(root));
+        let labels: HashSet<_> = roots.flat_map(|root| &root.tests).collect();
+        let compared = found.tests.iter().filter(|test| test.base.ran());
+        let showing = compared
+            .filter(|test| labels.contains(&test.label) || (self.tests_count && test.is_finding()));
+        showing.map(|test| test.id.clone()).collect()
+    }
+}

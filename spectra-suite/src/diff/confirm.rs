@@ -1,0 +1,93 @@
+//! Runs a test that seems to deviate again, until the deviation is gone or beyond doubt.
+
+use super::sightings::Sightings;
+use crate::runs::Subject;
+use value_spectra::internal::{Case, Outcome};
+use value_spectra_compare::internal::{Comparer, TestComparison};
+use value_spectra_runner::Result;
+
+/// How often the budget is moved closer to a root.
+const MAX_CLOSER_LOOKS: usize = 4;
+/// A test that takes longer than this, in milliseconds, is rerun less often.
+const QUICK: u64 = 500;
+const KNOWN_FLAKE_RERUNS: u64 = 20;
+
+pub(crate) fn needs_confirming(compared: &TestComparison) -> bool {
+    compared.test.deviated && !compared.test.flaky
+}
+
+pub(crate) fn confirm<'b>(
+    comparer: &Comparer<'_>,
+    mut base: Subject<'b>,
+    mut new: Subject<'b>,
+    is_known_flake: bool,
+    sightings: &Sightings,
+) -> Result<(TestComparison, [Case; 2])> {
+    let compare =
+        |base: &Subject<'_>, new: &Subject<'_>| comparer.test(Some(&base.case), Some(&new.case));
+    let mut compared = compare(&base, &new)?;
+    if is_known_flake && compared.test.base != compared.test.new {
+        for variation in 1..=KNOWN_FLAKE_RERUNS {
+            base.rerun(variation)?;
+            new.rerun(variation)?;
+            if base.has_flaked() || new.has_flaked() {
+                compared.call_flaky();
+                return Ok((compared, [base.case, new.case]));
+            }
+        }
+    }
+    for _ in 0..MAX_CLOSER_LOOKS {
+        let Some(focus) = compared.focus.clone().filter(|_| needs_confirming(&compared)) else {
+            break;
+        };
+        let closer = (base.look_closer(focus.base)?, new.look_closer(focus.new)?);
+        let is_whole = |closer: &Subject<'_>, wider: &Subject<'_>| {
+            closer.case.first().outcome == wider.case.first().outcome
+                && !closer.case.first().is_cut_short
+        };
+        if !is_whole(&closer.0, &base) || !is_whole(&closer.1, &new) {
+            compared.test.note =
+                Some("its root may lie in calls that a budget left out".to_owned());
+            break;
+        }
+        (base, new) = closer;
+        compared = compare(&base, &new)?;
+    }
+    let note = compared.test.note.clone();
+    let is_quick = [&base, &new].iter().all(|subject| {
+        subject.case.first().millis < QUICK || subject.case.first().outcome == Outcome::Timeout
+    });
+    // The versions take turns, so that a drifting clock cannot pass for a difference between them.
+    let mut round = 0;
+    while needs_confirming(&compared) && round < rounds(is_quick, base.is_noisy() || new.is_noisy())
+    {
+        base.rerun(0)?;
+        new.rerun(0)?;
+        round += 1;
+        if base.is_noisy() || new.is_noisy() {
+            compared = compare(&base, &new)?;
+        }
+        if sightings.is_familiar(&compared) {
+            return Ok((compared, [base.case, new.case]));
+        }
+    }
+    // A result that follows a hash map's order only varies with the seed.
+    if needs_confirming(&compared) && new.attempt.seed.is_some() {
+        for variation in 1..=rounds(is_quick, false) {
+            base.rerun(variation)?;
+            new.rerun(variation)?;
+        }
+        compared = compare(&base, &new)?;
+    }
+    compared.test.note = compared.test.note.or(note);
+    Ok((compared, [base.case, new.case]))
+}
+
+/// With `n` more runs of each version, a coin's toss survives once in `2^(2n + 1)` times.
+fn rounds(is_quick: bool, is_noisy: bool) -> u64 {
+    match (is_quick, is_noisy) {
+        (true, true) => 7,
+        (true, false) | (false, true) => 3,
+        (false, false) => 1,
+    }
+}

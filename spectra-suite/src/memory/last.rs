@@ -1,0 +1,129 @@
+//! The last comparison, kept for `show` and `accept`: its roots, and the calls that differ.
+
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use tempfile::TempDir;
+use value_spectra::internal::{Archive, ArchiveWriter, Case, CaseId, Catalog};
+use value_spectra_compare::Comparison;
+use value_spectra_compare::Reach;
+use value_spectra_compare::internal::{Comparer, Criteria, Folding, Row, TestComparison};
+use value_spectra_runner::{Doing, Result};
+
+const FOLDER: &str = "last";
+const SIDES: [&str; 2] = ["base.spectra", "new.spectra"];
+const INDEX: &str = "index.json";
+
+/// A root of the last comparison.
+#[derive(Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct KeptRoot {
+    pub function: String,
+    pub tests: Vec<String>,
+    pub behaviours: BTreeSet<u32>,
+    /// Whether it failed the run.
+    pub is_finding: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Index {
+    roots: Vec<KeptRoot>,
+    tests: Vec<(String, CaseId)>,
+}
+
+/// Collects a comparison while it runs. Until it is finished, the one before stays.
+pub struct Keeper {
+    writers: [ArchiveWriter; 2],
+    folder: TempDir,
+    place: PathBuf,
+    fail_on: Reach,
+}
+
+impl Keeper {
+    /// Starts a comparison that is to be kept in the folder `memory`.
+    pub fn new(memory: &Path, fail_on: Reach) -> Result<Keeper> {
+        let folder = tempfile::tempdir_in(memory).doing("create a folder in", memory)?;
+        let [base, new] = SIDES.map(|name| ArchiveWriter::create(&folder.path().join(name)));
+        Ok(Keeper { writers: [base?, new?], folder, place: memory.join(FOLDER), fail_on })
+    }
+
+    /// Keeps the calls of a test, if they show anything.
+    pub fn add(&self, compared: &TestComparison, cases: [Option<&Case>; 2]) -> Result<()> {
+        let kept = self.writers.iter().zip(cases).filter(|_| compared.is_worth_keeping());
+        Ok(kept
+            .filter_map(|(writer, case)| Some(writer.add(case?)))
+            .collect::<std::result::Result<_, _>>()?)
+    }
+
+    /// Puts the comparison in the place of the one before.
+    pub fn finish(self, catalogs: [&Catalog; 2], found: &Comparison) -> Result<()> {
+        self.writers
+            .into_iter()
+            .zip(catalogs)
+            .try_for_each(|(writer, catalog)| writer.finish(catalog))?;
+        let roots = found.roots.iter().map(|root| KeptRoot {
+            function: root.function.clone(),
+            tests: root.tests.clone(),
+            behaviours: root.behaviours.clone(),
+            is_finding: root.reach >= self.fail_on,
+        });
+        let tests = found.tests.iter().map(|test| (test.label.clone(), test.id.clone())).collect();
+        let path = self.folder.path().join(INDEX);
+        let index =
+            serde_json::to_vec(&Index { roots: roots.collect(), tests }).doing("write", &path)?;
+        fs::write(&path, index).doing("write", &path)?;
+        // There is none at first. If it stays, the rename says why.
+        _ = fs::remove_dir_all(&self.place);
+        match fs::rename(self.folder.path(), &self.place) {
+            // Another comparison ended in the same moment, and counts as the later.
+            Err(error)
+                if error.kind() == std::io::ErrorKind::DirectoryNotEmpty
+                    && self.place.join(INDEX).exists() =>
+            {
+                Ok(())
+            }
+            moved => moved.doing("write", &self.place),
+        }
+    }
+}
+
+/// The last comparison in a workspace.
+pub struct Last {
+    /// Best first.
+    pub roots: Vec<KeptRoot>,
+    /// Every test, by how roots refer to it.
+    pub tests: Vec<(String, CaseId)>,
+    /// The tests that showed something, on the base version and on the new one.
+    pub archives: [Archive; 2],
+}
+
+impl Last {
+    /// Reads it from the folder `memory`, if there has been one.
+    pub fn open(memory: &Path) -> Result<Option<Last>> {
+        let (folder, path) = (memory.join(FOLDER), memory.join(FOLDER).join(INDEX));
+        if !path.exists() {
+            return Ok(None);
+        }
+        let Index { roots, tests } =
+            serde_json::from_slice(&fs::read(&path).doing("read", &path)?).doing("read", &path)?;
+        let [base, new] = SIDES.map(|name| Archive::open(&folder.join(name)));
+        Ok(Some(Last { roots, tests, archives: [base?, new?] }))
+    }
+
+    /// The aligned trees of a test, if both were kept. They open at the deviating calls of `roots`.
+    pub fn view(
+        &self,
+        test: &CaseId,
+        roots: &[&str],
+        criteria: &Criteria,
+        folding: &Folding,
+    ) -> Result<Option<Vec<Row>>> {
+        let [base, new] = &self.archives;
+        // A root stays marked after it is accepted.
+        let criteria = Criteria { tolerance: criteria.tolerance.clone(), ..Criteria::default() };
+        let comparer = Comparer::new(&base.catalog, &new.catalog, &criteria);
+        let cases = base.case(test)?.zip(new.case(test)?);
+        Ok(cases.map(|(base, new)| comparer.view([&base, &new], roots, folding)).transpose()?)
+    }
+}

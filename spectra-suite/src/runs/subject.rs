@@ -1,0 +1,163 @@
+//! One test on one version, and the runs made of it.
+
+use super::plan::Plan;
+use std::time::Duration;
+use value_spectra::internal::{Case, Outcome, Run};
+use value_spectra_runner::shrink;
+use value_spectra_runner::{Attempt, Build, Detail, Result, Test};
+
+/// The limit for a test whose usual time is not known.
+pub(crate) const FIRST_TIMEOUT: Duration = Duration::from_secs(600);
+/// A test may take this many times as long as on the base version, and [`GRACE`] more.
+const SLOWDOWN: u32 = 8;
+const GRACE: Duration = Duration::from_secs(3);
+
+/// The limit for a test that has once taken as long as `run`.
+pub(crate) fn timeout_after(run: &Run) -> Duration {
+    Duration::from_millis(run.millis) * SLOWDOWN + GRACE
+}
+
+pub(crate) struct Subject<'b> {
+    build: &'b Build,
+    test: &'b Test,
+    pub attempt: Attempt,
+    pub case: Case,
+}
+
+impl<'b> Subject<'b> {
+    /// Runs the test. `base` is its run on the base version, if there is one.
+    pub fn start(
+        build: &'b Build,
+        test: &'b Test,
+        plan: &Plan,
+        base: Option<&Run>,
+    ) -> Result<Subject<'b>> {
+        // A program may rightly refuse an input.
+        let is_usual =
+            |outcome| outcome == Outcome::Passed || (outcome == Outcome::Failed && test.is_input());
+        let usual = base.filter(|run| is_usual(run.outcome)).map(timeout_after);
+        let mut attempt =
+            Attempt::new(plan.seed(test, 0), plan.timeout.or(usual).unwrap_or(FIRST_TIMEOUT));
+        let earlier = || {
+            build
+                .tests
+                .iter()
+                .take_while(|other| other.id != test.id)
+                .filter(|other| other.shares_process_with(test))
+        };
+        let setters = base.map_or(&[][..], |run| &run.after);
+        attempt.after = setters
+            .iter()
+            .filter(|name| earlier().any(|other| other.id.name == **name))
+            .cloned()
+            .collect();
+        let case = Case { id: test.id.clone(), runs: vec![build.run(test, &attempt)?] };
+        let mut subject = Subject { build, test, attempt, case };
+        if subject.case.first().outcome.is_failure() {
+            subject.rule_out_recorder()?;
+        }
+        // One that passed alone on the base version is not excused for failing alone now.
+        let always_fails = subject
+            .case
+            .runs
+            .iter()
+            .all(|run| matches!(run.outcome, Outcome::Failed | Outcome::Crashed));
+        if always_fails && test.shares_process_with(test) && (base.is_none() || !setters.is_empty())
+        {
+            let earlier = earlier().filter(|other| other.excuse != Some(Outcome::Ignored));
+            subject.find_setters(earlier.map(|other| other.id.name.clone()).collect())?;
+        }
+        if let run @ Run { note: None, .. } = &mut subject.case.runs[0]
+            && !run.after.is_empty()
+        {
+            run.note = Some(format!("it fails alone, so it ran after {}", run.after.join(", ")));
+        }
+        Ok(subject)
+    }
+
+    /// If the test passes after the `earlier` ones, as under cargo, runs it after the fewest of them.
+    fn find_setters(&mut self, earlier: Vec<String>) -> Result<()> {
+        let passes_after = |after: &[String]| {
+            let attempt =
+                Attempt { after: after.to_vec(), detail: Detail::Off, ..self.attempt.clone() };
+            Result::Ok(self.build.run(self.test, &attempt)?.outcome == Outcome::Passed)
+        };
+        if !earlier.is_empty() && passes_after(&earlier)? {
+            self.attempt.after = shrink(earlier, passes_after)?;
+            self.case.runs = vec![self.build.run(self.test, &self.attempt)?];
+        }
+        Ok(())
+    }
+
+    /// If the test only fails while it is recorded, records it more lightly.
+    fn rule_out_recorder(&mut self) -> Result<()> {
+        let with = |detail| self.build.run(self.test, &Attempt { detail, ..self.attempt.clone() });
+        if with(Detail::Off)?.outcome.is_failure() {
+            return Ok(());
+        }
+        for _ in 0..2 {
+            self.case.runs.push(with(Detail::Full)?);
+            if self.case.runs.iter().any(|run| !run.outcome.is_failure()) {
+                return Ok(());
+            }
+        }
+        let lighter = [
+            (Detail::Structure, "no Debug was called"),
+            (Detail::Calls, "its values were not read"),
+            (Detail::Off, "it was not recorded"),
+        ];
+        for (detail, consequence) in lighter {
+            let mut run = with(detail)?;
+            if !run.outcome.is_failure() {
+                run.note = Some(format!("it fails when fully recorded, so {consequence}"));
+                (self.attempt.detail, self.case.runs) = (detail, vec![run]);
+                return Ok(());
+            }
+        }
+        // It passed unrecorded once, and then did not: that is a flake.
+        let mut passed = self.case.first().clone();
+        passed.outcome = Outcome::Passed;
+        self.case.runs.push(passed);
+        Ok(())
+    }
+
+    /// Runs the test again in the same way; or, after the first `variation`, with another seed.
+    pub fn rerun(&mut self, variation: u64) -> Result<()> {
+        // What a hanging test has done by the time it is ended is no noise to learn.
+        if self.case.first().outcome != Outcome::Timeout {
+            let seed = self.attempt.seed.map(|seed| seed.wrapping_add(variation));
+            let mut run = self.build.run(self.test, &Attempt { seed, ..self.attempt.clone() })?;
+            if self.case.runs.iter().any(|earlier| earlier.is_same_as(&run)) {
+                run.forget_calls();
+            }
+            self.case.runs.push(run);
+        }
+        Ok(())
+    }
+
+    /// A run with a larger budget inside `call`.
+    pub fn look_closer(&self, call: String) -> Result<Subject<'b>> {
+        let mut attempt = self.attempt.clone();
+        attempt.focus.push(call);
+        if self.case.first().outcome != Outcome::Timeout {
+            attempt.timeout = attempt.timeout.saturating_mul(SLOWDOWN);
+        }
+        let case =
+            Case { id: self.case.id.clone(), runs: vec![self.build.run(self.test, &attempt)?] };
+        Ok(Subject { attempt, case, ..*self })
+    }
+
+    /// Whether it has passed and failed, with any seeds.
+    pub fn has_flaked(&self) -> bool {
+        self.case
+            .runs
+            .iter()
+            .any(|run| run.outcome.is_failure() != self.case.first().outcome.is_failure())
+    }
+
+    /// Whether runs with one seed have differed.
+    pub fn is_noisy(&self) -> bool {
+        let first = self.case.first();
+        self.case.runs.iter().any(|run| run.seed == first.seed && !run.is_same_as(first))
+    }
+}

@@ -1,0 +1,8 @@
+//! A comparison in two steps: a snapshot goes in and a file comes out, and later two such files go
+//! in and a comparison comes out.
+
+mod compare;
+mod record;
+
+pub use compare::compare_stored;
+pub use record::{Recorded, record};

@@ -1,0 +1,34 @@
+//! The baseline in `snapshots` was written by commit 5fba94b, and is never written again.
+
+use std::collections::BTreeMap;
+use value_spectra::{Capture, Recording, record, spectra};
+use value_spectra_compare::{assert_spectrum, compare};
+
+#[derive(Capture)]
+struct Stock {
+    counts: BTreeMap<String, u32>,
+    depot: std::net::Ipv4Addr,
+}
+
+#[spectra]
+fn take(stock: &mut Stock, name: &str, count: u32) -> Option<u32> {
+    let left = stock.counts.get_mut(name)?;
+    *left -= count;
+    Some(*left)
+}
+
+fn sell(teas: u32) -> [Option<u32>; 2] {
+    let mut stock =
+        Stock { counts: [("tea".to_owned(), teas)].into(), depot: [10, 0, 0, 1].into() };
+    [take(&mut stock, "tea", 2), take(&mut stock, "jam", 1)]
+}
+
+#[test]
+fn a_baseline_of_format_1_still_matches() {
+    assert_spectrum!("format-1", || sell(5));
+    let stored = "tests/library/snapshots/library__released__format-1.spectra";
+    assert_eq!(std::fs::read(stored).unwrap()[8], 1, "it was written again");
+    let (stored, today) = (Recording::load(stored).unwrap(), record(|| sell(5)).1);
+    assert_eq!(stored.trace(), today.trace());
+    assert!(compare(&stored, &today).roots.is_empty());
+}
