@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use value_spectra::internal::Outcome;
 use value_spectra_compare::Comparison;
-use value_spectra_compare::internal::{Criteria, Folding};
+use value_spectra_compare::internal::{Criteria, Folding, Test};
 use value_spectra_report::{self as report, Report, Trees};
 use value_spectra_runner::{Home, Options, Progress};
 use value_spectra_suite::{Keeper, Last};
@@ -17,6 +17,7 @@ use value_spectra_suite::{Keeper, Last};
 /// A page has the trees of so many roots, with so many bytes of each value.
 const PAGE_TREES: usize = 25;
 const PAGE_WIDTH: usize = 1000;
+const MAX_NAMED: usize = 10;
 
 /// Refuses a comparison that compared nothing.
 pub fn require_comparison(
@@ -28,7 +29,35 @@ pub fn require_comparison(
         cause: "no test runs on both versions".to_owned(),
         hint: "`--tests-from new` runs the new version's integration tests on the base too",
     })?;
-    require(*reached_product, || nothing_recorded(options))
+    require(*reached_product, || nothing_recorded(options))?;
+    let has_doctest = tests.iter().any(|test| test.id.kind == "doc" && test.new.ran());
+    require(has_doctest || !options.doc || !options.test_arguments.is_empty(), || Refusal {
+        cause: "`--doc` found no doctest to run".to_owned(),
+        hint: "leave out `--doc`, or select a package that has doctests",
+    })?;
+    require(tests.iter().any(Test::is_compared), || {
+        Refusal {
+        cause: "no test could be compared: each that calls this workspace is flaky, or fails on both versions".to_owned(),
+        hint: "a test that fails on both versions checks nothing; `cargo test` shows why it fails",
+    }
+    })
+}
+
+/// Refuses a comparison in which spectra itself made a test fail.
+fn require_unharmed(comparison: &Comparison) -> Result<(), Refusal> {
+    let harmed: Vec<_> = comparison.tests.iter().filter(|test| test.passes_plainly).collect();
+    require(harmed.is_empty(), || {
+        let names: String =
+            harmed.iter().take(MAX_NAMED).map(|test| format!("\n  {}", test.label)).collect();
+        let more = if harmed.len() > MAX_NAMED { "\n  …" } else { "" };
+        Refusal {
+            cause: format!(
+                "these tests pass under `cargo test`, but fail on both versions under spectra, so they checked nothing:{names}{more}\n\n{}",
+                harmed[0].failure.trim()
+            ),
+            hint: "this is a fault in spectra; `-- --skip NAME` compares the other tests",
+        }
+    })
 }
 
 pub struct Judge<'a> {
@@ -71,12 +100,17 @@ impl<'a> Judge<'a> {
     ) -> Result<Ending> {
         let fail_on = self.judging.fail_on.into();
         let (has_findings, tests) = (comparison.has_findings(fail_on), &comparison.tests);
-        if !(has_findings || is_share && tests.iter().any(|test| test.new == Outcome::Skipped)) {
+        let is_harmed = tests.iter().any(|test| test.passes_plainly);
+        if !(has_findings
+            || is_harmed
+            || is_share && tests.iter().any(|test| test.new == Outcome::Skipped))
+        {
             require_comparison(&comparison, options)?;
         }
         self.settings.annotate(&mut comparison);
         self.terminal.finish();
         self.publish(&Report { comparison: &comparison, fail_on, verbose: self.judging.verbose })?;
+        require_unharmed(&comparison)?;
         Ok(if has_findings { Ending::Findings } else { Ending::Quiet })
     }
 

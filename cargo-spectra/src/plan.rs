@@ -6,8 +6,7 @@ use value_spectra_runner::{Options, cores};
 use value_spectra_suite::Plan;
 
 pub fn plan(running: &Running, settings: &Settings) -> Plan {
-    // Tests run one to a process, so libtest's own limit becomes ours.
-    let mut test_threads = std::env::var("RUST_TEST_THREADS").ok();
+    let mut test_threads = None;
     let mut test_arguments = Vec::new();
     let mut words = running.test_arguments.iter().cloned();
     while let Some(word) = words.next() {
@@ -27,9 +26,7 @@ pub fn plan(running: &Running, settings: &Settings) -> Plan {
         redact: settings.redact.clone(),
         ..running.cargo.options()
     };
-    let jobs = test_threads
-        .and_then(|threads| threads.parse().ok())
-        .or(running.jobs)
-        .map_or_else(cores, usize::from);
-    Plan { options, jobs, timeout: running.timeout, seeded: !running.no_seed }
+    let test_threads = test_threads.and_then(|threads| threads.parse().ok());
+    let jobs = running.jobs.map_or_else(cores, usize::from);
+    Plan { options, jobs, test_threads, timeout: running.timeout, seeded: !running.no_seed }
 }

@@ -8,12 +8,14 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use toml::Spanned;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Table, value};
 use value_spectra_compare::Comparison;
 use value_spectra_compare::internal::{Accepted, Criteria, Ignore, Selector, Tolerance};
+
+use value_spectra_runner::read_text;
 
 const FILE: &str = ".config/spectra.toml";
 const HASHES_IN_A_LINE: usize = 8;
@@ -120,16 +122,13 @@ impl Settings {
     pub fn find(workspace: &Path) -> Result<Settings> {
         for folder in workspace.ancestors() {
             let path = folder.join(FILE);
-            match fs::read_to_string(&path) {
-                Err(error)
-                    if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
-                text => {
-                    return text
-                        .map_err(Into::into)
-                        .and_then(|text| Settings::parse(&text, jiff::ZonedDateTime::now().date()))
-                        .with_context(|| format!("cannot read {}", path.display()))
-                        .map(|settings| Settings { path, ..settings });
-                }
+            if path.exists() {
+                let settings =
+                    Settings::parse(&read_text(&path)?, jiff::ZonedDateTime::now().date());
+                return Ok(Settings {
+                    path: path.clone(),
+                    ..settings.with_context(|| format!("cannot read {}", path.display()))?
+                });
             }
             if folder.join(".git").exists() {
                 break;
@@ -195,6 +194,10 @@ impl Settings {
         let append = || {
             Settings::parse(&format!("{}{tables}", self.text), Date::MIN)?;
             fs::create_dir_all(self.path.parent().unwrap_or(&self.path))?;
+            // UTF-8 cannot be added to UTF-16, so such a file is saved anew.
+            if fs::read(&self.path).is_ok_and(|bytes| str::from_utf8(&bytes).is_err()) {
+                fs::write(&self.path, &self.text)?;
+            }
             anyhow::Ok(
                 fs::File::options()
                     .append(true)

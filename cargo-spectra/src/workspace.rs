@@ -38,7 +38,7 @@ impl<'a> Workspace<'a> {
     /// Runs a binary on the inputs in place of the tests, if there are any.
     pub fn fed(mut self, feeding: &Feeding, cargo: &CargoFlags) -> Result<Workspace<'a>> {
         let Some(path) = &feeding.inputs else { return Ok(self) };
-        let (name, mut inputs) = (cargo.binary()?, Input::read_all(path)?);
+        let (name, mut inputs) = (cargo.binary()?, Input::read_all(path, feeding.skip_header)?);
         for file in &feeding.with {
             anyhow::ensure!(
                 file.is_relative() && file.exists(),

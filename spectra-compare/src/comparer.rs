@@ -3,22 +3,25 @@
 use crate::criteria::Criteria;
 use crate::explain::{self, Comparison, Difference, Explained, Folding, Row, Test, TestComparison};
 use crate::locate::{Ends, Located, Reach, Search, locate};
-use crate::pairing::{Functions, Paired, pair};
-use crate::side::{BASE, NEW};
+use crate::pairing::{FunctionId, Functions, Paired, pair};
+use crate::side::{BASE, NEW, Side};
 use crate::threads::with_deep_stack;
-use crate::values::{States, digest_places, printed_difference};
-use value_spectra::internal::{Case, Catalog, Malformed};
+use crate::values::{States, compare_sums, digest_places, printed_difference};
+use value_spectra::internal::{Case, Catalog, Malformed, Sums};
 
 /// Compares the tests of two versions. Each method fails where recorded calls cannot be read.
 pub struct Comparer<'c> {
     functions: Functions<'c>,
     criteria: &'c Criteria,
+    /// Something that no function names has changed, so any may behave in another way.
+    pub doubts_all: bool,
 }
 
 impl<'c> Comparer<'c> {
     /// Matches the functions of two versions.
     pub fn new(base: &'c Catalog, new: &'c Catalog, criteria: &'c Criteria) -> Comparer<'c> {
-        Comparer { functions: Functions::new(base, new), criteria }
+        let functions = Functions::new(base, new);
+        Comparer { doubts_all: !functions.changed_dependencies.is_empty(), functions, criteria }
     }
 
     /// Compares one test, which at least one version has.
@@ -84,6 +87,43 @@ impl<'c> Comparer<'c> {
                 ..compared
             }
         })
+    }
+
+    /// Whether a test that shows no deviation could have one in what a budget left out.
+    pub fn may_hide_deviation(&self, compared: &TestComparison) -> bool {
+        let is_doubtful =
+            !compared.unseen.is_empty() || (self.doubts_all && compared.is_incomplete);
+        is_doubtful && compared.test.is_compared() && !compared.test.deviated
+    }
+
+    /// For each version, the keys of the functions whose every call should be summed.
+    pub fn watched(&self, compared: &TestComparison) -> [Vec<String>; 2] {
+        let keys = |side| compared.unseen.iter().filter_map(move |&id| self.key(side, id));
+        [BASE, NEW]
+            .map(|side| if self.doubts_all { vec!["*".to_owned()] } else { keys(side).collect() })
+    }
+
+    /// Notes in `compared` what `sums` show to be equal. Where any differ, returns for each version
+    /// the keys and buckets of the calls to record.
+    pub fn lifted(
+        &self,
+        compared: &mut TestComparison,
+        sums: [&Sums; 2],
+    ) -> Option<[Vec<(String, u64)>; 2]> {
+        let unseen = compare_sums(&self.functions, sums);
+        unseen.equal.iter().for_each(|id| _ = compared.unseen.remove(id));
+        let keyed = |side| {
+            unseen
+                .lifted
+                .iter()
+                .filter_map(|(&id, &buckets)| Some((self.key(side, id)?, buckets)))
+                .collect()
+        };
+        (!unseen.lifted.is_empty()).then(|| [BASE, NEW].map(keyed))
+    }
+
+    fn key(&self, side: Side, id: FunctionId) -> Option<String> {
+        Some(self.functions.versions(id)[side]?.key.clone())
     }
 
     /// Joins the comparisons of all tests.

@@ -25,6 +25,10 @@ pub(crate) const STEADY_RUNS: usize = 2;
 /// Stored acceptances depend on this number.
 pub(crate) const CONVINCING: u32 = 64;
 
+/// Where sums differ, so many calls and functions are recorded past the budget. That fits in a journal.
+pub(crate) const MAX_LIFTED_CALLS: u64 = 1_000_000;
+pub(crate) const MAX_LIFTED_FUNCTIONS: usize = 16;
+
 // Locating.
 
 /// Deviations of one function that are kept with their values. Later ones are only hashed. Stored

@@ -214,6 +214,11 @@ fn wrap(
     if plan.form == Form::Block {
         Exits(&dialect).visit_block_mut(body);
     }
+    for pattern in &plan.patterns {
+        if let syn::FnArg::Typed(typed) = &mut signature.inputs[pattern.position] {
+            *typed.pat = syn::Pat::Verbatim(pattern.name().into_token_stream());
+        }
+    }
     if !boxed {
         signature.inputs.iter_mut().for_each(|input| Immutable(&plan).visit_fn_arg_mut(input));
     }

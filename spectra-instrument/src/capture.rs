@@ -177,7 +177,7 @@ impl View<'_> {
                     } else {
                         quote!(#convert(&#place))
                     });
-                    quote!(#encoder.temporary(#part);)
+                    quote!(#encoder.converted(&mut |#encoder| #encoder.temporary(#part));)
                 }
                 FieldOption::Plain if grows(input, &field.ty) => {
                     quote!(#encoder.opaque("recursive generic field");)

@@ -31,6 +31,8 @@ pub(crate) struct Slot {
 /// A name that a parameter binds.
 pub(crate) struct Binding {
     pub ident: Ident,
+    /// Which parameter it is of.
+    pub position: usize,
     pub mutable: bool,
     /// The body gets a reborrow, so that the parameter is still whole at exit.
     pub reborrow: bool,
@@ -79,7 +81,7 @@ pub(crate) enum Stance {
 
 pub(crate) fn of_signature(signature: &Signature, body: &TokenStream, stance: Stance) -> Vec<Slot> {
     let mut slots = Vec::new();
-    for input in &signature.inputs {
+    for (position, input) in signature.inputs.iter().enumerate() {
         let (attributes, mut found, kind) = match input {
             FnArg::Receiver(receiver) => {
                 let ident = Ident::new("self", receiver.self_token.span);
@@ -93,23 +95,24 @@ pub(crate) fn of_signature(signature: &Signature, body: &TokenStream, stance: St
                 };
                 (&receiver.attrs, vec![bound(ident, receiver.mutability.is_some())], kind)
             }
-            FnArg::Typed(typed) => {
-                let is_whole =
-                    matches!(&*typed.pat, Pat::Ident(PatIdent { by_ref: None, subpat: None, .. }));
-                (
-                    &typed.attrs,
-                    of_pattern(&typed.pat),
-                    if is_whole { Kind::of(&typed.ty) } else { Kind::Owned },
-                )
-            }
+            FnArg::Typed(typed) => (
+                &typed.attrs,
+                of_pattern(&typed.pat),
+                if is_plain_name(&typed.pat) { Kind::of(&typed.ty) } else { Kind::Owned },
+            ),
         };
         for slot in &mut found {
+            slot.binding.iter_mut().for_each(|binding| binding.position = position);
             slot.conditions = tokens::conditions(attributes);
             choose_mode(slot, &kind, signature, body, stance);
         }
         slots.append(&mut found);
     }
     slots
+}
+
+pub(crate) fn is_plain_name(pattern: &Pat) -> bool {
+    matches!(pattern, Pat::Ident(PatIdent { ident, by_ref: None, subpat: None, .. }) if !plain(ident).starts_with(char::is_uppercase))
 }
 
 /// A slot for each name in `pattern`.
@@ -136,6 +139,7 @@ fn bound(ident: Ident, mutable: bool) -> Slot {
     Slot {
         binding: Some(Binding {
             ident,
+            position: 0,
             mutable,
             reborrow: false,
             is_formatter: false,
@@ -242,7 +246,7 @@ fn has_elided_lifetime(syntax: &impl ToTokens) -> bool {
 }
 
 /// Each use of a named lifetime.
-fn lifetimes(syntax: &impl ToTokens) -> Vec<String> {
+pub(crate) fn lifetimes(syntax: &impl ToTokens) -> Vec<String> {
     let mut names = Vec::new();
     tokens::any(syntax.to_token_stream(), &mut |row, at| {
         if let (true, Some(TokenTree::Ident(name))) = (is_punct(row.get(at), '\''), row.get(at + 1))

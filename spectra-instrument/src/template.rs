@@ -1,7 +1,7 @@
 //! The code that surrounds a body. It holds no `unsafe`, and no line breaks.
 
-use crate::slots::{Mode, Slot};
-use crate::tokens::mentions;
+use crate::slots::{Mode, Slot, is_plain_name};
+use crate::tokens::{conditions, mentions};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
@@ -44,6 +44,41 @@ pub(crate) struct Plan {
     pub is_async: bool,
     pub is_const: bool,
     pub prints: bool,
+    /// It may leave its arguments unfit to read.
+    pub is_unsafe: bool,
+    /// An async function's parameters that are no plain names, by position.
+    pub patterns: Vec<Pattern>,
+}
+
+/// A parameter that the signature takes under [`Self::name`], and that the body then binds.
+pub(crate) struct Pattern {
+    pub position: usize,
+    pattern: syn::Pat,
+    conditions: Vec<TokenStream>,
+}
+
+impl Pattern {
+    pub fn name(&self) -> Ident {
+        local(&format!("argument_{}", self.position))
+    }
+
+    fn all(signature: &syn::Signature) -> Vec<Pattern> {
+        let pattern = |(position, input): (usize, &syn::FnArg)| match input {
+            syn::FnArg::Typed(typed) if !is_plain_name(&typed.pat) => Some(Pattern {
+                position,
+                pattern: (*typed.pat).clone(),
+                conditions: conditions(&typed.attrs),
+            }),
+            _ => None,
+        };
+        signature
+            .inputs
+            .iter()
+            .enumerate()
+            .filter(|_| signature.asyncness.is_some())
+            .filter_map(pattern)
+            .collect()
+    }
 }
 
 fn local(name: &str) -> Ident {
@@ -92,6 +127,8 @@ impl Plan {
             is_async: signature.asyncness.is_some(),
             is_const: signature.constness.is_some(),
             prints: false,
+            is_unsafe: matches!(signature.safety, syn::Safety::Unsafe(_)),
+            patterns: Pattern::all(signature),
         }
     }
 
@@ -159,15 +196,27 @@ impl Dialect {
         let Dialect { runtime, .. } = self;
         let (result, output) = (local("result"), &plan.output);
         // Each argument moves in whole, and is dropped in the order it would have been.
-        let arguments = plan.slots.iter().filter_map(|slot| {
-            let (binding, conditions) = (slot.binding.as_ref()?, &slot.conditions);
+        let is_bound = |position| plan.patterns.iter().any(|pattern| pattern.position == position);
+        let names = plan.slots.iter().filter_map(|slot| {
+            let (binding, conditions) = (
+                slot.binding.as_ref().filter(|binding| !is_bound(binding.position))?,
+                &slot.conditions,
+            );
             let (name, mutable) =
                 (&binding.ident, (binding.mutable && !binding.reborrow).then(|| quote!(mut)));
-            Some(match name == "self" {
-                true => quote!(let _ = &#name;),
-                false => quote!(#(#[cfg(#conditions)])* let #mutable #name = #name;),
-            })
+            Some((
+                binding.position,
+                match name == "self" {
+                    true => quote!(let _ = &#name;),
+                    false => quote!(#(#[cfg(#conditions)])* let #mutable #name = #name;),
+                },
+            ))
         });
+        let patterns = plan.patterns.iter().map(|each @ Pattern { pattern, conditions, .. }| {
+            let (name, attributes) = (each.name(), quote!(#(#[cfg(#conditions)])*));
+            (each.position, quote!(#attributes #[allow(unused_mut)] let mut #name = #name; #attributes let #pattern = #name;))
+        });
+        let arguments = std::collections::BTreeMap::from_iter(names.chain(patterns)).into_values();
         quote! {
             #runtime::task(async move {
                 if false { let #result: #output = #runtime::never(); return #result; }
@@ -183,10 +232,14 @@ impl Dialect {
         let (frame, result, label, hoisted) =
             (local("frame"), local("result"), self.label(), local("globals"));
         let kind = if plan.is_const { quote!(ConstFrame) } else { quote!(Frame) };
-        let inputs =
-            self.slots(plan.slots.iter().take(MAX_SLOTS).filter(|slot| slot.mode != Mode::Written));
-        let outputs =
-            self.slots(plan.slots.iter().take(MAX_SLOTS).filter(|slot| slot.mode != Mode::Input));
+        let inputs = self.slots(
+            plan.slots.iter().take(MAX_SLOTS).filter(|slot| slot.mode != Mode::Written),
+            true,
+        );
+        let outputs = self.slots(
+            plan.slots.iter().take(MAX_SLOTS).filter(|slot| slot.mode != Mode::Input),
+            !plan.is_unsafe,
+        );
         let mut start = quote!(let mut #frame = #runtime::#kind::idle(););
         let mut entry = quote!(#frame.enter(#site, #inputs););
         if self.linked {
@@ -255,11 +308,15 @@ impl Dialect {
         (outside, inside)
     }
 
-    fn slots<'s>(&self, slots: impl Iterator<Item = &'s Slot>) -> TokenStream {
+    fn slots<'s>(
+        &self,
+        slots: impl Iterator<Item = &'s Slot>,
+        reads_arguments: bool,
+    ) -> TokenStream {
         let runtime = &self.runtime;
-        let parts = slots.map(|Slot { place, conditions, .. }| {
+        let parts = slots.map(|Slot { place, conditions, binding, .. }| {
             let absent = quote!(&#runtime::Absent);
-            match place.as_ref().map(|place| self.part(quote!(&#place))) {
+            match place.as_ref().filter(|_| reads_arguments || binding.is_none()).map(|place| self.part(quote!(&#place))) {
                 None => absent,
                 Some(part) if conditions.is_empty() => part,
                 Some(part) => quote!(#[cfg(all(#(#conditions),*))] (#part), #[cfg(not(all(#(#conditions),*)))] (#absent)),
@@ -274,7 +331,7 @@ impl Dialect {
         let slots = &slots[..slots.len().min(MAX_SLOTS)];
         let site: String =
             std::iter::once(site.to_owned()).chain(slots.iter().map(Slot::word)).collect();
-        let inputs = self.slots(slots.iter());
+        let inputs = self.slots(slots.iter(), true);
         quote!({
             let mut #frame = #runtime::Frame::idle();
             #frame.enter(#site, #inputs);

@@ -13,6 +13,8 @@ pub enum Error {
     Address(String),
     #[error("cannot connect to the database")]
     Connect(#[source] postgres::Error),
+    #[error("cannot use the certificates for TLS")]
+    Tls(#[source] native_tls::Error),
     #[error("{cause}")]
     Unfit { cause: String, hint: String },
     #[error("cannot remove the database {0}")]
@@ -28,13 +30,13 @@ impl Error {
     pub fn hint(&self) -> Option<String> {
         match self {
             Error::Connect(_) => Some(
-                "check that `psql URL` connects, without TLS; the password may be in PGPASSWORD"
+                "check that `psql URL` connects; the password may be in PGPASSWORD or ~/.pgpass"
                     .to_owned(),
             ),
             Error::Unfit { hint, .. } => Some(hint.clone()),
             Error::Remove(..) => Some("the next replay on this server removes it".to_owned()),
             Error::Runner(error) => error.hint(),
-            Error::Address(_) | Error::Sql(_) => None,
+            Error::Address(_) | Error::Sql(_) | Error::Tls(_) => None,
         }
     }
 }

@@ -13,7 +13,7 @@ use std::rc::Rc;
 use value_spectra::internal::{Case, CaseId};
 use value_spectra_compare::Difference;
 use value_spectra_compare::internal::{Comparer, Criteria, Outputs, TestComparison};
-use value_spectra_runner::{self as runner, Build};
+use value_spectra_runner::{self as runner, Build, Detail};
 
 /// How often a schedule that differs is played; and how often, if it has noise too.
 const ROUNDS: usize = 4;
@@ -98,7 +98,7 @@ impl<'a> Examiner<'a> {
         if let Some((_, played)) = self.alone.as_ref().filter(|alone| alone.0 == steps) {
             return Ok(played.clone());
         }
-        let played = Rc::new(self.player.play(&steps, [&self.builds[0]; 2])?);
+        let played = Rc::new(self.player.play(&steps, [&self.builds[0]; 2], Detail::Harmless)?);
         if self.alone.is_none() {
             self.remarks.notes.extend(doubts(&played));
         }
@@ -109,7 +109,7 @@ impl<'a> Examiner<'a> {
     /// What differs in one play, noise included.
     pub fn glance(&mut self, schedule: &Schedule) -> Result<Examined> {
         let base = self.base_alone(&schedule.steps)?;
-        let new = self.player.play(&schedule.steps, self.builds.each_ref())?;
+        let new = self.player.play(&schedule.steps, self.builds.each_ref(), Detail::Harmless)?;
         Ok(self.contrast(schedule, [&[base], &[Rc::new(new)]]).0)
     }
 
@@ -117,7 +117,11 @@ impl<'a> Examiner<'a> {
         let (mut base, mut new) = (vec![self.base_alone(&schedule.steps)?], vec![]);
         loop {
             // They take turns, so that a clock cannot pass for a difference between them.
-            new.push(Rc::new(self.player.play(&schedule.steps, self.builds.each_ref())?));
+            new.push(Rc::new(self.player.play(
+                &schedule.steps,
+                self.builds.each_ref(),
+                Detail::Harmless,
+            )?));
             let (examined, remarks) = self.contrast(&schedule, [&base, &new]);
             // Only a control has the same share of the requests as the new version.
             let controls = &base[usize::from(schedule.is_mixed())..];
@@ -131,6 +135,13 @@ impl<'a> Examiner<'a> {
             let compared = compared.map_err(runner::Error::from)?;
             let rounds = if remarks.noise.is_empty() { ROUNDS } else { NOISY_ROUNDS };
             if !(examined.differs() || compared.test.deviated) || new.len() >= rounds {
+                let is_withheld = is_traced && new[0].calls.has_withheld();
+                let bold = if is_withheld {
+                    self.trace_boldly(&examined, [&base[0], &new[0]], rounds)?
+                } else {
+                    None
+                };
+                let (compared, cases) = bold.unwrap_or((compared, cases));
                 (self.keep)(&compared, cases.each_ref().map(Some))?;
                 self.schedules.push(compared);
                 self.remarks.notes.extend(remarks.notes);
@@ -138,7 +149,43 @@ impl<'a> Examiner<'a> {
                 self.remarks.used_filters.extend(remarks.used_filters);
                 return Ok(examined);
             }
-            base.push(Rc::new(self.player.play(&schedule.steps, [&self.builds[0]; 2])?));
+            base.push(Rc::new(self.player.play(
+                &schedule.steps,
+                [&self.builds[0]; 2],
+                Detail::Harmless,
+            )?));
+        }
+    }
+
+    /// Compares the calls of further plays, which read what was not safe to. Their responses and rows
+    /// are not used, and neither are their calls unless they end as the `deciding` plays did.
+    fn trace_boldly(
+        &mut self,
+        examined: &Examined,
+        deciding: [&Played; 2],
+        rounds: usize,
+    ) -> Result<Option<(TestComparison, [Case; 2])>> {
+        let (schedule, mut plays) = (&examined.schedule, [vec![], vec![]]);
+        loop {
+            for (side, plays) in plays.iter_mut().enumerate() {
+                let played = self.player.play(
+                    &schedule.steps,
+                    [&self.builds[0], &self.builds[side]],
+                    Detail::Bold,
+                )?;
+                if played.calls.outcome != deciding[side].calls.outcome {
+                    return Ok(None);
+                }
+                plays.push(Rc::new(played));
+            }
+            let cases = plays.each_ref().map(|plays| self.case(schedule, plays));
+            let compared = self
+                .comparer
+                .test_with_outputs(cases.each_ref(), explained(examined))
+                .map_err(runner::Error::from)?;
+            if !compared.test.deviated || plays[0].len() >= rounds {
+                return Ok(Some((compared, cases)));
+            }
         }
     }
 

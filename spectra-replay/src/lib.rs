@@ -7,6 +7,7 @@ mod database;
 mod error;
 mod examine;
 mod faults;
+mod har;
 mod http;
 mod play;
 mod replay;

@@ -7,7 +7,7 @@ use crate::requests::Request;
 use crate::schedule::{Step, Version, has};
 use serde_json::Value;
 use value_spectra::internal::Run;
-use value_spectra_runner::{Build, Service, Start};
+use value_spectra_runner::{Build, Detail, Service, Start};
 
 pub(crate) struct Player<'a> {
     branch: &'a mut Branch,
@@ -30,7 +30,7 @@ impl<'a> Player<'a> {
     pub fn new(branch: &'a mut Branch, start: &Start, requests: &'a [Request]) -> Player<'a> {
         let (url, address) = (branch.url(), branch.address());
         // Whatever way the service has to the given database must lead to the copy.
-        let inherited = std::env::vars_os().filter(|variable| variable.1 == *address.url);
+        let inherited = std::env::vars_os().filter(|variable| variable.1 == *address.given);
         let names = inherited
             .filter_map(|variable| variable.0.into_string().ok())
             .chain(["DATABASE_URL".to_owned()]);
@@ -52,14 +52,14 @@ impl<'a> Player<'a> {
 
     /// `builds` serve the steps of the base version and of the new one. They start in that order,
     /// as in a rollout, and afresh, so that they remember nothing.
-    pub fn play(&mut self, steps: &[Step], builds: [&Build; 2]) -> Result<Played> {
+    pub fn play(&mut self, steps: &[Step], builds: [&Build; 2], detail: Detail) -> Result<Played> {
         if !std::mem::take(&mut self.is_fresh) {
             self.branch.reset()?;
         }
         let mut base = has(steps, Version::Base)
-            .then(|| Service::start(builds[0], &self.start))
+            .then(|| Service::start(builds[0], &self.start, Detail::Harmless))
             .transpose()?;
-        let mut new = Service::start(builds[1], &self.start)?;
+        let mut new = Service::start(builds[1], &self.start, detail)?;
         let mut responses = Vec::new();
         for step in steps {
             self.branch.begin(step.request)?;

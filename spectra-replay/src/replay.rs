@@ -70,6 +70,9 @@ impl Replay<'_> {
 
         let (compared, mut remarks) = examiner.finish();
         let mut comparison = comparer.suite(compared);
+        remarks.notes.extend(branch.left_out().iter().map(|name| {
+            format!("the copy lacks the extension {name}, which this role may not create")
+        }));
         remarks.notes.extend(
             branch
                 .slow_resets

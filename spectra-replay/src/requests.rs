@@ -1,6 +1,7 @@
 //! Reads the requests to send: JSON Lines, or a browser's HAR file.
 
-use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
+use crate::har;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -39,38 +40,10 @@ struct Line {
     body: Option<Value>,
 }
 
-#[derive(Deserialize)]
-struct HarEntry {
-    request: HarRequest,
-}
-
-#[derive(Deserialize)]
-struct HarRequest {
-    method: String,
-    url: String,
-    #[serde(default)]
-    headers: Vec<Named>,
-    #[serde(rename = "postData")]
-    body: Option<HarBody>,
-}
-
-#[derive(Deserialize)]
-struct HarBody {
-    #[serde(rename = "mimeType")]
-    media_type: Option<String>,
-    text: Option<String>,
-    #[serde(default)]
-    params: Vec<Named>,
-}
-
-#[derive(Deserialize)]
-struct Named {
-    name: String,
-    #[serde(default)]
-    value: String,
-}
-
 type Parsed<T> = std::result::Result<T, String>;
+
+/// It gives nothing for an entry that no server got.
+type Reader = fn(&Value) -> Parsed<Option<Request>>;
 
 impl Request {
     /// The requests in the file at `path`, in their order.
@@ -81,7 +54,7 @@ impl Request {
     fn new(
         method: &str,
         path: &str,
-        given: Vec<Named>,
+        given: Vec<(String, String)>,
         body: Option<String>,
         media_type: Option<&str>,
     ) -> Parsed<Request> {
@@ -95,15 +68,12 @@ impl Request {
             return Err("`path` must start with a slash, and name no host".to_owned());
         }
         let mut headers = HeaderMap::new();
-        let is_kept = |each: &Named| {
-            !each.name.starts_with(':') && !DROPPED.contains(&&*each.name.to_lowercase())
+        let is_kept = |(name, _): &(String, String)| {
+            !name.starts_with(':') && !DROPPED.contains(&&*name.to_lowercase())
         };
-        let typed = media_type
-            .map(|value| Named { name: "content-type".to_owned(), value: value.to_owned() });
-        let has_type = given.iter().any(|each| each.name.eq_ignore_ascii_case("content-type"));
-        for Named { name, value } in
-            given.into_iter().filter(is_kept).chain(typed.filter(|_| !has_type))
-        {
+        let typed = media_type.map(|value| ("content-type".to_owned(), value.to_owned()));
+        let has_type = given.iter().any(|each| each.0.eq_ignore_ascii_case("content-type"));
+        for (name, value) in given.into_iter().filter(is_kept).chain(typed.filter(|_| !has_type)) {
             let header = name.parse::<HeaderName>().ok().zip(value.parse().ok());
             let (name, value) =
                 header.ok_or_else(|| format!("the header `{name}` cannot be sent"))?;
@@ -120,51 +90,39 @@ fn parse(text: &str) -> Parsed<Vec<Request>> {
         .into_iter()
         .collect::<serde_json::Result<_>>()
         .map_err(|error| error.to_string())?;
-    let (items, read): (_, fn(&Value) -> Parsed<Request>) = match &values[..] {
+    let (items, read): (_, Reader) = match &values[..] {
         [har] if let Some(entries) = har["log"]["entries"].as_array() => (entries, from_har),
         [Value::Array(lines)] => (lines, from_line),
         _ => (&values, from_line),
     };
-    if items.is_empty() {
-        return Err("it has no requests".to_owned());
-    }
-    (1..)
-        .zip(items)
-        .map(|(number, item)| read(item).map_err(|cause| format!("request {number}: {cause}")))
-        .collect()
+    let read = |(number, item)| {
+        read(item).map_err(|cause| format!("request {number}: {cause}")).transpose()
+    };
+    let requests: Vec<_> = (1..).zip(items).filter_map(read).collect::<Parsed<_>>()?;
+    if requests.is_empty() { Err("it has no requests".to_owned()) } else { Ok(requests) }
 }
 
-fn from_line(line: &Value) -> Parsed<Request> {
+fn from_line(line: &Value) -> Parsed<Option<Request>> {
     let Line { method, path, headers, body } =
         Line::deserialize(line).map_err(|error| error.to_string())?;
     let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let headers =
-        headers.into_iter().flatten().map(|(name, value)| Named { name, value: text(value) });
+    let headers = headers.into_iter().flatten().map(|(name, value)| (name, text(value)));
     let media_type = body.as_ref().filter(|body| !body.is_string()).map(|_| "application/json");
-    Request::new(&method, &path, headers.collect(), body.map(text), media_type)
+    Request::new(&method, &path, headers.collect(), body.map(text), media_type).map(Some)
 }
 
-fn from_har(entry: &Value) -> Parsed<Request> {
-    let HarRequest { method, url, headers, body } =
-        HarEntry::deserialize(entry).map_err(|error| error.to_string())?.request;
-    let after_scheme = url
-        .split('#')
-        .next()
-        .and_then(|url| url.split_once("://"))
-        .ok_or("its `url` is not one of HTTP")?
-        .1;
-    let target = after_scheme.find(['/', '?']).map_or("", |start| &after_scheme[start..]);
-    let path = format!("/{}", target.strip_prefix('/').unwrap_or(target));
-    let media_type = body.as_ref().and_then(|body| body.media_type.clone());
-    let form = |fields: &[Named]| {
-        let escape = |text| utf8_percent_encode(text, NON_ALPHANUMERIC);
-        Vec::from_iter(
-            fields.iter().map(|field| format!("{}={}", escape(&field.name), escape(&field.value))),
+fn from_har(entry: &Value) -> Parsed<Option<Request>> {
+    let recorded = har::Entry::deserialize(entry).map_err(|error| error.to_string())?.request;
+    let request = |path: String| {
+        Request::new(
+            &recorded.method,
+            &path,
+            recorded.headers(),
+            recorded.body()?,
+            recorded.media_type(),
         )
-        .join("&")
     };
-    let body = body.map(|body| body.text.unwrap_or_else(|| form(&body.params)));
-    Request::new(&method, &path, headers, body, media_type.as_deref())
+    recorded.path().map(request).transpose()
 }
 
 #[cfg(test)]
@@ -202,5 +160,21 @@ mod tests {
         );
         assert!(error("{oops}").contains("line 2"));
         assert_eq!(parse(" \n").unwrap_err(), "it has no requests");
+    }
+
+    #[test]
+    fn a_browsers_entries_are_sent_as_it_sent_them() {
+        let har = r#"{"log": {"entries": [
+            {"request": {"method": "GET", "url": "data:text/plain,http://a/"}},
+            {"request": {"method": "GET", "url": "blob:https://example.invalid/1"}},
+            {"request": {"method": "GET", "url": "wss://example.invalid/live"}},
+            {"request": {"method": "POST", "url": "http://example.invalid/up", "cookies": [{"name": "a", "value": "1"}, {"name": "b", "value": "2"}],
+              "postData": {"mimeType": "multipart/form-data; boundary=B", "text": "", "params": [{"name": "k", "value": "v"}]}}}]}}"#;
+        let [request] = &parse(har).unwrap()[..] else { panic!("one entry reached a server") };
+        assert_eq!(request.headers["cookie"], "a=1; b=2");
+        assert_eq!(
+            request.body.as_deref(),
+            Some("--B\r\nContent-Disposition: form-data; name=\"k\"\r\n\r\nv\r\n--B--\r\n")
+        );
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::error::{Doing, Result};
 use crate::progress::Progress;
+use crate::support::files::Resolve;
 use crate::support::files::remove;
 use crate::support::process;
 use std::fs::{self, File, TryLockError};
@@ -91,7 +92,7 @@ impl Store {
         }
         lock.set_modified(SystemTime::now()).doing("write", &path)?;
         fs::create_dir_all(folder).doing("create", folder)?;
-        Ok(Store { folder: folder.canonicalize().doing("find", folder)?, _lock: lock })
+        Ok(Store { folder: folder.resolved().doing("find", folder)?, _lock: lock })
     }
 
     pub fn subfolder(&self, name: &str) -> Result<PathBuf> {

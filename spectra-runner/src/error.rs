@@ -13,6 +13,10 @@ pub enum Error {
     NoManifest(PathBuf),
     #[error("{} is not in a git repository ({reason})", folder.display())]
     NoRepository { folder: PathBuf, reason: String },
+    #[error("git refuses {}, because another user owns it", .0.display())]
+    ForeignRepository(PathBuf),
+    #[error("spectra needs Rust {needed} or later to build a project, and this one uses {found}")]
+    OldRust { needed: String, found: String },
     #[error("the repository has no commits yet")]
     NoCommits,
     #[error("unknown revision `{0}`")]
@@ -62,6 +66,16 @@ impl Error {
             Error::NoManifest(_) => "run this in a cargo workspace, or pass --manifest-path",
             Error::NoRepository { .. } => {
                 "spectra takes its versions from git: run `git init`, and commit the base version"
+            }
+            Error::ForeignRepository(root) => {
+                let root = root.to_string_lossy();
+                let root = shlex::try_quote(&root).ok()?;
+                return Some(format!(
+                    "if you trust it, run `git config --global --add safe.directory {root}`"
+                ));
+            }
+            Error::OldRust { .. } => {
+                "compare with a newer toolchain, as in `cargo +stable spectra diff`"
             }
             Error::NoCommits => "commit the base version first",
             Error::UnknownRevision(_) => {

@@ -85,6 +85,7 @@ pub mod internal {
     pub use crate::store::journal::call::{Call, CallId, Ending, Site, State};
     pub use crate::store::journal::node::{Node, Shape};
     pub use crate::store::journal::streams::{Capture, Journal};
+    pub use crate::store::journal::sums::{Bucket, Sums};
     pub use crate::store::journal::tree::Tree;
     pub use crate::store::journal::value::{Value, ValueRef};
     pub use crate::store::journal::watch::Watch;

@@ -7,9 +7,11 @@ macro_rules! files {
 /// Each file and its text. The first is the root of the crate.
 pub const RECORDER_SOURCE: &[(&str, &str)] = files! {
     "injected.rs"
+    "recorder/access.rs"
     "recorder/branch.rs"
     "recorder/budget.rs"
     "recorder/buffer.rs"
+    "recorder/call.rs"
     "recorder/current.rs"
     "recorder/dispatch.rs"
     "recorder/encoder.rs"
@@ -39,5 +41,6 @@ pub const RECORDER_SOURCE: &[(&str, &str)] = files! {
     "recorder/views/pointers.rs"
     "recorder/views/records.rs"
     "recorder/views/scalars.rs"
+    "recorder/watcher.rs"
     "recorder/wire.rs"
 };

@@ -1,6 +1,6 @@
 //! What the machine that runs the tests has.
 
-use crate::run;
+use crate::output::run;
 use std::io::Write;
 use std::process::Command;
 use std::time::{Duration, Instant};

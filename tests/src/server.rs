@@ -1,6 +1,7 @@
 //! A real PostgreSQL server in a temporary folder, on loopback.
 
-use crate::{is_installed, is_root, run, wait_until};
+use crate::machine::{is_installed, is_root, wait_until};
+use crate::output::run;
 use postgres::{Client, NoTls};
 use std::fs;
 use std::path::PathBuf;

@@ -17,7 +17,10 @@ const STAGES: [(&str, &[&str]); 2] = [
 /// The paths that `tokens` name, each after `prefix`. Test modules and macros' `$crate` are left out.
 fn paths(tokens: TokenStream, prefix: &[String], found: &mut Vec<Module>) {
     let (mut path, mut goes_on, mut skips) = (prefix.to_vec(), true, false);
-    for token in tokens {
+    let tokens = Vec::from_iter(tokens);
+    for (at, token) in tokens.iter().enumerate() {
+        let is_module =
+            at >= 2 && matches!(&tokens[at - 2], TokenTree::Ident(word) if word == "mod");
         match token {
             TokenTree::Punct(mark) if mark.as_char() == ':' => {
                 goes_on = mark.spacing() == proc_macro2::Spacing::Joint || goes_on
@@ -30,12 +33,19 @@ fn paths(tokens: TokenStream, prefix: &[String], found: &mut Vec<Module>) {
                     path = prefix.to_vec();
                 }
                 path.push(name.to_string());
-                found.extend((!skips && path.len() > 1).then(|| path.clone()));
+                found.extend((!skips && path.len() > 1 && path[0] != "$").then(|| path.clone()));
             }
             TokenTree::Group(group) if group.to_string().replace(' ', "") == "[cfg(test)]" => {
                 skips = true
             }
             TokenTree::Group(group) if skips => skips = group.delimiter() != Delimiter::Brace,
+            TokenTree::Group(group) if is_module => {
+                let mut inner = Vec::new();
+                paths(group.stream(), &[], &mut inner);
+                found.extend(
+                    inner.into_iter().map(|path| path[usize::from(path[0] == "super")..].to_vec()),
+                );
+            }
             TokenTree::Group(group) => {
                 paths(
                     group.stream(),

@@ -1,7 +1,7 @@
 //! What `diff --affected` saves after a one-line edit, and whether it finds the same roots.
 
 use crate::published::{Published, REGEX_SYNTAX, SEMVER, cargo};
-use crate::{Evaluate, mutants, table, usage};
+use crate::{mutants, options::Evaluate, table, usage};
 use anyhow::Result;
 use spectra_tests::run;
 

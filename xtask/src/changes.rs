@@ -1,5 +1,6 @@
 //! The small changes that can be made to a source file.
 
+pub use crate::slips::Change;
 use crate::slips::Slips;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
@@ -18,9 +19,6 @@ pub enum Kind {
     /// Slips on an even line. The comparer is tuned on every kind but this one
     HeldOut,
 }
-
-/// Some text, and what takes its place.
-pub type Change = (proc_macro2::Span, String);
 
 /// Every change of one kind. A file that does not parse has none.
 pub fn changes(source: &str, kind: Kind) -> Vec<Change> {

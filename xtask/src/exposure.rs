@@ -2,7 +2,7 @@
 
 use crate::mutants::{self, Mutant};
 use crate::published::{Published, SEMVER, STRSIM, cargo};
-use crate::{Evaluate, table};
+use crate::{options::Evaluate, table};
 use anyhow::Result;
 use serde_json::Value;
 use spectra_tests::{Repo, run};

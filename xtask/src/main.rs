@@ -6,6 +6,7 @@ mod changes;
 mod database;
 mod exposure;
 mod mutants;
+mod options;
 mod orders;
 mod published;
 mod releases;
@@ -15,8 +16,8 @@ mod suites;
 mod table;
 mod usage;
 
-use clap::{Args, Parser, ValueEnum};
-use std::path::PathBuf;
+use clap::{Parser, ValueEnum};
+use options::{Evaluate, Part};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -25,53 +26,6 @@ enum Task {
     Demo,
     /// Measure spectra on published crates, and print the tables of docs/
     Evaluate(Evaluate),
-}
-
-#[derive(Args)]
-struct Evaluate {
-    /// The tables to make [default: all]
-    parts: Vec<Part>,
-    /// Only these crates
-    #[arg(long = "crate", value_name = "NAME")]
-    crates: Vec<String>,
-    /// What the mutants change
-    #[arg(long, default_value = "operators")]
-    kind: changes::Kind,
-    /// Chooses the mutants
-    #[arg(long, default_value_t = 3)]
-    seed: u64,
-    /// How many mutants to judge in each crate
-    #[arg(long, default_value_t = 20)]
-    mutants: usize,
-    /// The cargo-spectra to measure [default: a release build of this checkout]
-    #[arg(long, value_name = "PATH")]
-    program: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Part {
-    /// The paper's experiment: how often each spectrum exposes a mutant, and locates it
-    Exposure,
-    /// Mutants on top of refactored releases, and what each rule of the comparer decides
-    Releases,
-    /// One call's time and size, beside tracing and uftrace, which must be installed
-    Calls,
-    /// The first diff against a cold `cargo test`
-    FirstDiff,
-    /// The size of recordings, and memory as a suite grows
-    Sizes,
-    /// Resetting and diffing a database, beside a full comparison
-    Database,
-    /// `diff --affected` beside `diff` and `cargo test`
-    Affected,
-    /// What each algorithm of `order` finds, and its cost
-    Orders,
-}
-
-impl Evaluate {
-    fn includes(&self, name: &str) -> bool {
-        self.crates.is_empty() || self.crates.iter().any(|chosen| chosen == name)
-    }
 }
 
 fn main() -> anyhow::Result<()> {

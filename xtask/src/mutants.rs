@@ -1,7 +1,7 @@
 //! Mutants: one small change, in a function that some test runs.
 
-use crate::Evaluate;
 use crate::changes::changes;
+use crate::options::Evaluate;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 use spectra_tests::Repo;

@@ -1,7 +1,7 @@
 //! The four algorithms of `order`, on published crates with four dependent tests planted.
 
 use crate::published::{Published, SEMVER, STRSIM};
-use crate::{Evaluate, table, usage};
+use crate::{options::Evaluate, table, usage};
 use anyhow::{Result, ensure};
 use spectra_tests::Repo;
 use std::fs;

@@ -3,7 +3,7 @@
 use crate::mutants;
 use crate::published::{Published, cargo, succeed};
 use crate::rules::Decided;
-use crate::{Evaluate, table};
+use crate::{options::Evaluate, table};
 use anyhow::{Context, Result};
 use spectra_tests::{Repo, run};
 

@@ -1,9 +1,11 @@
 //! Changes that a person makes by mistake: off by one, the wrong character, method or order.
 
-use crate::changes::Change;
 use std::collections::BTreeSet;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Expr, Lit};
+
+/// Some text, and what takes its place.
+pub type Change = (proc_macro2::Span, String);
 
 const OPPOSITES: [[&str; 2]; 9] = [
     ["min", "max"],

@@ -1,7 +1,7 @@
 //! What whole suites cost: the first diff, memory, and the size of a recording.
 
 use crate::published::{Published, REGEX_SYNTAX, SEMVER, STRSIM, cargo, succeed};
-use crate::{Evaluate, table, usage};
+use crate::{options::Evaluate, table, usage};
 use anyhow::Result;
 use spectra_tests::Repo;
 

@@ -1,5 +1,6 @@
 //! The subcommands that look at the health of a suite.
 
+use super::programs::Feeding;
 use super::shared::{FailOn, PlainFormat, Running};
 use crate::pattern::Pattern;
 use clap::{Args, ValueEnum};
@@ -100,5 +101,5 @@ pub struct Minimize {
     #[command(flatten)]
     pub subject: Subject,
     #[command(flatten)]
-    pub feeding: super::Feeding,
+    pub feeding: Feeding,
 }

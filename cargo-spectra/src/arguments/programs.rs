@@ -13,6 +13,9 @@ pub struct Feeding {
     /// Run the binary that --bin names on each row of this file, or each file in this folder
     #[arg(long, value_name = "PATH", requires = "bin")]
     pub inputs: Option<PathBuf>,
+    /// Leave out the first row of --inputs, which names the columns
+    #[arg(long, requires = "inputs")]
+    pub skip_header: bool,
     /// Run only some inputs: first:N, random:N, random:N:SEED or buckets
     #[arg(long, value_name = "HOW", requires = "inputs")]
     pub sample: Option<Sample>,

@@ -35,6 +35,12 @@ pub fn run(
             found.skipped
         ));
     }
+    let doctests = found.tests.iter().filter(|test| test.kind == "doc").count();
+    if doctests > 0 && subject.format == PlainFormat::Human {
+        anyhow::bail!(
+            "rustdoc cannot be told to run exactly the {doctests} doctests that were kept; `--format json` lists them"
+        );
+    }
     let text = match subject.format {
         PlainFormat::Human => report::human(&found),
         PlainFormat::Json => report::json(&found),

@@ -66,6 +66,9 @@ pub struct Comparison {
     /// Edited functions that ran, and showed no difference.
     #[doc(hidden)]
     pub no_difference: Vec<Place>,
+    /// Edited functions that showed no difference, but of which a budget left something out.
+    #[doc(hidden)]
+    pub partly_compared: Vec<Place>,
     /// The functions that are recorded lightly or not at all, each with the reason.
     #[doc(hidden)]
     pub limited: Vec<(Place, String)>,

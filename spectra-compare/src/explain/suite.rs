@@ -29,12 +29,16 @@ pub(crate) fn suite(
     let called: FxHashSet<_> = tests.iter().flat_map(|test| &test.called).collect();
     let deviating: FxHashSet<_> =
         roots.iter().flat_map(|root| root.spread.iter().chain([&root.function])).collect();
-    let (mut not_run, mut no_difference) = (Vec::new(), Vec::new());
+    let unseen: FxHashSet<_> = tests.iter().flat_map(|test| &test.unseen).collect();
+    let (mut not_run, mut no_difference, mut partly_compared) =
+        (Vec::new(), Vec::new(), Vec::new());
     for function in product().filter(|function| function.is_recorded) {
         match functions.id(NEW, &function.key).filter(|&id| functions.is_edited(id)) {
             Some(id) if !called.contains(&id) => not_run.push(Place::from(function)),
             Some(id) if functions.is_shared(id) && !deviating.contains(&function.path) => {
-                no_difference.push(Place::from(function));
+                let list =
+                    if unseen.contains(&id) { &mut partly_compared } else { &mut no_difference };
+                list.push(Place::from(function));
             }
             _ => {}
         }
@@ -58,6 +62,7 @@ pub(crate) fn suite(
         reached_product: called.iter().any(|&&id| functions.function(id).is_product()),
         not_run,
         no_difference,
+        partly_compared,
         limited: product()
             .filter_map(|function| Some((function.into(), function.limit.clone()?)))
             .collect(),

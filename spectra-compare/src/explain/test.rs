@@ -34,6 +34,12 @@ pub struct Test {
     /// For an input, what differs in the program's status, output and files.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub outputs: Vec<Difference>,
+    /// It fails on both versions here, and passes under cargo alone.
+    #[serde(skip)]
+    pub passes_plainly: bool,
+    /// It called a function of the product, with the recorder running.
+    #[serde(skip)]
+    pub reached_product: bool,
     /// Its name in a recording.
     #[serde(skip)]
     pub id: CaseId,
@@ -79,6 +85,16 @@ impl Test {
         }
     }
 
+    /// Whether its two runs vouch for anything. A program may rightly refuse an input.
+    pub fn is_compared(&self) -> bool {
+        let checks_nothing =
+            self.base.is_failure() && self.new.is_failure() && self.id.kind != "input";
+        self.base.ran()
+            && self.new.ran()
+            && !self.flaky
+            && (self.deviated || (self.reached_product && !checks_nothing))
+    }
+
     /// It is a finding even without a root.
     pub fn is_finding(&self) -> bool {
         self.newly_fails()
@@ -104,6 +120,10 @@ pub struct TestComparison {
     pub(crate) noisy_outputs: BTreeSet<String>,
     pub(crate) used_filters: Used,
     pub(crate) called: Vec<FunctionId>,
+    /// The changed functions of which a budget may have left out a call or a value.
+    pub(crate) unseen: BTreeSet<FunctionId>,
+    /// A budget left something out, on either version.
+    pub(crate) is_incomplete: bool,
     pub(crate) capture: Capture,
 }
 
@@ -143,6 +163,8 @@ impl TestComparison {
             deviated: false,
             flaky: base.into_iter().chain(new).any(is_flaky),
             known_flake: false,
+            passes_plainly: false,
+            reached_product: called.iter().any(|&id| functions.function(id).is_product()),
             edited: base.is_some() && called.iter().any(is_edited_test),
             note: new
                 .into_iter()
@@ -155,7 +177,15 @@ impl TestComparison {
             outputs: vec![],
             failure: new.map(|case| case.first().stderr.clone()).unwrap_or_default(),
         };
+        let is_incomplete = base
+            .zip(new)
+            .is_some_and(|(base, new)| base.first().is_incomplete() || new.first().is_incomplete());
+        let is_unseen = |&id: &FunctionId| {
+            is_incomplete && !functions.function(id).is_test && functions.may_have_changed(id)
+        };
         TestComparison {
+            unseen: called.iter().copied().filter(is_unseen).collect(),
+            is_incomplete,
             test,
             focus: None,
             deviations: vec![],

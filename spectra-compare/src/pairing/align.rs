@@ -127,20 +127,20 @@ fn is_in_step(left: &[Key], right: &[Key]) -> bool {
             .any(|(key, beside)| key != beside && sieve.may_have(*key) && right.contains(key))
 }
 
-/// Pairs calls whose order means nothing: equal ones first, then those of one function.
-pub(crate) fn match_as_sets(left: &[Key], right: &[Key]) -> Vec<Step> {
+/// Pairs calls whose order means nothing. Each has several labels, the most telling first.
+pub(crate) fn match_as_sets<const N: usize>(left: &[[Key; N]], right: &[[Key; N]]) -> Vec<Step> {
     let mut partners = vec![None; left.len()];
     let mut is_taken = vec![false; right.len()];
-    for label in [|key: Key| key, |key: Key| Key { entry: 0, ..key }] {
+    for label in 0..N {
         let mut free = FxHashMap::<Key, Vec<usize>>::default();
-        (0..right.len())
-            .rev()
-            .filter(|&j| !is_taken[j])
-            .for_each(|j| free.entry(label(right[j])).or_default().push(j));
-        for (partner, key) in partners.iter_mut().zip(left).filter(|(partner, _)| partner.is_none())
+        for j in (0..right.len()).rev().filter(|&j| !is_taken[j]) {
+            free.entry(right[j][label]).or_default().push(j);
+        }
+        for (partner, labels) in
+            partners.iter_mut().zip(left).filter(|(partner, _)| partner.is_none())
         {
             *partner =
-                free.get_mut(&label(*key)).and_then(Vec::pop).inspect(|&j| is_taken[j] = true);
+                free.get_mut(&labels[label]).and_then(Vec::pop).inspect(|&j| is_taken[j] = true);
         }
     }
     let unmatched = (0..right.len()).filter(|&j| !is_taken[j]).map(|j| [None, Some(j as u32)]);
@@ -191,6 +191,7 @@ mod tests {
 
         #[test]
         fn a_set_matches_itself_in_any_order(left in row()) {
+            let left: Vec<_> = left.into_iter().map(|key| [key, Key { entry: 0, ..key }]).collect();
             let right: Vec<_> = left.iter().rev().copied().collect();
             let is_equal = |step: &Step| matches!(*step, [Some(i), Some(j)] if left[i as usize] == right[j as usize]);
             prop_assert!(match_as_sets(&left, &right).iter().all(is_equal));

@@ -19,7 +19,12 @@ pub(super) fn changed_constants<'c>(
             && !base.constants.iter().any(|old| old.name == constant.name)
     };
     let edited = new.constants.iter().filter(|constant| {
-        !before.contains(&(&constant.name, constant.fingerprint)) && !is_renamed(constant)
+        // Format 1 lists no macros. A call of a macro that is really new is an edit of its own.
+        let is_unknown = constant.name.ends_with('!')
+            && !base.constants.iter().any(|old| old.name == constant.name);
+        !before.contains(&(&constant.name, constant.fingerprint))
+            && !is_renamed(constant)
+            && !is_unknown
     });
     let mut changed: FxHashMap<_, _> =
         edited.map(|constant| (constant.name.as_str(), constant.name.as_str())).collect();

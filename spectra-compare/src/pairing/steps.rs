@@ -5,7 +5,7 @@ use super::calls::Calls;
 use super::key::Key;
 use crate::side::{BASE, NEW, Side};
 use crate::threads::on_both_sides;
-use value_spectra::internal::CallId;
+use value_spectra::internal::{CallId, mix};
 
 /// Two calls of one function, or a call that only one side made.
 pub(crate) type Aligned = [Option<CallId>; 2];
@@ -19,15 +19,13 @@ pub(crate) fn aligned(
 ) -> Vec<Aligned> {
     let children = |side: Side| trees[side].children(parents.map(|pair| pair[side]), shared_only);
     let Some(parents) = parents else {
-        let on_first = |is_first: bool| {
-            [BASE, NEW].map(|side| {
-                row(
-                    trees[side],
-                    children(side).filter(|&id| (trees[side].tree.thread(id) == 0) == is_first),
-                )
-            })
+        let on = |side: Side, is_first: bool| {
+            children(side).filter(move |&id| (trees[side].tree.thread(id) == 0) == is_first)
         };
-        return [by(align, on_first(true)), by(match_as_sets, on_first(false))].concat();
+        let first = [BASE, NEW].map(|side| row(trees[side], on(side, true)));
+        let others =
+            [BASE, NEW].map(|side| on(side, false).map(|id| (id, labels(trees[side], id))).unzip());
+        return [by(align, first), by(match_as_sets, others)].concat();
     };
     // Most rows are equal for most of the way, and need no keys there.
     let (mut equal, mut left, mut right) = (Vec::new(), children(BASE), children(NEW));
@@ -52,13 +50,20 @@ pub(crate) fn aligned(
 }
 
 /// Calls, and their keys.
-type Row = (Vec<CallId>, Vec<Key>);
+type Row<K = Key> = (Vec<CallId>, Vec<K>);
 
 fn row(calls: &Calls, ids: impl Iterator<Item = CallId>) -> Row {
     ids.map(|id| (id, calls.key(id))).unzip()
 }
 
-fn by(method: fn(&[Key], &[Key]) -> Vec<Step>, rows: [Row; 2]) -> Vec<Aligned> {
+/// What tells a thread from others that run the same closure: all that it did, or else how it began.
+fn labels(calls: &Calls, id: CallId) -> [Key; 4] {
+    let (key, call) = (calls.key(id), calls.call(id));
+    let first = calls.children(Some(id), true).next().map_or(0, |callee| calls.key(callee).entry);
+    [call.hash, mix(key.entry, first), key.entry, 0].map(|entry| Key { entry, ..key })
+}
+
+fn by<K>(method: fn(&[K], &[K]) -> Vec<Step>, rows: [Row<K>; 2]) -> Vec<Aligned> {
     let call = |step: Step, side: Side| step[side].map(|index| rows[side].0[index as usize]);
     let steps = method(&rows[BASE].1, &rows[NEW].1);
     steps.into_iter().map(|step| [call(step, BASE), call(step, NEW)]).collect()

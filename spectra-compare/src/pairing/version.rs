@@ -2,8 +2,11 @@
 
 use super::calls::Calls;
 use super::functions::Functions;
+use super::key::Key;
 use super::steps::aligned;
 use crate::side::Side;
+use rustc_hash::FxHashMap;
+use std::sync::OnceLock;
 use value_spectra::internal::{CallId, Case, Malformed};
 
 pub(crate) struct Version {
@@ -19,6 +22,8 @@ pub(crate) struct Rerun {
     pub has_same_seed: bool,
     /// For each call of the first run.
     twins: Vec<Twin>,
+    /// For each function and entry state, its first call, and the first with another exit.
+    by_entry: OnceLock<FxHashMap<Key, [CallId; 2]>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,6 +59,23 @@ impl Version {
         self.reruns.iter().map(move |rerun| (&rerun.calls, rerun.twins[id as usize]))
     }
 
+    /// As [`Self::twins`], for what a call gives. Where the call in its place had other input, as
+    /// when threads share work, those that had its input stand in.
+    pub fn answers(&self, id: CallId) -> impl Iterator<Item = (&Calls, Twin)> {
+        let key = self.calls.key(id);
+        self.reruns.iter().flat_map(move |rerun| {
+            let twins = match rerun.twins[id as usize] {
+                twin @ Twin::Found { id, .. } if rerun.calls.key(id) == key => [Some(twin), None],
+                twin @ Twin::Unrelated => [Some(twin), None],
+                twin => match rerun.by_entry().get(&key) {
+                    Some(ids) => ids.map(|id| Some(Twin::Found { id, calls_vary: false })),
+                    None => [Some(twin), None],
+                },
+            };
+            twins.into_iter().flatten().map(move |twin| (&rerun.calls, twin))
+        })
+    }
+
     /// Whether the calls that this call makes vary between runs.
     pub fn calls_vary(&self, id: CallId) -> bool {
         self.twins(id)
@@ -62,6 +84,19 @@ impl Version {
 }
 
 impl Rerun {
+    fn by_entry(&self) -> &FxHashMap<Key, [CallId; 2]> {
+        self.by_entry.get_or_init(|| {
+            let (mut all, exit) = (FxHashMap::default(), |id| self.calls.call(id).exit.hash);
+            for id in self.calls.ids() {
+                let [first, other] = all.entry(self.calls.key(id)).or_insert([id; 2]);
+                if first == other && exit(id) != exit(*first) {
+                    *other = id;
+                }
+            }
+            all
+        })
+    }
+
     fn new(first: &Calls, calls: Calls, has_same_seed: bool) -> Rerun {
         let mut twins = vec![Twin::Missing; first.tree.calls.len()];
         let mut pending = vec![None];
@@ -96,6 +131,6 @@ impl Rerun {
                 }
             }
         }
-        Rerun { calls, has_same_seed, twins }
+        Rerun { calls, has_same_seed, twins, by_entry: OnceLock::new() }
     }
 }

@@ -92,8 +92,8 @@ impl<'t> States<'t> {
         };
         moment == Moment::Exit
             && base.runs >= STEADY_RUNS
-            && base.twins(pair[BASE]).all(|twin| differs(twin) == Some(false))
-            && new.twins(pair[NEW]).all(|twin| differs(twin) == Some(true))
+            && base.answers(pair[BASE]).all(|twin| differs(twin) == Some(false))
+            && new.answers(pair[NEW]).all(|twin| differs(twin) == Some(true))
             && new.calls.runs_edited_code(pair[NEW])
     }
 
@@ -101,7 +101,12 @@ impl<'t> States<'t> {
     fn noisy_paths(&self, pair: Pair, moment: Moment) -> Vec<String> {
         let mut paths = Vec::new();
         for (version, own) in self.paired.versions.iter().zip(pair) {
-            for (rerun, twin) in version.twins(own) {
+            let twins: Vec<_> = if moment == Moment::Exit {
+                version.answers(own).collect()
+            } else {
+                version.twins(own).collect()
+            };
+            for (rerun, twin) in twins {
                 match twin {
                     Twin::Found { id, .. } => {
                         let changes = self.changes([&version.calls, rerun], [own, id], moment);
@@ -188,6 +193,15 @@ mod tests {
         let gives = |clock: u32, sum: u32| [call("f").gives((clock, sum))];
         let scene = Scene::new(gives(1, 5), gives(2, 6)).rerun(BASE, gives(3, 5));
         assert_eq!(at_exit(scene), (vec!["return.1: 5 to 6".into()], true));
+    }
+
+    #[test]
+    fn a_call_that_takes_turns_with_others_is_judged_by_its_own_input() {
+        let run = |order: [u32; 3], one: u32| {
+            order.map(|id| call("work").with("id", id).gives(if id == 1 { one } else { id }))
+        };
+        let scene = Scene::new(run([1, 2, 3], 7), run([1, 2, 3], 8)).rerun(BASE, run([2, 3, 1], 7));
+        assert_eq!(at_exit(scene).0, ["return: 7 to 8"]);
     }
 
     #[test]

@@ -12,6 +12,7 @@ mod printed;
 mod selector;
 mod streaks;
 mod tolerance;
+mod unseen;
 
 pub(crate) use change::{Change, RESULT, Reading, digest_places};
 pub(crate) use contrast::{Contrast, Moment, Noise, States};
@@ -23,3 +24,4 @@ pub(crate) use printed::printed_difference;
 pub use selector::Selector;
 pub(crate) use streaks::Streaks;
 pub use tolerance::Tolerance;
+pub(crate) use unseen::compare_sums;

@@ -78,6 +78,7 @@ impl Edits {
             text.push_str(&source[copied..edit.at]);
             text.push_str(&edit.text);
             copied = edit.at + edit.removed;
+            text.extend(source[edit.at..copied].matches('\n'));
             shifts.push((edit.at, text.len() as isize - copied as isize));
         }
         text.push_str(&source[copied..]);

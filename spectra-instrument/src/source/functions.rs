@@ -16,7 +16,7 @@ use quote::{ToTokens, quote};
 use std::ops::Range;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{AttrStyle, Attribute, Block, Expr, ExprClosure, Safety, Signature};
+use syn::{AttrStyle, Attribute, Block, Expr, ExprClosure, FnArg, Signature};
 
 pub(super) struct Function<'f> {
     pub attributes: &'f [Attribute],
@@ -198,8 +198,8 @@ impl Rewriter<'_> {
                 self.add_globals(&mut plan, block, &options.globals, &redacts);
             }
         }
-        let is_delicate = is_drop || matches!(signature.safety, Safety::Unsafe(_));
-        let head = format!("{}{}", role(unit, is_delicate), unit.key);
+        let head =
+            head(unit, is_drop || plan.is_unsafe, plan.is_unsafe || mentions(body, "unsafe"));
         let (slots, name, runtime) =
             (plan.finish(&self.dialect), &signature.ident, &self.dialect.runtime);
         plan.site = match plain(name).starts_with(METAVARIABLE) {
@@ -263,6 +263,11 @@ impl Rewriter<'_> {
         edits.wrap(function.statements(), |body| {
             guard.into_iter().chain([dialect.function(plan, body)]).collect()
         });
+        for pattern in &plan.patterns {
+            if let FnArg::Typed(typed) = &function.signature.inputs[pattern.position] {
+                edits.replace(typed.pat.span().byte_range(), &pattern.name().into_token_stream());
+            }
+        }
         let Body::Parsed(block) = function.body else { return };
         if plan.form == Form::Block {
             Exits { edits, dialect }.visit_block(block);
@@ -277,18 +282,20 @@ impl Rewriter<'_> {
     pub fn wrap_closure(&mut self, closure: &ExprClosure, unit: &Unit) {
         let Rewriter { edits, dialect, .. } = self;
         let slots: Vec<_> = closure.inputs.iter().flat_map(slots::of_pattern).collect();
-        let site = format!("{}{}", role(unit, false), unit.key);
+        let site = head(unit, false, mentions(&closure.body, "unsafe"));
         edits.wrap(closure.body.span().byte_range(), |body| dialect.closure(&site, &slots, body));
         Exits { edits, dialect }.visit_expr(&closure.body);
     }
 }
 
-fn role(unit: &Unit, is_delicate: bool) -> char {
-    match (unit.is_test, is_delicate) {
+/// The first word of a site.
+fn head(unit: &Unit, is_delicate: bool, has_unsafe_code: bool) -> String {
+    let role = match (unit.is_test, is_delicate) {
         (true, _) => 't',
         (false, true) => 'd',
         (false, false) => 'p',
-    }
+    };
+    format!("{role}{}{}", if has_unsafe_code { "!" } else { "" }, unit.key)
 }
 
 struct Exits<'a> {

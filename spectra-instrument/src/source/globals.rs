@@ -167,17 +167,18 @@ impl Visit<'_> for Paths {
     fn visit_item(&mut self, _: &Item) {}
 }
 
-/// The names in `tokens` that are written as constants are.
+/// The names in `tokens` that are written as constants are, and those of the macros that it calls.
 pub(super) fn constant_names(tokens: TokenStream) -> Vec<String> {
     let mut names = Vec::new();
     tokens::any(tokens, &mut |row, at| {
-        if let (TokenTree::Ident(word), false) = (&row[at], is_punct(row.get(at + 1), '!')) {
-            let name = word.to_string();
-            if name.len() > 1
+        if let TokenTree::Ident(word) = &row[at] {
+            let is_macro = is_punct(row.get(at + 1), '!')
+                && matches!(row.get(at + 2), Some(TokenTree::Group(_)));
+            let name = if is_macro { format!("{word}!") } else { word.to_string() };
+            let is_capital = name.len() > 1
                 && name.starts_with(char::is_uppercase)
-                && !name.contains(char::is_lowercase)
-                && !names.contains(&name)
-            {
+                && !name.contains(char::is_lowercase);
+            if (is_macro || is_capital) && !names.contains(&name) {
                 names.push(name);
             }
         }

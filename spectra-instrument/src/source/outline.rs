@@ -47,7 +47,7 @@ pub struct Module {
     pub is_test: bool,
 }
 
-/// A constant or static.
+/// A constant, a static, or a `macro_rules!`, whose name then ends in `!`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Constant {
     /// Its name.
@@ -95,11 +95,14 @@ impl Reader {
     }
 
     fn constant(&mut self, name: &syn::Ident, value: &Expr) {
-        let value = value.to_token_stream();
+        self.value(plain(name), name, value.to_token_stream());
+    }
+
+    fn value(&mut self, name: String, ident: &syn::Ident, value: proc_macro2::TokenStream) {
         let constants = globals::constant_names(value.clone());
         self.outline.constants.push(Constant {
-            name: plain(name),
-            line: name.span().start().line as u32,
+            name,
+            line: ident.span().start().line as u32,
             fingerprint: fingerprint(&value),
             constants,
         });
@@ -122,6 +125,9 @@ impl Reader {
     }
 
     fn macro_item(&mut self, item: &syn::ItemMacro) {
+        if let Some(name) = &item.ident {
+            self.value(format!("{}!", plain(name)), name, item.mac.tokens.clone());
+        }
         match (&item.ident, last_name(&item.mac.path).as_str()) {
             (Some(name), _) if exits::may_return(item.mac.tokens.clone()) => {
                 _ = self.outline.returning_macros.insert(plain(name))
@@ -171,6 +177,8 @@ impl Visit<'_> for Reader {
             Item::Impl(block) => {
                 if let (Some((implemented, _)), syn::Type::Path(ty)) =
                     (&block.trait_, &*block.self_ty)
+                    // Specialization cannot tell lifetimes apart, and would call it on any borrow.
+                    && !constrains_lifetimes(block)
                 {
                     match last_name(implemented).as_str() {
                         "Debug" => _ = self.outline.debug_impls.insert(last_name(&ty.path)),
@@ -193,6 +201,15 @@ impl Visit<'_> for Reader {
         visit::visit_block(self, block);
         self.in_function = outer;
     }
+}
+
+/// Whether an impl may hold for some lifetimes only.
+fn constrains_lifetimes(block: &syn::ItemImpl) -> bool {
+    let (generics, bounds, ty) = (&block.generics, &block.generics.where_clause, &block.self_ty);
+    let used = crate::slots::lifetimes(&quote::quote!(#generics #ty #bounds));
+    // A free lifetime is named twice: where it is declared, and in the type.
+    used.iter()
+        .any(|name| name == "static" || used.iter().filter(|other| *other == name).count() > 2)
 }
 
 fn paths(attributes: &[Attribute]) -> Vec<String> {

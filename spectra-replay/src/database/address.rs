@@ -1,8 +1,11 @@
 //! A database's URL, and the password that must not get out of it.
 
+use super::libpq::Settings;
 use crate::error::{Error, Result};
-use percent_encoding::percent_decode_str;
-use postgres::{Client, Config, NoTls};
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use postgres::config::SslMode;
+use postgres::{Client, Config};
+use postgres_native_tls::MakeTlsConnector;
 use serde_json::Value;
 use std::process::Command;
 use std::time::Duration;
@@ -11,8 +14,10 @@ use std::time::Duration;
 #[derive(Clone)]
 pub struct Address {
     /// As the user gave it.
-    pub(crate) url: String,
-    config: Config,
+    pub(crate) given: String,
+    /// Once it is resolved, this leaves nothing to libpq's defaults.
+    url: String,
+    settings: Settings,
     /// The password as it stands in the URL, then as the server gets it.
     pub(crate) secrets: Vec<String>,
 }
@@ -25,30 +30,34 @@ impl std::str::FromStr for Address {
         if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
             return Err(Error::Address(String::new()));
         }
-        let cause = |error: postgres::Error| {
-            std::error::Error::source(&error).map(|cause| format!(": {cause}"))
-        };
-        let mut config: Config =
-            url.parse().map_err(|error| Error::Address(cause(error).unwrap_or_default()))?;
         let parts = Parts::of(url);
         if parts.hosts.contains('@') || parts.database.contains('@') {
             return Err(Error::Address("; in a password, write `@` as %40".to_owned()));
         }
-        let mut secrets = Vec::from_iter(parts.password.map(str::to_owned));
-        secrets.extend(
-            parts.password.map(|text| percent_decode_str(text).decode_utf8_lossy().into_owned()),
+        let pairs = parts
+            .parameters
+            .iter()
+            .filter_map(|pair| pair.split_once('='))
+            .chain(parts.password.map(|text| ("password", text)));
+        let settings =
+            Settings::around(pairs.map(|(key, value)| (key.to_owned(), decoded(value))).collect());
+        let mut secrets = Vec::from_iter(
+            parts.password.into_iter().chain(settings.get("password")).map(str::to_owned),
         );
-        if let (None, Ok(password)) = (parts.password, std::env::var("PGPASSWORD")) {
-            config.password(&password);
-            secrets.push(password);
-        }
         secrets.retain(|secret| !secret.is_empty());
         secrets.dedup();
-        config.connect_timeout(
-            config.get_connect_timeout().copied().unwrap_or(Duration::from_secs(10)),
-        );
-        Ok(Address { url: url.to_owned(), config, secrets })
+        Ok(Address { given: url.to_owned(), url: url.to_owned(), settings, secrets })
     }
+}
+
+fn decoded(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+fn encoded(text: &str) -> String {
+    const KEPT: &percent_encoding::AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'.');
+    utf8_percent_encode(text, KEPT).to_string()
 }
 
 /// PostgreSQL's URLs may have several hosts or none, so they are not the web's.
@@ -90,28 +99,133 @@ impl Address {
         Parts::of(&self.url).url(database)
     }
 
-    /// One of PostgreSQL's programs. Its arguments, which all users can read, have no password.
-    pub(crate) fn program(&self, name: &str, database: &str) -> Command {
+    /// Asks libpq which server, role and database the URL means.
+    pub(crate) fn resolved(self) -> Result<Address> {
+        const PLACE: [&str; 4] = ["host", "port", "dbname", "user"];
+        let parts = Parts::of(&self.url);
+        let mut psql = self.command("psql", &self.without_password(None));
+        psql.args([
+            "--no-psqlrc",
+            "--quiet",
+            "--command",
+            r"\echo :HOST'\n':PORT'\n':DBNAME'\n':USER",
+        ]);
+        let output =
+            psql.stdin(std::process::Stdio::null()).output().map_err(|_| Error::Unfit {
+                cause: "cannot run psql, which finds the server".to_owned(),
+                hint: "install PostgreSQL's client programs, at least as new as the server"
+                    .to_owned(),
+            })?;
+        let printed = String::from_utf8_lossy(&output.stdout);
+        let Ok(place @ [host, port, database, role]) =
+            <[&str; 4]>::try_from(Vec::from_iter(printed.lines()))
+        else {
+            return Err(Error::Unfit {
+                cause: format!(
+                    "cannot connect to the database: {}",
+                    self.conceal(String::from_utf8_lossy(&output.stderr).trim())
+                ),
+                hint:
+                    "check that `psql URL` connects; the password may be in PGPASSWORD or ~/.pgpass"
+                        .to_owned(),
+            });
+        };
+        let password = self.settings.password(place);
+        let written = parts.password.map(str::to_owned).or(password.as_deref().map(encoded));
+        let is_placed = |pair: &&str| {
+            pair.split('=')
+                .next()
+                .is_some_and(|key| PLACE.contains(&key) || matches!(key, "password" | "service"))
+        };
+        let mut parameters = Vec::from_iter(
+            parts.parameters.iter().copied().filter(|pair| !is_placed(pair)).map(str::to_owned),
+        );
+        for key in ["sslmode", "sslrootcert", "sslcert", "sslkey"] {
+            let is_given = parameters.iter().any(|pair| pair.split('=').next() == Some(key));
+            parameters.extend(
+                self.settings
+                    .get(key)
+                    .filter(|_| !is_given)
+                    .map(|value| format!("{key}={}", encoded(value))),
+            );
+        }
+        let hosts = match host {
+            socket if socket.starts_with('/') => {
+                parameters.extend([format!("host={}", encoded(socket)), format!("port={port}")]);
+                String::new()
+            }
+            six if six.contains(':') => format!("[{six}]:{port}"),
+            _ => format!("{host}:{port}"),
+        };
+        let credentials =
+            encoded(role) + &written.as_ref().map(|text| format!(":{text}")).unwrap_or_default();
+        let parameters = parameters.iter().map(String::as_str).collect();
+        let url = Parts {
+            credentials: Some(&credentials),
+            password: None,
+            hosts: &hosts,
+            database,
+            parameters,
+        }
+        .url(&encoded(database));
+        let mut settings = self.settings.clone();
+        settings.0.extend(
+            PLACE.into_iter().zip(place).map(|(key, value)| (key.to_owned(), value.to_owned())),
+        );
+        settings.0.extend(password.clone().map(|password| ("password".to_owned(), password)));
+        let mut secrets =
+            Vec::from_iter(written.into_iter().chain(password).filter(|secret| !secret.is_empty()));
+        secrets.dedup();
+        Ok(Address { given: self.given, url, settings, secrets })
+    }
+
+    /// All users can read a program's arguments.
+    fn without_password(&self, database: Option<&str>) -> String {
         let mut parts = Parts::of(&self.url);
         parts.credentials = parts.credentials.and_then(|both| both.split(':').next());
         parts.parameters.retain(|pair| !pair.starts_with("password="));
-        let database =
-            percent_encoding::utf8_percent_encode(database, percent_encoding::NON_ALPHANUMERIC);
+        let own = parts
+            .parameters
+            .iter()
+            .find_map(|pair| pair.strip_prefix("dbname="))
+            .unwrap_or(parts.database);
+        parts.url(&database.map_or(own.to_owned(), encoded))
+    }
+
+    fn command(&self, name: &str, url: &str) -> Command {
         let mut command = Command::new(name);
-        command.args(["--no-password", "--dbname", &parts.url(&database.to_string())]);
-        // Our own connections do not read these, and all must reach one server.
-        for variable in ["PGHOST", "PGHOSTADDR", "PGPORT", "PGUSER", "PGSERVICE"] {
-            command.env_remove(variable);
-        }
+        command.args(["--no-password", "--dbname", url]);
         command.envs(self.secrets.last().map(|password| ("PGPASSWORD", password)));
         command
     }
 
-    /// Connects to the given database, or to another on its server.
+    /// One of PostgreSQL's programs, for a database on this server.
+    pub(crate) fn program(&self, name: &str, database: &str) -> Command {
+        self.command(name, &self.without_password(Some(database)))
+    }
+
+    /// Connects to the given database, or to another on its server. The address must be resolved.
     pub(crate) fn connect(&self, database: Option<&str>) -> Result<Client> {
-        let mut config = self.config.clone();
-        database.into_iter().for_each(|name| _ = config.dbname(name));
-        let mut client = config.connect(NoTls).map_err(Error::Connect)?;
+        let (mut config, setting) = (Config::new(), |key| self.settings.get(key));
+        let (host, (mode, tls)) = (setting("host").unwrap_or_default(), self.settings.tls()?);
+        config
+            .host(host)
+            .port(setting("port").and_then(|port| port.parse().ok()).unwrap_or_default());
+        config
+            .user(setting("user").unwrap_or_default())
+            .dbname(database.or(setting("dbname")).unwrap_or_default());
+        config.ssl_mode(if host.starts_with('/') { SslMode::Disable } else { mode });
+        let seconds = setting("connect_timeout").and_then(|seconds| seconds.parse().ok());
+        config.connect_timeout(Duration::from_secs(
+            seconds.filter(|&seconds| seconds > 0).unwrap_or(10),
+        ));
+        setting("hostaddr")
+            .and_then(|address| address.parse().ok())
+            .into_iter()
+            .for_each(|address| _ = config.hostaddr(address));
+        setting("password").into_iter().for_each(|password| _ = config.password(password));
+        setting("options").into_iter().for_each(|options| _ = config.options(options));
+        let mut client = config.connect(MakeTlsConnector::new(tls)).map_err(Error::Connect)?;
         client.batch_execute("SET statement_timeout = 0; SET lock_timeout = 0; SET default_transaction_read_only = off")?;
         Ok(client)
     }
@@ -166,9 +280,7 @@ mod tests {
 
     #[test]
     fn a_bad_url_is_not_repeated() {
-        for url in
-            ["mysql://u:secret@h/d", "postgres://u:se@secret@h/d", "postgres://u:secret@h:x/d"]
-        {
+        for url in ["mysql://u:secret@h/d", "postgres://u:se@secret@h/d"] {
             let error = url.parse::<Address>().err().unwrap().to_string();
             assert!(!error.contains("secret"), "{error}");
         }

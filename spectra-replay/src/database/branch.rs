@@ -78,6 +78,10 @@ impl Branch {
         &self.source.work
     }
 
+    pub(crate) fn left_out(&self) -> &[String] {
+        &self.source.left_out
+    }
+
     pub(crate) fn address(&self) -> &Address {
         &self.source.address
     }

@@ -20,17 +20,17 @@ SET IntervalStyle = postgres SET bytea_output = hex SET TimeZone FROM CURRENT AS
 BEGIN
     IF TG_OP = 'INSERT' THEN
         INSERT INTO _spectra.log (relation, new_text, new_json, new_place)
-        VALUES (TG_RELID, NEW::text, to_jsonb(NEW), NEW.ctid);
+        VALUES (TG_RELID, NEW::text, to_json(NEW), NEW.ctid);
     ELSIF TG_OP = 'UPDATE' THEN
         INSERT INTO _spectra.log (relation, old_text, old_json, new_text, new_json, new_place)
-        VALUES (TG_RELID, OLD::text, to_jsonb(OLD), NEW::text, to_jsonb(NEW), NEW.ctid);
+        VALUES (TG_RELID, OLD::text, to_json(OLD), NEW::text, to_json(NEW), NEW.ctid);
     ELSIF TG_OP = 'DELETE' THEN
         INSERT INTO _spectra.log (relation, old_text, old_json)
-        VALUES (TG_RELID, OLD::text, to_jsonb(OLD));
+        VALUES (TG_RELID, OLD::text, to_json(OLD));
     ELSE
         EXECUTE format(
             'INSERT INTO _spectra.log (relation, old_text, old_json)
-             SELECT %s, ROW(t.*)::text, to_jsonb(t.*) FROM ONLY %s t',
+             SELECT %s, ROW(t.*)::text, to_json(t.*) FROM ONLY %s t',
             TG_RELID, TG_RELID::regclass);
     END IF;
     RETURN NULL;
@@ -116,11 +116,11 @@ BEGIN
         EXECUTE format(
             'INSERT INTO %1$s (%2$s) OVERRIDING SYSTEM VALUE
              SELECT %2$s FROM unnest(ARRAY(
-                 SELECT old_text::%1$s FROM (
+                 SELECT old_text::%3$s FROM (
                      SELECT old_text FROM _spectra.log WHERE relation = $1 AND old_text IS NOT NULL
                      EXCEPT ALL SELECT new_text FROM _spectra.log WHERE relation = $1
                  ) missing))',
-            target, stored) USING target::oid;
+            target, stored, (SELECT reltype::regtype FROM pg_class WHERE oid = target)) USING target::oid;
     END LOOP;
     TRUNCATE _spectra.log;
 END $$;

@@ -3,6 +3,7 @@
 mod address;
 mod branch;
 mod changes;
+mod libpq;
 mod source;
 mod tables;
 mod writes;

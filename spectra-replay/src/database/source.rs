@@ -4,7 +4,7 @@ use super::address::Address;
 use crate::error::{Error, Result};
 use postgres::Client;
 use std::process::Command;
-use value_spectra_runner::pipe;
+use value_spectra_runner::{self as runner, pipe};
 
 /// Starts the name of each database that we create, and of the session that owns it.
 const PREFIX: &str = "spectra_replay_";
@@ -21,6 +21,8 @@ pub struct Source {
     /// The name of the copy that stays as it is.
     pub(super) pristine: String,
     has_created: bool,
+    /// The extensions that the role may not create.
+    pub(crate) left_out: Vec<String>,
 }
 
 fn unfit(cause: String, hint: impl Into<String>) -> Result<()> {
@@ -30,6 +32,7 @@ fn unfit(cause: String, hint: impl Into<String>) -> Result<()> {
 impl Source {
     /// Connects, and checks all that a copy will need. It creates nothing.
     pub fn open(address: Address) -> Result<Source> {
+        let address = address.resolved()?;
         let work = format!("{PREFIX}{:016x}", fastrand::u64(..));
         let mut client = address.connect(None)?;
         client.batch_execute(&format!("SET application_name = '{work}'"))?;
@@ -39,6 +42,7 @@ impl Source {
             pristine: format!("{work}_pristine"),
             work,
             has_created: false,
+            left_out: vec![],
         };
         source.check().map(|()| source)
     }
@@ -122,11 +126,21 @@ impl Source {
             "--no-comments",
             "--no-tablespaces",
         ]);
-        restore.args(["--exit-on-error", "--no-tablespaces"]);
+        // Its messages are read below.
+        restore.arg("--no-tablespaces").env("LC_ALL", "C");
         if !facts.get::<_, bool>(1) {
             restore.args(["--no-owner", "--no-privileges"]);
         }
-        Ok(pipe([&mut dump, &mut restore])?)
+        dump.env("LC_ALL", "C");
+        match pipe([&mut dump, &mut restore]) {
+            Err(runner::Error::Command { output, .. })
+                if let Some(extensions) = harmless_failures(&output) =>
+            {
+                self.left_out = extensions
+            }
+            piped => piped?,
+        }
+        Ok(())
     }
 
     /// Makes the working copy afresh. Nobody may be connected to the pristine one.
@@ -164,6 +178,21 @@ impl Source {
         let removed = [&self.work, &self.pristine].map(|name| drop_database(client, name));
         removed.into_iter().collect()
     }
+}
+
+/// If all that failed in a restore was a setting that an older server lacks, or the creation of an
+/// extension that no table needs, the names of those extensions.
+fn harmless_failures(said: &str) -> Option<Vec<String>> {
+    let commands = || said.lines().filter_map(|line| line.strip_prefix("Command was: "));
+    let extensions = commands().filter_map(|command| {
+        command.strip_prefix("CREATE EXTENSION IF NOT EXISTS ")?.split(' ').next()
+    });
+    let extensions: Vec<_> = extensions.map(str::to_owned).collect();
+    let harmless =
+        extensions.len() + commands().filter(|command| command.starts_with("SET ")).count();
+    let ignored =
+        said.lines().last()?.strip_prefix("pg_restore: warning: errors ignored on restore: ")?;
+    (ignored.parse() == Ok(harmless) && !said.contains("pg_dump: error")).then_some(extensions)
 }
 
 fn drop_database(client: &mut Client, name: &str) -> Result<()> {

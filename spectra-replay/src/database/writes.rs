@@ -36,17 +36,14 @@ fn scan(
     columns: &[String],
     mut visit: impl FnMut(u64, &str),
 ) -> Result<()> {
-    let others: Vec<_> = table
-        .columns
-        .iter()
-        .map(|column| &column.name)
-        .filter(|name| !columns.contains(name))
-        .collect();
+    let quoted =
+        Vec::from_iter(columns.iter().map(|name| format!("t.\"{}\"", name.replace('"', "\"\""))));
     let query = format!(
-        "SELECT (r - $1::text[])::text, r::text FROM (SELECT to_jsonb(t.*) r FROM ONLY {} t OFFSET 0) rows",
+        "SELECT to_json(ROW({}))::text, to_json(t.*)::text FROM ONLY {} t",
+        quoted.join(", "),
         table.relation
     );
-    let mut rows = client.query_raw(&query, [&others])?;
+    let mut rows = client.query_raw(&query, [0; 0])?;
     while let Some(row) = rows.next()? {
         visit(digest(row.get::<_, &str>(0).as_bytes()), row.get(1));
     }

@@ -21,8 +21,9 @@ pub(crate) fn comparison(report: &Report<'_>) -> Value {
     json!({
         "roots": found.roots,
         "tests": found.tests,
+        "compared": found.tests.iter().filter(|test| test.is_compared()).count(),
         "capture": found.capture,
-        "unchecked": {"not_run": found.not_run, "no_difference": found.no_difference, "limited": limited.collect::<Value>()},
+        "unchecked": {"not_run": found.not_run, "no_difference": found.no_difference, "partly_compared": found.partly_compared, "limited": limited.collect::<Value>()},
         "noise": noise.collect::<Value>(),
         "notes": found.notes,
     })

@@ -73,6 +73,11 @@ pub(crate) fn unchecked(report: &Report<'_>) -> Vec<List> {
             found.no_difference.iter().map(place),
         ),
         list(
+            "In part",
+            "Edited functions of which a budget left out some calls or values",
+            found.partly_compared.iter().map(place),
+        ),
+        list(
             "Limited",
             "Functions recorded lightly or not at all",
             found.limited.iter().map(|(function, reason)| format!("{}: {reason}", place(function))),

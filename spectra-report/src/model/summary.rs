@@ -34,7 +34,7 @@ pub(crate) fn found(report: &Report<'_>) -> String {
         .iter()
         .filter(|test| test.deviated || showing.contains(test.label.as_str()))
         .count();
-    let compared = count(tests(|test| test.base.ran() && test.new.ran()) as u64, "test");
+    let compared = count(tests(Test::is_compared) as u64, "test");
     let headline = match (report.roots().count(), deviating) {
         (0, 0) => format!("no deviation in {compared}"),
         (0, _) => format!("{deviating} of {compared} deviated"),
@@ -51,6 +51,16 @@ pub(crate) fn found(report: &Report<'_>) -> String {
             tests(|test| test.base.is_failure() && test.new.is_failure() && !test.flaky),
             "test",
             "failing on both",
+        ),
+        (
+            tests(|test| {
+                test.base == Outcome::Passed
+                    && test.new == Outcome::Passed
+                    && !test.flaky
+                    && !test.is_compared()
+            }),
+            "test",
+            "calling nothing that is recorded",
         ),
         (tests(|test| test.flaky), "test", "flaky"),
         (tests(|test| test.base == Outcome::Absent), "test", "added"),
@@ -75,6 +85,7 @@ fn listable(report: &Report<'_>) -> Vec<String> {
     counted([
         (found.not_run.len(), "edited function", "that no test runs"),
         (found.no_difference.len(), "edited function", "that ran with no difference"),
+        (found.partly_compared.len(), "edited function", "compared only in part"),
         (found.limited.len(), "function", "recorded lightly or not at all"),
         (found.noise.len(), "value", "set aside as noise"),
         (found.filter_uses.iter().sum(), "deviation", "ignored or accepted"),

@@ -7,11 +7,12 @@ use crate::checkout::LOCATING_VARIABLES;
 use crate::error::{Doing, Error, Result};
 use crate::progress::Progress;
 use crate::support::process::{self, Process, Spool};
+use crate::support::system;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, BuildScript, Message, Metadata};
 use std::env;
 use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 pub(crate) struct Cargo<'a> {
@@ -56,21 +57,30 @@ impl Built {
 }
 
 impl Cargo<'_> {
-    fn command(&self, verb: &str) -> Command {
-        let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    /// A runner that is given with `--config` would win over the probe.
+    fn command(&self, verb: &str, keeps_runner: bool) -> Command {
+        let is_runner = |flag: &str| {
+            flag.strip_prefix("--config=")
+                .and_then(|pair| pair.split_once(".runner"))
+                .is_some_and(|split| split.1.trim_start().starts_with('='))
+        };
+        let mut command = self.toolchain.cargo();
         command
             .current_dir(self.folder)
             .args([verb, "--color", "never", "--manifest-path"])
             .arg(self.manifest)
-            .args(&self.options.cargo_global);
+            .args(self.options.cargo_global.iter().filter(|flag| keeps_runner || !is_runner(flag)));
         command.env("CARGO_TARGET_DIR", self.target).env("CARGO_BUILD_BUILD_DIR", self.target);
         LOCATING_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
         command
     }
 
     pub fn metadata(&self) -> Result<Metadata> {
-        let output =
-            process::output(self.command("metadata").args(["--no-deps", "--format-version", "1"]))?;
+        let output = process::output(self.command("metadata", true).args([
+            "--no-deps",
+            "--format-version",
+            "1",
+        ]))?;
         if !output.status.success() {
             return Err(Error::Build {
                 label: self.label.to_owned(),
@@ -81,30 +91,39 @@ impl Cargo<'_> {
         serde_json::from_slice(&output.stdout).doing("read the metadata of", self.manifest)
     }
 
-    /// A `cargo test`, or `cargo run`, that builds with the recorder, and probes each program.
-    pub fn test_command(&self, recorder: &Path) -> Result<Command> {
-        let mut command = self.command(if self.options.binary.is_some() { "run" } else { "test" });
+    fn selecting(&self, verb: &str, keeps_runner: bool) -> Command {
+        let mut command = self.command(verb, keeps_runner);
         command
             .args(&self.options.cargo)
             .args(self.options.platform.iter().flat_map(|platform| ["--target", platform]));
         command.args(self.options.build_jobs.map(|jobs| format!("--jobs={jobs}")));
+        // A quiet cargo has libtest leave out the names of the tests.
+        command.env("CARGO_TERM_QUIET", "false");
+        // Nobody debugs these builds, and they are quicker without.
+        command.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_PROFILE_TEST_DEBUG", "false");
+        command
+    }
+
+    /// A `cargo test` in which spectra has no part.
+    pub fn plain_command(&self) -> Command {
+        self.selecting("test", true)
+    }
+
+    /// A `cargo test`, or `cargo run`, that builds with the recorder, and probes each program.
+    pub fn test_command(&self, recorder: &Path) -> Result<Command> {
+        let mut command =
+            self.selecting(if self.options.binary.is_some() { "run" } else { "test" }, false);
         command.env("RUSTC_WRAPPER", self.shims.join(shim::WRAPPER)).env(shim::RECORDER, recorder);
         command.env(shim::INNER_WRAPPER, self.toolchain.wrapper.clone().unwrap_or_default());
         // Cargo splits a runner at spaces, so the probe is found through PATH.
-        let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default())
-            .chain([self.shims.to_owned()])
-            .collect();
-        command.env(
-            "PATH",
-            env::join_paths(folders)
-                .map_err(std::io::Error::other)
-                .doing("put on PATH", self.shims)?,
-        );
+        extend_path(&mut command, "PATH", self.shims)?;
+        let builds = self.toolchain.for_tests(recorder);
+        if builds.join(shim::shared_recorder()).exists() {
+            extend_path(&mut command, system::LIBRARY_PATH, &builds)?;
+        }
         command
             .env(self.runner_variable(), shim::PROBE)
             .envs(self.is_ordered.then_some((shim::ORDERED, "1")));
-        // Nobody debugs these builds, and they are quicker without.
-        command.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_PROFILE_TEST_DEBUG", "false");
         Ok(command)
     }
 
@@ -158,4 +177,19 @@ impl Cargo<'_> {
         built.stderr = errors.text()?;
         Ok(built)
     }
+}
+
+/// Adds `folder` to the end of a list that `command` gets in `variable`.
+fn extend_path(command: &mut Command, variable: &str, folder: &Path) -> Result<()> {
+    let own =
+        command.get_envs().find(|set| set.0 == variable).and_then(|set| Some(set.1?.to_owned()));
+    let earlier = own.or_else(|| env::var_os(variable));
+    let folders = earlier.iter().flat_map(env::split_paths).chain([folder.to_owned()]);
+    command.env(
+        variable,
+        env::join_paths(folders)
+            .map_err(std::io::Error::other)
+            .doing("put on a search path", folder)?,
+    );
+    Ok(())
 }

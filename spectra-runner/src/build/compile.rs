@@ -4,9 +4,10 @@ use super::cargo::{Built, Cargo};
 use super::degrade::Locator;
 use super::degraded::Degraded;
 use super::instrument::Sources;
+use super::toolchain::Flavour;
 use crate::cache;
 use crate::checkout::{Project, Scratch, Snapshot};
-use crate::error::{Error, Result};
+use crate::error::{Doing, Error, Result};
 use crate::support::files;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,6 +19,8 @@ pub(super) struct Compilation<'a> {
     pub scratch: &'a Scratch,
     pub snapshot: &'a Snapshot,
     pub workspace: &'a Path,
+    /// The workspace has a Rust dylib.
+    pub has_dylib: bool,
 }
 
 impl Compilation<'_> {
@@ -82,24 +85,27 @@ impl Compilation<'_> {
 
     fn recorder(&self, degraded: &mut Degraded) -> Result<PathBuf> {
         let (toolchain, recorders) = (self.cargo.toolchain, cache::recorders());
-        let recorder = match toolchain.recorder(
-            &recorders,
-            degraded.fallback.is_none(),
-            self.cargo.is_ordered,
-        ) {
+        let flavour = Flavour {
+            is_specialized: degraded.fallback.is_none(),
+            is_shared: self.has_dylib,
+            has_harness: self.cargo.is_ordered,
+        };
+        let recorder = match toolchain.recorder(&recorders, flavour) {
             Err(Error::Command { .. }) if degraded.fallback.is_none() => {
                 degraded.fallback = Some(
                     "this compiler's unstable features are not those that spectra knows".to_owned(),
                 );
-                toolchain.recorder(&recorders, false, self.cargo.is_ordered)
+                toolchain.recorder(&recorders, Flavour { is_specialized: false, ..flavour })
             }
             built => built,
         }?;
         // Cargo does not know of the recorder, and would keep crates that were linked to another.
         let stamp = self.scratch.target.with_extension("recorder");
-        if fs::read_link(&stamp).ok().as_ref() != Some(&recorder) {
+        let name = recorder.as_os_str().as_encoded_bytes();
+        if fs::read(&stamp).ok().as_deref() != Some(name) {
             files::remove(&self.scratch.target)?;
-            files::link(&recorder, &stamp)?;
+            files::remove(&stamp)?;
+            fs::write(&stamp, name).doing("write", &stamp)?;
         }
         Ok(recorder)
     }

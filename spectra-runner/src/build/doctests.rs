@@ -6,36 +6,36 @@ use super::targets::{Harness, Program, Test};
 use crate::error::{Doing, Error, Result};
 use crate::support::files;
 use crate::support::process::{Process, Spool};
+use cargo_metadata::Metadata;
 use std::collections::HashMap;
 use std::fs::{self, OpenOptions};
 use std::path::Path;
 use std::process::Stdio;
 use std::sync::Arc;
-use value_spectra::internal::CaseId;
+use value_spectra::internal::{CaseId, Outcome};
 
-pub(crate) fn collect(cargo: &Cargo<'_>, recorder: &Path, folder: &Path) -> Result<Vec<Test>> {
+/// On one thread, each probe's line follows its test's name. Showing output keeps rustdoc from
+/// merging the tests into one program.
+pub(super) const FLAGS: [&str; 3] = ["--test-threads=1", "--show-output", "--format=pretty"];
+
+pub(crate) fn collect(
+    cargo: &Cargo<'_>,
+    metadata: &Metadata,
+    recorder: &Path,
+    folder: &Path,
+) -> Result<Vec<Test>> {
     files::remove(folder)?;
     fs::create_dir_all(folder).doing("create", folder)?;
     let log = folder.join("log");
     let output = OpenOptions::new().append(true).create(true).open(&log).doing("create", &log)?;
     let toolchain = cargo.toolchain;
-    let recorder_flags = shim::recorder_flags(&recorder.join(if toolchain.is_platform_named {
-        &toolchain.platform
-    } else {
-        shim::HOST
-    }));
+    let recorder_flags = shim::recorder_flags(&toolchain.for_tests(recorder));
     let flags =
         [&toolchain.rustdocflags[..], &recorder_flags, &["--cap-lints=allow".to_owned()]].concat();
     let mut command = cargo.test_command(recorder)?;
-    // On one thread, each probe's line follows its test's name. Showing output keeps rustdoc from
-    // merging the tests into one program.
-    command.args(["--doc", "--no-fail-fast", "--", "--test-threads=1", "--show-output"]);
+    command.args(["--doc", "--no-fail-fast", "--"]).args(FLAGS);
     command.args(
-        cargo
-            .options
-            .test_arguments
-            .iter()
-            .filter(|argument| !argument.starts_with("--test-threads")),
+        cargo.options.test_arguments.iter().filter(|argument| !argument.starts_with("--format=")),
     );
     command.env("CARGO_ENCODED_RUSTDOCFLAGS", flags.join("\x1f")).env(shim::DOCTEST_LOG, &log);
     let errors = Spool::new()?;
@@ -44,56 +44,52 @@ pub(crate) fn collect(cargo: &Cargo<'_>, recorder: &Path, folder: &Path) -> Resu
     let printed = String::from_utf8_lossy(&fs::read(&log).doing("read", &log)?).into_owned();
     // It holds the environment.
     files::remove(&log)?;
-    let (tests, broken) = parse(&printed, &toolchain.runner);
-    if broken || (!status.success() && !printed.contains("test result:")) {
-        let failures = printed.split_once("\nfailures:\n").map_or("", |report| report.1);
+    if !status.success() && !printed.contains("test result:") {
         return Err(Error::Build {
             label: format!("a doctest of {}", cargo.label),
-            output: format!("{failures}{}", errors.text()?),
+            output: errors.text()?,
             left_out: vec![],
         });
     }
-    Ok(tests)
+    Ok(parse(&printed, &toolchain.runner, metadata))
 }
 
-/// The doctests that would have run, and whether any other failed to compile.
-fn parse(printed: &str, runner: &[std::ffi::OsString]) -> (Vec<Test>, bool) {
-    let (mut tests, mut broken) = (Vec::new(), false);
-    let mut counts = HashMap::<CaseId, usize>::new();
+/// The doctests in rustdoc's output. One that no probe saw is judged as rustdoc did.
+pub(super) fn parse(
+    printed: &str,
+    runner: &[std::ffi::OsString],
+    metadata: &Metadata,
+) -> Vec<Test> {
+    let (mut tests, mut counts) = (Vec::new(), HashMap::<CaseId, usize>::new());
     let mut lines = printed.lines();
     while let Some(line) = lines.next() {
-        let Some((name, rest)) =
+        let Some((title, rest)) =
             line.strip_prefix("test ").and_then(|line| line.split_once(" ... "))
         else {
             continue;
         };
-        let Some(launch) = rest
+        let launch = rest
             .strip_prefix(shim::MARK)
-            .and_then(|launch| serde_json::from_str::<Launch>(launch).ok())
-        else {
-            broken |= rest == "FAILED";
-            continue;
+            .and_then(|launch| serde_json::from_str::<Launch>(launch).ok());
+        let harness = match (&launch, rest) {
+            // The probe succeeds, which only a test that must panic holds against it.
+            (Some(_), _) if lines.next() == Some("FAILED") => Harness::MustPanic,
+            (Some(_), _) => Harness::Custom(vec![]),
+            (None, "ok") => Harness::Judged(Outcome::Passed, String::new()),
+            (None, "FAILED") => Harness::Judged(Outcome::Failed, said(printed, title)),
+            (None, _) => continue,
         };
-        // The probe succeeds, which only a test that must panic holds against it.
-        let harness = if lines.next() == Some("FAILED") {
-            Harness::MustPanic
-        } else {
-            Harness::Custom(vec![])
-        };
-        let package = launch
-            .variables
-            .iter()
-            .find(|variable| variable.0 == "CARGO_PKG_NAME")
-            .map(|variable| variable.1.to_string_lossy().into_owned());
+        let launch = launch.unwrap_or_default();
         // An edit further up the file must not rename the test.
-        let name =
-            name.split(" (line ").next().unwrap_or(name).trim_end_matches([' ', '-']).to_owned();
-        let mut id = CaseId {
-            package: package.unwrap_or_default(),
-            target: "doc".to_owned(),
-            kind: "doc".to_owned(),
-            name,
-        };
+        let (item, place) = title.split_once(" (line ").unwrap_or((title, ""));
+        let manner = place.find(" - compile").map_or("", |start| &place[start..]);
+        let name = format!("{}{manner}", item.trim_end_matches([' ', '-']));
+        let told = launch.variables.iter().find(|variable| variable.0 == "CARGO_PKG_NAME");
+        let package = told.map_or_else(
+            || package_of(item, metadata),
+            |variable| variable.1.to_string_lossy().into_owned(),
+        );
+        let mut id = CaseId { package, target: "doc".to_owned(), kind: "doc".to_owned(), name };
         let count = *counts.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
         if count > 1 {
             id.name = format!("{} ({count})", id.name);
@@ -105,5 +101,25 @@ fn parse(printed: &str, runner: &[std::ffi::OsString]) -> (Vec<Test>, bool) {
             program: Arc::new(Program { launch, runner: runner.to_vec(), harness }),
         });
     }
-    (tests, broken)
+    tests
+}
+
+/// The start of what rustdoc says of the test with this title.
+fn said(printed: &str, title: &str) -> String {
+    let heading =
+        format!("---- {} stdout ----\n", title.split(" - compile").next().unwrap_or(title));
+    let own = printed.split_once(&heading).map_or("", |split| split.1);
+    own.split("\n\n").next().unwrap_or_default().to_owned()
+}
+
+/// A doctest's name starts with its file, from the workspace's root.
+fn package_of(name: &str, metadata: &Metadata) -> String {
+    let file = metadata.workspace_root.join(name);
+    let around = metadata.packages.iter().filter(|package| {
+        package.manifest_path.parent().is_some_and(|folder| file.starts_with(folder))
+    });
+    around
+        .max_by_key(|package| package.manifest_path.as_str().len())
+        .map(|package| package.name.to_string())
+        .unwrap_or_default()
 }

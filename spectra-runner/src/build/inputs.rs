@@ -1,6 +1,8 @@
 //! Reads what a program is to be run on: a file with arguments in rows, or a folder of files.
 
+use super::table;
 use crate::error::{Doing, Error, Result};
+use crate::support::files::Resolve;
 use crate::support::files::relative;
 use std::collections::HashSet;
 use std::io::Read;
@@ -42,14 +44,17 @@ pub fn read_text(path: &Path) -> Result<String> {
 }
 
 impl Input {
-    /// The inputs at `path`, in their order, each once.
-    pub fn read_all(path: &Path) -> Result<Vec<Input>> {
+    /// The inputs at `path`, in their order, each once. With `skips_header`, the first row is none.
+    pub fn read_all(path: &Path, skips_header: bool) -> Result<Vec<Input>> {
         let refuse = |cause| Error::Input { path: path.to_owned(), cause };
         let mut inputs = match path.is_dir() {
-            true => files(&path.canonicalize().doing("find", path)?)?,
+            true if skips_header => {
+                return Err(refuse("a folder has no header to skip".to_owned()));
+            }
+            true => files(&path.resolved().doing("find", path)?)?,
             false => {
                 let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-                rows(&read_text(path)?, &ending).map_err(refuse)?
+                rows(&read_text(path)?, &ending, skips_header).map_err(refuse)?
             }
         };
         let mut seen = HashSet::new();
@@ -78,18 +83,20 @@ fn files(folder: &Path) -> Result<Vec<Input>> {
     Ok(inputs)
 }
 
-fn rows(text: &str, ending: &str) -> std::result::Result<Vec<Input>, String> {
+fn rows(text: &str, ending: &str, skips_header: bool) -> std::result::Result<Vec<Input>, String> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let by_line = |row: fn(&str) -> Row| {
         (1..)
             .zip(text.lines())
-            .filter(|line| !line.1.trim().is_empty())
+            .filter(|line| !line.1.trim().is_empty() && !line.1.starts_with("# "))
             .map(|(number, line)| (number, row(line)))
             .collect()
     };
     let rows: Vec<(u64, Row)> = match ending {
-        "csv" => table(&text, b',')?,
-        "tsv" => table(&text, b'\t')?,
+        "csv" | "tsv" => {
+            let rows = table::rows(&text, if ending == "csv" { b',' } else { b'\t' })?;
+            rows.into_iter().map(|(line, cells)| (line, Ok(cells))).collect()
+        }
         "jsonl" | "ndjson" | "json" => by_line(json_row),
         _ => by_line(|line| {
             shlex::split(line)
@@ -105,7 +112,11 @@ fn rows(text: &str, ending: &str) -> std::result::Result<Vec<Input>, String> {
         };
         row.and_then(named).map_err(|cause: String| format!("line {line}: {cause}"))
     };
-    rows.into_iter().filter(|row| !row.1.as_ref().is_ok_and(Vec::is_empty)).map(input).collect()
+    rows.into_iter()
+        .filter(|row| !row.1.as_ref().is_ok_and(Vec::is_empty))
+        .skip(skips_header.into())
+        .map(input)
+        .collect()
 }
 
 fn json_row(line: &str) -> Row {
@@ -117,34 +128,6 @@ fn json_row(line: &str) -> Row {
         .collect())
 }
 
-fn table(text: &str, delimiter: u8) -> std::result::Result<Vec<(u64, Row)>, String> {
-    let mut reader = csv::ReaderBuilder::new();
-    let reader =
-        reader.has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes());
-    let mut records: Vec<_> =
-        reader.into_records().collect::<csv::Result<_>>().map_err(|error| error.to_string())?;
-    records.retain(|record| record.iter().any(|field| !field.trim().is_empty()));
-    // A spreadsheet may have saved it with another separator, or each row may be one such argument.
-    for other in [';', '\t'].into_iter().filter(|&other| other != char::from(delimiter)) {
-        if !records.is_empty()
-            && records
-                .iter()
-                .all(|record| record[0].contains(other) || record[0].starts_with("sep="))
-        {
-            return Err(format!(
-                "every row has {other:?} in its first field; separate arguments by commas in a .csv file, or by tabs in a .tsv file; a .jsonl file takes any argument"
-            ));
-        }
-    }
-    let row = |record: &csv::StringRecord| {
-        (
-            record.position().map_or(0, csv::Position::line),
-            Ok(record.iter().map(str::to_owned).collect()),
-        )
-    };
-    Ok(records.iter().map(row).collect())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -153,7 +136,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join(name), bytes).unwrap();
         let inputs =
-            Input::read_all(&folder.path().join(name)).map_err(|error| error.to_string())?;
+            Input::read_all(&folder.path().join(name), false).map_err(|error| error.to_string())?;
         Ok(inputs.into_iter().map(|input| input.arguments).collect())
     }
 
@@ -178,7 +161,7 @@ mod tests {
             ("rows", b"a\n\nit's\n", "line 3: a quote is not closed"),
             ("rows", b"a\ncaf\xe9\n", "line 2 is not UTF-8"),
             ("rows", b"\n# none\n", "no inputs"),
-            ("rows.csv", b"add;1,5\nadd;2\n", "every row has ';'"),
+            ("rows.csv", b"All sums\nadd,1\nadd,2\n", "line 1 looks like a title"),
             ("rows.jsonl", b"{\"a\": 1}", "line 1: expected a list"),
         ];
         for (name, bytes, cause) in refusals {

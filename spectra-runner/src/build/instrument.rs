@@ -6,7 +6,7 @@ use super::options::Options;
 use crate::cache::hash;
 use crate::checkout::{Scratch, Snapshot};
 use crate::error::{Doing, Result};
-use crate::support::files::is_source;
+
 use crate::support::parallel::{cores, in_parallel};
 use cargo_metadata::Metadata;
 use serde::{Deserialize, Serialize};
@@ -113,27 +113,12 @@ impl<'a> Sources<'a> {
             results.iter().map(|(_, key, rewritten)| (*key, rewritten.clone())).collect();
         self.rewritten =
             results.into_iter().map(|(path, _, rewritten)| (path, rewritten)).collect();
-        self.write(&self.rewritten)
+        self.scratch.write_sources(self.snapshot, |path| Some(&self.rewritten.get(path)?.text))
     }
 
     /// Writes the sources as the user has them.
     pub fn restore(&self) -> Result<()> {
-        self.write(&BTreeMap::new())
-    }
-
-    fn write(&self, rewritten: &BTreeMap<PathBuf, Rewritten>) -> Result<()> {
-        for (path, on_disk) in self
-            .snapshot
-            .files
-            .iter()
-            .filter(|(path, on_disk)| is_source(path) && !on_disk.is_symlink())
-        {
-            match rewritten.get(path) {
-                Some(file) => self.scratch.write(path, file.text.as_bytes())?,
-                None => self.scratch.write(path, &fs::read(on_disk).doing("read", on_disk)?)?,
-            }
-        }
-        Ok(())
+        self.scratch.write_sources(self.snapshot, |_| None)
     }
 
     pub fn remember(mut self, memo: &Path) -> Result<()> {

@@ -26,7 +26,8 @@ impl Project<'_> {
         if snapshot.reaches_outside() || !is_locked || options.binary.is_some() {
             return Ok(None);
         }
-        let toolchain = Toolchain::find(&self.repository.root.join(&self.folder), options)?;
+        let folder = self.repository.root.join(&self.folder);
+        let toolchain = Toolchain::find(&folder, &folder, options)?;
         let is_volatile = |name: &std::ffi::OsStr| {
             ["_", "PWD", "OLDPWD", "SHLVL", "CARGO_MAKEFLAGS"].iter().any(|known| name == *known)
         };

@@ -31,7 +31,7 @@ pub(crate) const MARK: &str = "spectra-launch:";
 pub(crate) const HOST: &str = "host";
 
 /// How cargo starts a test program.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Launch {
     pub program: PathBuf,
     pub folder: PathBuf,
@@ -49,14 +49,19 @@ pub(crate) fn install(folder: &Path) -> Result<()> {
     })
 }
 
-pub(crate) fn recorder_flags(folder: &Path) -> [String; 4] {
-    let folder = folder.display();
-    [
-        "--extern".into(),
-        format!("{RECORDER_CRATE}={folder}/lib{RECORDER_CRATE}.rlib"),
-        "-L".into(),
-        format!("dependency={folder}"),
-    ]
+/// The file of the recorder as a shared library.
+pub(crate) fn shared_recorder() -> String {
+    format!("{}{RECORDER_CRATE}{}", env::consts::DLL_PREFIX, env::consts::DLL_SUFFIX)
+}
+
+pub(crate) fn recorder_flags(folder: &Path) -> Vec<String> {
+    let forms =
+        [format!("lib{RECORDER_CRATE}.rlib"), shared_recorder()].map(|name| folder.join(name));
+    let externs = forms
+        .iter()
+        .filter(|file| file.exists())
+        .map(|file| format!("--extern={RECORDER_CRATE}={}", file.display()));
+    externs.chain([format!("-Ldependency={}", folder.display())]).collect()
 }
 
 /// Does a shim's job, if this process was started as one.
@@ -85,7 +90,7 @@ fn wrap(mut words: Vec<OsString>) -> std::io::Result<ExitCode> {
             .map(|platform| Path::new(&recorder).join(platform))
             .filter(|folder| folder.is_dir());
         let folder = built.unwrap_or_else(|| Path::new(&recorder).join(HOST));
-        words.extend(recorder_flags(&folder).map(OsString::from));
+        words.extend(recorder_flags(&folder).into_iter().map(OsString::from));
         if env::var_os(ORDERED).is_some() && words.iter().any(|word| word == "--test") {
             words
                 .push(format!("--extern=test={}/lib{HARNESS_CRATE}.rlib", folder.display()).into());

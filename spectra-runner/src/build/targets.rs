@@ -30,6 +30,14 @@ impl Test {
         self.input.is_some()
     }
 
+    /// Cargo's flag for its target.
+    pub(crate) fn selector(&self) -> String {
+        match &*self.id.kind {
+            kind @ ("lib" | "doc") => format!("--{kind}"),
+            kind => format!("--{kind}={}", self.id.target),
+        }
+    }
+
     /// Whether libtest runs it in one process with `other`, as it does with itself.
     pub fn shares_process_with(&self, other: &Test) -> bool {
         Arc::ptr_eq(&self.program, &other.program)
@@ -50,6 +58,8 @@ pub(crate) enum Harness {
     Libtest,
     /// The whole program is one test, and takes these arguments.
     Custom(Vec<String>),
+    /// A doctest that is only compiled, or does not compile: how that ended, and what rustdoc said.
+    Judged(Outcome, String),
     /// A doctest that passes by failing.
     MustPanic,
     /// A binary target, with the arguments that come before an input's own.

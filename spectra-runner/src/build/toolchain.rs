@@ -1,15 +1,17 @@
 //! The compiler that a workspace uses, and the recorder built with it.
 
+use super::configuration::Configuration;
 use super::options::Options;
 use super::shim;
 use crate::cache;
 use crate::error::{Doing, Error, Result};
 use crate::support::{files, process};
-use cargo_config2::Config;
+
 use cargo_metadata::cargo_platform::Cfg;
-use std::fs;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 use value_spectra::internal::RECORDER_SOURCE;
 
 /// The source of the crate that stands in for libtest. The first file is its root.
@@ -18,9 +20,57 @@ const HARNESS_SOURCE: &[(&str, &str)] = &[
     ("watch.rs", include_str!("../../harness/watch.rs")),
 ];
 
+/// The minor version of the oldest Rust that builds the recorder.
+const OLDEST_RUST: u32 = 80;
+
+/// Which build of the recorder.
+#[derive(Clone, Copy)]
+pub(super) struct Flavour {
+    pub is_specialized: bool,
+    /// It is a shared library too, since two Rust dylibs cannot each hold a copy.
+    pub is_shared: bool,
+    pub has_harness: bool,
+}
+
+/// Where the tools of a version run.
+struct Place {
+    folder: PathBuf,
+    /// rustup is to forget the toolchain that it chose for the working tree.
+    chooses_anew: bool,
+}
+
+impl Place {
+    fn command(&self, program: &OsStr) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.folder);
+        if self.chooses_anew {
+            command.env_remove("RUSTUP_TOOLCHAIN").env_remove("CARGO");
+        }
+        command
+    }
+
+    fn cargo(&self) -> Command {
+        self.command(&env::var_os("CARGO").filter(|_| !self.chooses_anew).unwrap_or("cargo".into()))
+    }
+}
+
+/// Whether the version in `folder` has another toolchain file than the working tree, and the user
+/// has not overruled such files.
+fn chooses_anew(folder: &Path, original: &Path) -> bool {
+    let file = |start: &Path| {
+        let places = start.ancestors().flat_map(|folder| {
+            ["rust-toolchain", "rust-toolchain.toml"].map(|name| folder.join(name))
+        });
+        places.flat_map(fs::read).next()
+    };
+    let is_overruled = env::var("RUSTUP_TOOLCHAIN_SOURCE")
+        .is_ok_and(|source| !matches!(&*source, "default" | "toolchain-file"));
+    env::var_os("RUSTUP_TOOLCHAIN").is_some() && !is_overruled && file(folder) != file(original)
+}
+
 pub(crate) struct Toolchain {
     rustc: PathBuf,
-    folder: PathBuf,
+    place: Place,
     /// What `rustc -vV` prints.
     pub version: String,
     /// The platform that tests are built for.
@@ -35,49 +85,64 @@ pub(crate) struct Toolchain {
 }
 
 impl Toolchain {
-    /// The toolchain as cargo would find it from `folder`.
-    pub fn find(folder: &Path, options: &Options) -> Result<Toolchain> {
-        let failed = |error: cargo_config2::Error| {
-            Error::Configuration(
-                std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
-                    error.source()
-                })
-                .map(ToString::to_string)
-                .collect::<Vec<_>>()
-                .join(": "),
-            )
-        };
-        let mut config = Config::load_with_cwd(folder).map_err(failed)?;
-        let (rustc, wrapper) = (
-            config.build.rustc.clone().unwrap_or("rustc".into()),
-            config.build.rustc_wrapper.take(),
-        );
-        let version = process::text(Command::new(&rustc).current_dir(folder).arg("-vV"))?;
-        let named =
-            config.build_target_for_cli(&options.platform).map_err(failed)?.into_iter().next();
-        let host = version.lines().find_map(|line| line.strip_prefix("host: ")).unwrap_or_default();
-        let platform = named.clone().unwrap_or_else(|| host.to_owned());
-        let target = config.target(platform.as_str()).map_err(failed)?;
+    /// The toolchain as cargo would find it from `folder`, which stands for the user's `original`.
+    pub fn find(folder: &Path, original: &Path, options: &Options) -> Result<Toolchain> {
+        let place =
+            Place { folder: folder.to_owned(), chooses_anew: chooses_anew(folder, original) };
+        let configuration = Configuration::ask(place.cargo(), folder, &options.cargo_global)?;
+        let (build, program) =
+            (&configuration.merged.build, |path: &Path| configuration.program(path));
+        let rustc = build.rustc.as_deref().map_or("rustc".into(), program);
+        let version = process::text(place.command(rustc.as_os_str()).arg("-vV"))?;
+        let field =
+            |name| version.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
+        if field("release: 1.")
+            .split('.')
+            .next()
+            .and_then(|minor| minor.parse::<u32>().ok())
+            .is_some_and(|minor| minor < OLDEST_RUST)
+        {
+            return Err(Error::OldRust {
+                needed: format!("1.{OLDEST_RUST}"),
+                found: field("release: ").to_owned(),
+            });
+        }
+        let named = configuration.platform(&options.platform)?;
+        let platform = named
+            .as_deref()
+            .filter(|name| *name != "host-tuple")
+            .unwrap_or(field("host: "))
+            .to_owned();
+        let target = configuration.target(&platform)?;
         Ok(Toolchain {
             rustc,
-            folder: folder.to_owned(),
-            version,
+            place,
             platform,
             is_platform_named: named.is_some(),
-            wrapper,
+            wrapper: build.rustc_wrapper.as_deref().map(program),
             runner: target
                 .runner
-                .map(|runner| std::iter::once(runner.path.into()).chain(runner.args).collect())
+                .map(|runner| {
+                    std::iter::once(program(&runner.path).into()).chain(runner.args).collect()
+                })
                 .unwrap_or_default(),
             rustflags: target.rustflags.map(|flags| flags.flags).unwrap_or_default(),
             rustdocflags: target.rustdocflags.map(|flags| flags.flags).unwrap_or_default(),
+            version,
         })
     }
 
+    pub fn cargo(&self) -> Command {
+        self.place.cargo()
+    }
+
     fn rustc(&self) -> Command {
-        let mut command = Command::new(&self.rustc);
-        command.current_dir(&self.folder);
-        command
+        self.place.command(self.rustc.as_os_str())
+    }
+
+    /// The folder of the builds in `recorder` that tests are linked to.
+    pub fn for_tests(&self, recorder: &Path) -> PathBuf {
+        recorder.join(if self.is_platform_named { &self.platform } else { shim::HOST })
     }
 
     /// The `cfg` options that hold for every crate.
@@ -89,13 +154,10 @@ impl Toolchain {
     }
 
     /// Builds the recorder, unless that is done, and returns the folder that the wrapper needs.
-    pub fn recorder(
-        &self,
-        recorders: &Path,
-        specialized: bool,
-        with_harness: bool,
-    ) -> Result<PathBuf> {
-        let key = cache::hash(&(RECORDER_SOURCE, HARNESS_SOURCE, &self.version, specialized));
+    pub(super) fn recorder(&self, recorders: &Path, flavour: Flavour) -> Result<PathBuf> {
+        let Flavour { is_specialized: specialized, is_shared, has_harness } = flavour;
+        let key =
+            cache::hash(&(RECORDER_SOURCE, HARNESS_SOURCE, &self.version, specialized, is_shared));
         let folder = recorders.join(format!("{key:016x}"));
         fs::create_dir_all(&folder).doing("create", &folder)?;
         // Another repository's run may want the same build.
@@ -110,6 +172,12 @@ impl Toolchain {
                 .map(str::to_owned)
                 .to_vec();
             flags.extend(specialized.then(|| "--cfg=spectra_nightly".to_owned()));
+            flags.extend(
+                ["--crate-type=dylib", "-Cprefer-dynamic"]
+                    .into_iter()
+                    .filter(|_| is_shared)
+                    .map(str::to_owned),
+            );
             self.library(
                 shim::RECORDER_CRATE,
                 RECORDER_SOURCE,
@@ -118,7 +186,7 @@ impl Toolchain {
                 &flags,
                 specialized,
             )?;
-            if with_harness {
+            if has_harness {
                 let flags = shim::recorder_flags(&folder.join(platform));
                 self.library(shim::HARNESS_CRATE, HARNESS_SOURCE, &folder, platform, &flags, true)
                     .map_err(|error| match error {
@@ -169,8 +237,17 @@ impl Toolchain {
         let is_static = self.rustflags.iter().any(|flag| flag.contains("+crt-static"));
         command.args(is_static.then_some("-Ctarget-feature=+crt-static"));
         process::stdout(command.envs(is_unstable.then_some(("RUSTC_BOOTSTRAP", name))))?;
-        fs::create_dir_all(&place)
-            .and_then(|()| fs::rename(output.join(&file), place.join(&file)))
+        fs::create_dir_all(&place).doing("create", &place)?;
+        // The rlib goes last, since it says that the rest is there.
+        let mut built: Vec<_> = fs::read_dir(&output)
+            .doing("read", &output)?
+            .flatten()
+            .map(|entry| entry.file_name())
+            .collect();
+        built.sort_by_key(|name| *name == *file);
+        built
+            .iter()
+            .try_for_each(|name| fs::rename(output.join(name), place.join(name)))
             .doing("write", &place)
     }
 }

@@ -1,14 +1,13 @@
 //! Copies, instruments and builds one version, and lists its tests.
 
-use super::cargo::Cargo;
 use super::compile::Compilation;
 use super::degraded::Degraded;
 use super::instrument::Sources;
 use super::options::Options;
 use super::purposes::{Purpose, purposes};
+use super::site::Site;
 use super::targets::{self, Test};
-use super::toolchain::Toolchain;
-use super::{catalog, doctests, shim};
+use super::{catalog, doctests};
 use crate::cache;
 use crate::checkout::{Project, Scratch, Slot, Snapshot};
 use crate::error::Result;
@@ -35,6 +34,15 @@ pub struct Build {
     pub(crate) purposes: BTreeMap<PathBuf, Purpose>,
 }
 
+impl Build {
+    /// How many tests libtest would run at once, if cargo's `[env]` or the user's says so.
+    pub fn test_threads(&self) -> Option<usize> {
+        let mut variables =
+            self.tests.iter().take(1).flat_map(|test| &test.program.launch.variables);
+        variables.find(|variable| variable.0 == "RUST_TEST_THREADS")?.1.to_str()?.parse().ok()
+    }
+}
+
 impl Project<'_> {
     /// Builds the base version and the new one at once, since one build seldom keeps the cores busy.
     pub fn build_both(&self, [base, new]: [&Snapshot; 2], options: &Options) -> Result<[Build; 2]> {
@@ -52,29 +60,12 @@ impl Project<'_> {
     /// Copies, instruments and builds `snapshot`.
     pub fn build(&self, snapshot: &Snapshot, slot: Slot, options: &Options) -> Result<Build> {
         self.progress.status("Building", &snapshot.label);
-        let (own, shims, notes) =
-            (self.store.subfolder(slot.name())?, self.store.subfolder("bin")?, &self.notes);
-        shim::install(&shims)?;
-        let scratch = Scratch::new(&own, &self.repository.root);
-        scratch.lay(snapshot)?;
-        let (folder, manifest) =
-            (scratch.tree.join(&self.folder), scratch.tree.join(&self.manifest));
-        let folder = folder.ancestors().find(|folder| folder.is_dir()).unwrap_or(&scratch.tree);
-        let toolchain = Toolchain::find(folder, options)?;
-        let cargo = Cargo {
-            folder,
-            manifest: &manifest,
-            target: &scratch.target,
-            shims: &shims,
-            toolchain: &toolchain,
-            options,
-            label: &snapshot.label,
-            is_ordered: slot == Slot::Ordered,
-        };
-        let metadata = cargo.metadata()?;
+        let site = Site::lay(self, snapshot, slot, options)?;
+        let (Site { scratch, toolchain, metadata, .. }, cargo, notes) =
+            (&site, site.cargo(), &self.notes);
         let memos = [slot, Slot::Base, Slot::New]
             .map(|slot| notes.join(slot.name()).with_extension("json"));
-        let mut sources = Sources::read(&metadata, snapshot, &scratch, &memos)?;
+        let mut sources = Sources::read(metadata, snapshot, scratch, &memos)?;
 
         let degraded_path =
             notes.join(format!("degraded-{:016x}.json", cache::hash(&toolchain.version)));
@@ -82,9 +73,14 @@ impl Project<'_> {
         let compilation = Compilation {
             project: self,
             cargo: &cargo,
-            scratch: &scratch,
+            scratch,
             snapshot,
             workspace: metadata.workspace_root.as_std_path(),
+            has_dylib: metadata
+                .packages
+                .iter()
+                .flat_map(|package| &package.targets)
+                .any(|target| target.is_dylib()),
         };
         let (built, recorder) = compilation.run(&mut sources, &mut degraded)?;
         degraded.add_to(&degraded_path)?;
@@ -92,7 +88,7 @@ impl Project<'_> {
         let catalog = catalog::list(
             &snapshot.label,
             &sources,
-            &metadata,
+            metadata,
             &built,
             &toolchain.configuration()?,
             &degraded,
@@ -100,12 +96,17 @@ impl Project<'_> {
         );
         let concealed =
             sources.rewritten.values().flat_map(|file| file.concealed.clone()).collect();
-        let purposes = purposes(&sources, &metadata);
+        let purposes = purposes(&sources, metadata);
         sources.remember(&memos[0])?;
-        let mut tests = targets::tests(&built, &metadata, &toolchain.runner, options)?;
+        let mut tests = targets::tests(&built, metadata, &toolchain.runner, options)?;
         if options.doc {
             self.progress.status("Building", &format!("the doctests of {}", snapshot.label));
-            tests.append(&mut doctests::collect(&cargo, &recorder, &own.join("doctests"))?);
+            tests.append(&mut doctests::collect(
+                &cargo,
+                metadata,
+                &recorder,
+                &self.store.subfolder(slot.name())?.join("doctests"),
+            )?);
         }
         for test in tests
             .iter_mut()
@@ -117,7 +118,7 @@ impl Project<'_> {
         Ok(Build {
             catalog,
             tests,
-            scratch,
+            scratch: site.scratch,
             runs: self.store.subfolder("runs")?,
             exhaustive: options.exhaustive,
             concealed,

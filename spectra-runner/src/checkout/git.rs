@@ -1,6 +1,7 @@
 //! Reads a repository. Nothing here writes to it, nor to its index.
 
 use crate::error::{Doing, Error, Result};
+use crate::support::files::Resolve;
 use crate::support::{process, system};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -56,6 +57,12 @@ pub(crate) struct Repository {
 impl Repository {
     pub fn discover(folder: &Path) -> Result<Repository> {
         let output = process::output(git(folder).args(["rev-parse", "--show-toplevel"]))?;
+        if String::from_utf8_lossy(&output.stderr).contains("safe.directory")
+            && !output.status.success()
+        {
+            let root = folder.ancestors().find(|folder| folder.join(".git").exists());
+            return Err(Error::ForeignRepository(root.unwrap_or(folder).to_owned()));
+        }
         if !output.status.success() {
             let reason = String::from_utf8_lossy(&output.stderr)
                 .lines()
@@ -66,7 +73,7 @@ impl Repository {
         }
         let root =
             system::path_from_bytes(output.stdout.strip_suffix(b"\n").unwrap_or(&output.stdout));
-        Ok(Repository { root: root.canonicalize().doing("find", &root)? })
+        Ok(Repository { root: root.resolved().doing("find", &root)? })
     }
 
     /// `name` is anything git takes for a commit, or `A...B` for their merge base.
@@ -133,7 +140,8 @@ impl Repository {
         }
     }
 
-    fn ask(&self, arguments: &[&str]) -> Result<Option<String>> {
+    /// What git prints, if it succeeds.
+    pub fn ask(&self, arguments: &[&str]) -> Result<Option<String>> {
         let output = process::output(git(&self.root).args(arguments))?;
         Ok(output
             .status
@@ -161,50 +169,13 @@ impl Repository {
             .map(system::path_from_bytes)
             .collect())
     }
-
-    /// Writes a commit's files, and its submodules', to `folder`, as a checkout would have them.
-    pub fn export(&self, commit: &str, folder: &Path) -> Result<()> {
-        std::fs::create_dir_all(folder).doing("create", folder)?;
-        let scratch = tempfile::tempdir().doing("create a folder in", std::env::temp_dir())?;
-        let with_index = |arguments: &[&str]| {
-            let mut command = git(&self.root);
-            // A split index would write its shared part into the repository.
-            let settings =
-                ["core.sparseCheckout=false", "core.splitIndex=false", "core.fsmonitor=false"];
-            command
-                .env("GIT_INDEX_FILE", scratch.path().join("index"))
-                .args(settings.iter().flat_map(|setting| ["-c", setting]));
-            process::stdout(command.arg("--work-tree").arg(folder).args(arguments))
-        };
-        with_index(&["read-tree", commit])?;
-        with_index(&["checkout-index", "--all", "--force"])?;
-        for entry in with_index(&["ls-files", "--stage", "-z"])?.split(|&byte| byte == 0) {
-            let Some((fields, path)) = entry.strip_prefix(b"160000 ").and_then(|rest| {
-                rest.split_at_checked(rest.iter().position(|&byte| byte == b'\t')?)
-            }) else {
-                continue;
-            };
-            let (fields, path) =
-                (String::from_utf8_lossy(fields), system::path_from_bytes(&path[1..]));
-            let submodule = Repository { root: self.root.join(&path) };
-            // One that is not checked out is empty in the working tree too.
-            if submodule.root.join(".git").exists() {
-                let commit = submodule.commit(fields.split(' ').next().unwrap_or_default());
-                submodule.export(
-                    &commit.map_err(|_| Error::Submodule(path.display().to_string()))?,
-                    &folder.join(path),
-                )?;
-            }
-        }
-        Ok(())
-    }
 }
 
 /// A hook sets these, and they would point every command at the user's own repository and index.
 pub(crate) const LOCATING_VARIABLES: [&str; 4] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"];
 
-fn git(folder: &Path) -> Command {
+pub(super) fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     command.current_dir(folder).env("GIT_OPTIONAL_LOCKS", "0");
     LOCATING_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));

@@ -5,6 +5,7 @@ use super::git::Repository;
 use crate::cache;
 use crate::error::{Doing, Result};
 use crate::progress::Progress;
+use crate::support::files::Resolve;
 use crate::support::files::relative;
 use crate::support::process;
 use std::path::{Path, PathBuf};
@@ -32,7 +33,7 @@ impl Home {
             .and_then(Path::parent)
             .filter(|folder| folder.is_dir())
             .unwrap_or(Path::new("."));
-        let workspace = folder.canonicalize().doing("find", folder)?;
+        let workspace = folder.resolved().doing("find", folder)?;
         let repository =
             Repository::discover(&workspace).map_or(workspace.clone(), |found| found.root);
         Ok(Home { workspace, repository })

@@ -5,6 +5,7 @@ use super::snapshot::Snapshot;
 use crate::cache::{Store, hash};
 use crate::error::{Doing, Error, Result};
 use crate::progress::Progress;
+use crate::support::files::Resolve;
 use crate::support::files::{self, relative};
 use std::env;
 use std::path::{Path, PathBuf};
@@ -33,6 +34,8 @@ pub enum Slot {
     New,
     /// For a build whose tests run in any order.
     Ordered,
+    /// For a build by cargo alone.
+    Plain,
 }
 
 impl Slot {
@@ -42,6 +45,7 @@ impl Slot {
             Slot::Base => "old",
             Slot::New => "new",
             Slot::Ordered => "ord",
+            Slot::Plain => "raw",
         }
     }
 }
@@ -50,10 +54,10 @@ impl<'a> Project<'a> {
     /// Finds the workspace as cargo does, and waits until no other run is using its store.
     pub fn open(manifest: Option<&Path>, progress: &'a dyn Progress) -> Result<Project<'a>> {
         let here = env::current_dir()
-            .and_then(|folder| folder.canonicalize())
+            .and_then(|folder| folder.resolved())
             .doing("find", "the current folder")?;
         let manifest = match manifest {
-            Some(path) => path.canonicalize().doing("find", path)?,
+            Some(path) => path.resolved().doing("find", path)?,
             None => here
                 .ancestors()
                 .map(|folder| folder.join("Cargo.toml"))

@@ -3,6 +3,7 @@
 
 use super::snapshot::Snapshot;
 use crate::error::{Doing, Result};
+use crate::support::files::Resolve;
 use crate::support::files::{self, is_source, link, relative};
 use std::collections::BTreeSet;
 use std::fs;
@@ -11,6 +12,9 @@ use walkdir::WalkDir;
 
 /// What cargo and rustup look for in the folders above a workspace.
 const INHERITED: [&str; 3] = [".cargo", "rust-toolchain", "rust-toolchain.toml"];
+
+/// Those of a workspace around the repository. They are copied, since cargo may write to them.
+const COPIED: [&str; 2] = ["Cargo.toml", "Cargo.lock"];
 
 pub(crate) struct Scratch {
     /// Stands for the root of the file system, so that a path with `..` finds its way.
@@ -33,10 +37,12 @@ impl Scratch {
     }
 
     /// Makes the tree hold the snapshot's files and no others. Sources that are there already are
-    /// left for [`Self::write`].
+    /// left for [`Self::write_sources`].
     pub fn lay(&self, snapshot: &Snapshot) -> Result<()> {
         fs::create_dir_all(&self.tree).doing("create", &self.tree)?;
-        self.link_surroundings(snapshot.reaches_outside())?;
+        let is_enclosed =
+            self.repository.ancestors().skip(1).any(|folder| folder.join(COPIED[0]).is_file());
+        self.link_surroundings(is_enclosed || snapshot.reaches_outside())?;
         let folders: BTreeSet<_> =
             snapshot.files.keys().flat_map(|path| path.ancestors().skip(1)).collect();
         let mut entries = WalkDir::new(&self.tree).min_depth(1).into_iter();
@@ -44,10 +50,15 @@ impl Scratch {
             let entry = entry.doing("read", &self.tree)?;
             let (path, is_folder) =
                 (relative(entry.path(), &self.tree), entry.file_type().is_dir());
-            if !(if is_folder {
+            let is_target = entry.path_is_symlink()
+                && fs::read_link(entry.path()).is_ok_and(|found| found == self.target);
+            if is_folder && path == Path::new(".git") {
+                entries.skip_current_dir();
+            } else if !(if is_folder {
                 folders.contains(path.as_path())
             } else {
                 snapshot.files.contains_key(&path)
+                    || (is_target && !folders.contains(path.as_path()))
             }) {
                 files::remove(entry.path())?;
                 if is_folder {
@@ -80,7 +91,34 @@ impl Scratch {
         Ok(())
     }
 
-    pub fn write(&self, path: &Path, contents: &[u8]) -> Result<()> {
+    /// Under cargo, `target` stands in the workspace's root, and tests use it.
+    pub fn link_target(&self, workspace: &Path) -> Result<()> {
+        let place = workspace.join("target");
+        fs::create_dir_all(&self.target).doing("create", &self.target)?;
+        if workspace.starts_with(&self.tree) && place.symlink_metadata().is_err() {
+            link(&self.target, &place)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Writes each source as the snapshot has it, unless it is `replaced`.
+    pub fn write_sources<'t>(
+        &self,
+        snapshot: &Snapshot,
+        replaced: impl Fn(&Path) -> Option<&'t str>,
+    ) -> Result<()> {
+        let mut sources = snapshot
+            .files
+            .iter()
+            .filter(|(path, on_disk)| is_source(path) && !on_disk.is_symlink());
+        sources.try_for_each(|(path, on_disk)| match replaced(path) {
+            Some(text) => self.write(path, text.as_bytes()),
+            None => self.write(path, &fs::read(on_disk).doing("read", on_disk)?),
+        })
+    }
+
+    fn write(&self, path: &Path, contents: &[u8]) -> Result<()> {
         let copy = self.tree.join(path);
         if copy.is_symlink() || !fs::read(&copy).is_ok_and(|present| present == contents) {
             files::remove(&copy)?;
@@ -91,7 +129,7 @@ impl Scratch {
 
     /// The path in the repository of the file that `path`, in the tree, leads to.
     pub fn locate(&self, path: &Path) -> Option<PathBuf> {
-        Some(path.canonicalize().ok()?.strip_prefix(&self.tree).ok()?.to_owned())
+        Some(path.resolved().ok()?.strip_prefix(&self.tree).ok()?.to_owned())
     }
 
     /// Links to what lies beside the repository and beside each folder above it.
@@ -123,11 +161,20 @@ impl Scratch {
                 false => INHERITED.iter().map(|name| folder.join(name)).filter(is_wanted).collect(),
             };
             for entry in fs::read_dir(&copy).doing("read", &copy)?.flatten() {
-                if fs::read_link(entry.path()).is_ok_and(|target| !wanted.contains(&target)) {
+                let is_copy = COPIED.iter().any(|name| entry.file_name() == *name);
+                if is_copy
+                    || fs::read_link(entry.path()).is_ok_and(|target| !wanted.contains(&target))
+                {
                     files::remove(&entry.path())?;
                 }
             }
-            wanted.iter().try_for_each(|path| link(path, &mirrored(&self.mirror, path)))?;
+            for path in &wanted {
+                let place = mirrored(&self.mirror, path);
+                match COPIED.iter().any(|name| path.ends_with(name)) {
+                    true => _ = fs::copy(path, place).doing("copy", path)?,
+                    false => link(path, &place)?,
+                }
+            }
         }
         Ok(())
     }

@@ -12,6 +12,8 @@ use walkdir::WalkDir;
 /// An ignored file or folder that is larger than this is taken for a build's output.
 const MAX_IGNORED_BYTES: u64 = 64 << 20;
 const MAX_IGNORED_FILES: usize = 2000;
+/// So many times as much is copied to see whether a test needs it.
+const LARGE: usize = 16;
 
 /// The files of one version.
 #[derive(Clone, Debug)]
@@ -43,20 +45,38 @@ impl Snapshot {
         )?;
         if let Revision::Commit { hash, .. } = revision {
             let stamp = checkout.with_extension("commit");
-            if fs::read_to_string(&stamp).ok().as_ref() != Some(hash) {
+            let wanted = format!("{hash} {:?}", repository.ask(&["sparse-checkout", "list"])?);
+            if fs::read_to_string(&stamp).ok().as_ref() != Some(&wanted) {
                 files::remove(&stamp)?;
                 files::remove(checkout)?;
                 repository.export(hash, checkout)?;
                 // A submodule that is empty now may be checked out by the next run.
                 if !checkout.join(".gitmodules").exists() {
-                    fs::write(&stamp, hash).doing("write", &stamp)?;
+                    fs::write(&stamp, wanted).doing("write", &stamp)?;
                 }
             }
+            let mut resized = Vec::new();
             for entry in WalkDir::new(checkout) {
                 let entry = entry.doing("read", checkout)?;
-                if !entry.file_type().is_dir() {
-                    snapshot.files.insert(relative(entry.path(), checkout), entry.into_path());
+                let path = relative(entry.path(), checkout);
+                let size = |file: &Path| {
+                    file.symlink_metadata()
+                        .ok()
+                        .filter(fs::Metadata::is_file)
+                        .map(|found| found.len())
+                };
+                if size(entry.path())
+                    .zip(size(&repository.root.join(&path)))
+                    .is_some_and(|(stored, working)| stored != working)
+                {
+                    resized.push(path.clone());
                 }
+                if !entry.file_type().is_dir() {
+                    snapshot.files.insert(path, entry.into_path());
+                }
+            }
+            for path in repository.unchanged_since(hash, &resized)? {
+                snapshot.files.insert(path.clone(), repository.root.join(path));
             }
         }
         Ok(snapshot)
@@ -104,12 +124,23 @@ impl Snapshot {
                 &repository.root.join(&path).components().collect::<PathBuf>(),
                 &prefix.join(path),
                 store,
+                1,
             );
         }
         Ok(())
     }
 
-    fn add_ignored(&mut self, on_disk: &Path, path: &Path, store: &Path) {
+    /// It, with the ignored paths that were left out, unless they are larger by far.
+    pub(crate) fn with_large_files(&self, repository: &Path, store: &Path) -> Snapshot {
+        let mut whole = self.clone();
+        for path in std::mem::take(&mut whole.left_out) {
+            whole.add_ignored(&repository.join(&path), &path, store, LARGE);
+        }
+        whole
+    }
+
+    /// The limits are multiplied by `allowance`.
+    fn add_ignored(&mut self, on_disk: &Path, path: &Path, store: &Path, allowance: usize) {
         let is_output = |folder: &Path| {
             folder.join("CACHEDIR.TAG").exists()
                 || folder.join(".rustc_info.json").exists()
@@ -123,11 +154,13 @@ impl Snapshot {
         let files: Vec<_> = entries
             .flatten()
             .filter(|entry| entry.file_type().is_file() || entry.file_type().is_symlink())
-            .take(MAX_IGNORED_FILES + 1)
+            .take(MAX_IGNORED_FILES * allowance + 1)
             .collect();
         let bytes: u64 =
             files.iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
-        if files.len() > MAX_IGNORED_FILES || bytes > MAX_IGNORED_BYTES {
+        if files.len() > MAX_IGNORED_FILES * allowance
+            || bytes > MAX_IGNORED_BYTES * allowance as u64
+        {
             return self.left_out.push(path.to_owned());
         }
         // One that we may not read, the build may not read either.
@@ -178,6 +211,15 @@ impl Snapshot {
             let [own, others] = [self, other].map(|version| version.files.get(*path));
             own != others && own.map(contents) != others.map(contents)
         })
+    }
+
+    /// Whether a file that is no source differs from that of `other`, and a source has its name.
+    pub fn names_changed_data(&self, other: &Snapshot) -> bool {
+        let data = self.differing_paths(other).filter(|path| !is_source(path));
+        let names: Vec<_> = data.filter_map(|path| path.file_name()?.to_str()).collect();
+        let mut texts =
+            self.files.keys().filter(|path| is_source(path)).filter_map(|path| self.text(path));
+        !names.is_empty() && texts.any(|text| names.iter().any(|name| text.contains(name)))
     }
 
     /// Whether a source file has this word.

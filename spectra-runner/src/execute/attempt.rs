@@ -5,11 +5,11 @@ use std::time::Duration;
 /// How much of a run is recorded.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Detail {
-    /// All that can be seen.
+    /// All that can be seen. The program's own `Debug` runs, so the outcome must not be believed.
+    Bold,
+    /// All that can be read with no effect on the program.
     #[default]
-    Full,
-    /// Values by their structure alone: no `Debug` runs.
-    Structure,
+    Harmless,
     /// Calls without their values.
     Calls,
     /// Nothing.
@@ -27,13 +27,25 @@ pub struct Attempt {
     pub detail: Detail,
     /// The calls that get a larger budget.
     pub focus: Vec<String>,
+    /// To look past the budget: the keys of the functions of which every call counts.
+    pub watched: Vec<String>,
+    /// With those, the keys and buckets of the calls to record whole.
+    pub lifted: Vec<(String, u64)>,
     /// The tests to run before it in its process. Their names sort before its own.
     pub after: Vec<String>,
 }
 
 impl Attempt {
-    /// Alone, and fully recorded.
+    /// Alone, and harmless.
     pub fn new(seed: Option<u64>, timeout: Duration) -> Attempt {
-        Attempt { seed, timeout, detail: Detail::Full, focus: vec![], after: vec![] }
+        Attempt {
+            seed,
+            timeout,
+            detail: Detail::Harmless,
+            focus: vec![],
+            watched: vec![],
+            lifted: vec![],
+            after: vec![],
+        }
     }
 }

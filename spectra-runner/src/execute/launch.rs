@@ -5,15 +5,17 @@ use crate::build::{Build, DOCTEST_LOG, Program};
 use crate::error::{Doing, Error, Result};
 use crate::support::process::Process;
 use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Instant;
 use tempfile::TempDir;
-use value_spectra::internal::{Journal, Outcome, Run, variable};
+use value_spectra::internal::{Journal, Outcome, Run, digest, mix, variable};
 
 pub(crate) const STDOUT: &str = "stdout";
 pub(crate) const STDERR: &str = "stderr";
+pub(crate) const SUMS: &str = "sums";
 const MAX_STDERR: u64 = 16 << 10;
 /// Wrapped functions have larger frames. This is four times the default.
 const STACK: &str = "8388608";
@@ -30,12 +32,14 @@ impl Build {
             .env_remove(DOCTEST_LOG)
             .env("INSTA_UPDATE", "no")
             .env("SPECTRA_UPDATE", "no");
-        let light = match attempt.detail {
-            Detail::Structure => "structure",
+        let lifted =
+            Vec::from_iter(attempt.lifted.iter().map(|(key, buckets)| format!("{key}:{buckets}")));
+        let detail = match attempt.detail {
+            Detail::Bold => "bold",
             Detail::Calls => "calls",
-            Detail::Full | Detail::Off => "",
+            Detail::Harmless | Detail::Off => "",
         };
-        let settings: [(&str, std::ffi::OsString); 8] = [
+        let settings: [(&str, std::ffi::OsString); 11] = [
             (variable::CONCEALED, self.concealed.join(",").into()),
             (
                 variable::JOURNAL,
@@ -43,7 +47,10 @@ impl Build {
             ),
             (variable::SEED, attempt.seed.map(|seed| seed.to_string()).unwrap_or_default().into()),
             (variable::EXHAUSTIVE, if self.exhaustive { "1" } else { "" }.into()),
-            (variable::LIGHT, light.into()),
+            (variable::DETAIL, detail.into()),
+            (variable::WATCHED, attempt.watched.join(",").into()),
+            (variable::LIFTED, lifted.join(",").into()),
+            (variable::SUMS, folder.join(SUMS).into()),
             (variable::FOCUS, attempt.focus.join(",").into()),
             (variable::TREE, self.scratch.tree.clone().into()),
             (variable::TARGET, self.scratch.target.clone().into()),
@@ -64,6 +71,9 @@ pub(crate) struct Launched<'b> {
 impl<'b> Launched<'b> {
     pub fn new(build: &'b Build, program: &Program, attempt: &Attempt) -> Result<Launched<'b>> {
         let folder = tempfile::tempdir_in(&build.runs).doing("create a folder in", &build.runs)?;
+        if !attempt.watched.is_empty() {
+            fs::create_dir(folder.path().join(SUMS)).doing("write to", &folder)?;
+        }
         let create = |name| File::create(folder.path().join(name)).doing("write to", &folder);
         let mut command = build.command(program, attempt, folder.path());
         command.stdin(Stdio::null()).stdout(create(STDOUT)?).stderr(create(STDERR)?);
@@ -102,6 +112,19 @@ impl<'b> Launched<'b> {
             })
             .doing("read", &path)?;
         Ok(self.without_scratch_paths(&String::from_utf8_lossy(&bytes)))
+    }
+
+    /// A line that stands for so many bytes of its output, which are too many to keep.
+    pub fn hash(&self, file: &str, bytes: Range<u64>) -> Result<String> {
+        let (path, mut hash) = (self.folder().join(file), 0);
+        let mut file = File::open(&path).doing("read", &path)?;
+        file.seek(SeekFrom::Start(bytes.start)).doing("read", &path)?;
+        for line in BufReader::new(file.take(bytes.end - bytes.start)).split(b'\n') {
+            let line =
+                self.without_scratch_paths(&String::from_utf8_lossy(&line.doing("read", &path)?));
+            hash = mix(hash, digest(line.as_bytes()));
+        }
+        Ok(format!("<{} more bytes with the hash {hash:016x}>", bytes.end - bytes.start))
     }
 
     /// Names them as the recorder does.

@@ -52,7 +52,10 @@ impl<'b> Ordered<'b> {
         let order: String = tests.iter().map(|test| format!("{}\n", test.id.name)).collect();
         fs::write(folder.join("order"), order).doing("write to", &folder)?;
         launched.command.args(["--include-ignored", "--nocapture", "--color=never"]);
-        launched.command.env("SPECTRA_ORDER", &folder).env("TMPDIR", &temporary[0]);
+        launched
+            .command
+            .env("SPECTRA_ORDER", &folder)
+            .envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, &temporary[0])));
         let (status, mut run) = launched.finish(&tests[0].id.name)?;
 
         let ended = fs::read(folder.join("outcomes")).unwrap_or_default();

@@ -3,7 +3,9 @@
 use super::launch::{Launched, STDERR, STDOUT};
 use crate::build::{Binary, Input};
 use crate::error::{Doing, Error, Result};
+use crate::support::files::Resolve;
 use crate::support::files::relative;
+use crate::support::system;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::Read;
@@ -20,7 +22,7 @@ const MAX_TEXT: u64 = 4 << 20;
 const MAX_COPIED_FILES: usize = 10_000;
 
 pub(crate) fn run(
-    mut launched: Launched<'_>,
+    launched: &mut Launched<'_>,
     binary: &Binary,
     common: &[String],
     input: &Input,
@@ -160,9 +162,9 @@ impl Folder {
                 fs::create_dir_all(&copy).doing("create", &copy)?;
             } else if entry.file_type().is_file() && !copy.exists() {
                 // Under a coarse clock, a write just after the copy would leave its time as it is.
-                let age = |_| File::open(&copy)?.set_modified(SystemTime::UNIX_EPOCH);
+                let age = |_| system::open_for_times(&copy)?.set_modified(SystemTime::UNIX_EPOCH);
                 fs::copy(entry.path(), &copy).and_then(age).doing("copy", entry.path())?;
-                self.copies.insert(copy.canonicalize().doing("find", &copy)?);
+                self.copies.insert(copy.resolved().doing("find", &copy)?);
             }
         }
         Ok(())

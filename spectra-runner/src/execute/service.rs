@@ -1,6 +1,6 @@
 //! Keeps one version of a service running, and tells its calls apart by request.
 
-use super::attempt::Attempt;
+use super::attempt::{Attempt, Detail};
 use super::launch::{Launched, journal};
 use crate::build::Build;
 use crate::error::{Doing, Error, Result};
@@ -43,14 +43,17 @@ pub struct Service<'b> {
 
 impl<'b> Service<'b> {
     /// Starts the binary of `build`, and waits until it listens.
-    pub fn start(build: &'b Build, start: &Start) -> Result<Service<'b>> {
+    pub fn start(build: &'b Build, start: &Start, detail: Detail) -> Result<Service<'b>> {
         let free =
             TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|listener| listener.local_addr());
         let port = free.doing("find", "a free port")?.port();
         let fill = |text: &String| text.replace("{port}", &port.to_string());
         // With one seed, the two versions would generate the same ids in one database.
-        let mut launched =
-            Launched::new(build, &build.tests[0].program, &Attempt::new(None, start.timeout))?;
+        let mut launched = Launched::new(
+            build,
+            &build.tests[0].program,
+            &Attempt { detail, ..Attempt::new(None, start.timeout) },
+        )?;
         launched.command.args(start.arguments.iter().map(fill));
         launched.command.envs(start.variables.iter().map(|(name, value)| (name, fill(value))));
         launched.command.env(variable::SECRET.trim_end_matches('\0'), start.secrets.join("\n"));

@@ -1,13 +1,14 @@
 //! Runs one test in a process of its own, so that a crash or a static stays with its test.
 
 use super::attempt::Attempt;
-use super::launch::{Launched, STDOUT};
+use super::launch::{Launched, STDOUT, SUMS};
 use super::program;
 use crate::build::{Build, Harness, Test};
-use crate::error::Result;
+use crate::error::{Doing, Result};
+use std::fs;
 use std::io::SeekFrom;
 use std::process::ExitStatus;
-use value_spectra::internal::{Journal, Outcome, Run};
+use value_spectra::internal::{Journal, Outcome, Run, Sums};
 
 const MAX_STDOUT: u64 = 1 << 20;
 /// How libtest exits when a test fails.
@@ -19,8 +20,23 @@ impl Build {
         if let Some(excuse) = test.excuse {
             return Ok(Run::new(excuse, Journal::default()));
         }
+        Build::run_launched(test, attempt, &mut Launched::new(self, &test.program, attempt)?)
+    }
+
+    /// Runs `test` with functions that are watched and none that is lifted, so that it only sums.
+    pub fn sum(&self, test: &Test, attempt: &Attempt) -> Result<(Outcome, Sums)> {
+        let (mut launched, mut sums) =
+            (Launched::new(self, &test.program, attempt)?, Sums::default());
+        let outcome = Build::run_launched(test, attempt, &mut launched)?.outcome;
+        let folder = launched.folder().join(SUMS);
+        for file in fs::read_dir(&folder).doing("read", &folder)? {
+            sums.add_process(&file.and_then(|file| fs::read(file.path())).doing("read", &folder)?);
+        }
+        Ok((outcome, sums))
+    }
+
+    fn run_launched(test: &Test, attempt: &Attempt, launched: &mut Launched<'_>) -> Result<Run> {
         let (harness, name) = (&test.program.harness, &test.id.name);
-        let mut launched = Launched::new(self, &test.program, attempt)?;
         match harness {
             Harness::Libtest => {
                 launched.command.args([
@@ -33,23 +49,23 @@ impl Build {
             }
             Harness::Custom(arguments) => _ = launched.command.args(arguments),
             Harness::MustPanic => {}
+            Harness::Judged(outcome, said) => {
+                let mut run = Run::new(*outcome, Journal::default());
+                run.stderr = launched.without_scratch_paths(said);
+                return Ok(run);
+            }
             Harness::Binary(binary, arguments) => {
                 let input = test.input.as_ref().expect("a service is not run as a test");
                 return program::run(launched, binary, arguments, input);
             }
         }
         let (status, mut run) = launched.finish(name)?;
-        let printed = launched.read(STDOUT, SeekFrom::Start(0), MAX_STDOUT)?;
         (run.outcome, run.after) = (outcome(status, harness), attempt.after.clone());
         // The exit status does not say which of several tests failed.
-        if run.outcome == Outcome::Failed && !run.after.is_empty() && !has_failed(&launched, name)?
-        {
+        if run.outcome == Outcome::Failed && !run.after.is_empty() && !has_failed(launched, name)? {
             run.outcome = Outcome::Passed;
         }
-        run.stdout = match harness {
-            Harness::Libtest => without_harness_lines(&printed, name).to_owned(),
-            _ => printed,
-        };
+        run.stdout = printed(launched, matches!(harness, Harness::Libtest).then_some(name))?;
         if run.outcome.is_failure() {
             run.stderr = launched.last_errors()?;
         }
@@ -75,15 +91,26 @@ fn outcome(status: Option<ExitStatus>, harness: &Harness) -> Outcome {
     }
 }
 
-/// What the test itself printed, between libtest's opening and closing lines.
-fn without_harness_lines<'p>(printed: &'p str, name: &str) -> &'p str {
-    let own = printed
+/// What the test itself printed: its start, and a hash of the rest. libtest's lines for the test
+/// with this `name` are left out.
+fn printed(launched: &Launched<'_>, name: Option<&String>) -> Result<String> {
+    let mut length =
+        fs::metadata(launched.folder().join(STDOUT)).doing("read", launched.folder())?.len();
+    if let Some(name) = name {
+        let tail = launched.tail(STDOUT, MAX_STDOUT)?;
+        let end = tail
+            .rfind(&format!("{name} --- FAILED\n"))
+            .or(tail.rfind(".\ntest result: ok."))
+            .or(tail.find("\nfailures:\n"));
+        length = length.saturating_sub(end.map_or(0, |end| tail.len() - end) as u64);
+    }
+    let mut text = launched.read(STDOUT, SeekFrom::Start(0), length.min(MAX_STDOUT))?;
+    if length > MAX_STDOUT {
+        text = format!("{text}\n{}", launched.hash(STDOUT, MAX_STDOUT..length)?);
+    }
+    let own = text
         .split_once("running ")
         .and_then(|rest| rest.1.split_once('\n'))
-        .map_or(printed, |split| split.1);
-    let end = own
-        .rfind(&format!("{name} --- FAILED\n"))
-        .or(own.rfind(".\ntest result: ok."))
-        .or(own.find("\nfailures:\n"));
-    &own[..end.unwrap_or(own.len())]
+        .filter(|_| name.is_some());
+    Ok(own.map_or(&*text, |split| split.1).to_owned())
 }

@@ -17,6 +17,10 @@ pub(crate) fn relative(path: &Path, root: &Path) -> PathBuf {
 pub(crate) fn remove(path: &Path) -> Result<()> {
     match path.symlink_metadata() {
         Ok(found) if found.is_dir() => fs::remove_dir_all(path).doing("remove", path),
+        // To Windows, a link to a folder is a folder.
+        Ok(found) if cfg!(windows) && found.is_symlink() => {
+            fs::remove_file(path).or_else(|_| fs::remove_dir(path)).doing("remove", path)
+        }
         Ok(_) => fs::remove_file(path).doing("remove", path),
         Err(_) => Ok(()),
     }
@@ -28,4 +32,15 @@ pub(crate) fn link(target: &Path, place: &Path) -> Result<()> {
         system::symlink(target, place).doing("link", place)?;
     }
     Ok(())
+}
+
+/// `canonicalize`, without the `\\?\` on Windows that git and cargo do not take.
+pub(crate) trait Resolve {
+    fn resolved(&self) -> std::io::Result<PathBuf>;
+}
+
+impl Resolve for Path {
+    fn resolved(&self) -> std::io::Result<PathBuf> {
+        dunce::canonicalize(self)
+    }
 }

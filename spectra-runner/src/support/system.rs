@@ -15,11 +15,33 @@ pub(crate) fn become_command(command: &mut Command) -> io::Result<ExitStatus> {
 pub(crate) fn symlink(target: &Path, link: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return std::os::unix::fs::symlink(target, link);
+    // Without Developer Mode, Windows allows no symbolic link.
     #[cfg(windows)]
-    match link.with_file_name(target).is_dir() {
-        true => std::os::windows::fs::symlink_dir(target, link),
-        false => std::os::windows::fs::symlink_file(target, link),
+    match link.with_file_name("").join(target) {
+        folder if folder.is_dir() => junction::create(folder, link),
+        file => std::os::windows::fs::symlink_file(target, link)
+            .or_else(|_| std::fs::copy(file, link).map(drop)),
     }
+}
+
+/// The variable that lists the folders of shared libraries.
+pub(crate) const LIBRARY_PATH: &str = if cfg!(windows) {
+    "PATH"
+} else if cfg!(target_os = "macos") {
+    "DYLD_FALLBACK_LIBRARY_PATH"
+} else {
+    "LD_LIBRARY_PATH"
+};
+
+/// Opens a file so that its time can be set, even if it is read-only.
+pub(crate) fn open_for_times(path: &Path) -> io::Result<std::fs::File> {
+    let mut options = std::fs::File::options();
+    #[cfg(windows)]
+    {
+        const FILE_WRITE_ATTRIBUTES: u32 = 0x100;
+        std::os::windows::fs::OpenOptionsExt::access_mode(&mut options, FILE_WRITE_ATTRIBUTES);
+    }
+    options.read(true).open(path)
 }
 
 /// A path as git printed it.

@@ -1,12 +1,15 @@
 //! How much a thread may capture, and what each function has spent.
 
+use super::access::Access;
 use super::buffer::Buffer;
 use super::site::{self, Mode, Role};
 
 /// How many times larger the budget is inside a call in focus.
 const FOCUS_GAIN: u32 = 32;
+/// A depth counts calls of product code below this, and calls of unsafe code in multiples of it.
+pub const UNSAFE_WEIGHT: u64 = 1 << 32;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Budget {
     /// Calls recorded of each function.
     pub calls: u32,
@@ -14,15 +17,26 @@ pub struct Budget {
     pub slot_bytes: u64,
     /// Bytes of one value, past which the rest is skipped.
     pub value_bytes: usize,
-    /// Whether `Debug` and `Display` may run.
-    pub formats: bool,
+    /// Bytes of a type's own formatting. The limit also ends a `Debug` that walks a cycle.
+    pub formatted_bytes: usize,
+    /// See [`Access::is_bold`](super::access::Access::is_bold).
+    pub is_bold: bool,
 }
 
 impl Budget {
-    pub const DEFAULT: Budget =
-        Budget { calls: 1000, slot_bytes: 64 << 10, value_bytes: 128 << 10, formats: true };
+    pub const DEFAULT: Budget = Budget {
+        calls: 1000,
+        slot_bytes: 64 << 10,
+        value_bytes: 128 << 10,
+        formatted_bytes: 4096,
+        is_bold: true,
+    };
     pub const EXHAUSTIVE: Budget =
-        Budget { calls: u32::MAX, slot_bytes: u64::MAX, value_bytes: 32 << 20, formats: true };
+        Budget { calls: u32::MAX, slot_bytes: u64::MAX, value_bytes: 32 << 20, ..Budget::DEFAULT };
+    /// For the calls in which sums have differed.
+    #[cfg(spectra_injected)]
+    pub const LIFTED: Budget =
+        Budget { slot_bytes: 32 << 20, formatted_bytes: 1 << 20, ..Budget::EXHAUSTIVE };
 
     pub fn focused(self) -> Budget {
         Budget {
@@ -48,11 +62,15 @@ pub struct Account {
     pub calls: u32,
     /// Calls recorded in all.
     pub recorded: u32,
+    #[cfg_attr(
+        not(spectra_injected),
+        expect(dead_code, reason = "only the injected recorder sums")
+    )]
     pub role: Role,
-    /// No `Debug` may run for its values.
-    pub is_delicate: bool,
-    /// The workspace's own formatting may, where test code calls it.
-    pub may_rest: bool,
+    /// What may be done for its values, at best.
+    pub access: Access,
+    /// What a call of it adds to the thread's depth.
+    pub weight: u64,
     pub slots: u32,
     /// Where its slots start in [`Accounts::slots`]. The result follows them.
     first_slot: u32,
@@ -112,6 +130,7 @@ impl Accounts {
         let slots = self.slots.len() as u32 - first_slot;
         self.slots.push((Mode::Mutable, 0));
         let role = site::head(site).0;
+        let is_unsafe = !budget.is_bold && site::has_unsafe_code(site);
         let having = |wanted: Mode| -> u32 {
             let modes = site::slots(site).enumerate();
             modes.map(|(index, slot)| u32::from(slot.0 == wanted) << index).sum()
@@ -122,8 +141,13 @@ impl Accounts {
             calls: 0,
             recorded: 0,
             role,
-            is_delicate: !budget.formats || role == Role::Delicate,
-            may_rest: budget.formats && role == Role::Product,
+            access: Access {
+                is_bold: budget.is_bold,
+                is_delicate: role == Role::Delicate,
+                is_at_rest: role == Role::Product,
+                is_shallow: is_unsafe,
+            },
+            weight: u64::from(role != Role::Test) + if is_unsafe { UNSAFE_WEIGHT } else { 0 },
             slots,
             first_slot,
             at_entry: all & !having(Mode::Written),

@@ -1,11 +1,12 @@
 //! Writes values in canonical form, without deep recursion on the test's stack.
 
+use super::access::{Access, WITHHELD};
+use super::budget::Budget;
 use super::buffer::{Buffer, allocate, release};
 use super::hint::aside;
 use super::names::Names;
 use super::table::Table;
 use super::wire::{WORTH_SHARING, value};
-use std::any::Any;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -66,18 +67,18 @@ pub struct State {
     pub names: Names,
     /// Where in `bytes` this value starts.
     pub start: usize,
-    /// Its length past which the rest is skipped.
-    pub most_bytes: usize,
+    /// Says how long it may be.
+    pub budget: Budget,
+    /// Some of it was left out for its length or its depth.
+    pub is_cut: bool,
     /// Bytes of this value that were read, and kept only as a hash.
     pub hashed: usize,
     /// The value holds something that can change behind a shared or by-value argument.
     pub live: bool,
     /// The value is more than its bytes: [`State::finish`] has work to do, or a field above is set.
     pub eventful: bool,
-    /// Invariants may be broken, so no `Debug` may run.
-    pub delicate: bool,
-    /// Only test code is on the stack, so the workspace's own formatting may run.
-    pub at_rest: bool,
+    pub access: Access,
+    pub in_cell: bool,
     depth: u32,
     nesting: u32,
     holes: Buffer<(usize, *const dyn Part)>,
@@ -98,25 +99,23 @@ enum Work {
 type Guard = (NonNull<()>, unsafe fn(NonNull<()>));
 
 impl State {
-    /// Appends one whole value, and returns whether it is short and plain. If not, the caller resets
-    /// `eventful`, `live` and `hashed`.
+    /// Appends one whole value, and returns whether it is short and plain. If not, the caller calls
+    /// [`Self::reset`]. It never unwinds: a panic in the program's code is caught where that is called.
     #[inline(always)]
     pub fn encode(&mut self, part: &dyn Part) -> bool {
         self.start = self.bytes.len();
-        let encode = AssertUnwindSafe(|| {
-            part.part(self.encoder());
-            if self.eventful {
-                aside();
-                self.conclude();
-                return false;
-            }
-            self.bytes.len() - self.start < WORTH_SHARING
-        });
-        // A field's conversion is the user's code.
-        catch_unwind(encode).unwrap_or_else(|panic| {
-            self.abandon(panic);
-            false
-        })
+        part.part(self.encoder());
+        if self.eventful {
+            aside();
+            self.conclude();
+            return false;
+        }
+        self.bytes.len() - self.start < WORTH_SHARING
+    }
+
+    /// Forgets what the last value was like.
+    pub fn reset(&mut self) {
+        (self.eventful, self.live, self.is_cut, self.hashed) = (false, false, false, 0);
     }
 
     #[inline(never)]
@@ -181,25 +180,10 @@ impl State {
     #[cold]
     fn unlock(&mut self, keep: usize) {
         for &(guard, drop_guard) in self.guards[keep..].iter().rev() {
-            // SAFETY: `hold` stored the guard with its own drop function, and it is dropped once.
+            // SAFETY: `guarded` stored the guard with its own drop function, and it is dropped once.
             unsafe { drop_guard(guard) };
         }
         self.guards.truncate(keep);
-    }
-
-    /// Forgets a value whose encoding panicked.
-    #[cold]
-    #[inline(never)]
-    fn abandon(&mut self, _panic: Box<dyn Any + Send>) {
-        // The locks may have gone with the unwound frames, so their guards must not run.
-        self.guards.truncate(0);
-        self.holes.truncate(0);
-        self.work.truncate(0);
-        self.tails.truncate(0);
-        self.visited.clear();
-        (self.depth, self.nesting) = (0, 0);
-        self.bytes.truncate(self.start);
-        self.bytes.push(value::SKIPPED);
     }
 }
 
@@ -230,7 +214,7 @@ impl<'v> Encoder<'v> {
     /// A value that does not outlive this call.
     pub fn temporary(&mut self, part: &dyn Part) {
         if self.state.nesting == MAX_NESTING {
-            return self.tag(value::SKIPPED);
+            return self.cut(value::SKIPPED);
         }
         let depth = std::mem::take(&mut self.state.depth);
         self.state.nesting += 1;
@@ -241,8 +225,11 @@ impl<'v> Encoder<'v> {
 
     /// Whether to encode the target of `pointer` now. If so, call [`Self::back`] afterwards.
     pub(super) fn follow(&mut self, pointer: &'v dyn Part) -> bool {
+        if self.withholds_targets() {
+            return false;
+        }
         if self.is_full() {
-            self.tag(value::SKIPPED);
+            self.cut(value::SKIPPED);
             return false;
         }
         if self.state.depth == MAX_DEPTH {
@@ -278,18 +265,61 @@ impl<'v> Encoder<'v> {
         }
     }
 
-    /// Keeps a lock until the whole value is written.
-    pub(super) fn hold<G: Deref + 'v>(&mut self, guard: G) -> &'v G::Target {
+    /// Encodes what `guard` protects. It is kept until all of that is written, and no longer.
+    pub(super) fn guarded<G: Deref<Target: Part> + 'v>(&mut self, guard: G) {
         unsafe fn drop_guard<G>(guard: NonNull<()>) {
             // SAFETY: the caller passes the pointer that `allocate` gave for a `G`, once.
             drop(unsafe { release(guard.cast::<G>()) });
         }
-        let guard = allocate(guard);
+        let (guard, holes, guards) =
+            (allocate(guard), self.state.holes.len(), self.state.guards.len());
         self.state.guards.push((guard.cast(), drop_guard::<G>));
         self.state.eventful = true;
-        // SAFETY: the guard stays in place until `finish` ends, after the last use of any
-        // reference that this encoder was given.
-        unsafe { guard.as_ref() }
+        // SAFETY: the guard stays in place until no hole is left that could point behind it: below,
+        // or else until `finish` ends.
+        G::Target::part(unsafe { guard.as_ref() }, self);
+        if self.state.holes.len() == holes {
+            self.state.unlock(guards);
+        }
+    }
+
+    /// Whether the program's own code may run now, or a lock be tried. If not, writes an opaque value.
+    pub(super) fn is_bold(&mut self) -> bool {
+        if !self.state.access.is_bold {
+            self.mark_live();
+            self.opaque(WITHHELD);
+        }
+        self.state.access.is_bold
+    }
+
+    /// Whether what lies behind a pointer may not be read now. If so, writes an opaque value.
+    #[inline(always)]
+    pub(super) fn withholds_targets(&mut self) -> bool {
+        self.state.access.is_shallow && !self.is_bold()
+    }
+
+    /// A field that the user's function converts. `write` calls that, and then [`Self::temporary`].
+    pub fn converted(&mut self, write: &mut dyn FnMut(&mut Self)) {
+        let start = self.state.bytes.len();
+        if self.state.in_cell {
+            self.opaque("field in a Cell");
+        } else if self.is_bold() && catch_unwind(AssertUnwindSafe(|| write(self))).is_err() {
+            self.state.bytes.truncate(start);
+            self.tag(value::SKIPPED);
+        }
+    }
+
+    /// The contents of a `Cell`. The program's code could replace them, so none runs meanwhile.
+    pub(super) fn in_cell(&mut self, part: &dyn Part) {
+        let outer = std::mem::replace(&mut self.state.in_cell, true);
+        self.temporary(part);
+        self.state.in_cell = outer;
+    }
+
+    /// Ends a value of which the rest is left out.
+    pub(super) fn cut(&mut self, tag: u8) {
+        (self.state.is_cut, self.state.eventful) = (true, true);
+        self.tag(tag);
     }
 
     pub(super) fn mark_live(&mut self) {
@@ -297,19 +327,23 @@ impl<'v> Encoder<'v> {
     }
 
     fn is_full(&self) -> bool {
-        self.state.bytes.len() + self.state.tails.len() > self.state.start + self.state.most_bytes
+        self.state.bytes.len() + self.state.tails.len()
+            > self.state.start + self.state.budget.value_bytes
     }
 
     /// Whether a collection may go on. If not, ends it.
     pub(super) fn has_room(&mut self) -> bool {
         let full = self.is_full();
         if full {
-            self.tag(value::CUT);
+            self.cut(value::CUT);
         }
         !full
     }
 
     pub(super) fn list<T: Part>(&mut self, items: &'v [T]) {
+        if self.withholds_targets() {
+            return;
+        }
         self.tag(value::LIST);
         // This is compiled unoptimised with the user's crate, where an iterator costs several calls.
         let mut rest = items;
@@ -348,7 +382,7 @@ impl<'v> Encoder<'v> {
             if self.is_full() {
                 // Which keys came first is arbitrary, so none are kept.
                 self.state.bytes.truncate(start);
-                return self.tag(value::SKIPPED);
+                return self.cut(value::SKIPPED);
             }
             entries.push((from, self.state.bytes.len() - start, item));
         }

@@ -1,16 +1,16 @@
 //! The guard that generated code holds during a call.
 
+use super::call::Call;
 use super::current;
 use super::dispatch::Slots;
 use super::encoder::Part;
 use super::text::IN_FOREIGN_DEBUG;
-use super::thread::Call;
 
 pub struct Frame {
     /// The call is being recorded, and has not ended.
     pub on: bool,
-    /// The thread counted this call as running product code.
-    counted: bool,
+    /// What this call added to the thread's depth.
+    weight: u64,
     call: Option<Call>,
 }
 
@@ -18,7 +18,7 @@ impl Frame {
     /// A frame is filled where it stays. Copying one just written would stall the processor.
     #[inline(always)]
     pub fn idle() -> Frame {
-        Frame { on: false, counted: false, call: None }
+        Frame { on: false, weight: 0, call: None }
     }
 
     /// Starts a call. `slots` are those that are read at entry.
@@ -26,9 +26,9 @@ impl Frame {
     pub fn enter(&mut self, site: &'static str, slots: &Slots<'_>) {
         current::with(|thread| {
             thread.end_unguarded();
-            self.counted = thread.enter(site, slots, &mut self.call);
+            self.weight = thread.enter(site, slots, &mut self.call);
             self.on = self.call.is_some();
-            thread.depth += u32::from(self.counted);
+            thread.depth += self.weight;
         });
     }
 
@@ -38,9 +38,9 @@ impl Frame {
         current::with(|thread| {
             thread.end_unguarded();
             thread.exit(call, result, slots);
-            thread.depth = thread.depth.saturating_sub(self.counted.into());
+            thread.depth = thread.depth.saturating_sub(self.weight);
         });
-        (self.on, self.counted) = (false, false);
+        (self.on, self.weight) = (false, 0);
     }
 
     /// Ends a closure. Passing the result through keeps the type that its caller expects.
@@ -58,7 +58,7 @@ impl Frame {
             if let (true, Some(call)) = (self.on, &self.call) {
                 thread.leave(call);
             }
-            thread.depth = thread.depth.saturating_sub(self.counted.into());
+            thread.depth = thread.depth.saturating_sub(self.weight);
         });
     }
 }
@@ -66,7 +66,7 @@ impl Frame {
 impl Drop for Frame {
     #[cfg_attr(not(spectra_injected), inline)]
     fn drop(&mut self) {
-        if self.on || self.counted {
+        if self.on || self.weight > 0 {
             self.close();
         }
     }

@@ -8,11 +8,12 @@ use super::system::{self, File, Window};
 use super::wire::{Tally, chunk, variable};
 use std::ptr::NonNull;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 
 /// A process stops recording when its journal is this long. Offsets must fit in 32 bits.
 const BUDGETED_JOURNAL: u64 = 128 << 20;
 const EXHAUSTIVE_JOURNAL: u64 = 2 << 30;
+const MAX_THREADS: u32 = 30_000;
 
 pub struct Process {
     /// Which of the case's processes this is.
@@ -20,7 +21,7 @@ pub struct Process {
     pub folder: &'static [u8],
     file: File,
     exhaustive: bool,
-    light: Option<&'static [u8]>,
+    detail: &'static [u8],
     focus: &'static str,
     concealed: &'static [u8],
     /// Text to replace, and its label. Those that are not in use come last, and are empty.
@@ -28,6 +29,7 @@ pub struct Process {
     substitutes_in_use: usize,
     threads: AtomicU32,
     length: AtomicU64,
+    is_full: AtomicBool,
 }
 
 static PROCESS: OnceLock<Option<Process>> = OnceLock::new();
@@ -54,27 +56,42 @@ impl Process {
             folder,
             file,
             exhaustive: system::variable(variable::EXHAUSTIVE).is_some(),
-            light: system::variable(variable::LIGHT),
+            detail: system::variable(variable::DETAIL).unwrap_or_default(),
             focus: focus.unwrap_or_default(),
             concealed: system::variable(variable::CONCEALED).unwrap_or_default(),
             substitutes,
             substitutes_in_use: substitutes.iter().take_while(|pair| !pair.0.is_empty()).count(),
             threads: AtomicU32::new(0),
             length: AtomicU64::new(0),
+            is_full: AtomicBool::new(false),
         })
+    }
+
+    pub fn is_bold(&self) -> bool {
+        self.detail == b"bold"
+    }
+
+    /// Whether only one thread has made a call.
+    pub fn has_one_thread(&self) -> bool {
+        self.threads.load(Ordering::Relaxed) == 1
     }
 
     /// The place of one more chunk, if the journal may grow.
     fn claim(&self) -> Option<u64> {
         let limit = if self.exhaustive { EXHAUSTIVE_JOURNAL } else { BUDGETED_JOURNAL };
+        // A thread's first two chunks are mostly empty, so they do not count.
+        let limit = limit
+            + 2 * chunk::SIZE as u64
+                * u64::from(self.threads.load(Ordering::Relaxed).min(MAX_THREADS));
         let offset = self.length.fetch_add(chunk::SIZE as u64, Ordering::Relaxed);
-        if offset == limit && !system::is_forked() {
+        if offset >= limit && !system::is_forked() && !self.is_full.swap(true, Ordering::Relaxed) {
             // A chunk of no lane says that the journal is full, whichever thread finds it so.
             if let Some(mut last) = self.written(self.file.window(offset)) {
                 last.put(chunk::LOST, &1u32.to_ne_bytes());
             }
         }
-        (offset < limit && !system::is_forked()).then_some(offset)
+        (offset < limit && !system::is_forked() && !self.is_full.load(Ordering::Relaxed))
+            .then_some(offset)
     }
 
     fn written<T>(&self, result: Option<T>) -> Option<T> {
@@ -157,8 +174,8 @@ impl Sink {
         let lane = |number| Lane::open(process, number);
         let (events, names) = (lane(2 * number + 2)?, lane(2 * number + 3)?);
         let mut budget = if process.exhaustive { Budget::EXHAUSTIVE } else { Budget::DEFAULT };
-        budget.formats = process.light.is_none();
-        if process.light == Some(b"calls") {
+        budget.is_bold = process.is_bold();
+        if process.detail == b"calls" {
             budget.value_bytes = 0;
         }
         Some((Sink { process, events, names, open: true }, budget))

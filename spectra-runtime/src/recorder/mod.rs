@@ -4,9 +4,11 @@
 //! the crate that the command injects (`cfg(spectra_injected)`). It never uses the global
 //! allocator, which belongs to the program under test.
 
+pub(crate) mod access;
 mod branch;
 pub(crate) mod budget;
 mod buffer;
+mod call;
 mod current;
 mod dispatch;
 mod encoder;
@@ -40,6 +42,8 @@ mod seed;
 mod sink;
 #[cfg(spectra_injected)]
 mod system;
+#[cfg(spectra_injected)]
+mod watcher;
 
 #[cfg(not(spectra_injected))]
 pub(crate) mod attach;

@@ -13,6 +13,8 @@ pub struct Names {
     by_text: Table,
     /// Definitions that the journal does not have yet.
     pub unwritten: Buffer<u8>,
+    /// A name stands as its hash, which is the same on every thread, and needs no definition.
+    pub are_hashed: bool,
 }
 
 impl Names {
@@ -34,7 +36,8 @@ impl Names {
     #[cold]
     fn define(&mut self, name: &'static str, address: u64) -> u32 {
         let text = digest(name.as_bytes()) | 1;
-        let number = self.by_text.get(text).unwrap_or_else(|| {
+        let hashed = self.are_hashed.then_some((text >> 32) as u32);
+        let number = hashed.or_else(|| self.by_text.get(text)).unwrap_or_else(|| {
             let number = self.by_text.len() as u32;
             self.by_text.insert(text, number);
             self.unwritten.varint(name.len() as u64);

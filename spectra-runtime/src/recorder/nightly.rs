@@ -1,11 +1,11 @@
 //! What only the injected recorder can do, with unstable compiler features.
 
 use super::buffer::Buffer;
+use super::call::Call;
 use super::current;
 use super::dispatch::Slots;
 use super::encoder::{Capture, Encoder, Part};
 use super::frame::Frame;
-use super::thread::Call;
 use super::wire::value;
 use std::any::type_name;
 use std::fmt::{self, Debug, Display, Formatter};
@@ -68,6 +68,13 @@ impl<T: Display + ?Sized> MaybeDisplay for T {
 }
 
 impl Encoder<'_> {
+    fn shown(&mut self, show: &mut dyn FnMut(&mut Self) -> bool) {
+        let may_run = self.state.access.is_at_rest && !self.state.in_cell;
+        if !may_run || (self.is_bold() && !show(self)) {
+            self.tag(value::ABSENT);
+        }
+    }
+
     fn foreign(&mut self, debug: Option<&dyn Debug>, type_name: &'static str, size: usize) {
         match debug {
             // The `Debug` of a function pointer is its address.
@@ -86,16 +93,12 @@ fn is_function_pointer(type_name: &str) -> bool {
 
 /// What a type's own `Debug` says of the memory behind its raw pointers, where that is safe to ask.
 pub fn show_debug<T: ?Sized>(value: &T, encoder: &mut Encoder<'_>) {
-    if !(encoder.state.at_rest && value.shown_by_debug(encoder)) {
-        encoder.tag(value::ABSENT);
-    }
+    encoder.shown(&mut |encoder| value.shown_by_debug(encoder));
 }
 
 /// As [`show_debug`], for a type whose `Debug` is derived or missing.
 pub fn show_display<T: ?Sized>(value: &T, encoder: &mut Encoder<'_>) {
-    if !(encoder.state.at_rest && value.shown_by_display(encoder)) {
-        encoder.tag(value::ABSENT);
-    }
+    encoder.shown(&mut |encoder| value.shown_by_display(encoder));
 }
 
 /// Passes text on to a formatter, and keeps a copy.

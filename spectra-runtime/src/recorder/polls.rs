@@ -12,7 +12,7 @@ pub struct Progress {
     /// The polls that the journal mentions.
     polls: u64,
     /// The task's share of the thread's depth, while it is suspended.
-    pub depth: u32,
+    pub depth: u64,
 }
 
 /// The tasks being polled on a thread, outermost first.

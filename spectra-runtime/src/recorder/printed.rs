@@ -2,7 +2,7 @@
 
 use super::encoder::{Capture, Encoder};
 use super::frame::Frame;
-use super::sink::process;
+use super::sink::{Process, process};
 use super::system;
 use super::wire::value;
 use std::io::Write;
@@ -12,23 +12,29 @@ pub struct Printed(Option<u64>);
 
 impl Printed {
     pub fn start(frame: &Frame) -> Printed {
-        Printed(if frame.on { flushed_length() } else { None })
+        Printed(frame.on.then(process).flatten().and_then(length))
     }
 }
 
-fn flushed_length() -> Option<u64> {
+fn length(process: &Process) -> Option<u64> {
     // Anything but a file is a pipe or terminal that the test set up, and is left alone.
     system::output_position()?;
-    std::io::stdout().flush().ok()?;
+    // Flushing waits for the lock, which another thread could hold. Whole lines are written anyway.
+    if process.is_bold() && process.has_one_thread() {
+        std::io::stdout().flush().ok()?;
+    }
     system::output_position()
 }
 
 impl Capture for Printed {
     fn capture(&self, encoder: &mut Encoder<'_>) {
-        let text = self.0.zip(flushed_length()).zip(process());
-        match text.and_then(|((from, to), process)| system::read_output(process.folder, from, to)) {
-            Some(text) => encoder.text(value::STRING, &text),
-            None => encoder.opaque("standard output"),
+        if encoder.is_bold() {
+            let read =
+                |process: &Process| system::read_output(process.folder, self.0?, length(process)?);
+            match process().and_then(read) {
+                Some(text) => encoder.text(value::STRING, &text),
+                None => encoder.opaque("standard output"),
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The string by which generated code describes a function: `p1f3a =text +out`.
 //!
-//! The first character is the [`Role`], and the rest of the first word is the function's key. Each
-//! further word is a slot: a [`Mode`] character and a name.
+//! The first character is the [`Role`]. A `!` follows where the function has unsafe code, and the rest
+//! of the first word is its key. Each further word is a slot: a [`Mode`] character and a name.
 
 /// The most slots that a site has.
 pub const MAX_SLOTS: usize = 32;
@@ -41,7 +41,12 @@ pub fn head(site: &str) -> (Role, &str) {
         Some(b'd') => Role::Delicate,
         _ => Role::Product,
     };
-    (role, word.get(1..).unwrap_or_default())
+    (role, word.get(1..).unwrap_or_default().trim_start_matches('!'))
+}
+
+/// Whether the function is unsafe, or has an `unsafe` block.
+pub fn has_unsafe_code(site: &str) -> bool {
+    site.as_bytes().get(1) == Some(&b'!')
 }
 
 /// The slots of `site`, in order.

@@ -43,7 +43,7 @@ impl Place {
 /// Ends a poll, also one that panics.
 struct Running<'t> {
     progress: &'t mut Progress,
-    outer_depth: Option<u32>,
+    outer_depth: Option<u64>,
 }
 
 impl Drop for Running<'_> {

@@ -9,8 +9,6 @@ use std::cell::Cell;
 use std::fmt::{self, Debug, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// Formatting stops here, which also ends a `Debug` that walks a cycle.
-const MAX_FORMATTED: usize = 4096;
 /// Hexadecimal numbers with at least this many digits are taken for addresses.
 const ADDRESS_DIGITS: usize = 9;
 
@@ -21,9 +19,13 @@ thread_local! {
 
 impl Encoder<'_> {
     pub(super) fn text(&mut self, tag: u8, text: &[u8]) {
+        if self.withholds_targets() {
+            return;
+        }
         let mut changed = Buffer::default();
         let text = substituted(text, &mut changed);
-        let (bytes, limit) = (&mut self.state.bytes, self.state.start + self.state.most_bytes);
+        let (bytes, limit) =
+            (&mut self.state.bytes, self.state.start + self.state.budget.value_bytes);
         if bytes.len() + text.len() > limit.max(bytes.len() + 64) {
             self.state.hashed += text.len();
             self.state.eventful = true;
@@ -39,9 +41,12 @@ impl Encoder<'_> {
 
     /// A value that has no structured view.
     pub(super) fn debug(&mut self, value: &dyn Debug, type_name: &'static str) {
+        let may_run = !self.state.access.is_delicate && !self.state.in_cell;
+        if may_run && !self.is_bold() {
+            return;
+        }
         let outer = IN_FOREIGN_DEBUG.replace(true);
-        let written =
-            !self.state.delicate && self.formatted(value::DEBUG, format_args!("{value:?}"));
+        let written = may_run && self.formatted(value::DEBUG, format_args!("{value:?}"));
         IN_FOREIGN_DEBUG.set(outer);
         // `Debug` shows cells as it shows anything else.
         self.mark_live();
@@ -52,10 +57,10 @@ impl Encoder<'_> {
 
     /// Writes nothing, and returns false, where formatting fails or panics.
     pub(super) fn formatted(&mut self, tag: u8, arguments: fmt::Arguments<'_>) -> bool {
-        let mut text = Limited::default();
+        let mut text = Limited { most: self.state.budget.formatted_bytes, ..Limited::default() };
         let result = catch_unwind(AssertUnwindSafe(|| text.write_fmt(arguments)));
         if text.overflowed {
-            self.tag(value::SKIPPED);
+            self.cut(value::SKIPPED);
         } else if matches!(result, Ok(Ok(()))) && !sink::reveals(&text.bytes) {
             self.text(tag, &without_addresses(&text.bytes));
         } else {
@@ -68,12 +73,13 @@ impl Encoder<'_> {
 #[derive(Default)]
 struct Limited {
     bytes: Buffer<u8>,
+    most: usize,
     overflowed: bool,
 }
 
 impl Write for Limited {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.overflowed |= self.bytes.len() + text.len() > MAX_FORMATTED;
+        self.overflowed |= self.bytes.len() + text.len() > self.most;
         if self.overflowed {
             return Err(fmt::Error);
         }

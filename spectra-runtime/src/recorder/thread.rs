@@ -1,49 +1,40 @@
 //! One thread's recorder. Threads share nothing on the path of a call.
 
-use super::budget::{Account, Accounts, Budget};
+use super::access::Access;
+use super::budget::{Account, Accounts, Budget, UNSAFE_WEIGHT};
 use super::buffer::Buffer;
+use super::call::{Call, set_bits};
 use super::dispatch::Slots;
 use super::encoder::{Part, State};
 use super::hash::digest;
 use super::hint::aside;
 use super::polls::Polls;
 use super::sink::{self, Sink};
-use super::site::{Mode, Role};
+use super::site::Mode;
 use super::table::Table;
 use super::wire::{WORTH_SHARING, event, value};
+#[cfg(spectra_injected)]
+use super::{
+    call::{LIFTED, SUMMED},
+    watcher::{Watched, Watcher},
+};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 /// Distinct values remembered for sharing.
 const MAX_SHARED: usize = 1 << 18;
 
-/// What a running call remembers. It may move to another thread with its future.
-#[derive(Clone, Copy)]
-pub struct Call {
-    site: &'static str,
-    /// The recorder that it began in, and the number that this gave the site.
-    recorder: u32,
-    name: u32,
-    /// Which of its function's calls this is, under the present budget.
-    ordinal: u32,
-    /// The slots that can change during the call, as bits.
-    live: u32,
-    /// What the encoder may run for its values.
-    at_rest: bool,
-    delicate: bool,
-    unwinding: bool,
-    focused: bool,
-}
-
 pub struct Thread {
     pub sink: Sink,
-    /// Calls of product code on the stack, recorded or not.
-    pub depth: u32,
+    /// The weights of the calls on the stack, recorded or not.
+    pub depth: u64,
     /// Recorded calls of `const fn` on the stack. They have no guard to end them in a panic.
     pub unguarded: u32,
     pub polls: Polls,
     /// Tells this recorder from all others in the process.
     number: u32,
     has_focus: bool,
+    #[cfg(spectra_injected)]
+    watcher: Option<Watcher>,
     budget: Budget,
     outer_budgets: Buffer<Budget>,
     accounts: Accounts,
@@ -60,10 +51,12 @@ impl Thread {
     pub fn new(sink: Sink, budget: Budget) -> Thread {
         static STARTED: AtomicU32 = AtomicU32::new(0);
         let mut encoder = State::default();
-        encoder.most_bytes = budget.value_bytes;
+        encoder.budget = budget;
         Thread {
             number: STARTED.fetch_add(1, Ordering::Relaxed),
             has_focus: sink::has_focus(),
+            #[cfg(spectra_injected)]
+            watcher: Watcher::new(),
             sink,
             depth: 0,
             unguarded: 0,
@@ -79,45 +72,82 @@ impl Thread {
     }
 
     /// Records the entry of a call, and leaves it in `place`, unless the budget leaves it out.
-    /// Returns whether it is of product code.
+    /// Returns its weight.
     #[inline(always)]
     pub fn enter(
         &mut self,
         site: &'static str,
         slots: &Slots<'_>,
         place: &mut Option<Call>,
-    ) -> bool {
+    ) -> u64 {
         let name = self.encoder.names.number(site);
-        let account = self.accounts.of(name, site, &self.budget);
-        let is_product = account.role != Role::Test;
+        let weight = self.accounts.of(name, site, &self.budget).weight;
+        #[cfg(spectra_injected)]
+        if self.watcher.is_some() {
+            self.enter_watched(name, site, slots, place);
+            return weight;
+        }
+        self.enter_within_budget(name, site, slots, place);
+        weight
+    }
+
+    #[inline(always)]
+    fn enter_within_budget(
+        &mut self,
+        name: u32,
+        site: &'static str,
+        slots: &Slots<'_>,
+        place: &mut Option<Call>,
+    ) {
+        let account = self.accounts.opened(name);
         if account.calls >= self.budget.calls {
             self.sink.tally().skipped += u64::from(account.slots) + 1;
             self.gap = true;
-            return is_product;
+            return;
         }
-        account.calls += 1;
-        account.recorded = account.recorded.wrapping_add(1);
-        let is_plain = account.wary == 0;
-        let call = place.insert(Call {
+        let call = place.insert(self.call(name, site));
+        self.count(call);
+        self.write_entry(call, slots);
+    }
+
+    #[inline(always)]
+    fn call(&mut self, name: u32, site: &'static str) -> Call {
+        let access = self.accounts.opened(name).access;
+        let is_at_rest = access.is_at_rest & (self.depth | u64::from(self.unguarded) == 0);
+        Call {
             site,
             recorder: self.number,
             name,
-            ordinal: account.calls,
+            ordinal: 0,
             live: 0,
-            at_rest: account.may_rest & (self.depth | self.unguarded == 0),
-            delicate: account.is_delicate,
+            // Its own unsafe code has not run yet.
+            access: Access { is_at_rest, is_shallow: self.depth >= UNSAFE_WEIGHT, ..access },
             unwinding: std::thread::panicking(),
             focused: false,
-        });
+            #[cfg(spectra_injected)]
+            entry: 0,
+        }
+    }
+
+    #[inline(always)]
+    fn count(&mut self, call: &mut Call) {
+        let account = self.accounts.opened(call.name);
+        (account.calls, account.recorded) = (account.calls + 1, account.recorded.wrapping_add(1));
+        call.ordinal = account.calls;
         if self.has_focus {
             self.focus(call);
         }
+    }
+
+    #[inline(always)]
+    fn write_entry(&mut self, call: &mut Call, slots: &Slots<'_>) {
+        let &mut Account { wary, access, .. } = self.accounts.opened(call.name);
         self.begin(call);
         match u8::try_from(call.name + u32::from(event::ENTER_SHORT)) {
             Ok(short) => self.encoder.bytes.push(short),
             Err(_) => self.enter_by_long_name(call.name),
         }
-        if is_plain {
+        if wary == 0 {
             self.sink.tally().values += slots.len() as u64;
             for (position, &part) in slots.iter().enumerate() {
                 if !self.encoder.encode(part) {
@@ -130,8 +160,8 @@ impl Thread {
             self.enter_warily(call, slots);
         }
         self.sink.tally().calls += 1;
+        call.access.is_shallow |= access.is_shallow;
         self.commit();
-        is_product
     }
 
     #[inline(never)]
@@ -159,8 +189,13 @@ impl Thread {
     #[inline(always)]
     pub fn exit(&mut self, call: &mut Call, result: &dyn Part, slots: &Slots<'_>) {
         if call.recorder != self.number {
-            self.adopt(call);
+            return self.exit_unusual(call, result, slots);
         }
+        self.write_exit(call, result, slots);
+    }
+
+    #[inline(always)]
+    fn write_exit(&mut self, call: &Call, result: &dyn Part, slots: &Slots<'_>) {
         self.begin(call);
         self.encoder.bytes.push(event::RETURN);
         let &mut Account { slots: after_slots, wary, .. } = self.accounts.opened(call.name);
@@ -172,11 +207,21 @@ impl Thread {
         self.end(call);
     }
 
-    /// Takes over a call that began on another thread.
+    /// Ends a call that began on another thread, or that was watched.
     #[cold]
-    fn adopt(&mut self, call: &mut Call) {
-        (call.recorder, call.name) = (self.number, self.encoder.names.number(call.site));
+    #[inline(never)]
+    fn exit_unusual(&mut self, call: &mut Call, result: &dyn Part, slots: &Slots<'_>) {
+        call.name = self.encoder.names.number(call.site);
         self.accounts.of(call.name, call.site, &self.budget);
+        #[cfg(spectra_injected)]
+        match (call.recorder, &mut self.watcher) {
+            (SUMMED, Some(watcher)) => {
+                return watcher.exit(call, self.accounts.opened(call.name), result, slots);
+            }
+            (LIFTED, _) => return self.lifted(|thread| thread.write_exit(call, result, slots)),
+            _ => {}
+        }
+        self.write_exit(call, result, slots);
     }
 
     #[inline(never)]
@@ -193,6 +238,10 @@ impl Thread {
     /// Ends a call whose result was not seen.
     #[cold]
     pub fn leave(&mut self, call: &Call) {
+        #[cfg(spectra_injected)]
+        if call.recorder == SUMMED {
+            return;
+        }
         self.end_unguarded();
         self.begin(call);
         let panicked = std::thread::panicking() && !call.unwinding;
@@ -222,7 +271,8 @@ impl Thread {
     }
 
     fn set_budget(&mut self, budget: Budget) {
-        (self.budget, self.encoder.most_bytes) = (budget, budget.value_bytes);
+        self.budget = budget;
+        self.encoder.budget = budget;
     }
 
     #[cold]
@@ -239,7 +289,7 @@ impl Thread {
 
     #[inline(always)]
     fn begin(&mut self, call: &Call) {
-        (self.encoder.at_rest, self.encoder.delicate) = (call.at_rest, call.delicate);
+        self.encoder.access = call.access;
         self.polls.announce(&mut self.encoder.bytes);
         if self.gap {
             aside();
@@ -275,7 +325,7 @@ impl Thread {
 
     #[inline(never)]
     fn wary_value(&mut self, call: &Call, index: u32, part: &dyn Part) -> bool {
-        if !self.budget.allows(self.accounts.slot(call.name, index).1, call.ordinal) {
+        if !self.encoder.budget.allows(self.accounts.slot(call.name, index).1, call.ordinal) {
             self.encoder.bytes.push(value::SKIPPED);
             self.sink.tally().skipped += 1;
             return false;
@@ -295,7 +345,8 @@ impl Thread {
         if spent > self.budget.slot_bytes {
             self.accounts.opened(call.name).wary |= 1 << index;
         }
-        (encoder.eventful, encoder.live, encoder.hashed) = (false, false, 0);
+        self.sink.tally().skipped += u64::from(encoder.is_cut);
+        encoder.reset();
         if mode == Mode::Global && !live {
             // A constant is part of the code, not of the input.
             encoder.bytes.truncate(start);
@@ -348,12 +399,37 @@ impl Thread {
     }
 }
 
-/// The positions of the bits that are set, lowest first.
-#[inline(always)]
-fn set_bits(mut bits: u32) -> impl Iterator<Item = u32> {
-    std::iter::from_fn(move || {
-        let lowest = (bits != 0).then(|| bits.trailing_zeros());
-        bits &= bits.wrapping_sub(1);
-        lowest
-    })
+#[cfg(spectra_injected)]
+impl Thread {
+    #[cold]
+    #[inline(never)]
+    fn enter_watched(
+        &mut self,
+        name: u32,
+        site: &'static str,
+        slots: &Slots<'_>,
+        place: &mut Option<Call>,
+    ) {
+        let (mut call, account) = (self.call(name, site), *self.accounts.opened(name));
+        match self.watcher.as_mut().map(|watcher| watcher.enter(&mut call, &account, slots)) {
+            Some(Watched::Sum) => {
+                call.access.is_shallow |= account.access.is_shallow;
+                *place = Some(Call { recorder: SUMMED, ..call });
+            }
+            // A full journal takes no more calls.
+            Some(Watched::Lift) if self.budget.calls > 0 => {
+                let call = place.insert(Call { recorder: LIFTED, ..call });
+                self.count(call);
+                self.lifted(|thread| thread.write_entry(call, slots));
+            }
+            Some(Watched::Record) => self.enter_within_budget(name, site, slots, place),
+            _ => {}
+        }
+    }
+
+    fn lifted(&mut self, write: impl FnOnce(&mut Thread)) {
+        self.encoder.budget = Budget::LIFTED;
+        write(self);
+        self.encoder.budget = self.budget;
+    }
 }

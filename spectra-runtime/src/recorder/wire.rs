@@ -69,14 +69,29 @@ pub mod chunk {
     pub const SIZE: usize = 16 << 10;
 }
 
+/// A file of sums has a chunk for each function: its key, and then its buckets.
+pub mod sums {
+    /// The bytes for the key, which zeros fill.
+    pub const KEY: usize = 64;
+    pub const BUCKETS: usize = 64;
+    /// The `u64` in a bucket: calls, entries, exits, and states that were cut.
+    #[cfg_attr(not(spectra_injected), allow(dead_code))]
+    pub const WORDS: usize = 4;
+}
+
 /// The environment variables by which the command steers the injected recorder.
 pub mod variable {
     /// The folder for journals. Nothing is recorded without it.
     pub const JOURNAL: &str = "SPECTRA_JOURNAL\0";
     pub const SEED: &str = "SPECTRA_SEED\0";
     pub const EXHAUSTIVE: &str = "SPECTRA_EXHAUSTIVE\0";
-    /// `structure` to run no formatting code, or `calls` to read no values.
-    pub const LIGHT: &str = "SPECTRA_LIGHT\0";
+    /// `bold` to read what is not safe to, or `calls` to read no values.
+    pub const DETAIL: &str = "SPECTRA_DETAIL\0";
+    /// To look past the budget: the keys of the functions of which every call counts, or `*`.
+    pub const WATCHED: &str = "SPECTRA_WATCHED\0";
+    /// With that, the folder for sums; or else the calls to record whole, as `key:buckets`.
+    pub const SUMS: &str = "SPECTRA_SUMS\0";
+    pub const LIFTED: &str = "SPECTRA_LIFTED\0";
     /// The types and variants that have a field left out, separated by commas.
     pub const CONCEALED: &str = "SPECTRA_CONCEALED\0";
     /// Calls that get a larger budget: `key:ordinal`, separated by commas.

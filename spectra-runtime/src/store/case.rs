@@ -4,6 +4,7 @@ use super::error::Malformed;
 use super::journal::streams::{Capture, Journal, Stream};
 use super::journal::tree::Tree;
 use super::journal::windows::Window;
+use crate::recorder::access::WITHHELD;
 use crate::recorder::hash::{digest, mix};
 use crate::recorder::site;
 use serde::{Deserialize, Serialize};
@@ -142,6 +143,16 @@ impl Run {
     pub fn is_same_as(&self, other: &Run) -> bool {
         (self.outcome, self.digest, &self.stdout, &self.outputs)
             == (other.outcome, other.digest, &other.stdout, &other.outputs)
+    }
+
+    /// Whether it has values that a bold run would read.
+    pub fn has_withheld(&self) -> bool {
+        self.streams.iter().flat_map(Stream::names).any(|name| name == WITHHELD)
+    }
+
+    /// Whether a budget left anything out.
+    pub fn is_incomplete(&self) -> bool {
+        self.capture.skipped > 0 || self.is_cut_short
     }
 
     /// Lets go of its calls, where nothing will read them. Its digest still stands for them.

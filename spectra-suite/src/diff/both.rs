@@ -3,7 +3,8 @@
 //! One test never runs on both at once, since it may own a port or a file.
 
 use super::affected;
-use super::confirm::{confirm, needs_confirming};
+use super::confirm::{confirm, needs_reruns};
+use super::plain::mark_harmed;
 use super::sightings::Sightings;
 use crate::memory::{Flakes, Keeper};
 use crate::runs::{Plan, Subject, for_each_test};
@@ -80,8 +81,10 @@ impl Diff<'_> {
             .then(|| affected::select(&mut new, stored, self.versions))
             .transpose()?;
         let suite = Suite::new(self, &stored.catalog, &new, keeper);
-        let (doubtful, mut compared): (Vec<_>, Vec<_>) =
-            suite.screen(stored)?.into_iter().partition(needs_confirming);
+        let (doubtful, mut compared): (Vec<_>, Vec<_>) = suite
+            .screen(stored)?
+            .into_iter()
+            .partition(|compared| needs_reruns(&suite.comparer, compared));
         if !doubtful.is_empty() {
             let base = project.build(base, Slot::Base, &plan.options)?;
             let ids: Vec<_> = doubtful.iter().map(|compared| &compared.test.id).collect();
@@ -97,7 +100,7 @@ impl Diff<'_> {
         let (build, writer) =
             (project.build(base, Slot::Base, &plan.options)?, ArchiveWriter::create(path)?);
         project.progress.status("Recording", &base.label);
-        for_each_test(&build.tests, plan.jobs, project.progress, |test| {
+        for_each_test(&build.tests, plan.jobs_for(&build), project.progress, |test| {
             Ok(writer.add(&Subject::start(&build, test, plan, None)?.case)?)
         })?;
         writer.finish(&build.catalog)?;
@@ -130,7 +133,8 @@ struct Suite<'a> {
 
 impl<'a> Suite<'a> {
     fn new(diff: &'a Diff<'a>, base: &'a Catalog, new: &'a Build, keeper: Keeper) -> Suite<'a> {
-        let comparer = Comparer::new(base, &new.catalog, diff.criteria);
+        let mut comparer = Comparer::new(base, &new.catalog, diff.criteria);
+        comparer.doubts_all |= diff.versions[1].names_changed_data(diff.versions[0]);
         Suite { diff, base, new, new_tests: by_id(new), comparer, keeper }
     }
 
@@ -154,7 +158,7 @@ impl<'a> Suite<'a> {
             "Running",
             &format!("{count} {} on {place}", if count == 1 { "test" } else { "tests" }),
         );
-        for_each_test(ids, self.diff.plan.jobs, progress, |id| job(id))
+        for_each_test(ids, self.diff.plan.jobs_for(self.new), progress, |id| job(id))
     }
 
     /// Runs each test once on the new version.
@@ -164,7 +168,7 @@ impl<'a> Suite<'a> {
             let base = stored.case(id)?;
             let new = self.start_new(id, base.as_ref())?.map(|new| new.case);
             let compared = self.comparer.test(base.as_ref(), new.as_ref())?;
-            if !needs_confirming(&compared) {
+            if !needs_reruns(&self.comparer, &compared) {
                 self.keeper.add(&compared, [base.as_ref(), new.as_ref()])?;
             }
             Ok(compared)
@@ -210,6 +214,8 @@ impl<'a> Suite<'a> {
             .tests
             .iter_mut()
             .for_each(|test| test.known_flake = self.diff.flakes.has(&test.id));
+        let Diff { project, versions, plan, .. } = *self.diff;
+        mark_harmed(project, versions[1], self.new, plan, &mut comparison)?;
         self.keeper.finish([self.base, &self.new.catalog], &comparison).map(|()| comparison)
     }
 }

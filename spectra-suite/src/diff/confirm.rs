@@ -1,6 +1,7 @@
 //! Runs a test that seems to deviate again, until the deviation is gone or beyond doubt.
 
 use super::sightings::Sightings;
+use super::unseen::look_past_budget;
 use crate::runs::Subject;
 use value_spectra::internal::{Case, Outcome};
 use value_spectra_compare::internal::{Comparer, TestComparison};
@@ -12,7 +13,14 @@ const MAX_CLOSER_LOOKS: usize = 4;
 const QUICK: u64 = 500;
 const KNOWN_FLAKE_RERUNS: u64 = 20;
 
-pub(crate) fn needs_confirming(compared: &TestComparison) -> bool {
+/// Whether one run of each version leaves a test undecided.
+pub(crate) fn needs_reruns(comparer: &Comparer<'_>, compared: &TestComparison) -> bool {
+    let fails_on_both =
+        compared.test.base == Outcome::Failed && compared.test.new == Outcome::Failed;
+    needs_confirming(compared) || fails_on_both || comparer.may_hide_deviation(compared)
+}
+
+fn needs_confirming(compared: &TestComparison) -> bool {
     compared.test.deviated && !compared.test.flaky
 }
 
@@ -36,20 +44,27 @@ pub(crate) fn confirm<'b>(
             }
         }
     }
+    // One seed can make a test fail on both versions that mostly passes.
+    let fails_on_both =
+        [&base, &new].iter().all(|subject| subject.case.first().outcome == Outcome::Failed);
+    if fails_on_both && compared.test.id.kind != "input" && new.attempt.seed.is_some() {
+        (1..=3).try_for_each(|variation| new.rerun(variation))?;
+        if new.has_flaked() {
+            compared.call_flaky();
+        }
+    }
+    if comparer.may_hide_deviation(&compared) {
+        look_past_budget(comparer, [&mut base, &mut new], &mut compared)?;
+    }
     for _ in 0..MAX_CLOSER_LOOKS {
         let Some(focus) = compared.focus.clone().filter(|_| needs_confirming(&compared)) else {
             break;
         };
-        let closer = (base.look_closer(focus.base)?, new.look_closer(focus.new)?);
-        let is_whole = |closer: &Subject<'_>, wider: &Subject<'_>| {
-            closer.case.first().outcome == wider.case.first().outcome
-                && !closer.case.first().is_cut_short
-        };
-        if !is_whole(&closer.0, &base) || !is_whole(&closer.1, &new) {
+        let Some(closer) = base.look_closer(focus.base)?.zip(new.look_closer(focus.new)?) else {
             compared.test.note =
                 Some("its root may lie in calls that a budget left out".to_owned());
             break;
-        }
+        };
         (base, new) = closer;
         compared = compare(&base, &new)?;
     }
@@ -78,6 +93,10 @@ pub(crate) fn confirm<'b>(
             new.rerun(variation)?;
         }
         compared = compare(&base, &new)?;
+    }
+    if needs_confirming(&compared) && (base.is_distorted()? || new.is_distorted()?) {
+        [&mut base, &mut new].into_iter().for_each(Subject::be_harmless);
+        return confirm(comparer, base, new, is_known_flake, sightings);
     }
     compared.test.note = compared.test.note.or(note);
     Ok((compared, [base.case, new.case]))

@@ -3,6 +3,8 @@
 mod affected;
 mod both;
 mod confirm;
+mod plain;
 mod sightings;
+mod unseen;
 
 pub use both::{Diff, Selection};

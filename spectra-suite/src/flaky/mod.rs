@@ -9,7 +9,7 @@ use crate::runs::{FIRST_TIMEOUT, Plan, for_each_test, labels, runnable, timeout_
 use parting::parting;
 use value_spectra::internal::{CaseId, Run};
 use value_spectra_compare::internal::{Comparer, Criteria};
-use value_spectra_runner::{Attempt, Build, Project, Result, Slot, Snapshot, Test};
+use value_spectra_runner::{Attempt, Build, Detail, Project, Result, Slot, Snapshot, Test};
 
 /// So many runs with each outcome are kept, to tell what varies anyway.
 const KEPT: usize = 8;
@@ -56,15 +56,23 @@ pub fn flaky(
     let (tests, labels, criteria) = (runnable(&build), labels(&build.tests), Criteria::default());
     let comparer = Comparer::new(&build.catalog, &build.catalog, &criteria);
     project.progress.status("Running", &format!("each test {runs} times"));
-    let results = for_each_test(&tests, plan.jobs, project.progress, |test| {
-        let (kept, failures) = repeat(&build, test, plan, runs)?;
+    let results = for_each_test(&tests, plan.jobs_for(&build), project.progress, |test| {
+        let (kept, failures) = repeat(&build, test, plan, runs, Detail::Harmless)?;
         let Some(failure) =
             kept[1].first().filter(|_| failures < runs).map(|run| run.stderr.clone())
         else {
             return Ok((failures, None));
         };
         let (id, was_known) = (test.id.clone(), flakes.has(&test.id));
-        let parting = parting(&comparer, &build, test, plan, kept)?;
+        // It is known to be flaky, so bold runs can now show the values that were not safe to read.
+        let is_withheld = kept.iter().flatten().any(Run::has_withheld);
+        let bold =
+            is_withheld.then(|| repeat(&build, test, plan, runs, Detail::Bold)).transpose()?;
+        let (kept, detail) = match bold {
+            Some((bold, _)) if bold.iter().all(|runs| !runs.is_empty()) => (bold, Detail::Bold),
+            _ => (kept, Detail::Harmless),
+        };
+        let parting = parting(&comparer, &build, test, plan, kept, detail)?;
         Ok((
             failures,
             Some(Flake { test: labels[&id].clone(), id, failures, was_known, failure, parting }),
@@ -86,11 +94,20 @@ pub fn flaky(
 }
 
 /// Some passing runs and some failing ones, and how many failed in all.
-fn repeat(build: &Build, test: &Test, plan: &Plan, runs: usize) -> Result<([Vec<Run>; 2], usize)> {
+fn repeat(
+    build: &Build,
+    test: &Test,
+    plan: &Plan,
+    runs: usize,
+    detail: Detail,
+) -> Result<([Vec<Run>; 2], usize)> {
     let (mut kept, mut failures) = ([vec![], vec![]], 0);
     for variation in 0..runs {
         let timeout = plan.timeout.or(kept[0].first().map(timeout_after)).unwrap_or(FIRST_TIMEOUT);
-        let run = build.run(test, &Attempt::new(plan.seed(test, variation as u64), timeout))?;
+        let run = build.run(
+            test,
+            &Attempt { detail, ..Attempt::new(plan.seed(test, variation as u64), timeout) },
+        )?;
         failures += usize::from(run.outcome.is_failure());
         let alike = &mut kept[usize::from(run.outcome.is_failure())];
         if alike.len() < KEPT && !alike.iter().any(|earlier: &Run| earlier.is_same_as(&run)) {

@@ -4,7 +4,7 @@ use crate::runs::{Plan, timeout_after};
 use value_spectra::internal::{Case, Outcome, Run};
 use value_spectra_compare::internal::{Comparer, Content, Folding, Mark, Shown};
 use value_spectra_compare::{Reach, Root};
-use value_spectra_runner::{Attempt, Build, Result, Test};
+use value_spectra_runner::{Attempt, Build, Detail, Result, Test};
 
 /// The first call that tells a failing run from a passing one.
 pub enum Parting {
@@ -22,10 +22,16 @@ pub(super) fn parting(
     test: &Test,
     plan: &Plan,
     [passed, failed]: [Vec<Run>; 2],
+    detail: Detail,
 ) -> Result<Option<Parting>> {
     let first = passed[0].clone();
-    let again = build
-        .run(test, &Attempt::new(first.seed, plan.timeout.unwrap_or(timeout_after(&first))))?;
+    let again = build.run(
+        test,
+        &Attempt {
+            detail,
+            ..Attempt::new(first.seed, plan.timeout.unwrap_or(timeout_after(&first)))
+        },
+    )?;
     let same_seed = [first.clone()]
         .into_iter()
         .chain(Some(again).filter(|run| run.outcome == Outcome::Passed))

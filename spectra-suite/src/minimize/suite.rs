@@ -37,7 +37,7 @@ pub fn minimize(
     let build = project.build(snapshot, Slot::New, &plan.options)?;
     let tests = runnable(&build);
     project.progress.status("Recording", &snapshot.label);
-    let results = for_each_test(&tests, plan.jobs, project.progress, |test| {
+    let results = for_each_test(&tests, plan.jobs_for(&build), project.progress, |test| {
         let mut subject = Subject::start(&build, test, plan, None)?;
         let mut hits = hits(subject.case.first(), preserve)?;
         if preserve == Preserve::Executions {

@@ -82,7 +82,7 @@ impl<'a, 'b> Trials<'a, 'b> {
     /// Runs `test` alone, unless that is done, to see what it reads and writes.
     fn observe(&mut self, test: usize) -> Result<()> {
         if !self.accesses.contains_key(&test) {
-            let sequence = self.run(&[test], 0, Detail::Full)?;
+            let sequence = self.run(&[test], 0, Detail::Bold)?;
             self.note(&[test], &sequence);
             self.accesses.insert(test, self.observer.accesses(&sequence.run)?);
         }

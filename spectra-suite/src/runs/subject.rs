@@ -2,7 +2,8 @@
 
 use super::plan::Plan;
 use std::time::Duration;
-use value_spectra::internal::{Case, Outcome, Run};
+use value_spectra::internal::{Case, Outcome, Run, Sums};
+use value_spectra_compare::internal::{Comparer, Criteria};
 use value_spectra_runner::shrink;
 use value_spectra_runner::{Attempt, Build, Detail, Result, Test};
 
@@ -22,6 +23,8 @@ pub(crate) struct Subject<'b> {
     test: &'b Test,
     pub attempt: Attempt,
     pub case: Case,
+    /// The run that decided its outcome, where the calls in `case` are those of a bold rerun.
+    deciding: Option<Run>,
 }
 
 impl<'b> Subject<'b> {
@@ -52,7 +55,7 @@ impl<'b> Subject<'b> {
             .cloned()
             .collect();
         let case = Case { id: test.id.clone(), runs: vec![build.run(test, &attempt)?] };
-        let mut subject = Subject { build, test, attempt, case };
+        let mut subject = Subject { build, test, attempt, case, deciding: None };
         if subject.case.first().outcome.is_failure() {
             subject.rule_out_recorder()?;
         }
@@ -72,7 +75,46 @@ impl<'b> Subject<'b> {
         {
             run.note = Some(format!("it fails alone, so it ran after {}", run.after.join(", ")));
         }
+        subject.embolden()?;
         Ok(subject)
+    }
+
+    /// Reads, in a rerun, the values that were not safe to read. Its calls are only used if it ends
+    /// in the same way, and nothing else of it is.
+    fn embolden(&mut self) -> Result<()> {
+        let first = self.case.first();
+        if !first.has_withheld() || first.outcome == Outcome::Timeout || self.case.runs.len() > 1 {
+            return Ok(());
+        }
+        let attempt =
+            Attempt { detail: Detail::Bold, timeout: timeout_after(first), ..self.attempt.clone() };
+        let mut bold = self.build.run(self.test, &attempt)?;
+        if bold.outcome == first.outcome {
+            (bold.stdout, bold.stderr) = (first.stdout.clone(), first.stderr.clone());
+            (bold.outputs, bold.note) = (first.outputs.clone(), first.note.clone());
+            self.deciding = Some(std::mem::replace(&mut self.case.runs[0], bold));
+            self.attempt.detail = Detail::Bold;
+        }
+        Ok(())
+    }
+
+    /// Whether reading its values boldly has changed what it computes.
+    pub fn is_distorted(&self) -> Result<bool> {
+        let Some(deciding) = self.deciding.clone() else { return Ok(false) };
+        let (catalog, criteria) = (&self.build.catalog, Criteria::default());
+        let deciding = Case { id: self.case.id.clone(), runs: vec![deciding] };
+        Ok(Comparer::new(catalog, catalog, &criteria)
+            .test(Some(&deciding), Some(&self.case))?
+            .test
+            .deviated)
+    }
+
+    /// Goes back to the run that decided its outcome.
+    pub fn be_harmless(&mut self) {
+        if let Some(deciding) = self.deciding.take() {
+            (self.case.runs, self.attempt.detail) = (vec![deciding], Detail::Harmless);
+            (self.attempt.focus, self.attempt.watched, self.attempt.lifted) = Default::default();
+        }
     }
 
     /// If the test passes after the `earlier` ones, as under cargo, runs it after the fewest of them.
@@ -96,16 +138,13 @@ impl<'b> Subject<'b> {
             return Ok(());
         }
         for _ in 0..2 {
-            self.case.runs.push(with(Detail::Full)?);
+            self.case.runs.push(with(Detail::Harmless)?);
             if self.case.runs.iter().any(|run| !run.outcome.is_failure()) {
                 return Ok(());
             }
         }
-        let lighter = [
-            (Detail::Structure, "no Debug was called"),
-            (Detail::Calls, "its values were not read"),
-            (Detail::Off, "it was not recorded"),
-        ];
+        let lighter =
+            [(Detail::Calls, "its values were not read"), (Detail::Off, "it was not recorded")];
         for (detail, consequence) in lighter {
             let mut run = with(detail)?;
             if !run.outcome.is_failure() {
@@ -127,6 +166,10 @@ impl<'b> Subject<'b> {
         if self.case.first().outcome != Outcome::Timeout {
             let seed = self.attempt.seed.map(|seed| seed.wrapping_add(variation));
             let mut run = self.build.run(self.test, &Attempt { seed, ..self.attempt.clone() })?;
+            if self.attempt.detail == Detail::Bold && run.outcome != self.case.first().outcome {
+                let Some(deciding) = self.other_outcome(seed)? else { return Ok(()) };
+                run = deciding;
+            }
             if self.case.runs.iter().any(|earlier| earlier.is_same_as(&run)) {
                 run.forget_calls();
             }
@@ -135,16 +178,47 @@ impl<'b> Subject<'b> {
         Ok(())
     }
 
-    /// A run with a larger budget inside `call`.
-    pub fn look_closer(&self, call: String) -> Result<Subject<'b>> {
-        let mut attempt = self.attempt.clone();
+    /// A harmless run that ends in another way than the first, if one of a few does.
+    fn other_outcome(&self, seed: Option<u64>) -> Result<Option<Run>> {
+        let attempt = Attempt { seed, detail: Detail::Harmless, ..self.attempt.clone() };
+        let mut runs = (0..3).map(|_| self.build.run(self.test, &attempt));
+        runs.find(|run| !run.as_ref().is_ok_and(|run| run.outcome == self.case.first().outcome))
+            .transpose()
+    }
+
+    /// A run with a larger budget inside `call`, if it ends as the first did, and fits.
+    pub fn look_closer(&self, call: String) -> Result<Option<Subject<'b>>> {
+        let mut attempt = self.slower();
         attempt.focus.push(call);
-        if self.case.first().outcome != Outcome::Timeout {
-            attempt.timeout = attempt.timeout.saturating_mul(SLOWDOWN);
-        }
+        Ok(self.again(attempt)?.filter(|closer| !closer.case.first().is_cut_short))
+    }
+
+    /// The sums of a run that hashes every call of the functions `watched`, if it ends as the first did.
+    pub fn sums(&self, watched: &[String]) -> Result<Option<Sums>> {
+        let (outcome, sums) =
+            self.build.sum(self.test, &Attempt { watched: watched.to_vec(), ..self.slower() })?;
+        Ok((outcome == self.case.first().outcome).then_some(sums))
+    }
+
+    /// A run that records the calls in the buckets `lifted` whole, if it ends as the first did.
+    pub fn lift(
+        &self,
+        watched: Vec<String>,
+        lifted: Vec<(String, u64)>,
+    ) -> Result<Option<Subject<'b>>> {
+        self.again(Attempt { watched, lifted, ..self.slower() })
+    }
+
+    fn slower(&self) -> Attempt {
+        let slowdown = if self.case.first().outcome == Outcome::Timeout { 1 } else { SLOWDOWN };
+        Attempt { timeout: self.attempt.timeout.saturating_mul(slowdown), ..self.attempt.clone() }
+    }
+
+    fn again(&self, attempt: Attempt) -> Result<Option<Subject<'b>>> {
         let case =
             Case { id: self.case.id.clone(), runs: vec![self.build.run(self.test, &attempt)?] };
-        Ok(Subject { attempt, case, ..*self })
+        let ends_alike = case.first().outcome == self.case.first().outcome;
+        Ok(ends_alike.then(|| Subject { attempt, case, deciding: self.deciding.clone(), ..*self }))
     }
 
     /// Whether it has passed and failed, with any seeds.

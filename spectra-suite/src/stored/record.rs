@@ -38,7 +38,7 @@ pub fn record(
         .filter(|function| function.is_product())
         .map(|function| &function.key)
         .collect();
-    let results = for_each_test(&build.tests, plan.jobs, project.progress, |test| {
+    let results = for_each_test(&build.tests, plan.jobs_for(&build), project.progress, |test| {
         let mut subject = Subject::start(&build, test, plan, None)?;
         subject.rerun(0)?;
         if subject.is_noisy() {

@@ -86,9 +86,15 @@ fn answers(paired: &Paired<'_>, common: &[Vec<(CallId, Key)>; 2]) -> FxHashMap<K
                 *answer = Answer::Unsure;
             }
         };
+        // With hidden input, only reruns in which edited code had other company can vouch for an answer.
+        let is_believed =
+            |id: CallId| !reruns.is_empty() && calls.may_have_changed(id) && !calls.is_closure(id);
         for &(id, key) in &common[side] {
             match &mut answers.entry(key).or_default()[side] {
-                answer if calls.call(id).entry.is_partial || calls.is_test(id) => {
+                answer
+                    if calls.is_test(id)
+                        || (calls.call(id).entry.is_partial && !is_believed(id)) =>
+                {
                     *answer = Answer::Unsure
                 }
                 answer @ Answer::NotAsked => *answer = Answer::Like(id),

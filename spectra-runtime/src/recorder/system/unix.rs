@@ -35,7 +35,7 @@ extern "C" {
 const READ_AND_WRITE: c_int = 3;
 const SHARED: c_int = 1;
 const FROM_CURRENT: c_int = 1;
-const LONGEST_OUTPUT: u64 = 1 << 20;
+const LONGEST_OUTPUT: u64 = 256 << 20;
 
 /// The value of an environment variable, unless it is empty. `name` ends in a zero byte.
 pub fn variable(name: &str) -> Option<&'static [u8]> {
@@ -172,7 +172,8 @@ pub fn output_position() -> Option<u64> {
 pub fn read_output(folder: &[u8], from: u64, to: u64) -> Option<Buffer<u8>> {
     let length = to.checked_sub(from).filter(|&length| length <= LONGEST_OUTPUT)?;
     let mut text = Buffer::default();
-    (0..length).for_each(|_| text.push(0));
+    (0..length.div_ceil(1024)).for_each(|_| text.extend(&[0; 1024]));
+    text.truncate(length as usize);
     if length > 0 {
         let file = open(folder, format_args!("stdout"), OpenOptions::new().read(true)).ok()?;
         file.read_exact_at(&mut text, from).ok()?;

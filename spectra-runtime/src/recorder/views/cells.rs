@@ -10,12 +10,13 @@ use std::sync::{TryLockError, TryLockResult};
 use std::thread::LocalKey;
 
 impl<'v> Encoder<'v> {
-    fn locked<G: Deref<Target: Part> + 'v>(&mut self, attempt: TryLockResult<G>) {
+    fn locked<G: Deref<Target: Part> + 'v>(&mut self, attempt: impl FnOnce() -> TryLockResult<G>) {
         self.mark_live();
-        match attempt {
-            Ok(guard) => self.hold(guard).part(self),
-            Err(TryLockError::Poisoned(poisoned)) => self.hold(poisoned.into_inner()).part(self),
-            Err(TryLockError::WouldBlock) => self.opaque("held lock"),
+        match self.is_bold().then(attempt) {
+            Some(Ok(guard)) => self.guarded(guard),
+            Some(Err(TryLockError::Poisoned(poisoned))) => self.guarded(poisoned.into_inner()),
+            Some(Err(TryLockError::WouldBlock)) => self.opaque("held lock"),
+            None => {}
         }
     }
 
@@ -28,6 +29,9 @@ impl<'v> Encoder<'v> {
         }
     }
 }
+
+/// Lets a value of any size stand as a `dyn Part`, with no pointer to follow.
+struct Unsized<'v, T: ?Sized>(&'v T);
 
 /// A `static mut` of a type that is valid in any state, such as a number.
 pub struct RacyStatic<T: Copy>(pub *const T);
@@ -69,36 +73,38 @@ atomics!(AtomicBool AtomicU8 AtomicU16 AtomicU32 AtomicUsize AtomicI8 AtomicI16 
 atomics!(AtomicU64 AtomicI64);
 
 views! {
+    [T: Part + ?Sized] Unsized<'_, T> => |content, encoder| T::part(content.0, encoder);
     [T: Part + ?Sized] Cell<T> => |cell, encoder| {
         encoder.mark_live();
-        // SAFETY: a `Cell` belongs to this thread, which is in the recorder until the value is written.
-        unsafe { &*cell.as_ptr() }.part(encoder)
+        // SAFETY: a `Cell` belongs to this thread, which runs only the recorder until `in_cell` ends.
+        encoder.in_cell(&Unsized(unsafe { &*cell.as_ptr() }))
     };
     [T: Part + ?Sized] RefCell<T> => |cell, encoder| {
         encoder.mark_live();
-        // SAFETY: as for `Cell`: nothing borrows it mutably until the value is written.
-        match unsafe { cell.try_borrow_unguarded() } {
-            Ok(content) => content.part(encoder),
+        match cell.try_borrow() {
+            Ok(content) => encoder.guarded(content),
             Err(_) => encoder.opaque("borrowed RefCell"),
         }
     };
     [T: ?Sized] UnsafeCell<T> => |_, encoder| encoder.opaque("UnsafeCell");
-    [T: Part + ?Sized] Mutex<T> => |lock, encoder| encoder.locked(lock.try_lock());
-    [T: Part + ?Sized] RwLock<T> => |lock, encoder| encoder.locked(lock.try_read());
+    [T: Part + ?Sized] Mutex<T> => |lock, encoder| encoder.locked(|| lock.try_lock());
+    [T: Part + ?Sized] RwLock<T> => |lock, encoder| encoder.locked(|| lock.try_read());
     [T: Part] OnceCell<T> => |cell, encoder| encoder.lazy(cell.get());
     [T: Part] OnceLock<T> => |cell, encoder| encoder.lazy(cell.get());
-    [T: Part + ?Sized] Ref<'_, T> => |guard, encoder| T::part(guard, encoder);
-    [T: Part + ?Sized] RefMut<'_, T> => |guard, encoder| T::part(guard, encoder);
-    [T: Part + ?Sized] MutexGuard<'_, T> => |guard, encoder| T::part(guard, encoder);
-    [T: Part + ?Sized] RwLockReadGuard<'_, T> => |guard, encoder| T::part(guard, encoder);
-    [T: Part + ?Sized] RwLockWriteGuard<'_, T> => |guard, encoder| T::part(guard, encoder);
+    [T: Part + ?Sized] Ref<'_, T> => |guard, encoder| if !encoder.withholds_targets() { T::part(guard, encoder) };
+    [T: Part + ?Sized] RefMut<'_, T> => |guard, encoder| if !encoder.withholds_targets() { T::part(guard, encoder) };
+    [T: Part + ?Sized] MutexGuard<'_, T> => |guard, encoder| if !encoder.withholds_targets() { T::part(guard, encoder) };
+    [T: Part + ?Sized] RwLockReadGuard<'_, T> => |guard, encoder| if !encoder.withholds_targets() { T::part(guard, encoder) };
+    [T: Part + ?Sized] RwLockWriteGuard<'_, T> => |guard, encoder| if !encoder.withholds_targets() { T::part(guard, encoder) };
     [T: Part + Copy] RacyStatic<T> => |global, encoder| {
         encoder.mark_live();
-        // SAFETY: generated code passes the address of a static number, which the function it
-        // records is about to use or has just used.
-        encoder.temporary(&unsafe { global.0.read_volatile() })
+        if encoder.is_bold() {
+            // SAFETY: generated code passes the address of a static of plain numbers. A read that
+            // races with a write may tear, which only a run whose outcome is not used can meet.
+            encoder.temporary(&unsafe { global.0.read_volatile() })
+        }
     };
-    [T: Part] ThreadLocal<T> => |local, encoder| if local.0.try_with(|content| encoder.temporary(content)).is_err() {
+    [T: Part] ThreadLocal<T> => |local, encoder| if encoder.is_bold() && local.0.try_with(|content| encoder.temporary(content)).is_err() {
         encoder.opaque("destroyed thread-local");
     };
 }

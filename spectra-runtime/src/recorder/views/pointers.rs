@@ -35,7 +35,11 @@ views! {
     [T: Part + ?Sized] Arc<T> => |pointer, encoder| {
         through!(encoder, pointer if encoder.first_visit(Arc::as_ptr(pointer).cast()))
     };
-    [T: Part + ToOwned + ?Sized] Cow<'_, T> => |pointer, encoder| through!(encoder, pointer);
+    // Borrowing from the owned form could run the program's code.
+    [T: Part + ToOwned<Owned: Part> + ?Sized] Cow<'_, T> => |pointer, encoder| match pointer {
+        Cow::Borrowed(target) => <&T>::part(target, encoder),
+        Cow::Owned(owned) => owned.part(encoder),
+    };
     [P: Part] Pin<P> => |pinned, encoder| {
         // SAFETY: `Pin` is a transparent wrapper, and a shared reference cannot move the target.
         unsafe { &*(pinned as *const Pin<P>).cast::<P>() }.part(encoder)

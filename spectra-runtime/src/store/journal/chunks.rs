@@ -57,7 +57,11 @@ impl Journal {
             lanes
                 .entry(word(&chunk, chunk::LANE))
                 .and_modify(|lane| lane.earlier.extend_from_slice(&chunk[chunk::HEADER..]))
-                .or_insert_with(|| Lane { latest: chunk.clone(), earlier: vec![] });
+                .or_insert_with(|| Lane {
+                    latest: chunk[..(chunk::HEADER + word(&chunk, chunk::USED)).min(chunk::SIZE)]
+                        .to_vec(),
+                    earlier: vec![],
+                });
         }
         // A thread that was killed between claiming a chunk and marking it leaves zeros.
         lanes.remove(&0);

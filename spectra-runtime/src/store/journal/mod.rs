@@ -7,6 +7,7 @@ mod events;
 pub(crate) mod node;
 mod strands;
 pub(crate) mod streams;
+pub(crate) mod sums;
 mod tokens;
 pub(crate) mod tree;
 pub(crate) mod value;

@@ -1,0 +1,96 @@
+//! A version, laid out where cargo can build it.
+
+use super::cargo::Cargo;
+use super::options::Options;
+use super::shim;
+use super::toolchain::Toolchain;
+use crate::checkout::{Project, Scratch, Slot, Snapshot};
+use crate::error::Result;
+use cargo_metadata::Metadata;
+use std::path::PathBuf;
+
+pub(super) struct Site {
+    pub scratch: Scratch,
+    pub toolchain: Toolchain,
+    pub metadata: Metadata,
+    /// The user's options, in the form that cargo takes them for this version.
+    pub options: Options,
+    place: Place,
+}
+
+struct Place {
+    folder: PathBuf,
+    manifest: PathBuf,
+    shims: PathBuf,
+    label: String,
+    slot: Slot,
+}
+
+impl Place {
+    fn cargo<'a>(
+        &'a self,
+        scratch: &'a Scratch,
+        toolchain: &'a Toolchain,
+        options: &'a Options,
+    ) -> Cargo<'a> {
+        let Place { folder, manifest, shims, label, slot } = self;
+        Cargo {
+            folder,
+            manifest,
+            target: &scratch.target,
+            shims,
+            toolchain,
+            options,
+            label,
+            is_ordered: *slot == Slot::Ordered,
+        }
+    }
+}
+
+impl Site {
+    pub fn lay(
+        project: &Project<'_>,
+        snapshot: &Snapshot,
+        slot: Slot,
+        options: &Options,
+    ) -> Result<Site> {
+        let shims = project.store.subfolder("bin")?;
+        shim::install(&shims)?;
+        let scratch =
+            Scratch::new(&project.store.subfolder(slot.name())?, &project.repository.root);
+        scratch.lay(snapshot)?;
+        project.repository.lend_history(&scratch.tree)?;
+        let folder = scratch.tree.join(&project.folder);
+        let folder =
+            folder.ancestors().find(|folder| folder.is_dir()).unwrap_or(&scratch.tree).to_owned();
+        let toolchain =
+            Toolchain::find(&folder, &project.repository.root.join(&project.folder), options)?;
+        let manifest = scratch.tree.join(&project.manifest);
+        let place = Place { folder, manifest, shims, label: snapshot.label.clone(), slot };
+        let metadata = place.cargo(&scratch, &toolchain, options).metadata()?;
+        scratch.link_target(metadata.workspace_root.as_std_path())?;
+        Ok(Site { options: for_cargo(options, &metadata), scratch, toolchain, metadata, place })
+    }
+
+    pub fn cargo(&self) -> Cargo<'_> {
+        self.place.cargo(&self.scratch, &self.toolchain, &self.options)
+    }
+}
+
+/// `cargo run` has no `--workspace`, so it is given the package that has the binary.
+fn for_cargo(options: &Options, metadata: &Metadata) -> Options {
+    let mut adapted = options.clone();
+    let is_given = |flag: &str| options.cargo.iter().any(|given| given == flag);
+    if let Some(binary) = options.binary.as_ref().filter(|_| is_given("--workspace")) {
+        adapted.cargo.retain(|flag| flag != "--workspace" && !flag.starts_with("--exclude="));
+        let owner = metadata.packages.iter().find(|package| {
+            !is_given(&format!("--exclude={}", package.name))
+                && package
+                    .targets
+                    .iter()
+                    .any(|target| target.is_bin() && target.name == binary.name)
+        });
+        adapted.cargo.extend(owner.map(|package| format!("--package={}", package.name)));
+    }
+    adapted
+}
