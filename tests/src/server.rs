@@ -29,7 +29,11 @@ fn program(name: &str) -> PathBuf {
 
 fn command(name: &str, folder: &TempDir) -> Command {
     let mut command = Command::new(program(name));
-    command.current_dir(folder).args(["-D", "data"]);
+    as_plain_user(&mut command).current_dir(folder).args(["-D", "data"]);
+    command
+}
+
+fn as_plain_user(command: &mut Command) -> &mut Command {
     #[cfg(unix)]
     if is_root() {
         use std::os::unix::process::CommandExt;
@@ -69,6 +73,32 @@ impl Server {
         let server = Server { process: start.stderr(Stdio::null()).spawn().unwrap(), port, folder };
         wait_until(|| Client::connect(&server.url("admin", "postgres"), NoTls).is_ok());
         Some(server)
+    }
+
+    /// From now on, takes only connections with TLS. Returns its certificate, which names another host.
+    pub fn demand_tls(&self) -> PathBuf {
+        let data = self.folder.path().join("data");
+        let mut openssl = Command::new("openssl");
+        openssl.current_dir(&data).args([
+            "req",
+            "-x509",
+            "-nodes",
+            "-subj",
+            "/CN=example.invalid",
+            "-keyout",
+            "server.key",
+            "-out",
+            "server.crt",
+        ]);
+        assert_eq!(run(as_plain_user(&mut openssl)).code, Some(0));
+        let mut admin = self.connect("postgres");
+        fs::write(data.join("pg_hba.conf"), "hostssl all all 127.0.0.1/32 scram-sha-256\n")
+            .unwrap();
+        ["ALTER SYSTEM SET ssl = on", "SELECT pg_reload_conf()"]
+            .iter()
+            .for_each(|statement| admin.batch_execute(statement).unwrap());
+        wait_until(|| Client::connect(&self.url("admin", "postgres"), NoTls).is_err());
+        data.join("server.crt")
     }
 
     /// With the password.

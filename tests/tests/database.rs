@@ -229,3 +229,31 @@ fn a_plain_role_is_told_what_it_lacks_and_then_gets_a_copy() {
     drop(branch);
     assert_eq!(server.databases(), ["shop"]);
 }
+
+#[test]
+fn a_table_named_as_a_type_and_a_zero_in_json_are_logged_and_reset_quickly() {
+    let Some(server) = Server::start() else { return };
+    let mut branch = branch(
+        &server.create("shop", "CREATE TABLE line (payload json); INSERT INTO line VALUES ('1')"),
+    );
+    let base = branch.changes().unwrap();
+    branch.begin(0).unwrap();
+    connect(&branch).batch_execute(r#"UPDATE public.line SET payload = '"\u0000"'"#).unwrap();
+    let (rows, _) = diff(&[&base], &[&branch.changes().unwrap()]);
+    assert_eq!(rows[0].sides[1].row, Some(json!({"payload": "\0"})));
+    branch.reset().unwrap();
+    assert!(branch.slow_resets.is_empty(), "{:?}", branch.slow_resets);
+}
+
+#[test]
+fn tls_is_used_and_checked_as_the_url_says() {
+    let Some(server) = Server::start() else { return };
+    let url = server.create("shop", "");
+    let open = |parameters: &str| Source::open(format!("{url}?{parameters}").parse().unwrap());
+    assert!(open("sslmode=require").is_err());
+    let root = server.demand_tls();
+    assert!(open("sslmode=disable").is_err());
+    Branch::copy(open("sslmode=require").unwrap()).unwrap().remove().unwrap();
+    open(&format!("sslmode=verify-ca&sslrootcert={}", root.display())).unwrap();
+    assert!(open(&format!("sslmode=verify-full&sslrootcert={}", root.display())).is_err());
+}

@@ -8,6 +8,7 @@ mod exposure;
 mod mutants;
 mod options;
 mod orders;
+mod popular;
 mod published;
 mod releases;
 mod rules;
@@ -51,6 +52,7 @@ fn evaluate(options: &Evaluate) -> anyhow::Result<()> {
     parts.iter().try_for_each(|part| match part {
         Part::Exposure => exposure::run_all(options),
         Part::Releases => releases::run_all(options),
+        Part::Popular => popular::run_all(options),
         Part::Calls => calls::run_all(),
         Part::FirstDiff => suites::first_diffs(options),
         Part::Sizes => suites::sizes(),

@@ -31,6 +31,8 @@ pub enum Part {
     Exposure,
     /// Mutants on top of refactored releases, and what each rule of the comparer decides
     Releases,
+    /// Thirty much-downloaded crates, each compared with itself
+    Popular,
     /// One call's time and size, beside tracing and uftrace, which must be installed
     Calls,
     /// The first diff against a cold `cargo test`

@@ -30,6 +30,11 @@ impl Published {
         Published { test_dependencies, ..self }
     }
 
+    /// With every dev-dependency that is not a benchmark's harness.
+    pub const fn testing_with_all(self) -> Published {
+        self.testing_with(&["*"])
+    }
+
     /// A repository whose one commit is this version.
     pub fn repository(&self) -> Result<Repo> {
         let repo = Repo::empty();
@@ -77,7 +82,11 @@ impl Published {
         for (key, inner) in table.iter_mut() {
             match inner.as_table_mut() {
                 Some(needed) if key == "dev-dependencies" => {
-                    needed.retain(|name, _| self.test_dependencies.contains(&name));
+                    needed.retain(|name, _| {
+                        self.test_dependencies.contains(&name)
+                            || (self.test_dependencies == ["*"]
+                                && !matches!(name, "criterion" | "divan" | "iai"))
+                    });
                 }
                 Some(inner) => self.trim_dependencies(inner),
                 None => {}

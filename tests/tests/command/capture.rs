@@ -136,23 +136,6 @@ fn a_budget_is_reported_and_never_costs_the_root() {
 }
 
 #[test]
-fn a_test_that_recording_breaks_is_recorded_more_lightly() {
-    let repo = Repo::library(
-        r#"#[derive(Default)] pub struct Raw { _at: Option<*const u8>, shown: std::cell::Cell<u8> }
-        impl std::fmt::Debug for Raw {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result { self.shown.set(1); f.write_str("raw") }
-        }
-        pub fn shown(raw: &Raw) -> u8 { raw.shown.get() }
-        #[test] fn never_shown() { assert_eq!(shown(&Raw::default()), 0); }"#,
-    );
-    let test = repo.diff(&[]).assert_quiet().test("never_shown");
-    assert_eq!(
-        (&test["new"], &test["note"]),
-        (&"passed".into(), &"it fails when fully recorded, so no Debug was called".into())
-    );
-}
-
-#[test]
 fn a_test_prints_to_standard_error_in_its_own_order() {
     let repo = Repo::library(
         r#"pub fn size() -> usize { 3 }

@@ -9,7 +9,7 @@ pub fn hazard(name: &str) -> Repo {
 }
 
 #[track_caller]
-fn assert_unharmed(output: &Output, passing: usize) {
+pub fn assert_unharmed(output: &Output, passing: usize) {
     let report = output.assert_quiet().json();
     let is_sound = |test: &&serde_json::Value| {
         test["base"] == "passed" && test["new"] == "passed" && test["note"].is_null()

@@ -7,7 +7,9 @@ mod capture;
 mod endings;
 mod flaky;
 mod formats;
+mod harm;
 mod hazards;
+mod load;
 mod locating;
 mod minimize;
 mod noise;
@@ -19,6 +21,7 @@ mod replay;
 mod review;
 mod rewritten;
 mod rules;
+mod setups;
 mod workflow;
 mod workspaces;
 

@@ -4,7 +4,7 @@ use spectra_tests::Repo;
 const SETTINGS: &str = ".config/spectra.toml";
 
 #[test]
-fn a_rule_sets_a_root_aside_without_moving_the_blame() {
+fn a_rule_sets_a_root_aside_without_moving_it_to_a_caller() {
     let repo = changed_prices();
     let with = |rest: &str| {
         repo.write(
