@@ -34,7 +34,11 @@ pub fn test_main_static(tests: &[&TestDescAndFn]) {
             StaticBenchFn(function) => TestFn::StaticBenchAsTestFn(function),
             _ => unreachable!("the compiler only lists static tests"),
         };
-        let passed = run_tests_console(&options, vec![TestDescAndFn { desc: desc.clone(), testfn }]);
+        let one = vec![TestDescAndFn { desc: desc.clone(), testfn }];
+        // Newer versions of libtest take a list that knows whether it is sorted.
+        #[cfg(test_list)]
+        let one = TestList::new(one, TestListOrder::Sorted);
+        let passed = run_tests_console(&options, one);
         outcomes.write_all(&[u8::from(passed.unwrap_or(false))]).expect("a byte can be written");
     }
 }

@@ -106,6 +106,10 @@ fn files(package: &Path) -> Vec<(Module, String)> {
             .ok()
             .filter(|_| entry.path().extension().is_some_and(|ending| ending == "rs"))?;
         let path = entry.path().strip_prefix(&source).unwrap().with_extension("");
+        // `#[path]` gives a file the name of the module that follows it.
+        let parent = std::fs::read_to_string(entry.path().with_file_name("mod.rs")).unwrap_or_default();
+        let declared = parent.split_once(&format!("#[path = {:?}]", entry.file_name())).and_then(|split| split.1.split(';').next()?.rsplit(' ').next());
+        let path = declared.map_or(path.clone(), |name| path.with_file_name(name));
         let names = path.iter().map(|name| name.to_str().unwrap().to_owned());
         Some((
             names.filter(|name| !["mod", "lib", "main"].contains(&name.as_str())).collect(),

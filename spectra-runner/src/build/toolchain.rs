@@ -92,7 +92,7 @@ impl Toolchain {
         let configuration = Configuration::ask(place.cargo(), folder, &options.cargo_global)?;
         let (build, program) =
             (&configuration.merged.build, |path: &Path| configuration.program(path));
-        let rustc = build.rustc.as_deref().map_or("rustc".into(), program);
+        let rustc = build.rustc.clone().unwrap_or("rustc".into());
         let version = process::text(place.command(rustc.as_os_str()).arg("-vV"))?;
         let field =
             |name| version.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
@@ -119,7 +119,7 @@ impl Toolchain {
             place,
             platform,
             is_platform_named: named.is_some(),
-            wrapper: build.rustc_wrapper.as_deref().map(program),
+            wrapper: configuration.wrapper.clone(),
             runner: target
                 .runner
                 .map(|runner| {
@@ -188,8 +188,8 @@ impl Toolchain {
             )?;
             if has_harness {
                 let flags = shim::recorder_flags(&folder.join(platform));
-                self.library(shim::HARNESS_CRATE, HARNESS_SOURCE, &folder, platform, &flags, true)
-                    .map_err(|error| match error {
+                let harness = |flags: &[String]| self.library(shim::HARNESS_CRATE, HARNESS_SOURCE, &folder, platform, flags, true);
+                harness(&flags).or_else(|_| harness(&[&flags[..], &["--cfg=test_list".to_owned()]].concat())).map_err(|error| match error {
                         Error::Command { output, .. } => Error::Harness(output),
                         other => other,
                     })?;

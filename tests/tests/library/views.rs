@@ -102,7 +102,7 @@ fn a_panicking_debug_or_conversion_does_not_fail_the_call() {
     #[derive(Capture)]
     struct Converted(#[spectra(with = explode)] u8);
     assert!(seen!(Explosive => Explosive).ends_with("Explosive>"));
-    assert_eq!(seen!(Converted(1) => Converted), "<skipped>");
+    assert_eq!(seen!(Converted(1) => Converted), "Converted(<skipped>)");
 }
 
 type Nested = Vec<(i128, u64, Option<String>, BTreeMap<i32, Vec<f64>>)>;
