@@ -150,7 +150,12 @@ impl<'a> Judge<'a> {
         let Some(last) = Last::open(&self.home.memory()?)? else { return Ok(trees) };
         for root in report.roots().take(PAGE_TREES) {
             if let Some((_, test)) = last.tests.iter().find(|test| test.0 == root.tests[0]) {
-                let rows = last.view(test, &[&root.function], &self.settings.criteria, &folding)?;
+                let rows = last.view(
+                    test,
+                    &Vec::from_iter(root.accepts.iter().map(|each| each.function.as_str())),
+                    &self.settings.criteria,
+                    &folding,
+                )?;
                 trees.extend(rows.map(|rows| (root.function.clone(), rows)));
             }
         }

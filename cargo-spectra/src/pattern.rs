@@ -29,8 +29,9 @@ impl std::str::FromStr for Pattern {
             return Err("expected a name or a path".to_owned());
         }
         // Brackets and commas occur in the names of types, so they are no syntax here.
+        let plain = value_spectra::internal::without_metavariables(text);
         let parts: Vec<_> =
-            text.trim().split('*').map(|part| globset::escape(part).replace(',', "[,]")).collect();
+            plain.trim().split('*').map(|part| globset::escape(part).replace(',', "[,]")).collect();
         let mut pattern = parts.join("*");
         while pattern.contains("**") {
             pattern = pattern.replace("**", "*");

@@ -174,7 +174,7 @@ impl Settings {
                 .active
                 .push(format!("the acceptance of {function} at {FILE}:{line} ({reason})"));
             settings.criteria.filter.accepted.push(Accepted {
-                function,
+                function: value_spectra::internal::without_metavariables(&function),
                 behaviours: behaviour.iter().map(|hash| hash.0.0).collect(),
             });
         }

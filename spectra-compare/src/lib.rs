@@ -13,6 +13,7 @@
 mod assertion;
 mod comparer;
 mod criteria;
+mod experiment;
 mod explain;
 mod filter;
 mod locate;
@@ -26,7 +27,7 @@ mod threads;
 mod thresholds;
 mod values;
 
-pub use explain::{Comparison, Difference, Root, Stretch};
+pub use explain::{Certainty, Comparison, Difference, Root, Stretch};
 pub use locate::{Kind, Reach, Spectrum};
 pub use recordings::{compare, compare_by};
 
@@ -34,8 +35,10 @@ pub use recordings::{compare, compare_by};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::assertion::Assertion;
-    pub use crate::comparer::Comparer;
+    pub use crate::comparer::{Comparer, Trace};
     pub use crate::criteria::Criteria;
+    pub use crate::experiment::Symptom;
+    pub use crate::explain::{Clue, Edit, Panic, Seen};
     pub use crate::explain::{Content, Fold, Folding, Mark, Row, Shown, Values, rows_of};
     pub use crate::explain::{Group, Line, Place, Test, TestComparison, Totals, printable, short};
     pub use crate::filter::{Accepted, Filter, Ignore};

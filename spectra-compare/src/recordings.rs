@@ -7,6 +7,8 @@ use crate::locate::Spectrum;
 use value_spectra::Recording;
 
 /// Compares two recordings by aligning their call trees, which survives refactoring.
+///
+/// Nothing can be run again here, so no root is [confirmed](crate::Certainty::Confirmed).
 pub fn compare(base: &Recording, new: &Recording) -> Comparison {
     compare_by(base, new, Spectrum::Tree)
 }

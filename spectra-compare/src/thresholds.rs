@@ -44,6 +44,14 @@ pub(crate) const NEAR_THE_TOP: (usize, usize) = (5, 64);
 /// Among more edited functions than this, naming one for a changed output would be a guess.
 pub(crate) const MAX_GUESSES: usize = 4;
 
+// Explaining.
+
+/// A suspected root lists so many other candidates. A longer list is not read.
+pub(crate) const MAX_ALTERNATIVES: usize = 3;
+/// Without an experiment, a function's edits are pointed at if they lie within so many lines. A wider
+/// stretch says little more than the function does.
+pub(crate) const FEW_LINES: u32 = 15;
+
 // Threads.
 
 /// The stack of the thread that walks the trees.

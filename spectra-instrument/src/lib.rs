@@ -9,6 +9,8 @@
 mod attribute;
 mod capture;
 mod exits;
+#[cfg(feature = "source")]
+pub mod experiment;
 mod options;
 mod reborrow;
 mod slots;

@@ -45,6 +45,8 @@ pub enum Error {
     Service { label: String, failure: String, said: String },
     #[error("cannot read cargo's configuration: {0}")]
     Configuration(String),
+    #[error("this system cannot confine a process: {0}")]
+    Unconfined(String),
     #[error("the recorder could not write the calls of {0}")]
     Journal(String),
     #[error("cannot {action} {}: {cause}", path.display())]

@@ -16,7 +16,7 @@ pub use build::{Binary, Build, Impact, Input, Options, Partition, Test, read_tex
 pub use cache::clean_all;
 pub use checkout::{Commit, Home, Project, Revision, Slot, Snapshot, clean};
 pub use error::{Doing, Error, Result};
-pub use execute::{Attempt, Detail, Ordered, Sequence, Service, Start};
+pub use execute::{Attempt, Detail, Ordered, Sequence, Service, Start, can_confine};
 pub use progress::Progress;
 pub use support::parallel::{cores, in_parallel};
 pub use support::process::{check_interrupt, interrupt, pipe};

@@ -15,6 +15,7 @@ pub const RECORDER_SOURCE: &[(&str, &str)] = files! {
     "recorder/current.rs"
     "recorder/dispatch.rs"
     "recorder/encoder.rs"
+    "recorder/experiment.rs"
     "recorder/frame.rs"
     "recorder/hash.rs"
     "recorder/hint.rs"

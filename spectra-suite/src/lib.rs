@@ -9,6 +9,7 @@ mod flaky;
 mod memory;
 mod minimize;
 mod order;
+mod prove;
 mod runs;
 mod stored;
 

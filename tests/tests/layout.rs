@@ -10,7 +10,10 @@ use std::path::Path;
 type Module = Vec<String>;
 
 const STAGES: [(&str, &[&str]); 2] = [
-    ("spectra-compare", &["pairing", "values", "locate", "filter", "rank", "explain"]),
+    (
+        "spectra-compare",
+        &["pairing", "values", "locate", "experiment", "filter", "rank", "explain"],
+    ),
     ("spectra-runner", &["checkout", "build", "execute"]),
 ];
 
@@ -107,8 +110,11 @@ fn files(package: &Path) -> Vec<(Module, String)> {
             .filter(|_| entry.path().extension().is_some_and(|ending| ending == "rs"))?;
         let path = entry.path().strip_prefix(&source).unwrap().with_extension("");
         // `#[path]` gives a file the name of the module that follows it.
-        let parent = std::fs::read_to_string(entry.path().with_file_name("mod.rs")).unwrap_or_default();
-        let declared = parent.split_once(&format!("#[path = {:?}]", entry.file_name())).and_then(|split| split.1.split(';').next()?.rsplit(' ').next());
+        let parent =
+            std::fs::read_to_string(entry.path().with_file_name("mod.rs")).unwrap_or_default();
+        let declared = parent
+            .split_once(&format!("#[path = {:?}]", entry.file_name()))
+            .and_then(|split| split.1.split(';').next()?.rsplit(' ').next());
         let path = declared.map_or(path.clone(), |name| path.with_file_name(name));
         let names = path.iter().map(|name| name.to_str().unwrap().to_owned());
         Some((

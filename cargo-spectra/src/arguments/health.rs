@@ -32,6 +32,9 @@ pub struct Bisect {
     /// Count only the roots in this function; `*` stands for any text
     #[arg(short, long, value_name = "PATH")]
     pub function: Option<Pattern>,
+    /// Run no experiments to confirm a root and find its line
+    #[arg(long)]
+    pub no_prove: bool,
     /// The least reach that makes a commit bad
     #[arg(long, value_name = "REACH", default_value = "masked")]
     pub fail_on: FailOn,

@@ -89,6 +89,9 @@ pub struct Diff {
     /// Reuse no recording of the base
     #[arg(long)]
     pub no_cache: bool,
+    /// Run no experiments to confirm a root and find its line
+    #[arg(long)]
+    pub no_prove: bool,
     /// Run only the tests that the edit can reach
     #[arg(long, conflicts_with_all = ["annotated", "inputs"])]
     pub affected: bool,

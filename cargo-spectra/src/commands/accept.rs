@@ -33,15 +33,27 @@ pub fn run(arguments: &Accept, terminal: &Terminal) -> Result<Ending> {
     }
     let mut added = Vec::new();
     for root in chosen {
-        let covers = |known: &Accepted| known.covers(&root.function, &root.behaviours);
-        if settings.criteria.filter.accepted.iter().chain(&added).any(covers) {
+        let is_known = |own: &&Accepted| {
+            settings
+                .criteria
+                .filter
+                .accepted
+                .iter()
+                .chain(&added)
+                .any(|known| known.covers(&own.function, &own.behaviours))
+        };
+        let missing = Vec::from_iter(root.accepts.iter().filter(|own| !is_known(own)).cloned());
+        require(!root.accepts.is_empty(), || Refusal {
+            cause: format!(
+                "no recorded value shows the change in {}, so there is nothing to store",
+                root.function
+            ),
+            hint: "change the test, or commit the edit and compare with that",
+        })?;
+        if missing.is_empty() {
             terminal.status("Fresh", &format!("{} is accepted already", root.function));
-        } else {
-            added.push(Accepted {
-                function: root.function.clone(),
-                behaviours: root.behaviours.clone(),
-            });
         }
+        added.extend(missing);
     }
     settings.accept(&added, &arguments.reason)?;
     added.iter().for_each(|accepted| {

@@ -24,6 +24,7 @@ pub fn run(arguments: &Bisect, terminal: &Terminal) -> Result<Ending> {
         criteria: &settings.criteria,
         flakes: &workspace.flakes()?,
         counts: &|root| root.reach >= fail_on && is_chosen(root),
+        proves: !arguments.no_prove,
         tests_count: function.is_none(),
         keeper: &|| Keeper::new(&home.memory()?, fail_on),
     };

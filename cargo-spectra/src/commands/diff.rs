@@ -31,6 +31,7 @@ pub fn run(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
         reuse: !arguments.no_cache,
         selection: if arguments.affected { Selection::Affected } else { Selection::All },
         flakes: &flakes,
+        proves: !arguments.no_prove,
     };
     let comparison = diff.run(judge.keeper()?)?;
     comparison.tests.iter().filter(|test| test.flaky).for_each(|test| flakes.flaked(&test.id));

@@ -51,7 +51,9 @@ fn comparison(arguments: &Show) -> Result<String> {
     let own: Vec<_> = last.roots.iter().filter(|root| root.tests.contains(label)).collect();
     let has_finding = own.iter().any(|root| root.is_finding);
     let marked = own.iter().filter(|root| root.is_finding || !has_finding);
-    let roots: Vec<_> = marked.map(|root| root.function.as_str()).collect();
+    // An experiment may have moved a root away from the calls that deviate.
+    let roots: Vec<_> =
+        marked.flat_map(|root| root.accepts.iter().map(|each| each.function.as_str())).collect();
     let [base, new] = &last.archives;
     if arguments.spectrum == SpectrumName::Tree
         && let Some(rows) = last.view(test, &roots, &settings.criteria, &folding(arguments))?

@@ -17,7 +17,7 @@ pub struct Place {
 
 impl From<&Function> for Place {
     fn from(function: &Function) -> Place {
-        Place { function: function.path.clone(), file: function.file.clone(), line: function.line }
+        Place { function: function.path_as(None), file: function.file.clone(), line: function.line }
     }
 }
 
@@ -66,7 +66,7 @@ pub struct Comparison {
     /// Edited functions that ran, and showed no difference.
     #[doc(hidden)]
     pub no_difference: Vec<Place>,
-    /// Edited functions that showed no difference, but of which a budget left something out.
+    /// Edited functions that showed no difference, but of which some calls or values could not be compared.
     #[doc(hidden)]
     pub partly_compared: Vec<Place>,
     /// The functions that are recorded lightly or not at all, each with the reason.

@@ -25,7 +25,7 @@ pub struct Difference {
 }
 
 impl Difference {
-    pub(super) fn all(changes: &[Change<'_>]) -> Vec<Difference> {
+    pub(crate) fn all(changes: &[Change<'_>]) -> Vec<Difference> {
         let shown = |change: &Change<'_>| {
             let [base, new] =
                 excerpts(change.sides.each_ref().map(|side| format!("{side:.SEARCHED$}")));

@@ -1,11 +1,16 @@
 //! Turns a candidate into a root with its values, so that the trees can be let go.
 
 use super::difference::{Difference, SHOWN_LENGTH};
-use super::root::{Root, Stretch};
-use crate::locate::{Candidate, Deviation, Reach, Sign};
+use super::panic::Panic;
+use super::root::{Certainty, Root, Seen, Stretch};
+use crate::filter::Accepted;
+use crate::locate::{Candidate, Deviation, Kind, Reach, Sign};
 use crate::pairing::{FunctionId, Functions, Paired};
 use crate::side::NEW;
-use value_spectra::internal::{CallId, Node};
+use crate::thresholds::{FEW_LINES, MAX_ALTERNATIVES};
+use crate::values::{Moment, States};
+use std::collections::BTreeSet;
+use value_spectra::internal::{CallId, Ending, Node};
 
 /// How many callers of a root are kept.
 const MAX_CALLERS: usize = 100;
@@ -30,11 +35,12 @@ pub(crate) struct Evidence {
 impl Explained {
     /// `outputs` are what differs in the outputs of the test's program.
     pub fn new(
-        paired: &Paired<'_>,
+        states: &States<'_>,
         deviation: &Deviation<'_>,
         outputs: &[Difference],
+        panic: Option<&Panic>,
     ) -> Option<Explained> {
-        let of = |candidate| evidence(paired, deviation, candidate, outputs);
+        let of = |candidate| evidence(states, deviation, candidate, outputs, panic);
         let mut evidence: Vec<_> = deviation.candidates.iter().filter_map(of).collect();
         evidence.dedup_by(|later, earlier| later.root.function == earlier.root.function);
         (!evidence.is_empty()).then_some(Explained { reach: deviation.reach, evidence })
@@ -42,11 +48,13 @@ impl Explained {
 }
 
 fn evidence(
-    paired: &Paired<'_>,
+    states: &States<'_>,
     deviation: &Deviation<'_>,
     candidate: &Candidate<'_>,
     outputs: &[Difference],
+    panic: Option<&Panic>,
 ) -> Option<Evidence> {
+    let paired = states.paired;
     let (calls, functions, id) = (paired.trees()[NEW], paired.functions, candidate.call);
     let function = paired.owner(NEW, id)?;
     let product = |id: CallId| paired.path(NEW, id).filter(|_| !calls.is_test(id));
@@ -66,13 +74,16 @@ fn evidence(
         .callers(id)
         .find(|&id| calls.is_shared(id))
         .filter(|_| !functions.is_shared(function));
-    let root = Root {
-        function: paired.path(NEW, id)?,
-        file: functions.function(function).file.clone(),
-        line: functions.function(function).line,
+    let (path, entry) = (paired.path(NEW, id)?, states.contrast(candidate.frame, Moment::Entry));
+    let has_same_input = id == candidate.frame[NEW]
+        && !calls.is_closure(id)
+        && !entry.is_partial
+        && entry.changes.is_empty();
+    let mut root = Root {
+        function: path.clone(),
         kind: candidate.kind(),
         reach: deviation.reach,
-        tests: vec![],
+
         input: input
             .map(|(name, value)| (name.to_owned(), format!("{:.SHOWN_LENGTH$}", value.root())))
             .collect(),
@@ -81,13 +92,110 @@ fn evidence(
         via,
         spread: deviation.spread.iter().take(MAX_CALLERS).copied().filter_map(product).collect(),
         shared_caller: shared_caller.and_then(|id| paired.path(NEW, id)),
-        alternatives: vec![],
+        alternatives: alternatives(paired, candidate, panic),
         owes: owes(functions, function),
-        source: Default::default(),
-        spread_edges: vec![],
-        behaviours: [candidate.behaviour].into(),
+        accepts: vec![Accepted { function: path, behaviours: [candidate.behaviour].into() }],
+        panic: panic
+            .filter(|_| {
+                deviation.reach == Reach::Observable || calls.call(id).ending == Ending::Panicked
+            })
+            .cloned(),
+        has_same_input,
+        ..Root::at(functions.function(function))
     };
+    let is_panicking =
+        |panic: &&Panic| panic.function(functions.catalogs[NEW]).is_some_and(|own| root.is_in(own));
+    root.lines = root
+        .panic
+        .as_ref()
+        .filter(is_panicking)
+        .map(|panic| [panic.line; 2])
+        .or_else(|| edited_lines(functions, function));
+    let is_plain = matches!(candidate.sign, Sign::Exit(_))
+        && deviation.candidates.len() == 1
+        && !calls.call(id).has_gap;
+    if has_same_input && is_plain && !hides_callee(paired, id) {
+        (root.certainty, root.alternatives) = (Certainty::Observed, vec![]);
+    }
+    // The base has no such function, so the values are those of the call that it is compared in.
+    if paired.owner(NEW, candidate.frame[NEW]) != Some(function) {
+        let function =
+            candidate.callee(paired).or_else(|| paired.path(NEW, candidate.frame[NEW]))?;
+        root.seen_in = Some(Seen { function, differences: std::mem::take(&mut root.differences) });
+        (root.kind, root.stretch) = (Kind::Container, None);
+    }
     Some(Evidence { function, root, is_abridged: false })
+}
+
+/// Whether a call made another of changed code that could not be compared, and so may explain it.
+fn hides_callee(paired: &Paired<'_>, id: CallId) -> bool {
+    let calls = paired.trees()[NEW];
+    let is_hidden = |callee: CallId| {
+        !calls.is_shared(callee)
+            || (calls.may_have_changed(callee) && calls.call(callee).exit.is_partial)
+    };
+    calls
+        .tree
+        .children(Some(id))
+        .any(|callee| !calls.is_test(callee) && !calls.is_closure(callee) && is_hidden(callee))
+}
+
+/// The changed functions that could explain a candidate too: one that panics, those that it calls,
+/// the latest first, and those that call it.
+fn alternatives(
+    paired: &Paired<'_>,
+    candidate: &Candidate<'_>,
+    panic: Option<&Panic>,
+) -> Vec<String> {
+    let (calls, id) = (paired.trees()[NEW], candidate.call);
+    let until = if let Sign::Call { call: [_, Some(callee)], .. } = candidate.sign {
+        callee + 1
+    } else {
+        calls.call(id).end
+    };
+    let callees = Vec::from_iter(calls.passed(Some(id)).filter(|&callee| callee < until));
+    let (added, kept): (Vec<_>, Vec<_>) =
+        callees.into_iter().rev().partition(|&callee| !calls.is_shared(callee));
+    let (new_callers, callers): (Vec<_>, Vec<_>) =
+        calls.callers(id).take(MAX_CALLERS).partition(|&caller| caller >= candidate.frame[NEW]);
+    let near = [new_callers, added, kept, callers]
+        .concat()
+        .into_iter()
+        .filter(|&other| calls.may_have_changed(other) && !calls.is_test(other));
+    let panicking = panic
+        .and_then(|panic| panic.function(paired.functions.catalogs[NEW]))
+        .map(|function| function.path_as(None));
+    let (mut sites, mut paths) = (BTreeSet::new(), BTreeSet::from_iter(paired.path(NEW, id)));
+    let near = near
+        .filter(|&other| sites.insert(calls.call(other).site))
+        .filter_map(|other| paired.path(NEW, other));
+    panicking
+        .into_iter()
+        .chain(near)
+        .filter(|path| paths.insert(path.clone()))
+        .take(MAX_ALTERNATIVES)
+        .collect()
+}
+
+/// From a function's first edited line to its last, if those are few.
+fn edited_lines(functions: &Functions<'_>, function: FunctionId) -> Option<[u32; 2]> {
+    let sources = functions.sources(function);
+    let [base, new] =
+        sources.each_ref().map(|source| Vec::from_iter(source.lines().map(str::trim)));
+    let before = base.iter().zip(&new).take_while(|pair| pair.0 == pair.1).count();
+    let after = base[before..]
+        .iter()
+        .rev()
+        .zip(new[before..].iter().rev())
+        .take_while(|pair| pair.0 == pair.1)
+        .count();
+    let [first, last] = [before, (new.len() - after).saturating_sub(1).max(before)]
+        .map(|at| functions.function(function).line + at as u32);
+    (functions.is_edited(function)
+        && !base.is_empty()
+        && before < new.len()
+        && last - first < FEW_LINES)
+        .then_some([first, last])
 }
 
 /// The edited constants that a function names; or, if it has none and is unedited, the dependencies
@@ -122,7 +230,7 @@ mod tests {
         };
         let root = Scene::new(run(3), run(4)).states(|states| {
             let found = locate(states, Ends::default(), Search::default()).deviations;
-            Explained::new(states.paired, &found[0], &[]).unwrap().evidence.remove(0).root
+            Explained::new(states, &found[0], &[], None).unwrap().evidence.remove(0).root
         });
         assert_eq!(root.input, [("total".to_owned(), "9".to_owned())]);
         assert_eq!(

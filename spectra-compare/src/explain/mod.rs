@@ -8,6 +8,7 @@ mod difference;
 mod evidence;
 #[cfg(feature = "outputs")]
 mod outputs;
+mod panic;
 mod root;
 mod rows;
 mod suite;
@@ -20,7 +21,8 @@ pub use difference::Difference;
 pub(crate) use evidence::Explained;
 #[cfg(feature = "outputs")]
 pub use outputs::Outputs;
-pub use root::{Root, Stretch};
+pub use panic::Panic;
+pub use root::{Certainty, Clue, Edit, Root, Seen, Stretch};
 pub use rows::{Content, Fold, Folding, Mark, Row, Shown, Values, rows_of};
 pub(crate) use suite::suite;
 pub use test::{Group, Test, TestComparison};

@@ -1,8 +1,59 @@
 //! A place to report, with its evidence.
 
 use super::difference::Difference;
+use super::panic::Panic;
+use crate::filter::Accepted;
 use crate::locate::{Kind, Reach};
 use serde::Serialize;
+use value_spectra::internal::Function;
+
+/// How sure a root is. Greater is surer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Certainty {
+    /// It is the likeliest candidate. [`Root::alternatives`] has the others.
+    Suspected,
+    /// Its whole input was compared and equal, its result differs, and no callee explains that.
+    Observed,
+    /// A run with only its edits undone did not show the finding. Only `cargo spectra diff` can say so.
+    Confirmed,
+}
+
+/// An edit that an experiment undid.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[allow(missing_docs)]
+pub struct Edit {
+    pub file: String,
+    pub lines: [u32; 2],
+    /// The text of its lines in the base version, and in the new one.
+    #[serde(skip)]
+    pub removed: Vec<String>,
+    #[serde(skip)]
+    pub added: Vec<String>,
+}
+
+/// What points at some lines of a function.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Clue {
+    /// With this change, the test behaves as on the base.
+    Repair { from: String, to: String },
+    /// A local first takes another value there.
+    Local(Difference),
+    /// They ran in the call that deviates, and in no other.
+    OnlyHere,
+    /// It is the last edited line that ran in that call.
+    Last,
+}
+
+/// Another function, whose values show a root's effect.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[allow(missing_docs)]
+pub struct Seen {
+    pub function: String,
+    pub differences: Vec<Difference>,
+}
 
 /// The part of a caller to look at.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -56,8 +107,128 @@ pub struct Root {
     #[doc(hidden)]
     #[serde(skip)]
     pub spread_edges: Vec<(String, String)>,
-    /// A hash of what it does differently, for each test.
+    /// What to store so that it is accepted: each deviation that it stands for.
     #[doc(hidden)]
     #[serde(skip)]
-    pub behaviours: std::collections::BTreeSet<u32>,
+    pub accepts: Vec<Accepted>,
+    /// How sure it is.
+    pub certainty: Certainty,
+    /// The first and the last line to look at, where they are known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lines: Option<[u32; 2]>,
+    /// The fewest edits without which it is gone.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<Edit>,
+    /// The test that showed that.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub undone_in: Option<String>,
+    /// Why those lines, unless they are the edits' own.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub clue: Option<Clue>,
+    /// Where the new version panics.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub panic: Option<Panic>,
+    /// Where it shows, if the function's own values cannot be compared.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seen_in: Option<Seen>,
+    /// Its whole input was compared, and is equal.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub has_same_input: bool,
+    /// The values that stand as the base's are those of the new version with its edits undone.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub are_values_of_trial: bool,
+}
+
+impl Root {
+    /// A function, with no evidence yet.
+    #[doc(hidden)]
+    pub fn at(function: &Function) -> Root {
+        Root {
+            function: function.path_as(None),
+            file: function.file.clone(),
+            line: function.line,
+            kind: Kind::Container,
+            reach: Reach::Masked,
+            tests: vec![],
+            input: vec![],
+            differences: vec![],
+            stretch: None,
+            via: vec![],
+            spread: vec![],
+            shared_caller: None,
+            alternatives: vec![],
+            owes: vec![],
+            source: Default::default(),
+            spread_edges: vec![],
+            accepts: vec![],
+            certainty: Certainty::Suspected,
+            lines: None,
+            edits: vec![],
+            undone_in: None,
+            clue: None,
+            panic: None,
+            seen_in: None,
+            has_same_input: false,
+            are_values_of_trial: false,
+        }
+    }
+
+    /// Whether it is this function of the new version.
+    #[doc(hidden)]
+    pub fn is_in(&self, function: &Function) -> bool {
+        let is_named = function.name().contains('$') || self.function == function.path_as(None);
+        function.parent.is_none()
+            && (&self.file, self.line) == (&function.file, function.line)
+            && is_named
+    }
+
+    /// Whether both are one function.
+    #[doc(hidden)]
+    pub fn is_same_place(&self, other: &Root) -> bool {
+        (&self.function, &self.file, self.line) == (&other.function, &other.file, other.line)
+    }
+
+    /// Has an acceptance of this root cover `other` too.
+    #[doc(hidden)]
+    pub fn stand_for(&mut self, other: &Root) {
+        let missing = Vec::from_iter(
+            other.accepts.iter().filter(|each| !self.accepts.contains(each)).cloned(),
+        );
+        self.accepts.extend(missing);
+    }
+
+    /// Takes in another cause in the same function.
+    #[doc(hidden)]
+    pub fn join(&mut self, other: Root) {
+        self.stand_for(&other);
+        let missing =
+            Vec::from_iter(other.edits.into_iter().filter(|edit| !self.edits.contains(edit)));
+        self.edits.extend(missing);
+        self.tests.extend(other.tests);
+        self.reach = self.reach.max(other.reach);
+    }
+
+    /// Puts other roots that explain the same values first among its alternatives.
+    pub(super) fn add_rivals(&mut self, rivals: Vec<String>) {
+        if !rivals.is_empty() {
+            self.alternatives.retain(|other| !rivals.contains(other));
+            self.alternatives.splice(..0, rivals);
+            self.certainty = Certainty::Suspected;
+        }
+    }
+}
+
+impl From<&Root> for Seen {
+    fn from(root: &Root) -> Seen {
+        let function =
+            root.stretch.as_ref().map_or(&root.function, |stretch| &stretch.call).clone();
+        Seen { function, differences: root.differences.clone() }
+    }
 }

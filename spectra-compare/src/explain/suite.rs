@@ -4,7 +4,7 @@ use super::comparison::{Comparison, Place, Totals};
 use super::evidence::Evidence;
 use super::root::Root;
 use super::test::TestComparison;
-use crate::filter::Filter;
+use crate::filter::{Accepted, Filter};
 use crate::locate::{Kind, Reach};
 use crate::pairing::Functions;
 use crate::rank::{Vote, rank};
@@ -29,13 +29,14 @@ pub(crate) fn suite(
     let called: FxHashSet<_> = tests.iter().flat_map(|test| &test.called).collect();
     let deviating: FxHashSet<_> =
         roots.iter().flat_map(|root| root.spread.iter().chain([&root.function])).collect();
-    let unseen: FxHashSet<_> = tests.iter().flat_map(|test| &test.unseen).collect();
+    let unseen: FxHashSet<_> =
+        tests.iter().flat_map(|test| test.unseen.iter().chain(&test.uncompared)).collect();
     let (mut not_run, mut no_difference, mut partly_compared) =
         (Vec::new(), Vec::new(), Vec::new());
     for function in product().filter(|function| function.is_recorded) {
         match functions.id(NEW, &function.key).filter(|&id| functions.is_edited(id)) {
             Some(id) if !called.contains(&id) => not_run.push(Place::from(function)),
-            Some(id) if functions.is_shared(id) && !deviating.contains(&function.path) => {
+            Some(id) if functions.is_shared(id) && !deviating.contains(&function.path_as(None)) => {
                 let list =
                     if unseen.contains(&id) { &mut partly_compared } else { &mut no_difference };
                 list.push(Place::from(function));
@@ -50,7 +51,7 @@ pub(crate) fn suite(
         noise.extend(
             test.noise
                 .iter()
-                .map(|(id, path)| (functions.function(*id).path.clone(), path.clone())),
+                .map(|(id, path)| (functions.function(*id).path_as(None), path.clone())),
         );
         noise
             .extend(test.noisy_outputs.iter().map(|path| (test.test.target.clone(), path.clone())));
@@ -105,7 +106,9 @@ fn roots(functions: &Functions<'_>, tests: &[TestComparison]) -> Vec<Root> {
         for (votes, own) in rivals.iter().zip(&names) {
             let alternatives =
                 names.iter().filter(|name| *name != own).map(|&name| name.clone()).collect();
-            roots.push(Root { alternatives, ..root(functions, votes, tests) });
+            let mut root = root(functions, votes, tests);
+            root.add_rivals(alternatives);
+            roots.push(root);
         }
     }
     roots
@@ -125,7 +128,8 @@ fn root(functions: &Functions<'_>, votes: &[Vote<&Evidence>], tests: &[TestCompa
         .filter(|vote| vote.reach > Reach::Structural || best.reach == Reach::Structural);
     let others: BTreeSet<_> =
         showing.map(|vote| vote.test).filter(|&test| test != best.test).collect();
-    let versions = functions.versions(best.subject.function);
+    let behaviours =
+        votes.iter().flat_map(|vote| &vote.subject.root.accepts).flat_map(|each| &each.behaviours);
     let (spread, spread_edges) = spread(votes);
     Root {
         tests: std::iter::once(best.test)
@@ -134,9 +138,11 @@ fn root(functions: &Functions<'_>, votes: &[Vote<&Evidence>], tests: &[TestCompa
             .collect(),
         spread,
         spread_edges,
-        source: versions
-            .map(|version| version.map(|function| function.source.clone()).unwrap_or_default()),
-        behaviours: votes.iter().flat_map(|vote| &vote.subject.root.behaviours).copied().collect(),
+        source: functions.sources(best.subject.function),
+        accepts: vec![Accepted {
+            function: best.subject.root.function.clone(),
+            behaviours: behaviours.copied().collect(),
+        }],
         ..best.subject.root.clone()
     }
 }

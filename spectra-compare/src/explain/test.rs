@@ -2,6 +2,7 @@
 
 use super::difference::Difference;
 use super::evidence::Explained;
+use super::panic::Panic;
 use super::root::Root;
 use crate::filter::Used;
 use crate::locate::{Focus, Reach};
@@ -52,6 +53,9 @@ pub struct Test {
     /// What it wrote to standard error when it failed on the new version.
     #[serde(skip)]
     pub failure: String,
+    /// Where the product's code panics in the new version, and not in the base.
+    #[serde(skip)]
+    pub panic: Option<Panic>,
 }
 
 /// What became of a test. The order is that of a report.
@@ -122,6 +126,8 @@ pub struct TestComparison {
     pub(crate) called: Vec<FunctionId>,
     /// The changed functions of which a budget may have left out a call or a value.
     pub(crate) unseen: BTreeSet<FunctionId>,
+    /// Those with a call that could not be compared for another reason.
+    pub(crate) uncompared: BTreeSet<FunctionId>,
     /// A budget left something out, on either version.
     pub(crate) is_incomplete: bool,
     pub(crate) capture: Capture,
@@ -175,7 +181,14 @@ impl TestComparison {
             id,
             printed: None,
             outputs: vec![],
-            failure: new.map(|case| case.first().stderr.clone()).unwrap_or_default(),
+            panic: Panic::new_in(
+                [base, new].map(|case| case.map_or("", |case| &case.first().stderr)),
+                functions.catalogs[NEW],
+            ),
+            failure: new
+                .filter(|case| case.first().outcome.is_failure())
+                .map(|case| case.first().stderr.clone())
+                .unwrap_or_default(),
         };
         let is_incomplete = base
             .zip(new)
@@ -185,6 +198,7 @@ impl TestComparison {
         };
         TestComparison {
             unseen: called.iter().copied().filter(is_unseen).collect(),
+            uncompared: BTreeSet::new(),
             is_incomplete,
             test,
             focus: None,

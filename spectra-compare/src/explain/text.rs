@@ -1,6 +1,8 @@
 //! A root as text.
 
-use super::root::Root;
+use super::difference::Difference;
+use super::panic::Panic;
+use super::root::{Certainty, Root, Seen};
 use crate::locate::{Kind, Reach};
 use std::fmt;
 
@@ -46,11 +48,34 @@ fn some_of<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
 }
 
 impl Root {
+    /// How sure it is, and how far it got unless a test saw it.
+    #[doc(hidden)]
+    pub fn word(&self) -> String {
+        match self.reach {
+            Reach::Observable => self.certainty.to_string(),
+            Reach::Masked => format!("{}, masked", self.certainty),
+            Reach::Structural => self.reach.to_string(),
+        }
+    }
+
+    /// Its file, and the first line to look at.
+    #[doc(hidden)]
+    pub fn place(&self) -> String {
+        format!("{}:{}", printable(&self.file), self.lines.map_or(self.line, |lines| lines[0]))
+    }
+
     /// What the function does differently.
     #[doc(hidden)]
     pub fn headline(&self) -> String {
         let function = printable(&self.function);
         match (self.kind, &self.stretch) {
+            _ if self.panic.as_ref().is_some_and(|panic| {
+                panic.file == self.file
+                    && self.lines.is_some_and(|[first, last]| (first..=last).contains(&panic.line))
+            }) =>
+            {
+                format!("{function} now panics")
+            }
             (Kind::Follower, Some(stretch)) if !self.differences.is_empty() => {
                 format!(
                     "{function} calls {} with different values",
@@ -58,7 +83,14 @@ impl Root {
                 )
             }
             (Kind::Follower, _) => format!("{function} makes different calls"),
-            (Kind::Container, _) => format!("{function} behaves differently for the same input"),
+            _ if self.has_same_input => {
+                format!("{function} behaves differently for the same input")
+            }
+            _ if !self.differences.is_empty() => format!("{function} gives another result"),
+            _ if let Some(seen) = &self.seen_in => {
+                format!("{function} changes the values of {}", printable(short(&seen.function)))
+            }
+            _ => format!("{function} changes what a test sees"),
         }
     }
 
@@ -90,7 +122,20 @@ impl Root {
         if self.differences.len() > MAX_LISTED {
             add("", None, format!("and {} more", self.differences.len() - MAX_LISTED));
         }
-        if let Some(stretch) = &self.stretch {
+        if let Some(Seen { function, differences }) = &self.seen_in {
+            add("seen in", None, function.clone());
+            for Difference { path, base, new, .. } in differences.iter().take(MAX_LISTED) {
+                add("", Some('-'), format!("{path} = {base}"));
+                add("", Some('+'), format!("{path} = {new}"));
+            }
+        }
+        if self.are_values_of_trial && !(self.differences.is_empty() && self.seen_in.is_none()) {
+            add("", None, "(- is the new version with this edit undone)".to_owned());
+        }
+        if let Some(Panic { message, file, line }) = &self.panic {
+            add("panics", None, format!("at {file}:{line}: {}", message.replace('\n', " ")));
+        }
+        if let Some(stretch) = self.stretch.as_ref().filter(|_| self.lines.is_none()) {
             let start = stretch
                 .after
                 .as_ref()
@@ -101,9 +146,7 @@ impl Root {
             add("new", None, format!("in this version; both versions have its caller {caller}"));
         }
         self.owes.iter().take(MAX_LISTED).for_each(|cause| add("uses", None, cause.clone()));
-        self.alternatives.iter().for_each(|other| {
-            add("or", None, format!("{other}, which would explain the same values"))
-        });
+        self.alternatives.iter().for_each(|other| add("or", None, other.clone()));
         if !self.via.is_empty() {
             let mut via: Vec<_> = self.via.iter().map(|path| short(path)).collect();
             via.dedup();
@@ -136,16 +179,19 @@ impl fmt::Display for Reach {
     }
 }
 
+impl fmt::Display for Certainty {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Certainty::Suspected => "suspected",
+            Certainty::Observed => "observed",
+            Certainty::Confirmed => "confirmed",
+        })
+    }
+}
+
 impl fmt::Display for Root {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            formatter,
-            "{}: {}\n  --> {}:{}",
-            self.reach,
-            self.headline(),
-            printable(&self.file),
-            self.line
-        )?;
+        write!(formatter, "{}: {}\n  --> {}", self.word(), self.headline(), self.place())?;
         self.evidence()
             .into_iter()
             .chain([self.tests_line()])

@@ -21,7 +21,7 @@ pub struct Filter {
 }
 
 /// Sets aside one change of a function, and no later one.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Accepted {
     /// The function's whole path.
     pub function: String,

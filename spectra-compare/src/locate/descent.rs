@@ -14,7 +14,7 @@ use crate::side::{BASE, NEW, Pair};
 use crate::thresholds::MAX_DEPTH;
 use crate::values::{Change, Contrast, Moment, States, Streaks};
 use rustc_hash::FxHashSet;
-use value_spectra::internal::CallId;
+use value_spectra::internal::{CallId, Ending};
 
 pub(super) struct Descent<'s, 't> {
     states: &'s States<'t>,
@@ -27,6 +27,8 @@ pub(super) struct Descent<'s, 't> {
     pub unpaired: [Vec<CallId>; 2],
     /// A value handed back to test code differs.
     pub is_observable: bool,
+    /// The calls of the new version whose exits differ in a way that cannot be judged.
+    pub unjudged: Vec<CallId>,
     pub tallies: Tallies,
     streaks: Streaks,
     depth: usize,
@@ -72,6 +74,7 @@ impl<'s, 't> Descent<'s, 't> {
             reshaped_functions: FxHashSet::default(),
             unpaired: Default::default(),
             is_observable: false,
+            unjudged: vec![],
             tallies: Tallies::default(),
             streaks: Streaks::new(states),
             depth: 0,
@@ -191,6 +194,9 @@ impl<'s, 't> Descent<'s, 't> {
             return Effect { deviations: inside.deviations, exit_differs };
         }
         if !exit_differs && !inside.reaches_test {
+            let [before, now] = states.paired.calls(pair).map(|call| call.exit.hash);
+            let is_unknown = exit.as_ref().is_some_and(|exit| exit.is_partial && !exit.is_noisy);
+            self.unjudged.extend((before != now && is_unknown).then_some(id));
             return self.absorb(pair, [entry, &exit.unwrap_or_default()], inside, history);
         }
         for &index in &inside.deviations {
@@ -199,7 +205,13 @@ impl<'s, 't> Descent<'s, 't> {
             // This frame vouches for what its callees' hidden input could not.
             deviation.is_tentative &= !(sees_all_input && index >= first);
         }
-        if !inside.is_explained && !history.is_tainted {
+        // A frame that a test's own panic passed through did nothing but wait for it.
+        let is_unwound = calls.call(id).ending == Ending::Panicked
+            && calls.tree.children(Some(id)).last().is_some_and(|last| {
+                calls.is_test(last) && calls.call(last).ending == Ending::Panicked
+            });
+        if !inside.is_explained && !history.is_tainted && (!is_unwound || inside.follower.is_some())
+        {
             let may_not_correspond = history.is_reshaped || calls.is_closure(id) || entry.is_noisy;
             let is_tentative =
                 rules::is_chance_pair(self.rules, sees_all_input, may_not_correspond);
@@ -300,7 +312,14 @@ impl<'t> rules::Searching<'t> for Descent<'_, 't> {
     }
 
     fn look_into(&mut self, pair: Pair) {
-        self.frame(pair, &Contrast::default(), History { is_tainted: true, is_reshaped: true });
+        let effect =
+            self.frame(pair, &Contrast::default(), History { is_tainted: true, is_reshaped: true });
+        let is_handed = |(calls, id): (&&Calls, CallId)| {
+            calls.call(id).parent.is_some_and(|caller| calls.is_test(caller))
+        };
+        if effect.exit_differs && self.states.paired.trees().iter().zip(pair).all(is_handed) {
+            self.observe(&effect.deviations);
+        }
     }
 
     fn deviations(&mut self) -> &mut [Deviation<'t>] {

@@ -1,7 +1,7 @@
 //! A pair of calls that differs, and the places that could explain it.
 
 use crate::pairing::{Aligned, Paired};
-use crate::side::{BASE, NEW, Pair};
+use crate::side::{BASE, NEW, Pair, Side};
 use crate::values::Change;
 use serde::Serialize;
 use value_spectra::internal::{CallId, digest, mix};
@@ -106,14 +106,19 @@ impl<'t> Candidate<'t> {
 
     /// The path of the function that a follower calls differently.
     pub fn callee(&self, paired: &Paired<'_>) -> Option<String> {
+        self.called().and_then(|(side, id)| paired.path(side, id))
+    }
+
+    fn called(&self) -> Option<(Side, CallId)> {
         let Sign::Call { call, .. } = self.sign else { return None };
-        [NEW, BASE].into_iter().find_map(|side| paired.path(side, call[side]?))
+        [NEW, BASE].into_iter().find_map(|side| Some((side, call[side]?)))
     }
 
     /// Sets its behaviour. `others` stands for the function's other deviations. Users store the
     /// result when they accept a change, so every release must compute the same.
     pub(super) fn seal(&mut self, paired: &Paired<'_>, others: u64, ends: Ends) {
-        let callee = digest(self.callee(paired).unwrap_or_default().as_bytes());
+        let callee = self.called().and_then(|(side, id)| paired.written_path(side, id));
+        let callee = digest(callee.unwrap_or_default().as_bytes());
         let own = match &self.sign {
             Sign::Outputs => ends.outputs.unwrap_or_default(),
             sign => Change::digest(sign.changes()),

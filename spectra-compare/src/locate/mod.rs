@@ -11,6 +11,7 @@ mod focus;
 mod rules;
 mod spectra;
 mod tally;
+mod uncompared;
 
 pub(crate) use deviation::{Candidate, Deviation, Ends, Sign};
 pub use deviation::{Kind, Reach};
@@ -18,10 +19,13 @@ pub use focus::Focus;
 pub use rules::{Rule, Rules};
 pub use spectra::Spectrum;
 
+use crate::pairing::FunctionId;
 use crate::side::NEW;
 use crate::values::States;
 use descent::Descent;
 use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
+use uncompared::uncompared;
 
 /// How to search.
 #[derive(Clone, Copy, Default)]
@@ -37,13 +41,16 @@ pub(crate) struct Located<'t> {
     /// The spectra differ, even if no function can be named for that.
     pub spectra_differ: bool,
     pub focus: Option<Focus>,
+    /// The changed functions with a call that could not be compared.
+    pub uncompared: BTreeSet<FunctionId>,
 }
 
 pub(crate) fn locate<'t>(states: &States<'t>, ends: Ends, search: Search) -> Located<'t> {
     let (paired, rules) = (states.paired, search.rules);
     let mut descent = Descent::run(states, rules);
+    let uncompared = uncompared(paired, &descent.unpaired[NEW], &descent.unjudged);
     rules::unpaired_calls(states, rules, &mut descent);
-    let Descent { mut deviations, mut reshaped, tallies, is_observable, .. } = descent;
+    let Descent { mut deviations, mut reshaped, tallies, is_observable, unjudged, .. } = descent;
 
     let mut spectra_differ = false;
     if search.spectrum == Spectrum::Tree {
@@ -71,7 +78,9 @@ pub(crate) fn locate<'t>(states: &States<'t>, ends: Ends, search: Search) -> Loc
     }
 
     let is_edited = |candidate: &Candidate<'_>| {
-        paired.owner(NEW, candidate.call).is_some_and(|id| paired.functions.may_have_changed(id))
+        paired.owner(NEW, candidate.call).is_some_and(|id| {
+            paired.functions.is_edited(id) || paired.functions.function(id).fingerprint == 0
+        }) && !unjudged.contains(&candidate.call)
     };
     let structural = reshaped.into_iter().filter(is_edited);
     deviations.extend(structural.map(|each| Deviation::new(each, Reach::Structural)));
@@ -86,7 +95,7 @@ pub(crate) fn locate<'t>(states: &States<'t>, ends: Ends, search: Search) -> Loc
         candidate.seal(paired, tallies.behaviour(function(candidate)), ends);
         rules::new_function(paired, rules, candidate);
     }
-    Located { deviations, spectra_differ, focus }
+    Located { deviations, spectra_differ, focus, uncompared }
 }
 
 /// What the unit tests of this stage ask of a scene.

@@ -102,6 +102,16 @@ impl<'c> Functions<'c> {
         self.by_key[side].get(key).copied()
     }
 
+    pub fn ids(&self) -> impl Iterator<Item = FunctionId> + use<> {
+        (0..self.functions.len()).map(FunctionId)
+    }
+
+    /// Its text in each version. One that is not known is empty.
+    pub fn sources(&self, id: FunctionId) -> [String; 2] {
+        self.versions(id)
+            .map(|version| version.map(|function| function.source.clone()).unwrap_or_default())
+    }
+
     pub fn versions(&self, id: FunctionId) -> [Option<&'c Function>; 2] {
         self.functions[id.0]
     }
@@ -149,9 +159,7 @@ impl<'c> Functions<'c> {
         let owner = format!("::<{type_name}");
         let formats =
             |function: &Function| function.name() == "fmt" && function.path.contains(&owner);
-        (0..self.functions.len())
-            .map(FunctionId)
-            .any(|id| self.is_edited(id) && formats(self.function(id)))
+        self.ids().any(|id| self.is_edited(id) && formats(self.function(id)))
     }
 
     /// Whether one variant of an enum seems to have been renamed to the other.

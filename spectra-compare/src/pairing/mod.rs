@@ -19,7 +19,7 @@ pub(crate) use version::{Twin, Version};
 
 use crate::side::{BASE, NEW, Pair, Side};
 use crate::threads::on_both_sides;
-use value_spectra::internal::{Call, CallId, Case, Malformed};
+use value_spectra::internal::{Call, CallId, Case, Malformed, without_metavariables};
 
 /// Both versions of one test.
 pub(crate) struct Paired<'c> {
@@ -54,8 +54,13 @@ impl Paired<'_> {
 
     /// The path of that function.
     pub fn path(&self, side: Side, id: CallId) -> Option<String> {
+        self.written_path(side, id).map(|path| without_metavariables(&path))
+    }
+
+    /// The same, with a macro's metavariables as they are written.
+    pub fn written_path(&self, side: Side, id: CallId) -> Option<String> {
         let instance = self.trees()[side].tree.site(id).instance.as_deref();
-        Some(self.functions.function(self.owner(side, id)?).path_as(instance))
+        Some(self.functions.function(self.owner(side, id)?).written_path(instance))
     }
 
     /// Whether this call of the new version, or one below it, is of code that may have changed.

@@ -140,8 +140,11 @@ impl Differ<'_> {
                 judge(sorted(a.iter()) == sorted(b.iter()))
             }
             [Text(a) | Bytes(a), Text(b) | Bytes(b)] | [Shown(a), Shown(b)] => judge(a == b),
-            [Debug(a), Debug(b)]
-                if a == b || leading_name(a) == leading_name(b) || !a.contains(&b'{') =>
+            // Structs of two names are of two types. Variants of one enum are not.
+            [Debug { text: a, owner }, Debug { text: b, owner: other }]
+                if leading_name(a) == leading_name(b)
+                    || !a.contains(&b'{')
+                    || (!owner.is_empty() && (owner == other || !b.contains(&b'{'))) =>
             {
                 judge(a == b)
             }

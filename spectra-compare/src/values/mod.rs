@@ -20,7 +20,7 @@ pub(crate) use contrast::{Contrast, Moment, Noise, States};
 pub(crate) use documents::Documents;
 #[cfg(feature = "outputs")]
 pub use documents::document;
-pub(crate) use printed::printed_difference;
+pub(crate) use printed::{first_printed_difference, printed_difference};
 pub use selector::Selector;
 pub(crate) use streaks::Streaks;
 pub use tolerance::Tolerance;

@@ -5,6 +5,11 @@ use value_spectra::internal::Case;
 
 /// The first line that differs between the versions, and not between the runs of either.
 pub(crate) fn printed_difference(cases: [&Case; 2]) -> Option<[String; 2]> {
+    first_printed_difference(cases).map(|found| found.1)
+}
+
+/// The same, with its index.
+pub(crate) fn first_printed_difference(cases: [&Case; 2]) -> Option<(usize, [String; 2])> {
     let runs = cases.map(|case| {
         case.runs.iter().map(|run| run.stdout.lines().collect::<Vec<_>>()).collect::<Vec<_>>()
     });
@@ -16,6 +21,6 @@ pub(crate) fn printed_difference(cases: [&Case; 2]) -> Option<[String; 2]> {
         };
         let [base, new] = runs.each_ref().map(|runs| runs[0].get(index).copied());
         (base != new && runs.iter().all(stable))
-            .then(|| [base, new].map(|line| line.unwrap_or("<nothing>").to_owned()))
+            .then(|| (index, [base, new].map(|line| line.unwrap_or("<nothing>").to_owned())))
     })
 }

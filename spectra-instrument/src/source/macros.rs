@@ -135,6 +135,12 @@ impl Search {
                 self.scan(&body.stream().into_iter().collect::<Vec<_>>());
                 self.owners.pop();
             }
+            None if header
+                .windows(2)
+                .any(|words| is_word(words.first(), "const") && is_word(words.get(1), "_")) =>
+            {
+                self.scan(&body.stream().into_iter().collect::<Vec<_>>())
+            }
             None => {}
         }
     }

@@ -22,5 +22,7 @@ pub use knowledge::Knowledge;
 pub use outline::{Constant, Module, Outline, outline};
 pub use settings::{Place, Settings};
 pub use skeleton::{Bone, Reached, skeleton};
+pub use syntax::is_body;
+pub(crate) use syntax::with_body;
 pub use unit::{Kind, Level, Unit};
 pub use walker::{Rewritten, rewrite};

@@ -26,6 +26,35 @@ pub(super) fn with_syntax<T>(
     result
 }
 
+/// Runs `action` on the block at these bytes of `source`, if syn finds one there.
+pub(crate) fn with_body<T>(
+    source: &str,
+    edition: u16,
+    bytes: &std::ops::Range<usize>,
+    action: impl FnOnce(&syn::Block) -> T,
+) -> Option<T> {
+    struct Search<'f>(usize, Option<&'f syn::Block>);
+    impl<'f> syn::visit::Visit<'f> for Search<'f> {
+        fn visit_block(&mut self, block: &'f syn::Block) {
+            match block.brace_token.span.open().byte_range().start == self.0 {
+                true => self.1 = Some(block),
+                false => syn::visit::visit_block(self, block),
+            }
+        }
+    }
+    let found = with_syntax(source, edition, |file| {
+        let mut search = Search(bytes.start, None);
+        syn::visit::Visit::visit_file(&mut search, file);
+        search.1.map(action)
+    });
+    found.ok()?
+}
+
+/// Whether `text` may be a function's body. One in a macro's rules cannot be checked.
+pub fn is_body(text: &str, edition: u16) -> bool {
+    text.contains('$') || with_syntax(&format!("fn body() {text}"), edition, |_| ()).is_ok()
+}
+
 pub(super) fn fingerprint(syntax: &impl quote::ToTokens) -> u64 {
     use proc_macro2::{TokenStream, TokenTree};
     fn feed(tokens: TokenStream, text: &mut String) {

@@ -24,7 +24,7 @@ pub fn human(found: &Flakiness) -> String {
         match &flake.parting {
             Some(Parting::Root(root)) => {
                 page.note("parts", &format!("where {}", root.headline()));
-                page.note("at", &format!("{}:{}", root.file, root.line));
+                page.note("at", &format!("{} ({})", root.place(), root.certainty));
                 root.evidence().iter().for_each(|line| page.line(line));
             }
             Some(Parting::Call(call)) => {

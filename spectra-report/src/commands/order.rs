@@ -56,7 +56,13 @@ pub fn human(found: &Orders, flags: &[String]) -> String {
         for state in dependent.state.iter().take(3) {
             page.note("state", &state.to_string());
             if !state.function.is_empty() {
-                page.note("writer", &format!("{} ({}:{})", state.function, state.file, state.line));
+                page.note(
+                    "writer",
+                    &format!(
+                        "{} ({}:{}; {})",
+                        state.function, state.file, state.line, state.certainty
+                    ),
+                );
             }
             let values = ['-', '+'].into_iter().zip(state.change.iter().flatten());
             values.for_each(|(sign, value)| {

@@ -18,7 +18,10 @@ pub fn annotations(report: &Report<'_>, workspace: &str) -> String {
         let level = if root.reach == Reach::Observable { "error" } else { "warning" };
         let file = property(&joined(workspace, &root.file));
         let title = property(&format!("{word}: {headline}"));
-        format!("::{level} file={file},line={},title={title}::{}\n", root.line, data(&lines))
+        let place = root
+            .lines
+            .map_or(root.line.to_string(), |[first, last]| format!("{first},endLine={last}"));
+        format!("::{level} file={file},line={place},title={title}::{}\n", data(&lines))
     };
     findings::all(report, Edit::LeftOut).map(annotation).collect()
 }

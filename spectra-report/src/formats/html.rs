@@ -21,18 +21,19 @@ pub type Trees = BTreeMap<String, Vec<Row>>;
 pub fn html(report: &Report<'_>, trees: &Trees) -> String {
     let root = |root: &Root| {
         context! {
-            function => printable(&root.function),
-            headline => root.headline(),
-            reach => root.reach,
-            kind => root.kind,
-            place => printable(&format!("{}:{}", root.file, root.line)),
-            tests => root.tests.len(),
-            test => printable(&root.tests[0]),
-            lines => findings::of_root(root, report, Edit::LeftOut).lines,
-            source => listing::listing(root),
-            spread => spread::draw(root),
-            rows => trees.get(&root.function).map(|rows| around_root(rows)),
-        }
+                    function => printable(&root.function),
+                    headline => root.headline(),
+                    reach => root.reach,
+                    kind => root.kind,
+                    place => root.place(),
+        word => root.word(),
+                    tests => root.tests.len(),
+                    test => printable(&root.tests[0]),
+                    lines => findings::of_root(root, report, Edit::LeftOut).lines,
+                    source => listing::listing(root),
+                    spread => spread::draw(root),
+                    rows => trees.get(&root.function).map(|rows| around_root(rows)),
+                }
     };
     let context = context! {
         versions => report.comparison.versions,

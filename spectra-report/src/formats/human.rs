@@ -17,10 +17,10 @@ impl Page {
     pub fn root(&mut self, root: &Root, lines: &[Line], test: &str) {
         self.heading(
             if root.reach == Reach::Observable { BAD } else { WARNING },
-            &root.reach.to_string(),
+            &root.word(),
             &root.headline(),
         );
-        self.styled(&[(LABEL, "  --> "), (Style::new(), &format!("{}:{}", root.file, root.line))]);
+        self.styled(&[(LABEL, "  --> "), (Style::new(), &root.place())]);
         lines.iter().for_each(|line| self.line(line));
         self.note("inspect", &command(["cargo", "spectra", "show", test]));
         self.gap();

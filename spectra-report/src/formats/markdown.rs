@@ -19,7 +19,7 @@ pub fn markdown(report: &Report<'_>) -> String {
     let mut findings = findings::all(report, Edit::Shown);
     for Finding { root, word, headline, lines } in findings.by_ref().take(MAX_FINDINGS) {
         text += &format!("### {word}: {}\n\n", code(&headline));
-        text.extend(root.map(|root| code(&format!("{}:{}", root.file, root.line)) + "\n\n"));
+        text.extend(root.map(|root| code(&root.place()) + "\n\n"));
         text += &format!("{}\n", block(&lines));
     }
     text.extend(

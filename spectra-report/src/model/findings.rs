@@ -4,17 +4,18 @@ use super::listing;
 use super::report::{Report, tests_of};
 use serde::Serialize;
 use value_spectra::internal::Outcome;
-use value_spectra_compare::internal::{Line, Test, printable};
+use value_spectra_compare::internal::{Clue, Line, Test, printable};
 use value_spectra_compare::{Difference, Root};
 
 const MAX_WIDTH: usize = 200;
+const MAX_CODE: usize = 50;
 
 /// One finding, as every format shows it.
 #[derive(Serialize)]
 pub(crate) struct Finding<'r> {
     #[serde(skip)]
     pub root: Option<&'r Root>,
-    /// The root's reach, or `test`.
+    /// How sure the root is, or `test`.
     pub word: String,
     pub headline: String,
     /// The evidence.
@@ -39,10 +40,49 @@ pub(crate) fn of_root<'r>(root: &'r Root, report: &Report<'_>, edit: Edit) -> Fi
     let first = report.comparison.tests.iter().find(|test| test.label == root.tests[0]);
     let differing = first.iter().flat_map(|test| &test.outputs);
     lines.extend(outputs(differing.filter(|output| !root.differences.contains(output))));
-    lines.extend(if edit == Edit::Shown { listing::hunk(root) } else { vec![] });
+    // An edit outside the function is in no listing of it.
+    let is_elsewhere = |edit: &value_spectra_compare::internal::Edit| {
+        root.lines.is_none_or(|lines| {
+            edit.file != root.file || edit.lines[0] < lines[0] || edit.lines[0] > lines[1]
+        })
+    };
+    lines.extend(if edit == Edit::Shown || root.edits.iter().any(is_elsewhere) {
+        listing::hunk(root)
+    } else {
+        vec![]
+    });
+    lines.extend(reasons(root));
     let tests = root.tests_line();
     lines.push(Line { text: format!("{} ({})", tests.text, fate(root, report)), ..tests });
-    Finding { root: Some(root), word: root.reach.to_string(), headline: root.headline(), lines }
+    Finding { root: Some(root), word: root.word(), headline: root.headline(), lines }
+}
+
+/// What the experiments showed.
+fn reasons(root: &Root) -> Vec<Line> {
+    let these = if root.edits.len() == 1 { "this edit" } else { "these edits" };
+    let undone = root.undone_in.iter().map(|test| {
+        line("proof", None, &format!("with {these} undone, {test} no longer shows it"))
+    });
+    let at = root.lines.map_or(root.line, |lines| lines[0]);
+    let flat =
+        |code: &str| format!("{:.MAX_CODE$}", Vec::from_iter(code.split_whitespace()).join(" "));
+    let clue = root.clue.iter().map(|clue| match clue {
+        Clue::Repair { from, to } => format!(
+            "with `{}` in place of `{}` on line {at}, the test behaves as on the base",
+            flat(to),
+            flat(from)
+        ),
+        Clue::Local(Difference { path, base, new, .. }) => format!(
+            "on line {at}, {path} first takes another value: {}, where the base has {}",
+            flat(new),
+            flat(base)
+        ),
+        Clue::OnlyHere => {
+            format!("the call that deviates takes a way from line {at} that no other call takes")
+        }
+        Clue::Last => format!("line {at} is the last edited line that the call ran"),
+    });
+    undone.chain(clue.map(|text| line("clue", None, &text))).collect()
 }
 
 /// How a root's tests ended.

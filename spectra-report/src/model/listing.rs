@@ -41,16 +41,54 @@ fn merged(root: &Root) -> Vec<SourceLine> {
     TextDiff::from_slices(&trimmed_base, &trimmed_new).iter_all_changes().map(line).collect()
 }
 
-/// The removed and added lines.
+/// The edits that matter, as removed and added lines: those that an experiment undid, or else those
+/// at the lines to look at.
 pub(crate) fn hunk(root: &Root) -> Vec<Line> {
-    let changed =
-        merged(root).into_iter().filter(|line| line.sign.is_some() && !line.text.trim().is_empty());
-    let line = |(index, SourceLine { sign, text, .. })| Line {
-        label: if index == 0 { "edit" } else { "" },
+    let line = |label, sign, text: &str| Line {
+        label,
         sign,
-        text: format!("{:.MAX_WIDTH$}", text.trim()),
+        text: printable(&format!("{:.MAX_WIDTH$}", text.trim())),
     };
-    let mut lines: Vec<_> = changed.enumerate().map(line).collect();
+    let mut lines = Vec::new();
+    let is_near = |[first, last]: [u32; 2]| {
+        root.clue.is_none() || root.lines.is_none_or(|own| first <= own[1] && own[0] <= last)
+    };
+    let mut edits = Vec::from_iter(root.edits.iter().filter(|edit| {
+        is_near(edit.lines) && (root.clue.is_none() || edit.added.len() <= MAX_HUNK)
+    }));
+    edits.dedup_by_key(|edit| (&edit.file, edit.lines));
+    edits.sort_by_key(|edit| {
+        root.lines
+            .is_none_or(|own| edit.file != root.file || !(own[0]..=own[1]).contains(&edit.lines[0]))
+    });
+    for edit in &edits {
+        let place = format!("{}:{}", edit.file, edit.lines[0]);
+        let is_named = place != root.place();
+        lines.extend(is_named.then(|| line("edit", None, &place)));
+        let signed = edit
+            .removed
+            .iter()
+            .map(|text| ('-', text))
+            .chain(edit.added.iter().map(|text| ('+', text)));
+        lines.extend(signed.enumerate().map(|(at, (sign, text))| {
+            line(if at == 0 && !is_named { "edit" } else { "" }, Some(sign), text)
+        }));
+    }
+    if edits.is_empty() {
+        let all = marked(root);
+        let has_edit = all.iter().any(|each| each.is_marked && each.sign.is_some());
+        let shown = all.into_iter().filter(|each| {
+            each.is_marked
+                && !each.text.trim().is_empty()
+                && if has_edit { each.sign.is_some() } else { root.lines.is_some() }
+        });
+        let label = if has_edit { "edit" } else { "code" };
+        lines.extend(
+            shown
+                .enumerate()
+                .map(|(at, each)| line(if at == 0 { label } else { "" }, each.sign, &each.text)),
+        );
+    }
     if lines.len() > MAX_HUNK + 1 {
         let more = lines.split_off(MAX_HUNK).len();
         lines.push(Line { label: "", sign: None, text: format!("and {more} more lines") });
@@ -58,9 +96,19 @@ pub(crate) fn hunk(root: &Root) -> Vec<Line> {
     lines
 }
 
-/// The function, with a container's body marked, or a follower's stretch as far as names show it.
-pub(crate) fn listing(root: &Root) -> Vec<SourceLine> {
+/// The function, with the lines to look at marked; or else a container's body, or a follower's stretch
+/// as far as names show it.
+fn marked(root: &Root) -> Vec<SourceLine> {
     let mut lines = merged(root);
+    if let Some([first, last]) = root.lines {
+        // A removed line goes with the one that follows it.
+        let mut number = u32::MAX;
+        for line in lines.iter_mut().rev() {
+            number = line.number.unwrap_or(number);
+            line.is_marked = (first..=last).contains(&number);
+        }
+        return lines;
+    }
     let naming = |path: &str| -> Vec<usize> {
         let names = |line: &SourceLine| {
             line.text
@@ -79,9 +127,15 @@ pub(crate) fn listing(root: &Root) -> Vec<SourceLine> {
         _ => 0..lines.len(),
     };
     lines[marked].iter_mut().for_each(|line| line.is_marked = true);
+    lines
+}
+
+/// The function, or as much of it as a page shows.
+pub(crate) fn listing(root: &Root) -> Vec<SourceLine> {
+    let lines = marked(root);
     let start = lines
         .iter()
-        .position(|line| line.sign.is_some())
+        .position(|line| line.is_marked && (line.sign.is_some() || root.lines.is_some()))
         .unwrap_or(0)
         .saturating_sub(MAX_LISTING / 2);
     lines.into_iter().skip(start).take(MAX_LISTING).collect()

@@ -74,7 +74,7 @@ pub(crate) fn unchecked(report: &Report<'_>) -> Vec<List> {
         ),
         list(
             "In part",
-            "Edited functions of which a budget left out some calls or values",
+            "Edited functions of which some calls or values could not be compared",
             found.partly_compared.iter().map(place),
         ),
         list(

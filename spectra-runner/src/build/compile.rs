@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 /// Where one version is being built.
 pub(super) struct Compilation<'a> {
     pub project: &'a Project<'a>,
-    pub cargo: &'a Cargo<'a>,
+    pub cargo: Cargo<'a>,
     pub scratch: &'a Scratch,
     pub snapshot: &'a Snapshot,
     pub workspace: &'a Path,
@@ -33,9 +33,7 @@ impl Compilation<'_> {
         let (progress, label) = (self.project.progress, &self.snapshot.label);
         let mut builds_plainly = false;
         loop {
-            let recorder = self.recorder(degraded)?;
-            sources.instrument(degraded, self.cargo.options)?;
-            let built = self.cargo.build(&recorder, progress)?;
+            let (built, recorder) = self.once(sources, degraded)?;
             if built.succeeded {
                 return Ok((built, recorder));
             }
@@ -81,6 +79,17 @@ impl Compilation<'_> {
             }
             progress.status("Retrying", &format!("{label}, with less instrumented"));
         }
+    }
+
+    /// One build, which may fail.
+    pub fn once(
+        &self,
+        sources: &mut Sources<'_>,
+        degraded: &mut Degraded,
+    ) -> Result<(Built, PathBuf)> {
+        let recorder = self.recorder(degraded)?;
+        sources.instrument(degraded, self.cargo.options)?;
+        Ok((self.cargo.build(&recorder, self.project.progress)?, recorder))
     }
 
     fn recorder(&self, degraded: &mut Degraded) -> Result<PathBuf> {

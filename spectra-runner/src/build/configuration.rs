@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 pub(super) struct Configuration {
     pub merged: Config,
-pub wrapper: Option<PathBuf>,
+    pub wrapper: Option<PathBuf>,
     /// What cargo printed. A comment after each value names the file that it came from.
     listing: String,
     /// Where cargo runs.
@@ -47,11 +47,15 @@ impl Configuration {
             .doing("write to", &holder)?;
         let merged = Config::load_with_options(&holder, ResolveOptions::default().cargo_home(None))
             .map_err(unreadable)?;
-        let mut found = Configuration { merged, listing, folder: folder.to_owned(), holder, wrapper: None };
+        let mut found =
+            Configuration { merged, listing, folder: folder.to_owned(), holder, wrapper: None };
         // The library runs the compiler to match `cfg` tables, which needs its true path and no wrapper.
         let build = &mut found.merged.build;
-        let [rustc, wrapper, _] = [&mut build.rustc, &mut build.rustc_wrapper, &mut build.rustc_workspace_wrapper].map(Option::take);
-        [found.merged.build.rustc, found.wrapper] = [rustc, wrapper].map(|path| Some(found.program(&path?)));
+        let [rustc, wrapper, _] =
+            [&mut build.rustc, &mut build.rustc_wrapper, &mut build.rustc_workspace_wrapper]
+                .map(Option::take);
+        [found.merged.build.rustc, found.wrapper] =
+            [rustc, wrapper].map(|path| Some(found.program(&path?)));
         Ok(found)
     }
 

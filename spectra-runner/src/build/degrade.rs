@@ -38,6 +38,19 @@ impl Locator<'_> {
         spans.into_iter().flat_map(chain).filter_map(place).collect()
     }
 
+    /// The same places, each with its line.
+    pub fn lines(&self, error: &Diagnostic) -> Vec<(PathBuf, u32)> {
+        let line = |(path, offset): (PathBuf, usize)| {
+            let text = self.sources.rewritten.get(&path).map(|file| &file.text).or(self
+                .sources
+                .files
+                .get(&path)
+                .map(|file| &file.text))?;
+            Some((path, text.bytes().take(offset).filter(|&byte| byte == b'\n').count() as u32 + 1))
+        };
+        self.places(error).into_iter().filter_map(line).collect()
+    }
+
     /// The innermost unit at an error that can still be made lighter, and its file.
     fn culprit(&self, error: &Diagnostic) -> Option<(&Unit, &str)> {
         self.growing_type(error).or_else(|| self.unit_at(error))

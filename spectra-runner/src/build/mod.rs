@@ -8,6 +8,7 @@ mod configuration;
 mod degrade;
 mod degraded;
 mod doctests;
+mod experiment;
 mod impact;
 mod inputs;
 mod instrument;

@@ -3,6 +3,7 @@
 use super::inputs::Input;
 use crate::cache::hash;
 use globset::Glob;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -35,6 +36,35 @@ pub struct Options {
     pub exhaustive: bool,
     /// The values that are never captured.
     pub redact: Vec<Glob>,
+}
+
+impl Options {
+    /// These, for a build that needs only the programs of `tests`.
+    pub fn for_tests(&self, tests: &BTreeSet<CaseId>) -> Options {
+        let (doctests, others): (Vec<_>, Vec<_>) =
+            tests.iter().partition(|test| test.kind == "doc");
+        let mut narrowed = Options { doc: !doctests.is_empty(), ..self.clone() };
+        if self.binary.is_none() {
+            narrowed.targets =
+                Vec::from_iter(others.iter().map(|test| selector(test)).collect::<BTreeSet<_>>());
+        }
+        // A doctest is named by its file and its item, and rustdoc takes one word of that.
+        let item = |test: &&CaseId| {
+            test.name.split(" - ").take(2).last()?.split(' ').next().map(str::to_owned)
+        };
+        if others.is_empty() {
+            narrowed.test_arguments = doctests.iter().filter_map(item).collect();
+        }
+        narrowed
+    }
+}
+
+/// Cargo's flag for the target of a test.
+pub(super) fn selector(test: &CaseId) -> String {
+    match &*test.kind {
+        kind @ ("lib" | "doc") => format!("--{kind}"),
+        kind => format!("--{kind}={}", test.target),
+    }
 }
 
 /// A binary target, and what to run it on.

@@ -1,7 +1,7 @@
 //! Runs tests under cargo alone: in an untouched copy, with no recorder and no stand-ins.
 
 use super::doctests;
-use super::options::Options;
+use super::options::{Options, selector};
 use super::site::Site;
 use super::targets::{Harness, Test};
 use crate::checkout::{Project, Slot, Snapshot};
@@ -31,7 +31,7 @@ impl Project<'_> {
         let site = Site::lay(self, &snapshot, Slot::Plain, options)?;
         site.scratch.write_sources(&snapshot, |_| None)?;
         let mut programs = BTreeMap::<_, Vec<&Test>>::new();
-        tests.iter().for_each(|test| programs.entry(test.selector()).or_default().push(test));
+        tests.iter().for_each(|test| programs.entry(selector(&test.id)).or_default().push(test));
         let mut passing = BTreeSet::new();
         for (selector, tests) in programs {
             let mut command = site.cargo().plain_command();

@@ -96,7 +96,9 @@ fn wrap(mut words: Vec<OsString>) -> std::io::Result<ExitCode> {
                 .push(format!("--extern=test={}/lib{HARNESS_CRATE}.rlib", folder.display()).into());
         }
         // An old revision may deny what today's compiler warns of, and so may any crate our code.
-        if !words.iter().any(|word| word.as_encoded_bytes().starts_with(b"--cap-lints")) {
+        if !is_tests_own(value(&words, "--crate-name"))
+            && !words.iter().any(|word| word.as_encoded_bytes().starts_with(b"--cap-lints"))
+        {
             words.extend(["--cap-lints", "allow"].map(OsString::from));
         }
     }
@@ -105,6 +107,16 @@ fn wrap(mut words: Vec<OsString>) -> std::io::Result<ExitCode> {
     let status =
         system::become_command(Command::new(words.next().unwrap_or_default()).args(words))?;
     Ok(ExitCode::from(status.code().unwrap_or(1) as u8))
+}
+
+/// Whether a test is compiling code of its own, of which it may expect a lint.
+fn is_tests_own(name: Option<OsString>) -> bool {
+    let in_tree = |tree: OsString| {
+        env::var_os("CARGO_MANIFEST_DIR")
+            .is_some_and(|package| Path::new(&package).starts_with(tree))
+    };
+    let tree = env::var_os(value_spectra::internal::variable::TREE.trim_end_matches('\0'));
+    tree.is_some_and(|tree| !in_tree(tree) || env::var_os("CARGO_CRATE_NAME") != name)
 }
 
 fn probe(mut program: PathBuf) -> std::io::Result<ExitCode> {

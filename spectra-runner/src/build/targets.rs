@@ -30,14 +30,6 @@ impl Test {
         self.input.is_some()
     }
 
-    /// Cargo's flag for its target.
-    pub(crate) fn selector(&self) -> String {
-        match &*self.id.kind {
-            kind @ ("lib" | "doc") => format!("--{kind}"),
-            kind => format!("--{kind}={}", self.id.target),
-        }
-    }
-
     /// Whether libtest runs it in one process with `other`, as it does with itself.
     pub fn shares_process_with(&self, other: &Test) -> bool {
         Arc::ptr_eq(&self.program, &other.program)

@@ -188,8 +188,19 @@ impl Toolchain {
             )?;
             if has_harness {
                 let flags = shim::recorder_flags(&folder.join(platform));
-                let harness = |flags: &[String]| self.library(shim::HARNESS_CRATE, HARNESS_SOURCE, &folder, platform, flags, true);
-                harness(&flags).or_else(|_| harness(&[&flags[..], &["--cfg=test_list".to_owned()]].concat())).map_err(|error| match error {
+                let harness = |flags: &[String]| {
+                    self.library(
+                        shim::HARNESS_CRATE,
+                        HARNESS_SOURCE,
+                        &folder,
+                        platform,
+                        flags,
+                        true,
+                    )
+                };
+                harness(&flags)
+                    .or_else(|_| harness(&[&flags[..], &["--cfg=test_list".to_owned()]].concat()))
+                    .map_err(|error| match error {
                         Error::Command { output, .. } => Error::Harness(output),
                         other => other,
                     })?;

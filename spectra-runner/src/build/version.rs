@@ -1,5 +1,6 @@
 //! Copies, instruments and builds one version, and lists its tests.
 
+use super::cargo::Built;
 use super::compile::Compilation;
 use super::degraded::Degraded;
 use super::instrument::Sources;
@@ -13,7 +14,7 @@ use crate::checkout::{Project, Scratch, Slot, Snapshot};
 use crate::error::Result;
 use crate::support::parallel::{cores, in_parallel};
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use value_spectra::internal::{Catalog, Outcome};
 
 /// A version that is ready to run.
@@ -22,6 +23,8 @@ pub struct Build {
     pub catalog: Catalog,
     /// Its tests.
     pub tests: Vec<Test>,
+    /// By a file's name in the catalog: its path in the repository, and its edition.
+    pub sources: BTreeMap<String, (PathBuf, u16)>,
     pub(crate) scratch: Scratch,
     /// Holds a folder for each test that is running.
     pub(crate) runs: PathBuf,
@@ -61,52 +64,78 @@ impl Project<'_> {
     pub fn build(&self, snapshot: &Snapshot, slot: Slot, options: &Options) -> Result<Build> {
         self.progress.status("Building", &snapshot.label);
         let site = Site::lay(self, snapshot, slot, options)?;
-        let (Site { scratch, toolchain, metadata, .. }, cargo, notes) =
-            (&site, site.cargo(), &self.notes);
-        let memos = [slot, Slot::Base, Slot::New]
-            .map(|slot| notes.join(slot.name()).with_extension("json"));
-        let mut sources = Sources::read(metadata, snapshot, scratch, &memos)?;
+        let mut assembly = Assembly::start(self, &site, snapshot, slot)?;
+        let (built, recorder) =
+            assembly.compilation.run(&mut assembly.sources, &mut assembly.degraded)?;
+        assembly.degraded.add_to(&assembly.degraded_path)?;
+        let build = assembly.finish(&built, &recorder)?;
+        assembly.sources.remember(&self.memo(slot)).map(|()| build)
+    }
 
-        let degraded_path =
-            notes.join(format!("degraded-{:016x}.json", cache::hash(&toolchain.version)));
-        let mut degraded = Degraded::read(&degraded_path);
-        let compilation = Compilation {
-            project: self,
-            cargo: &cargo,
-            scratch,
-            snapshot,
-            workspace: metadata.workspace_root.as_std_path(),
-            has_dylib: metadata
-                .packages
-                .iter()
-                .flat_map(|package| &package.targets)
-                .any(|target| target.is_dylib()),
-        };
-        let (built, recorder) = compilation.run(&mut sources, &mut degraded)?;
-        degraded.add_to(&degraded_path)?;
+    /// The file for what was parsed of the version in `slot`.
+    fn memo(&self, slot: Slot) -> PathBuf {
+        self.notes.join(slot.name()).with_extension("json")
+    }
+}
 
-        let catalog = catalog::list(
-            &snapshot.label,
-            &sources,
+/// A version on its way to a build.
+pub(super) struct Assembly<'a> {
+    pub compilation: Compilation<'a>,
+    pub sources: Sources<'a>,
+    pub degraded: Degraded,
+    degraded_path: PathBuf,
+    site: &'a Site,
+    slot: Slot,
+}
+
+impl<'a> Assembly<'a> {
+    pub fn start(
+        project: &'a Project<'a>,
+        site: &'a Site,
+        snapshot: &'a Snapshot,
+        slot: Slot,
+    ) -> Result<Assembly<'a>> {
+        let Site { scratch, toolchain, metadata, .. } = site;
+        let sources = Sources::read(
             metadata,
-            &built,
-            &toolchain.configuration()?,
-            &degraded,
-            options,
-        );
-        let concealed =
-            sources.rewritten.values().flat_map(|file| file.concealed.clone()).collect();
-        let purposes = purposes(&sources, metadata);
-        sources.remember(&memos[0])?;
-        let mut tests = targets::tests(&built, metadata, &toolchain.runner, options)?;
+            snapshot,
+            scratch,
+            &[slot, Slot::Base, Slot::New].map(|slot| project.memo(slot)),
+        )?;
+        let degraded_path =
+            project.notes.join(format!("degraded-{:016x}.json", cache::hash(&toolchain.version)));
+        let has_dylib = metadata
+            .packages
+            .iter()
+            .flat_map(|package| &package.targets)
+            .any(|target| target.is_dylib());
+        let workspace = metadata.workspace_root.as_std_path();
+        let compilation =
+            Compilation { project, cargo: site.cargo(), scratch, snapshot, workspace, has_dylib };
+        Ok(Assembly {
+            compilation,
+            sources,
+            degraded: Degraded::read(&degraded_path),
+            degraded_path,
+            site,
+            slot,
+        })
+    }
+
+    /// Lists the functions and the tests of what was `built`.
+    pub fn finish(&self, built: &Built, recorder: &Path) -> Result<Build> {
+        let Assembly {
+            compilation: Compilation { project, cargo, snapshot, .. },
+            sources,
+            site,
+            ..
+        } = self;
+        let Site { scratch, toolchain, metadata, options, .. } = site;
+        let mut tests = targets::tests(built, metadata, &toolchain.runner, options)?;
         if options.doc {
-            self.progress.status("Building", &format!("the doctests of {}", snapshot.label));
-            tests.append(&mut doctests::collect(
-                &cargo,
-                metadata,
-                &recorder,
-                &self.store.subfolder(slot.name())?.join("doctests"),
-            )?);
+            project.progress.status("Building", &format!("the doctests of {}", snapshot.label));
+            let folder = project.store.subfolder(self.slot.name())?.join("doctests");
+            tests.append(&mut doctests::collect(cargo, metadata, recorder, &folder)?);
         }
         for test in tests
             .iter_mut()
@@ -114,16 +143,28 @@ impl Project<'_> {
         {
             test.excuse = Some(Outcome::Skipped);
         }
-        let runner_variable = cargo.runner_variable();
         Ok(Build {
-            catalog,
+            catalog: catalog::list(
+                &snapshot.label,
+                sources,
+                metadata,
+                built,
+                &toolchain.configuration()?,
+                &self.degraded,
+                options,
+            ),
             tests,
-            scratch: site.scratch,
-            runs: self.store.subfolder("runs")?,
+            sources: sources
+                .files
+                .iter()
+                .map(|(path, file)| (file.place.file.clone(), (path.clone(), file.place.edition)))
+                .collect(),
+            scratch: scratch.clone(),
+            runs: project.store.subfolder("runs")?,
             exhaustive: options.exhaustive,
-            concealed,
-            runner_variable,
-            purposes,
+            concealed: sources.rewritten.values().flat_map(|file| file.concealed.clone()).collect(),
+            runner_variable: cargo.runner_variable(),
+            purposes: purposes(sources, metadata),
         })
     }
 }

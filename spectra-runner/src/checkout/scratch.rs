@@ -16,6 +16,7 @@ const INHERITED: [&str; 3] = [".cargo", "rust-toolchain", "rust-toolchain.toml"]
 /// Those of a workspace around the repository. They are copied, since cargo may write to them.
 const COPIED: [&str; 2] = ["Cargo.toml", "Cargo.lock"];
 
+#[derive(Clone)]
 pub(crate) struct Scratch {
     /// Stands for the root of the file system, so that a path with `..` finds its way.
     mirror: PathBuf,

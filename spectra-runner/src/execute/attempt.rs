@@ -33,6 +33,10 @@ pub struct Attempt {
     pub lifted: Vec<(String, u64)>,
     /// The tests to run before it in its process. Their names sort before its own.
     pub after: Vec<String>,
+    /// In an experiment, the number of each function that is switched, and of the body to run.
+    pub variants: Vec<(usize, usize)>,
+    /// It may write only to its own folders, and open no socket.
+    pub is_confined: bool,
 }
 
 impl Attempt {
@@ -46,6 +50,8 @@ impl Attempt {
             watched: vec![],
             lifted: vec![],
             after: vec![],
+            variants: vec![],
+            is_confined: false,
         }
     }
 }

@@ -1,8 +1,10 @@
 //! Starts one recorded process, in a folder of its own, and reads what it leaves there.
 
 use super::attempt::{Attempt, Detail};
+use super::confine;
 use crate::build::{Build, DOCTEST_LOG, Program};
 use crate::error::{Doing, Error, Result};
+use crate::support::files;
 use crate::support::process::Process;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
@@ -39,7 +41,15 @@ impl Build {
             Detail::Calls => "calls",
             Detail::Harmless | Detail::Off => "",
         };
-        let settings: [(&str, std::ffi::OsString); 11] = [
+        let settings: [(&str, std::ffi::OsString); 12] = [
+            (
+                variable::VARIANTS,
+                Vec::from_iter(
+                    attempt.variants.iter().map(|(function, body)| format!("{function}:{body}")),
+                )
+                .join(",")
+                .into(),
+            ),
             (variable::CONCEALED, self.concealed.join(",").into()),
             (
                 variable::JOURNAL,
@@ -84,10 +94,24 @@ impl<'b> Launched<'b> {
         self.folder.path()
     }
 
+    fn spawn(&mut self) -> Result<Process> {
+        if !self.attempt.is_confined {
+            return Process::spawn(&mut self.command);
+        }
+        // Confined runs take turns, so each can have the same path, which then is no difference.
+        let (temporary, scratch) = (self.build.runs.join("confined"), &self.build.scratch);
+        files::remove(&temporary)?;
+        fs::create_dir(&temporary).doing("create", &temporary)?;
+        confine::spawn(
+            self.command.env("TMPDIR", &temporary),
+            &[self.folder.path(), &temporary, &scratch.tree, &scratch.target],
+        )
+    }
+
     /// Runs the process to its end. The run has no outcome or output yet.
     pub fn finish(&mut self, name: &str) -> Result<(Option<ExitStatus>, Run)> {
         let start = Instant::now();
-        let status = Process::spawn(&mut self.command)?.status_within(self.attempt.timeout)?;
+        let status = self.spawn()?.status_within(self.attempt.timeout)?;
         let millis = start.elapsed().as_millis() as u64;
         let mut run = Run::new(Outcome::Absent, journal(self.folder(), name)?);
         (run.seed, run.millis) = (self.attempt.seed, millis);

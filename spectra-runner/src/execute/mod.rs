@@ -2,6 +2,7 @@
 //! printed, and its journal. A program's input and a service's requests are run in the same way.
 
 mod attempt;
+mod confine;
 mod launch;
 mod ordered;
 mod program;
@@ -9,5 +10,6 @@ mod service;
 mod test;
 
 pub use attempt::{Attempt, Detail};
+pub use confine::can_confine;
 pub use ordered::{Ordered, Sequence};
 pub use service::{Service, Start};

@@ -66,8 +66,10 @@ impl Build {
             run.outcome = Outcome::Passed;
         }
         run.stdout = printed(launched, matches!(harness, Harness::Libtest).then_some(name))?;
-        if run.outcome.is_failure() {
-            run.stderr = launched.last_errors()?;
+        let errors = launched.last_errors()?;
+        // A test that passes may have caught a panic.
+        if run.outcome.is_failure() || errors.contains(" panicked at ") {
+            run.stderr = errors;
         }
         Ok(run)
     }

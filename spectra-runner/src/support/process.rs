@@ -55,6 +55,10 @@ impl Process {
         Ok(Process { group, program, spares_helpers: false })
     }
 
+    pub fn id(&self) -> u32 {
+        lock(&self.group).id()
+    }
+
     pub fn stdout(&self) -> Option<ChildStdout> {
         lock(&self.group).stdout().take()
     }

@@ -28,6 +28,8 @@ mod views;
 pub(crate) mod wire;
 
 #[cfg(spectra_injected)]
+mod experiment;
+#[cfg(spectra_injected)]
 mod printed;
 #[cfg(all(
     spectra_injected,
@@ -59,6 +61,8 @@ pub mod api {
     pub use super::current::start_recording;
     pub use super::dispatch::{Absent, ByDebug, ByName, ByView, Probe, Slots, part};
     pub use super::encoder::{Capture, Encoder, Part};
+    #[cfg(spectra_injected)]
+    pub use super::experiment::{step, variant};
     pub use super::frame::{Frame, declines_debug, never, once};
     #[cfg(spectra_nightly)]
     pub use super::nightly::{ConstFrame, Tee, show_debug, show_display};

@@ -46,7 +46,8 @@ impl Encoder<'_> {
             return;
         }
         let outer = IN_FOREIGN_DEBUG.replace(true);
-        let written = may_run && self.formatted(value::DEBUG, format_args!("{value:?}"));
+        let written = may_run
+            && self.formatted_as(value::DEBUG, format_args!("{value:?}"), plain_name(type_name));
         IN_FOREIGN_DEBUG.set(outer);
         // `Debug` shows cells as it shows anything else.
         self.mark_live();
@@ -56,13 +57,28 @@ impl Encoder<'_> {
     }
 
     /// Writes nothing, and returns false, where formatting fails or panics.
+    #[cfg(spectra_nightly)]
     pub(super) fn formatted(&mut self, tag: u8, arguments: fmt::Arguments<'_>) -> bool {
+        self.formatted_as(tag, arguments, "")
+    }
+
+    /// The same. A variant looks like a struct, so where the text names one, `type_name` comes first.
+    fn formatted_as(&mut self, tag: u8, arguments: fmt::Arguments<'_>, type_name: &str) -> bool {
         let mut text = Limited { most: self.state.budget.formatted_bytes, ..Limited::default() };
         let result = catch_unwind(AssertUnwindSafe(|| text.write_fmt(arguments)));
         if text.overflowed {
             self.cut(value::SKIPPED);
         } else if matches!(result, Ok(Ok(()))) && !sink::reveals(&text.bytes) {
-            self.text(tag, &without_addresses(&text.bytes));
+            let (name, rest) = text.bytes.split_at(
+                text.bytes.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count(),
+            );
+            let mut clean = Buffer::default();
+            if !type_name.is_empty() && name != type_name.as_bytes() && rest.starts_with(b" {") {
+                clean.extend(type_name.as_bytes());
+                clean.push(value::AFTER_ENUM);
+            }
+            clean.extend(&without_addresses(&text.bytes));
+            self.text(tag, &clean);
         } else {
             return false;
         }
@@ -86,6 +102,11 @@ impl Write for Limited {
         self.bytes.extend(text.as_bytes());
         Ok(())
     }
+}
+
+/// Without its path and its arguments.
+fn plain_name(type_name: &str) -> &str {
+    type_name.split('<').next().unwrap_or_default().rsplit("::").next().unwrap_or_default()
 }
 
 fn without_addresses(mut text: &[u8]) -> Buffer<u8> {

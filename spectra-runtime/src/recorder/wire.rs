@@ -32,6 +32,8 @@ pub mod value {
     pub const BYTES: u8 = 0xa9;
     pub const DIGEST: u8 = 0xaa;
     pub const DEBUG: u8 = 0xab;
+    /// In such text, this follows the name of an enum whose variant has named fields.
+    pub const AFTER_ENUM: u8 = 1;
     #[cfg(any(spectra_nightly, not(spectra_injected)))]
     pub const SHOWN: u8 = 0xac;
     pub const RECORD: u8 = 0xad;
@@ -96,6 +98,8 @@ pub mod variable {
     pub const CONCEALED: &str = "SPECTRA_CONCEALED\0";
     /// Calls that get a larger budget: `key:ordinal`, separated by commas.
     pub const FOCUS: &str = "SPECTRA_FOCUS\0";
+    /// In an experiment, the body that each function is to run: `function:body`, separated by commas.
+    pub const VARIANTS: &str = "SPECTRA_VARIANTS\0";
     /// The scratch tree and its target folder, which recorded text must not depend on.
     pub const TREE: &str = "SPECTRA_TREE\0";
     pub const TARGET: &str = "SPECTRA_TARGET\0";

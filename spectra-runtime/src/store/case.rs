@@ -85,7 +85,7 @@ pub struct Run {
     pub millis: u64,
     /// What the test printed, without the harness's lines.
     pub stdout: String,
-    /// The end of its standard error, if it failed. It is shown, never compared.
+    /// The end of its standard error, if it failed or panicked. It is shown, never compared.
     pub stderr: String,
     /// For a program's run on an input: its status, its output and the files that it wrote, by name.
     pub outputs: BTreeMap<String, String>,

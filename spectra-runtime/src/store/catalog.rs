@@ -65,14 +65,42 @@ pub struct Constant {
     pub constants: Vec<String>,
 }
 
+/// `path` with `_` for each `$name` of a macro.
+pub fn without_metavariables(path: &str) -> String {
+    let mut parts = path.split('$');
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |plain, part| {
+        plain
+            + "_"
+            + part.trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_')
+    })
+}
+
+impl Catalog {
+    /// The innermost function, and no closure, that has this line.
+    pub fn function_at(&self, file: &str, line: u32) -> Option<&Function> {
+        let around = self.functions.iter().filter(|each| {
+            each.parent.is_none()
+                && each.file == file
+                && (each.line..=each.last_line).contains(&line)
+        });
+        around.min_by_key(|each| (each.last_line - each.line, each.is_test))
+    }
+}
+
 impl Function {
     /// The last segment of its path.
     pub fn name(&self) -> &str {
         self.path.rsplit("::").next().unwrap_or_default()
     }
 
-    /// Its path, with the name that a macro gave one copy of it.
+    /// How reports name it: with the name that a macro gave one copy of it, and no metavariable.
     pub fn path_as(&self, instance: Option<&str>) -> String {
+        without_metavariables(&self.written_path(instance))
+    }
+
+    /// The same, with any other metavariable as it is written.
+    pub fn written_path(&self, instance: Option<&str>) -> String {
         match (instance, self.path.rsplit_once("::")) {
             (Some(name), Some((owner, _))) => format!("{owner}::{name}"),
             _ => self.path.clone(),

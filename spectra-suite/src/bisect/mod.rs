@@ -29,6 +29,8 @@ pub struct Bisect<'a> {
     pub counts: &'a dyn Fn(&Root) -> bool,
     /// Whether a test that newly fails does, with no such root.
     pub tests_count: bool,
+    /// Test the roots of the commit that is found by experiment.
+    pub proves: bool,
     /// Starts to keep a comparison.
     pub keeper: &'a dyn Fn() -> Result<Keeper>,
 }
@@ -49,7 +51,7 @@ impl Bisect<'_> {
         let Bisect { project, ends: [good, bad], plan, criteria, flakes, .. } = *self;
         let (commits, base) =
             (project.commits_between(good, bad)?, project.snapshot(good, Slot::Base)?);
-        let compare = |commit: &Commit, selection| {
+        let compare = |commit: &Commit, selection, proves| {
             let new = project.snapshot(&commit.revision(), Slot::New)?;
             Diff {
                 project,
@@ -59,28 +61,25 @@ impl Bisect<'_> {
                 reuse: true,
                 selection,
                 flakes,
+                proves,
             }
             .run((self.keeper)()?)
         };
-        let comparison = compare(&commits[0], Selection::All)?;
+        let comparison = compare(&commits[0], Selection::All, false)?;
         let witnesses = self.witnesses(&comparison);
         if witnesses.is_empty() {
             return Ok(Bisected { commit: None, untested: vec![], comparison });
         }
-        // The comparison of the commit that was judged last, if that one is bad.
-        let mut latest = Some(comparison);
+
         let mut untested = narrow(commits, |commit, left| {
             project.progress.status(
                 "Bisecting",
                 &format!("{:.8} {} ({left} commits left)", commit.hash, commit.subject),
             );
-            latest = None;
-            match compare(commit, Selection::Only(&witnesses)) {
+
+            match compare(commit, Selection::Only(&witnesses), false) {
                 Ok(found) if !found.tests.iter().any(|test| test.new.ran()) => Ok(None),
-                Ok(found) => {
-                    latest = (!self.witnesses(&found).is_empty()).then_some(found);
-                    Ok(Some(latest.is_some()))
-                }
+                Ok(found) => Ok(Some(!self.witnesses(&found).is_empty())),
                 Err(
                     Error::Build { .. }
                     | Error::Instrumented { .. }
@@ -95,9 +94,7 @@ impl Bisect<'_> {
             }
         })?;
         let commit = untested.remove(0);
-        // `show` reads the last comparison.
-        let comparison =
-            latest.map_or_else(|| compare(&commit, Selection::Only(&witnesses)), Ok)?;
+        let comparison = compare(&commit, Selection::Only(&witnesses), self.proves)?;
         Ok(Bisected { commit: Some(commit), untested, comparison })
     }
 

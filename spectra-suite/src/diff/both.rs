@@ -7,9 +7,12 @@ use super::confirm::{confirm, needs_reruns};
 use super::plain::mark_harmed;
 use super::sightings::Sightings;
 use crate::memory::{Flakes, Keeper};
+use crate::prove::{Proof, Showing};
 use crate::runs::{Plan, Subject, for_each_test};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
 use value_spectra::internal::{Archive, ArchiveWriter, Case, CaseId, Catalog, Outcome};
 use value_spectra_compare::Comparison;
 use value_spectra_compare::internal::{Comparer, Criteria, TestComparison};
@@ -31,6 +34,8 @@ pub struct Diff<'a> {
     pub selection: Selection<'a>,
     /// The tests that are known to be flaky.
     pub flakes: &'a Flakes,
+    /// Test each root by experiment.
+    pub proves: bool,
 }
 
 /// Which of the tests that the plan selects are run.
@@ -61,36 +66,40 @@ impl Diff<'_> {
             return self
                 .against(&self.record_base(&place.unwrap_or(folder.path().join("base")))?, keeper);
         }
+        let began = Instant::now();
         let mut builds = project.build_both(self.versions, &plan.options)?;
         builds.iter_mut().for_each(|build| self.narrow(build));
         let [base, new] = &builds;
-        let suite = Suite::new(self, &base.catalog, new, keeper);
+        let suite = Suite::new(self, &base.catalog, new, keeper, began);
         let ids: BTreeSet<_> = base.tests.iter().chain(&new.tests).map(|test| &test.id).collect();
         let place = place.filter(|_| self.selection == Selection::All);
         let writer = place.as_deref().map(ArchiveWriter::create).transpose()?;
         let compared = suite.run_both(base, &Vec::from_iter(ids), writer.as_ref())?;
         writer.map(|writer| writer.finish(&base.catalog)).transpose()?;
-        suite.finish(compared)
+        suite.finish(compared, Some(base))
     }
 
     fn against(&self, stored: &Archive, keeper: Keeper) -> Result<Comparison> {
         let Diff { project, versions: [base, new], plan, .. } = *self;
+        let began = Instant::now();
         let mut new = project.build(new, Slot::New, &plan.options)?;
         self.narrow(&mut new);
         let note = (self.selection == Selection::Affected)
             .then(|| affected::select(&mut new, stored, self.versions))
             .transpose()?;
-        let suite = Suite::new(self, &stored.catalog, &new, keeper);
+        let suite = Suite::new(self, &stored.catalog, &new, keeper, began);
         let (doubtful, mut compared): (Vec<_>, Vec<_>) = suite
             .screen(stored)?
             .into_iter()
             .partition(|compared| needs_reruns(&suite.comparer, compared));
-        if !doubtful.is_empty() {
-            let base = project.build(base, Slot::Base, &plan.options)?;
+        let base = (!doubtful.is_empty())
+            .then(|| project.build(base, Slot::Base, &plan.options))
+            .transpose()?;
+        if let Some(base) = &base {
             let ids: Vec<_> = doubtful.iter().map(|compared| &compared.test.id).collect();
-            compared.append(&mut suite.run_both(&base, &ids, None)?);
+            compared.append(&mut suite.run_both(base, &ids, None)?);
         }
-        let mut comparison = suite.finish(compared)?;
+        let mut comparison = suite.finish(compared, base.as_ref())?;
         comparison.notes.extend(note);
         Ok(comparison)
     }
@@ -129,13 +138,30 @@ struct Suite<'a> {
     new_tests: BTreeMap<&'a CaseId, &'a Test>,
     comparer: Comparer<'a>,
     keeper: Keeper,
+    showings: Mutex<BTreeMap<CaseId, Showing>>,
+    began: Instant,
 }
 
 impl<'a> Suite<'a> {
-    fn new(diff: &'a Diff<'a>, base: &'a Catalog, new: &'a Build, keeper: Keeper) -> Suite<'a> {
+    fn new(
+        diff: &'a Diff<'a>,
+        base: &'a Catalog,
+        new: &'a Build,
+        keeper: Keeper,
+        began: Instant,
+    ) -> Suite<'a> {
         let mut comparer = Comparer::new(base, &new.catalog, diff.criteria);
         comparer.doubts_all |= diff.versions[1].names_changed_data(diff.versions[0]);
-        Suite { diff, base, new, new_tests: by_id(new), comparer, keeper }
+        Suite {
+            diff,
+            base,
+            new,
+            new_tests: by_id(new),
+            comparer,
+            keeper,
+            showings: Mutex::default(),
+            began,
+        }
     }
 
     fn start_new(&self, id: &CaseId, base: Option<&Case>) -> Result<Option<Subject<'a>>> {
@@ -191,8 +217,15 @@ impl<'a> Suite<'a> {
             store.zip(base_case).map(|(store, case)| store.add(case)).transpose()?;
             let (mut compared, cases) = match (self.start_new(id, base_case)?, base) {
                 (Some(new), Some(base)) => {
-                    confirm(&self.comparer, base, new, self.diff.flakes.has(id), &sightings)
-                        .map(|(compared, cases)| (compared, cases.map(Some)))?
+                    let (compared, subjects) =
+                        confirm(&self.comparer, base, new, self.diff.flakes.has(id), &sightings)?;
+                    if compared.test.deviated {
+                        self.showings
+                            .lock()
+                            .unwrap_or_else(PoisonError::into_inner)
+                            .insert((*id).clone(), Showing::of(&subjects));
+                    }
+                    (compared, subjects.map(|subject| Some(subject.case)))
                 }
                 (new, base) => {
                     let cases = [base, new].map(|subject| Some(subject?.case));
@@ -208,14 +241,31 @@ impl<'a> Suite<'a> {
         })
     }
 
-    fn finish(self, compared: Vec<TestComparison>) -> Result<Comparison> {
+    /// The base was built if any test deviates.
+    fn finish(self, compared: Vec<TestComparison>, base: Option<&Build>) -> Result<Comparison> {
         let mut comparison = self.comparer.suite(compared);
         comparison
             .tests
             .iter_mut()
             .for_each(|test| test.known_flake = self.diff.flakes.has(&test.id));
-        let Diff { project, versions, plan, .. } = *self.diff;
+        let Diff { project, versions, plan, criteria, proves, .. } = *self.diff;
         mark_harmed(project, versions[1], self.new, plan, &mut comparison)?;
+        if let Some(base) = base.filter(|_| proves) {
+            let (showings, elapsed) = (
+                &self.showings.into_inner().unwrap_or_else(PoisonError::into_inner),
+                self.began.elapsed(),
+            );
+            Proof {
+                project,
+                versions,
+                builds: [base, self.new],
+                options: &plan.options,
+                criteria,
+                showings,
+                elapsed,
+            }
+            .run(&mut comparison)?;
+        }
         self.keeper.finish([self.base, &self.new.catalog], &comparison).map(|()| comparison)
     }
 }

@@ -3,7 +3,7 @@
 use super::sightings::Sightings;
 use super::unseen::look_past_budget;
 use crate::runs::Subject;
-use value_spectra::internal::{Case, Outcome};
+use value_spectra::internal::Outcome;
 use value_spectra_compare::internal::{Comparer, TestComparison};
 use value_spectra_runner::Result;
 
@@ -30,7 +30,7 @@ pub(crate) fn confirm<'b>(
     mut new: Subject<'b>,
     is_known_flake: bool,
     sightings: &Sightings,
-) -> Result<(TestComparison, [Case; 2])> {
+) -> Result<(TestComparison, [Subject<'b>; 2])> {
     let compare =
         |base: &Subject<'_>, new: &Subject<'_>| comparer.test(Some(&base.case), Some(&new.case));
     let mut compared = compare(&base, &new)?;
@@ -40,7 +40,7 @@ pub(crate) fn confirm<'b>(
             new.rerun(variation)?;
             if base.has_flaked() || new.has_flaked() {
                 compared.call_flaky();
-                return Ok((compared, [base.case, new.case]));
+                return Ok((compared, [base, new]));
             }
         }
     }
@@ -83,7 +83,7 @@ pub(crate) fn confirm<'b>(
             compared = compare(&base, &new)?;
         }
         if sightings.is_familiar(&compared) {
-            return Ok((compared, [base.case, new.case]));
+            return Ok((compared, [base, new]));
         }
     }
     // A result that follows a hash map's order only varies with the seed.
@@ -99,7 +99,7 @@ pub(crate) fn confirm<'b>(
         return confirm(comparer, base, new, is_known_flake, sightings);
     }
     compared.test.note = compared.test.note.or(note);
-    Ok((compared, [base.case, new.case]))
+    Ok((compared, [base, new]))
 }
 
 /// With `n` more runs of each version, a coin's toss survives once in `2^(2n + 1)` times.

@@ -40,7 +40,11 @@ pub(super) fn parting(
     let failing = case(failed[..1].to_vec());
     for passing in [passed, same_seed, vec![first]].map(case) {
         let roots = comparer.suite(vec![comparer.test(Some(&passing), Some(&failing))?]).roots;
-        if let Some(root) = roots.into_iter().find(|root| root.reach == Reach::Observable) {
+        if let Some(root) = roots
+            .into_iter()
+            .filter(|root| root.reach == Reach::Observable)
+            .min_by_key(|root| std::cmp::Reverse(root.certainty))
+        {
             return Ok(Some(Parting::Root(Box::new(root))));
         }
         let rows = comparer.view([&passing, &failing], &[], &Folding::default())?;

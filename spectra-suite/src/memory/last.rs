@@ -1,19 +1,19 @@
 //! The last comparison, kept for `show` and `accept`: its roots, and the calls that differ.
 
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use value_spectra::internal::{Archive, ArchiveWriter, Case, CaseId, Catalog};
 use value_spectra_compare::Comparison;
 use value_spectra_compare::Reach;
-use value_spectra_compare::internal::{Comparer, Criteria, Folding, Row, TestComparison};
+use value_spectra_compare::internal::{Accepted, Comparer, Criteria, Folding, Row, TestComparison};
 use value_spectra_runner::{Doing, Result};
 
 const FOLDER: &str = "last";
 const SIDES: [&str; 2] = ["base.spectra", "new.spectra"];
-const INDEX: &str = "index.json";
+const INDEX: &str = "roots.json";
 
 /// A root of the last comparison.
 #[derive(Serialize, Deserialize)]
@@ -21,7 +21,7 @@ const INDEX: &str = "index.json";
 pub struct KeptRoot {
     pub function: String,
     pub tests: Vec<String>,
-    pub behaviours: BTreeSet<u32>,
+    pub accepts: Vec<Accepted>,
     /// Whether it failed the run.
     pub is_finding: bool,
 }
@@ -65,7 +65,7 @@ impl Keeper {
         let roots = found.roots.iter().map(|root| KeptRoot {
             function: root.function.clone(),
             tests: root.tests.clone(),
-            behaviours: root.behaviours.clone(),
+            accepts: root.accepts.clone(),
             is_finding: root.reach >= self.fail_on,
         });
         let tests = found.tests.iter().map(|test| (test.label.clone(), test.id.clone())).collect();

@@ -52,7 +52,7 @@ pub(super) fn conflicts(
     for (state, (mut writers, readers)) in users {
         let all = writers.len();
         if all * readers.len() > MAX_PRESUMED {
-            writers.retain(|&writer| !tests[writer].writes[state].is_presumed);
+            writers.retain(|&writer| !tests[writer].writes[state].is_presumed());
         }
         if pairs.len() + writers.len() * readers.len() > limit {
             writers.clear();

@@ -4,6 +4,7 @@ use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 use value_spectra::internal::{CallId, Catalog, Ending, Function, Mode, Node, Run, Tree};
+use value_spectra_compare::Certainty;
 use value_spectra_runner::Result;
 
 const MAX_VALUE: usize = 80;
@@ -31,9 +32,14 @@ pub struct SharedState {
     pub line: u32,
     /// A static's value before and after that call, where both were seen.
     pub change: Option<[String; 2]>,
-    /// The call only has the means to write it.
-    #[serde(skip)]
-    pub(super) is_presumed: bool,
+    /// It is only suspected where the call has the means to write it, and was not seen to.
+    pub certainty: Certainty,
+}
+
+impl SharedState {
+    pub(super) fn is_presumed(&self) -> bool {
+        self.certainty == Certainty::Suspected
+    }
 }
 
 impl std::fmt::Display for SharedState {
@@ -168,17 +174,24 @@ impl<'c> Observer<'c> {
         is_presumed: bool,
         found: &mut Accesses,
     ) {
-        if found.writes.get(&state).is_some_and(|known| is_presumed || !known.is_presumed) {
+        if found.writes.get(&state).is_some_and(|known| is_presumed || !known.is_presumed()) {
             return;
         }
         let mut callers = std::iter::successors(Some(id), |&id| tree.call(id).parent);
         let function = callers.find_map(|id| self.functions.get(tree.site(id).key.as_str()));
         let (function, file, line) = function
-            .map(|function| (function.path.clone(), function.file.clone(), function.line))
+            .map(|function| (function.path_as(None), function.file.clone(), function.line))
             .unwrap_or_default();
         found.writes.insert(
             state.clone(),
-            SharedState { state, function, file, line, change, is_presumed },
+            SharedState {
+                state,
+                function,
+                file,
+                line,
+                change,
+                certainty: if is_presumed { Certainty::Suspected } else { Certainty::Observed },
+            },
         );
     }
 }

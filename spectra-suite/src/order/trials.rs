@@ -133,7 +133,7 @@ impl<'a, 'b> Trials<'a, 'b> {
             .filter(|write| self.accesses[&test].reads.contains(&write.state))
             .cloned()
             .collect();
-        shared.sort_by_key(|write| write.is_presumed);
+        shared.sort_by_key(SharedState::is_presumed);
         Ok(shared)
     }
 

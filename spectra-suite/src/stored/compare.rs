@@ -24,7 +24,7 @@ pub fn compare_stored(
         keeper.add(&compared, cases.each_ref().map(Option::as_ref)).map(|()| compared)
     })?;
     let mut comparison = comparer.suite(compared);
-    comparison.notes.push("stored recordings cannot be run again: only the noise seen while recording is set aside, and a budget may hide a root".to_owned());
+    comparison.notes.push("stored recordings cannot be run again: no root is confirmed by experiment, only the noise seen while recording is set aside, and a budget may hide a root".to_owned());
     keeper.finish([&base[0].catalog, &new[0].catalog], &comparison)?;
     Ok(comparison)
 }

@@ -6,7 +6,7 @@ use crate::locate::deviation::{Candidate, Sign};
 use crate::pairing::{Calls, Paired};
 use crate::side::NEW;
 use crate::thresholds::{MAX_MAKERS, NEAR_THE_TOP};
-use crate::values::{RESULT, Reading};
+use crate::values::Reading;
 use value_spectra::internal::{CallId, Ending, Node, Value, ValueRef};
 
 pub fn new_function(paired: &Paired<'_>, rules: Rules, candidate: &mut Candidate<'_>) {
@@ -26,13 +26,6 @@ pub fn new_function(paired: &Paired<'_>, rules: Rules, candidate: &mut Candidate
     };
     let Some(id) = std::iter::successors(maker(&frame), maker).last() else { return };
     candidate.call = id;
-    let is_other = paired.owner(NEW, id) != paired.owner(NEW, frame);
-    if is_other && calls.call(id).end <= until && matches!(candidate.sign, Sign::Call { .. }) {
-        // It had ended before the differing call, so the value was its result.
-        let mut change = change.clone();
-        change.path = RESULT.to_owned();
-        candidate.sign = Sign::Exit(vec![change]);
-    }
 }
 
 fn has_made(calls: &Calls, id: CallId, until: CallId, reading: &Reading<'_>) -> bool {

@@ -109,7 +109,7 @@ fn leaf(node: Node<'_>, text: &mut String) -> fmt::Result {
         Node::Bytes(bytes) if reads_as_text(bytes) => write!(text, "b\"{}\"", bytes.escape_ascii()),
         Node::Bytes(bytes) => write!(text, "{bytes:?}"),
         Node::Digest { len, hash } => write!(text, "<{len} bytes with hash {hash:016x}>"),
-        Node::Debug(bytes) | Node::Shown(bytes) => {
+        Node::Debug { text: bytes, .. } | Node::Shown(bytes) => {
             escaped(&String::from_utf8_lossy(bytes)).try_for_each(|letter| text.write_char(letter))
         }
         Node::Opaque(name) => write!(text, "<{}>", escaped(&name.text).collect::<String>()),

@@ -48,7 +48,11 @@ pub enum Node<'t> {
         hash: u64,
     },
     /// The `Debug` text of a type that has no view.
-    Debug(&'t [u8]),
+    Debug {
+        text: &'t [u8],
+        /// It is a variant of the enum with this name, or else this is empty.
+        owner: &'t [u8],
+    },
     /// What a type's own formatting says of memory that its fields hide.
     Shown(&'t [u8]),
     Record(&'t Shape),

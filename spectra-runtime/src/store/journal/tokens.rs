@@ -111,7 +111,16 @@ impl<'t> Cursor<'t> {
             value::DIGEST => {
                 Node::Digest { len: self.number()?, hash: u64::from_le_bytes(self.array()?) }
             }
-            value::DEBUG => Node::Debug(self.counted()?),
+            value::DEBUG => {
+                let text = self.counted()?;
+                let (owner, rest) = text.split_at(
+                    text.iter()
+                        .take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_')
+                        .count(),
+                );
+                rest.strip_prefix(&[value::AFTER_ENUM])
+                    .map_or(Node::Debug { text, owner: &[] }, |text| Node::Debug { text, owner })
+            }
             value::SHOWN => Node::Shown(self.counted()?),
             value::RECORD => Node::Record(name(self.number()?)?),
             value::TUPLE => Node::Tuple(self.number()?),

@@ -1,18 +1,20 @@
 //! Takes one test at a time through the stages, so that memory does not grow with the suite.
 
 use crate::criteria::Criteria;
-use crate::explain::{self, Comparison, Difference, Explained, Folding, Row, Test, TestComparison};
+use crate::explain::{
+    self, Comparison, Difference, Explained, Folding, Root, Row, Test, TestComparison,
+};
 use crate::locate::{Ends, Located, Reach, Search, locate};
 use crate::pairing::{FunctionId, Functions, Paired, pair};
 use crate::side::{BASE, NEW, Side};
 use crate::threads::with_deep_stack;
 use crate::values::{States, compare_sums, digest_places, printed_difference};
-use value_spectra::internal::{Case, Catalog, Malformed, Sums};
+use value_spectra::internal::{Case, Catalog, Function, Malformed, Sums};
 
 /// Compares the tests of two versions. Each method fails where recorded calls cannot be read.
 pub struct Comparer<'c> {
-    functions: Functions<'c>,
-    criteria: &'c Criteria,
+    pub(super) functions: Functions<'c>,
+    pub(super) criteria: &'c Criteria,
     /// Something that no function names has changed, so any may behave in another way.
     pub doubts_all: bool,
 }
@@ -64,11 +66,17 @@ impl<'c> Comparer<'c> {
         test.outputs = outputs;
         let (ends, filter) = (ends(test), &self.criteria.filter);
         self.with_states(cases, |states| {
-            let Located { mut deviations, spectra_differ, focus } =
+            let Located { mut deviations, spectra_differ, focus, uncompared } =
                 locate(states, ends, self.search());
             let used = filter.apply(states.paired, &compared.test.name, &mut deviations);
-            let explain =
-                |deviation| Explained::new(states.paired, deviation, &compared.test.outputs);
+            let explain = |deviation| {
+                Explained::new(
+                    states,
+                    deviation,
+                    &compared.test.outputs,
+                    compared.test.panic.as_ref(),
+                )
+            };
             let deviations: Vec<_> = deviations.iter().filter_map(explain).collect();
 
             let is_set_aside = if ends.outputs.is_some() {
@@ -80,6 +88,7 @@ impl<'c> Comparer<'c> {
                 || ends.outcome_differs
                 || ((ends.output_differs || spectra_differ) && !is_set_aside);
             TestComparison {
+                uncompared,
                 focus,
                 deviations,
                 used_filters: used,
@@ -126,6 +135,29 @@ impl<'c> Comparer<'c> {
         Some(self.functions.versions(id)[side]?.key.clone())
     }
 
+    /// The functions whose code may differ, as each version has them, with the edited constants that
+    /// each names.
+    pub fn changed_functions(
+        &self,
+    ) -> impl Iterator<Item = ([Option<&'c Function>; 2], Vec<&'c str>)> {
+        let changed = self.functions.ids().filter(|&id| self.functions.may_have_changed(id));
+        changed
+            .map(|id| (self.functions.versions(id), self.functions.edited_constants(id).collect()))
+    }
+
+    /// Gives roots that an experiment has made their source, and the panic of their first test.
+    pub fn describe(&self, roots: &mut [Root], tests: &[Test]) {
+        for root in roots {
+            let function =
+                self.functions.catalogs[NEW].functions.iter().find(|function| root.is_in(function));
+            if let Some(id) = function.and_then(|function| self.functions.id(NEW, &function.key)) {
+                root.source = self.functions.sources(id);
+            }
+            let first = tests.iter().find(|test| test.label == root.tests[0]);
+            root.panic = root.panic.take().or_else(|| first?.panic.clone());
+        }
+    }
+
     /// Joins the comparisons of all tests.
     pub fn suite(&self, tests: Vec<TestComparison>) -> Comparison {
         explain::suite(&self.functions, &self.criteria.filter, tests)
@@ -150,12 +182,12 @@ impl<'c> Comparer<'c> {
         })
     }
 
-    fn search(&self) -> Search {
+    pub(super) fn search(&self) -> Search {
         let Criteria { spectrum, rules, ref filter, .. } = *self.criteria;
         Search { spectrum, rules, keeps_repeats: !filter.ignore.is_empty() }
     }
 
-    fn with_states<T: Send>(
+    pub(super) fn with_states<T: Send>(
         &self,
         cases: [&Case; 2],
         action: impl FnOnce(&States<'_>) -> T + Send,
@@ -169,7 +201,7 @@ impl<'c> Comparer<'c> {
     }
 }
 
-fn ends(test: &Test) -> Ends {
+pub(super) fn ends(test: &Test) -> Ends {
     let places = test.outputs.iter().map(|output| (output.path.as_str(), output.whole));
     let outputs = (!test.outputs.is_empty()).then(|| digest_places(places));
     let outcome_differs = test.base != test.new;

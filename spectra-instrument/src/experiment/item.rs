@@ -1,0 +1,236 @@
+//! A function, constant or macro, and the edits that made it of the base version's.
+
+use super::edits::{Stretch, stretches};
+use super::lexed::{Lexed, Token, bytes, flat};
+use super::splice::Splice;
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+/// An item as one version has it.
+pub struct Item<'l> {
+    /// A function's body, a constant's type and value, or a macro's rules.
+    pub bytes: Range<usize>,
+    /// It is a function whose result has one type, whichever of several bodies gives it.
+    pub takes_switch: bool,
+    file: &'l Lexed,
+    tokens: &'l [Token],
+}
+
+/// One edit, of a statement, an arm or a table's row.
+#[derive(Clone, Debug)]
+pub struct Edit {
+    /// What gives the base version's text back.
+    pub undo: Splice,
+    /// Its first and last line. Deleted code has the line that follows it.
+    pub lines: [u32; 2],
+    /// Its lines in the base version, unless it is new.
+    pub base_lines: Option<[u32; 2]>,
+    /// How many tokens it removed and added.
+    pub size: usize,
+    /// The names in the base version's text, and those in the new one's.
+    pub names: [BTreeSet<String>; 2],
+    /// The edits that cannot stay when it is undone, as indexes, its own among them.
+    pub needs: BTreeSet<usize>,
+}
+
+impl Lexed {
+    /// The item whose name stands on this line. A macro's name ends in `!`.
+    pub fn item(&self, name: &str, line: u32) -> Option<Item<'_>> {
+        let rows =
+            flat(&self.tokens).into_iter().map(|token| &token.inner[..]).chain([&self.tokens[..]]);
+        let mut places = rows.flat_map(|row| (1..row.len()).map(move |at| (row, at)));
+        places.find_map(|(row, at)| {
+            let written = row[at].text.trim_start_matches("r#");
+            (written == name.trim_end_matches('!') && self.line(row[at].bytes.start) == line)
+                .then_some(())?;
+            let rest = &row[at + 1..];
+            let end = |marks: &[&str]| rest.iter().position(|token| marks.contains(&&*token.text));
+            let (header, tokens) = match &*row[at - 1].text {
+                "fn" => end(&["{", ";"])
+                    .filter(|&body| rest[body].text == "{")
+                    .map(|body| (&rest[..body], &rest[body..=body]))?,
+                "const" | "static" | "mut" | "ref" if rest.first()?.text == ":" => {
+                    (&[][..], &rest[..end(&[";"])?])
+                }
+                "!" if name.ends_with('!') => (&[][..], rest.get(..1)?),
+                _ => return None,
+            };
+            let result = header
+                .iter()
+                .position(|token| token.text == "->")
+                .map_or(&[][..], |arrow| &header[arrow..]);
+            let takes_switch =
+                !header.is_empty() && !flat(result).iter().any(|token| token.text == "impl");
+            Some(Item { bytes: bytes(tokens, 0), takes_switch, file: self, tokens })
+        })
+    }
+}
+
+fn words(row: &[Token]) -> BTreeSet<String> {
+    flat(row).into_iter().filter(|token| token.is_word()).map(|token| token.text.clone()).collect()
+}
+
+impl Item<'_> {
+    /// The edits from `base` to this, in the order of the text.
+    pub fn edits_since(&self, base: &Item<'_>) -> Vec<Edit> {
+        let found = stretches(&base.file.text, base.tokens, self.tokens, self.bytes.end);
+        let edit = |Stretch { base: before, new: now, undo }: Stretch<'_>| Edit {
+            lines: self.file.lines(&undo.bytes),
+            base_lines: (!before.is_empty()).then(|| base.file.lines(&bytes(before, 0))),
+            size: flat(before).len() + flat(now).len(),
+            names: [words(before), words(now)],
+            needs: BTreeSet::new(),
+            undo,
+        };
+        let mut edits: Vec<_> = found.into_iter().map(edit).collect();
+        let [gone, added] = [(base, self), (self, base)]
+            .map(|(own, other)| &locals(own.tokens) - &words(other.tokens));
+        // The first edit that names a local declares it.
+        let naming = |side: usize, name: &String| {
+            Vec::from_iter((0..edits.len()).filter(|&at| edits[at].names[side].contains(name)))
+        };
+        let mut links = Vec::new();
+        for (side, name) in
+            gone.iter().map(|name| (0, name)).chain(added.iter().map(|name| (1, name)))
+        {
+            if let [declaring, using @ ..] = &naming(side, name)[..] {
+                links.extend(
+                    using.iter().map(|&user| {
+                        if side == 0 { [user, *declaring] } else { [*declaring, user] }
+                    }),
+                );
+            }
+        }
+        for (at, edit) in edits.iter_mut().enumerate() {
+            let mut pending = vec![at];
+            while let Some(needed) = pending.pop() {
+                if edit.needs.insert(needed) {
+                    pending
+                        .extend(links.iter().filter(|link| link[0] == needed).map(|link| link[1]));
+                }
+            }
+        }
+        edits
+    }
+}
+
+/// The names that a `let` or a `for` declares.
+fn locals(row: &[Token]) -> BTreeSet<String> {
+    let (mut names, mut is_pattern) = (BTreeSet::new(), false);
+    for token in flat(row) {
+        match &*token.text {
+            "let" | "for" => is_pattern = true,
+            "=" | ":" | ";" | "in" => is_pattern = false,
+            "mut" | "ref" | "_" => {}
+            name if is_pattern && token.is_word() && !name.starts_with(char::is_uppercase) => {
+                _ = names.insert(name.to_owned())
+            }
+            _ => {}
+        }
+    }
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{lexed::hash, spliced};
+    use super::*;
+
+    fn edits(base: &str, new: &str) -> (Lexed, Vec<Edit>) {
+        let [base, new] = [base, new].map(|text| Lexed::new(text.to_owned()));
+        let edits = new.item("f", 1).unwrap().edits_since(&base.item("f", 1).unwrap());
+        let undone = spliced(&new.text, 0..new.text.len(), edits.iter().map(|edit| &edit.undo));
+        assert_eq!(
+            hash(&Lexed::new(undone.clone()).tokens),
+            hash(&base.tokens),
+            "{undone}\n{}",
+            base.text
+        );
+        (new, edits)
+    }
+
+    fn shown(base: &str, new: &str) -> Vec<String> {
+        let (new, edits) = edits(base, new);
+        edits
+            .iter()
+            .map(|edit| format!("{} => {}", edit.undo.text, &new.text[edit.undo.bytes.clone()]))
+            .collect()
+    }
+
+    #[test]
+    fn each_statement_arm_and_row_is_an_edit_of_its_own() {
+        assert_eq!(
+            shown(
+                "fn f() { if a == b { g(1) } }",
+                "fn f() { let _u = 0; /** a */ if a != b { g(2) } }"
+            ),
+            [" => let _u = 0;", "== => !=", "1 => 2"]
+        );
+        assert_eq!(
+            shown("fn f() { match n { 0 => a, 1 => b } }", "fn f() { match n { 0 => c } }"),
+            ["a => c", ",1 => b => "]
+        );
+        assert_eq!(
+            shown("static f: [u8; 4] = [0, 1, 1, 0];", "static f: [u8; 4] = [1, 1, 0, 0];"),
+            ["0 => 1", "1 => 0"]
+        );
+    }
+
+    #[test]
+    fn deleted_code_has_the_line_that_follows_it() {
+        let (_, found) = edits("fn f() {\na();\nb();\nc();\n}", "fn f() {\na();\n\nc();\n}");
+        assert_eq!((found[0].lines, found[0].base_lines), ([4, 4], Some([3, 3])));
+    }
+
+    #[test]
+    fn a_local_goes_with_the_edits_that_use_it() {
+        let (_, found) =
+            edits("fn f() { g(1); h(2); k(3); }", "fn f() { let n = 5; g(n); h(4); k(n); }");
+        assert_eq!(
+            Vec::from_iter(found.iter().map(|edit| Vec::from_iter(edit.needs.clone()))),
+            [vec![0, 1, 3], vec![1], vec![2], vec![3]]
+        );
+    }
+
+    fn block(random: &mut fastrand::Rng, noise: &mut fastrand::Rng, depth: u8) -> String {
+        let mut statements = String::new();
+        for _ in 0..random.usize(1..5) {
+            let (kind, number) = (
+                random.u8(..if depth == 0 { 3 } else { 6 }),
+                random.u8(..4) + u8::from(noise.u8(..6) == 0),
+            );
+            let [first, second] = [(); 2]
+                .map(|()| if kind > 2 { block(random, noise, depth - 1) } else { String::new() });
+            let statement = match (kind + u8::from(noise.u8(..9) == 0)) % 6 {
+                0 => format!("let a = g({number}, b);"),
+                1 => format!("a <<= [{}1][0];", "2, ".repeat(number.into())),
+                2 => "return;".to_owned(),
+                3 => format!("if a > {number} {{ {first} }} else {{ {second} }}"),
+                4 => format!(
+                    "match a {{ {} _ => {{ {first} }} }}",
+                    "1 => h(), ".repeat(number.into())
+                ),
+                _ => format!("each(|n| {{ {first} }}, {number});"),
+            };
+            statements += if noise.u8(..9) == 0 { "" } else { &statement };
+        }
+        statements
+    }
+
+    #[test]
+    fn undoing_every_edit_gives_the_base_back() {
+        for seed in 0..500 {
+            let version = |noise| {
+                format!(
+                    "fn f() {{ {} }}",
+                    block(
+                        &mut fastrand::Rng::with_seed(seed),
+                        &mut fastrand::Rng::with_seed(noise),
+                        2
+                    )
+                )
+            };
+            edits(&version(2 * seed), &version(2 * seed + 1));
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! A file as nested tokens. Unlike a syntax tree, these also reach into macros.
+
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use std::ops::Range;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+const OPERATORS: [&str; 23] = [
+    "==", "!=", "<=", ">=", "&&", "||", "+=", "-=", "*=", "/=", "%=", "^=", "&=", "|=", "<<", ">>",
+    "<<=", ">>=", "::", "->", "=>", "..", "..=",
+];
+
+pub(super) struct Token {
+    /// Of a group, its opening bracket.
+    pub text: String,
+    pub bytes: Range<usize>,
+    /// Empty but for a group.
+    pub inner: Vec<Token>,
+    /// Equal where all but layout and comments is.
+    pub hash: u64,
+}
+
+/// A source file and its tokens.
+pub struct Lexed {
+    /// All of it.
+    pub text: String,
+    pub(super) tokens: Vec<Token>,
+    line_starts: Vec<usize>,
+}
+
+impl Lexed {
+    /// It has no tokens if its brackets or quotes are not closed.
+    pub fn new(text: String) -> Lexed {
+        // Blanks keep the offsets of what follows a byte order mark.
+        let blanked =
+            text.strip_prefix('\u{feff}').map_or(text.clone(), |rest| format!("   {rest}"));
+        let tokens = blanked.parse().map(row).unwrap_or_default();
+        proc_macro2::extra::invalidate_current_thread_spans();
+        let line_starts =
+            [0].into_iter().chain(text.match_indices('\n').map(|found| found.0 + 1)).collect();
+        Lexed { text, tokens, line_starts }
+    }
+
+    pub(super) fn line(&self, offset: usize) -> u32 {
+        self.line_starts.partition_point(|&start| start <= offset) as u32
+    }
+
+    /// The first and the last line of `bytes`.
+    pub fn lines(&self, bytes: &Range<usize>) -> [u32; 2] {
+        [self.line(bytes.start), self.line(bytes.end.saturating_sub(1).max(bytes.start))]
+    }
+
+    /// The text of the lines from the first to the last.
+    pub fn excerpt(&self, [first, last]: [u32; 2]) -> Vec<String> {
+        self.text.lines().take(last as usize).skip(first as usize - 1).map(str::to_owned).collect()
+    }
+}
+
+fn row(stream: TokenStream) -> Vec<Token> {
+    let mut tokens = Vec::<Token>::new();
+    for tree in stream {
+        let mut bytes = tree.span().byte_range();
+        let (mut text, inner) = match &tree {
+            TokenTree::Group(group) => (opening(group.delimiter()).to_owned(), row(group.stream())),
+            leaf => (leaf.to_string(), vec![]),
+        };
+        // A doc comment is lexed as an attribute, all of whose tokens have the comment's span.
+        if tokens.last().is_some_and(|last| last.bytes.start == bytes.start) {
+            while tokens.pop_if(|last| last.bytes.start == bytes.start).is_some() {}
+            if text == "[" {
+                continue;
+            }
+        }
+        let joins = |last: &mut Token| {
+            let is_mark = matches!(&*last.text, "'" | "$") && matches!(tree, TokenTree::Ident(_));
+            last.bytes.end == bytes.start
+                && (is_mark || OPERATORS.contains(&&*format!("{}{text}", last.text)))
+        };
+        if let Some(last) = tokens.pop_if(joins) {
+            (text, bytes) = (last.text + &text, last.bytes.start..bytes.end);
+        }
+        let hash = xxh3_64_with_seed(text.as_bytes(), hash(without_comma(&inner)));
+        tokens.push(Token { text, bytes, inner, hash });
+    }
+    tokens
+}
+
+fn opening(delimiter: Delimiter) -> &'static str {
+    match delimiter {
+        Delimiter::Brace => "{",
+        Delimiter::Bracket => "[",
+        Delimiter::Parenthesis | Delimiter::None => "(",
+    }
+}
+
+pub(super) fn hash(row: &[Token]) -> u64 {
+    row.iter().fold(0, |all, token| xxh3_64_with_seed(&token.hash.to_le_bytes(), all))
+}
+
+pub(super) fn without_comma(row: &[Token]) -> &[Token] {
+    row.split_last().filter(|split| split.0.text == ",").map_or(row, |split| split.1)
+}
+
+/// From the first token to the last. Without any, the empty range `at`.
+pub(super) fn bytes(row: &[Token], at: usize) -> Range<usize> {
+    row.first().zip(row.last()).map_or(at..at, |(first, last)| first.bytes.start..last.bytes.end)
+}
+
+/// Every token at any depth, in the order of the text.
+pub(super) fn flat(row: &[Token]) -> Vec<&Token> {
+    let (mut all, mut pending) = (Vec::new(), Vec::from_iter(row.iter().rev()));
+    while let Some(token) = pending.pop() {
+        all.push(token);
+        pending.extend(token.inner.iter().rev());
+    }
+    all
+}
+
+impl Token {
+    pub fn is_group(&self) -> bool {
+        matches!(&*self.text, "{" | "[" | "(")
+    }
+
+    pub fn is_word(&self) -> bool {
+        self.text.starts_with(|letter: char| letter.is_alphabetic() || letter == '_')
+            && !self.text.ends_with(['"', '\'', '#'])
+    }
+}

@@ -1,0 +1,19 @@
+//! Other texts for a function or a constant, to run in its place: with some of its edits undone,
+//! with one small repair, or with each statement traced.
+
+mod edits;
+mod item;
+mod lexed;
+mod pieces;
+mod remnants;
+mod repairs;
+mod splice;
+mod steps;
+
+pub use crate::source::is_body;
+pub use item::{Edit, Item};
+pub use lexed::Lexed;
+pub use remnants::remnants;
+pub use repairs::{Repair, repairs};
+pub use splice::{Splice, spliced};
+pub use steps::steps;

@@ -1,0 +1,46 @@
+//! Builds a version in which some sources have another text. What fails is the caller's to mend,
+//! and nothing is remembered of it.
+
+use super::degrade::Locator;
+use super::options::Options;
+use super::site::Site;
+use super::version::{Assembly, Build};
+use crate::checkout::{Project, Slot, Snapshot};
+use crate::error::{Doing, Result};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+/// The places that one compile error names, its own first: each a path in the repository and a line.
+pub type Complaint = Vec<(PathBuf, u32)>;
+
+impl Project<'_> {
+    /// Builds `snapshot` with `texts` in place of its own, over the build that `slot` has.
+    pub fn experiment(
+        &self,
+        snapshot: &Snapshot,
+        texts: &BTreeMap<PathBuf, String>,
+        slot: Slot,
+        options: &Options,
+    ) -> Result<std::result::Result<Build, Vec<Complaint>>> {
+        let (mut mixed, folder) = (snapshot.clone(), self.store.subfolder("runs")?);
+        let folder = tempfile::tempdir_in(&folder).doing("create a folder in", &folder)?;
+        for (number, (path, text)) in texts.iter().enumerate() {
+            let file = folder.path().join(number.to_string());
+            std::fs::write(&file, text).doing("write", &file)?;
+            mixed.files.insert(path.clone(), file);
+        }
+        let site = Site::lay(self, &mixed, slot, options)?;
+        let mut assembly = Assembly::start(self, &site, &mixed, slot)?;
+        let (built, recorder) =
+            assembly.compilation.once(&mut assembly.sources, &mut assembly.degraded)?;
+        if built.succeeded {
+            return assembly.finish(&built, &recorder).map(Ok);
+        }
+        let locator = Locator {
+            sources: &assembly.sources,
+            scratch: &site.scratch,
+            workspace: site.metadata.workspace_root.as_std_path(),
+        };
+        Ok(Err(built.errors.iter().map(|error| locator.lines(error)).collect()))
+    }
+}

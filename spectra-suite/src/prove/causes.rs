@@ -1,0 +1,191 @@
+//! Explains each test by causes, one symptom after another, and each root by its tests.
+
+use super::lab::Lab;
+use super::parts::{Part, Undone};
+use super::roots::Reading;
+use super::search::{Search, undoing};
+use super::witness::Witness;
+use std::collections::{BTreeMap, BTreeSet};
+use value_spectra::internal::Case;
+use value_spectra_compare::internal::{Comparer, Symptom};
+use value_spectra_compare::{Reach, Root};
+use value_spectra_runner::Result;
+
+/// A cause, as it is reported.
+pub(super) struct Found {
+    pub edits: Undone,
+    pub roots: Vec<Root>,
+}
+
+/// What became of one test.
+#[derive(Clone, Default)]
+struct Explained {
+    /// The causes of what it sees, in the order in which it does.
+    causes: Vec<usize>,
+    /// With those undone, it sees no deviation.
+    is_quiet: bool,
+}
+
+pub(super) struct Causes<'s, 'a> {
+    pub lab: &'s mut Lab<'a>,
+    pub comparer: &'s Comparer<'s>,
+    pub reading: Reading<'s>,
+    pub found: Vec<Found>,
+    /// The tests whose finding does not show in a confined run.
+    pub lost: BTreeSet<String>,
+    tests: BTreeMap<String, Explained>,
+}
+
+/// The parts in which watching places the deviations of these roots.
+pub(super) fn candidates<'r>(
+    parts: &[Part],
+    roots: impl Iterator<Item = &'r Root> + Clone,
+) -> Vec<usize> {
+    let is_candidate = |part: &Part, root: &Root| {
+        let is_named = part.path().is_some_and(|path| root.shared_caller.as_ref() == Some(&path));
+        let is_read = root.owes.iter().any(|cause| cause.split(',').next() == Some(&part.name));
+        let panics = root.panic.as_ref().is_some_and(|panic| part.holds(&panic.file, panic.line));
+        part.holds(&root.file, root.line) || is_named || is_read || panics
+    };
+    (0..parts.len())
+        .filter(|&index| roots.clone().any(|root| is_candidate(&parts[index], root)))
+        .collect()
+}
+
+impl<'s, 'a> Causes<'s, 'a> {
+    pub fn new(lab: &'s mut Lab<'a>, comparer: &'s Comparer<'s>, reading: Reading<'s>) -> Self {
+        Causes {
+            lab,
+            comparer,
+            reading,
+            found: vec![],
+            lost: BTreeSet::new(),
+            tests: BTreeMap::new(),
+        }
+    }
+
+    fn undone(&self, causes: &[usize]) -> Undone {
+        causes.iter().flat_map(|&cause| self.found[cause].edits.iter().copied()).collect()
+    }
+
+    fn run(&mut self, witness: &Witness, causes: &[usize]) -> Result<Option<Case>> {
+        let variants = undoing(self.lab.parts, &self.undone(causes));
+        self.lab.run(&witness.id, &witness.attempts[1], &variants)
+    }
+
+    /// The causes of all that the test with this `label` sees.
+    pub fn of_test(&mut self, label: &str, witness: &Witness) -> Result<Vec<usize>> {
+        if !self.tests.contains_key(label) {
+            let explained = self.explain(label, witness)?;
+            self.tests.insert(label.to_owned(), explained);
+        }
+        Ok(self.tests[label].causes.clone())
+    }
+
+    fn explain(&mut self, label: &str, witness: &Witness) -> Result<Explained> {
+        // Going back and forth between builds for each test would take too long.
+        let needs_build = |&cause: &usize| {
+            self.found[cause].edits.iter().any(|edit| !self.lab.parts[edit.0].takes_switch)
+        };
+        if let [cause] = Vec::from_iter((0..self.found.len()).filter(needs_build))[..]
+            && self.reading.observed.iter().any(|root| {
+                root.reach == Reach::Observable && root.tests.iter().any(|test| test == label)
+            })
+            && let Some(cured) = self.run(witness, &[cause])?
+            && self.comparer.first_symptom([&witness.base, &cured])?.is_none()
+        {
+            return Ok(Explained { causes: vec![cause], is_quiet: true });
+        }
+        let mut causes = Vec::new();
+        while let Some(control) = self.run(witness, &causes)? {
+            if causes.is_empty() && control.first().outcome != witness.outcome {
+                self.lost.insert(label.to_owned());
+                break;
+            }
+            let Some(symptom) = self.comparer.first_symptom([&witness.base, &control])? else {
+                return Ok(Explained { causes, is_quiet: true });
+            };
+            let Some(cause) =
+                self.cause(label, witness, &causes, (&control, &symptom), Reach::Observable)?
+            else {
+                break;
+            };
+            causes.push(cause);
+        }
+        Ok(Explained { causes, is_quiet: false })
+    }
+
+    /// A known cause of the symptom, or else a new one. The causes `kept` stay undone.
+    fn cause(
+        &mut self,
+        label: &str,
+        witness: &Witness,
+        kept: &[usize],
+        (control, symptom): (&Case, &Symptom),
+        reach: Reach,
+    ) -> Result<Option<usize>> {
+        let (undone, observed) = (self.undone(kept), self.reading.observed);
+        let own = observed.iter().filter(|root| {
+            root.reach > Reach::Structural && root.tests.iter().any(|test| test == label)
+        });
+        let candidates = candidates(self.lab.parts, own.clone());
+        let mut search = Search {
+            lab: self.lab,
+            comparer: self.comparer,
+            witness,
+            kept: &undone,
+            control,
+            symptom,
+            best: None,
+            cleared: BTreeSet::new(),
+        };
+        for (index, known) in self.found.iter().enumerate().filter(|known| !kept.contains(&known.0))
+        {
+            if search.attempt(&known.edits)?.is_some() {
+                return Ok(Some(index));
+            }
+        }
+        // A rewrite can have many masked deviations, and a wide search for each would take too long.
+        let Some(cause) =
+            search.run(&candidates, reach == Reach::Observable || own.count() == 1)?
+        else {
+            return Ok(None);
+        };
+        self.found
+            .push(Found { roots: self.reading.roots(&cause, control, reach)?, edits: cause.edits });
+        Ok(Some(self.found.len() - 1))
+    }
+
+    /// Each cause, with the label of each test that sees it.
+    pub fn seen_by_tests(&self) -> impl Iterator<Item = (usize, String)> {
+        self.tests.iter().flat_map(|(label, explained)| {
+            explained.causes.iter().map(move |&cause| (cause, label.clone()))
+        })
+    }
+
+    /// The cause that accounts for what `root` shows in one test, if any does.
+    pub fn of_root(
+        &mut self,
+        root: &Root,
+        label: &str,
+        witness: &Witness,
+    ) -> Result<Option<usize>> {
+        let causes = self.of_test(label, witness)?;
+        let is_own =
+            |&&cause: &&usize| self.found[cause].roots.iter().any(|own| own.is_same_place(root));
+        if let Some(&own) = causes.iter().find(is_own) {
+            return Ok(Some(own));
+        }
+        let is_quiet = self.tests[label].is_quiet;
+        if (root.reach == Reach::Observable && !is_quiet) || self.lost.contains(label) {
+            return Ok(None);
+        }
+        let Some(control) = self.run(witness, &causes)? else { return Ok(None) };
+        match self.comparer.symptom_in([&witness.base, &control], &root.function)? {
+            Some(symptom) => {
+                self.cause(label, witness, &causes, (&control, &symptom), Reach::Masked)
+            }
+            None => Ok(causes.first().copied()),
+        }
+    }
+}

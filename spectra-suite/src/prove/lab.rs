@@ -1,0 +1,223 @@
+//! Runs a test on a version in which some parts have another text. One build holds many variants, so
+//! that most trials cost one process.
+
+use super::overlay::{Overlay, Owner, Variant};
+use super::parts::Part;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::time::Instant;
+use value_spectra::internal::{Case, CaseId};
+use value_spectra_instrument::experiment::{is_body, remnants};
+use value_spectra_runner::{Attempt, Build, Options, Project, Result, Slot, Snapshot};
+
+/// One build takes no more text than this. It is about as much as a middling crate.
+const MAX_BYTES: usize = 400_000;
+
+pub(super) struct Lab<'a> {
+    pub parts: &'a [Part],
+    project: &'a Project<'a>,
+    snapshot: &'a Snapshot,
+    slot: Slot,
+    options: &'a Options,
+    deadline: Instant,
+    /// The tests whose programs are built.
+    tests: BTreeSet<CaseId>,
+    /// The variants to build next, the most pressing first.
+    offered: Vec<Variant>,
+    /// What does not compile.
+    broken: BTreeSet<Owner>,
+    built: Option<Built>,
+}
+
+struct Built {
+    build: Build,
+    numbers: BTreeMap<Variant, usize>,
+    baked: Vec<Variant>,
+}
+
+impl<'a> Lab<'a> {
+    /// It builds over what `slot` holds, and starts nothing after `deadline`.
+    pub fn new(
+        project: &'a Project<'a>,
+        snapshot: &'a Snapshot,
+        slot: Slot,
+        options: &'a Options,
+        parts: &'a [Part],
+        deadline: Instant,
+    ) -> Lab<'a> {
+        Lab {
+            parts,
+            project,
+            snapshot,
+            slot,
+            options,
+            deadline,
+            tests: BTreeSet::new(),
+            offered: vec![],
+            broken: BTreeSet::new(),
+            built: None,
+        }
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        Instant::now() >= self.deadline
+    }
+
+    /// Has the next build include the programs of these tests.
+    pub fn expect(&mut self, tests: impl IntoIterator<Item = CaseId>) {
+        self.tests.extend(tests);
+    }
+
+    /// Has the next build include these variants, as far as there is room.
+    pub fn offer(&mut self, variants: impl IntoIterator<Item = Variant>) {
+        let (mut seen, earlier) = (BTreeSet::new(), std::mem::take(&mut self.offered));
+        for variant in variants.into_iter().filter(|variant| !variant.is_baked) {
+            // A syntax error would hide every other error in its file.
+            if !earlier.contains(&variant)
+                && !is_body(&variant.text, self.parts[variant.part].source.edition)
+            {
+                self.broken.insert(Owner::Variant(variant.clone()));
+            }
+            self.offered.push(variant);
+        }
+        self.offered.extend(earlier);
+        self.offered.retain(|variant| seen.insert(variant.clone()));
+    }
+
+    /// Drops the variants that were offered, so that the next build is small.
+    pub fn clear(&mut self) {
+        self.offered.clear();
+    }
+
+    fn is_broken(&self, variant: &Variant) -> bool {
+        self.broken.contains(&Owner::Variant(variant.clone()))
+    }
+
+    /// One run of `test` with `variants`, unless they do not compile, or the time is up.
+    pub fn run(
+        &mut self,
+        test: &CaseId,
+        attempt: &Attempt,
+        variants: &[Variant],
+    ) -> Result<Option<Case>> {
+        loop {
+            if self.is_out_of_time() || variants.iter().any(|variant| self.is_broken(variant)) {
+                return Ok(None);
+            }
+            let is_baked = |variant: &&Variant| {
+                variant.is_baked || self.broken.contains(&Owner::Switch(variant.part))
+            };
+            let (baked, switched): (Vec<_>, Vec<_>) = variants.iter().partition(is_baked);
+            let baked = Vec::from_iter(
+                baked.into_iter().map(|variant| Variant { is_baked: true, ..variant.clone() }),
+            );
+            if let Some(Built { build, numbers, .. }) =
+                self.built.as_ref().filter(|built| built.baked == baked)
+                && let Some(chosen) = switched
+                    .iter()
+                    .map(|variant| Some((variant.part, *numbers.get(variant)?)))
+                    .collect()
+                && let Some(own) = build.tests.iter().find(|own| own.id == *test)
+            {
+                return Ok(Some(Case {
+                    id: test.clone(),
+                    runs: vec![build.run(own, &Attempt { variants: chosen, ..attempt.clone() })?],
+                }));
+            }
+            self.tests.insert(test.clone());
+            if baked.iter().any(|variant| self.is_broken(variant))
+                || !self.build(baked, &switched)?
+            {
+                return Ok(None);
+            }
+            if self
+                .built
+                .as_ref()
+                .is_some_and(|built| built.build.tests.iter().all(|own| own.id != *test))
+            {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// Tries one build. Returns whether that succeeded, or showed what to leave out of the next.
+    fn build(&mut self, baked: Vec<Variant>, needed: &[&Variant]) -> Result<bool> {
+        let start = needed
+            .first()
+            .and_then(|first| self.offered.iter().position(|offered| offered == *first))
+            .unwrap_or(0);
+        let others = self.offered[start..].iter().chain(&self.offered[..start]);
+        let others = others.filter(|variant| {
+            !needed.contains(variant)
+                && !self.is_broken(variant)
+                && !self.broken.contains(&Owner::Switch(variant.part))
+        });
+        let mut room = MAX_BYTES;
+        let fitting = others.take_while(|variant| {
+            room.checked_sub(variant.text.len()).map(|left| room = left).is_some()
+        });
+        let mut variants =
+            Vec::from_iter(needed.iter().copied().chain(fitting).chain(&baked).cloned());
+        // In a steady order, the compiler can reuse more.
+        variants.sort();
+        let remnants = self.remnants(&variants);
+        let overlay = Overlay::new(self.parts, &variants, &remnants);
+        self.built = None;
+        self.project.progress.detail(&format!("building {} variants", variants.len()));
+        match self.project.experiment(
+            self.snapshot,
+            &overlay.texts,
+            self.slot,
+            &self.options.for_tests(&self.tests),
+        )? {
+            Ok(build) => self.built = Some(Built { build, numbers: overlay.numbers, baked }),
+            Err(complaints) => {
+                let mut at_fault = Vec::from_iter(
+                    complaints.iter().filter_map(|places| overlay.at_fault(places)).cloned(),
+                );
+                // A switch is only given up when nothing else is wrong, since a variant can break it.
+                if at_fault.iter().any(|owner| !matches!(owner, Owner::Switch(_))) {
+                    at_fault.retain(|owner| !matches!(owner, Owner::Switch(_)));
+                }
+                // An error elsewhere comes from what is not behind a switch.
+                if at_fault.is_empty() && baked.is_empty() {
+                    at_fault.extend(
+                        remnants.into_iter().map(|(path, text)| Owner::Remnant(path, text)),
+                    );
+                }
+                let known = self.broken.len();
+                self.broken.extend(at_fault);
+                if self.broken.len() == known && baked.is_empty() {
+                    self.broken.extend(variants.into_iter().map(Owner::Variant));
+                }
+                return Ok(self.broken.len() > known);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The base's items that the undone edits of these variants' parts may need.
+    fn remnants(&self, variants: &[Variant]) -> Vec<(PathBuf, String)> {
+        let parts: BTreeSet<_> = variants.iter().map(|variant| variant.part).collect();
+        let mut names = BTreeMap::new();
+        for part in parts.into_iter().map(|index| &self.parts[index]) {
+            if let Some(base) = &part.base {
+                let own = names.entry((&base.path, &part.source.path)).or_insert((
+                    base,
+                    &part.source,
+                    BTreeSet::new(),
+                ));
+                own.2.extend(part.edits.iter().flat_map(|edit| &edit.names[0]).cloned());
+            }
+        }
+        let all = names.into_values().flat_map(|(base, new, names)| {
+            remnants(&base.lexed, &new.lexed, names)
+                .into_iter()
+                .map(|text| (new.path.clone(), text))
+        });
+        all.filter(|(path, text)| {
+            !self.broken.contains(&Owner::Remnant(path.clone(), text.clone()))
+        })
+        .collect()
+    }
+}

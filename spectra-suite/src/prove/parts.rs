@@ -1,0 +1,186 @@
+//! The functions and constants that an experiment can give another text.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::rc::Rc;
+use value_spectra::internal::{Constant, Function, Run};
+use value_spectra_compare::internal::Comparer;
+use value_spectra_instrument::experiment::{Edit, Lexed, Splice, spliced};
+use value_spectra_runner::{Build, Snapshot};
+
+/// A source file of one version.
+pub(super) struct Source {
+    /// As the catalog names it.
+    pub name: String,
+    /// In the repository.
+    pub path: PathBuf,
+    pub edition: u16,
+    pub lexed: Lexed,
+}
+
+/// The sources of one version, each read when it is first asked for.
+pub(super) struct Sources<'a> {
+    snapshot: &'a Snapshot,
+    build: &'a Build,
+    read: BTreeMap<String, Rc<Source>>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn new(snapshot: &'a Snapshot, build: &'a Build) -> Sources<'a> {
+        Sources { snapshot, build, read: BTreeMap::new() }
+    }
+
+    fn get(&mut self, name: &str) -> Option<Rc<Source>> {
+        if !self.read.contains_key(name) {
+            let (path, edition) = self.build.sources.get(name)?.clone();
+            let lexed = Lexed::new(self.snapshot.text(&path)?);
+            self.read.insert(
+                name.to_owned(),
+                Rc::new(Source { name: name.to_owned(), path, edition, lexed }),
+            );
+        }
+        self.read.get(name).cloned()
+    }
+}
+
+/// A function's body, or a constant's value.
+pub(super) struct Part {
+    pub source: Rc<Source>,
+    pub bytes: Range<usize>,
+    /// One build can hold several texts for it.
+    pub takes_switch: bool,
+    /// A constant has none.
+    pub function: Option<Function>,
+    /// Its own name, without a path.
+    pub name: String,
+    /// The keys of the functions whose calls use it: its own, or those that name a constant.
+    pub users: BTreeSet<String>,
+    /// Its file in the base version, unless it is new.
+    pub base: Option<Rc<Source>>,
+    pub edits: Vec<Edit>,
+}
+
+/// Edits, each as the index of its part and its own.
+pub(super) type Undone = BTreeSet<(usize, usize)>;
+
+/// Where an item stands: its file, its name, and the line of that.
+type Address<'c> = (&'c str, &'c str, u32);
+
+fn address(function: &Function) -> Address<'_> {
+    (&function.file, function.name(), function.line)
+}
+
+impl Part {
+    fn at(sources: &mut Sources<'_>, (file, name, line): Address<'_>) -> Option<Part> {
+        let source = sources.get(file)?;
+        let item = source.lexed.item(name, line)?;
+        let (bytes, takes_switch) = (item.bytes.clone(), item.takes_switch);
+        Some(Part {
+            source,
+            bytes,
+            takes_switch,
+            function: None,
+            name: name.to_owned(),
+            users: BTreeSet::new(),
+            base: None,
+            edits: vec![],
+        })
+    }
+
+    /// A function, with no edits.
+    pub fn of(sources: &mut Sources<'_>, function: &Function) -> Option<Part> {
+        Some(Part {
+            function: Some(function.clone()),
+            users: [function.key.clone()].into(),
+            ..Part::at(sources, address(function))?
+        })
+    }
+
+    fn since(
+        self,
+        sources: &mut Sources<'_>,
+        (file, name, line): Address<'_>,
+        own_line: u32,
+    ) -> Option<Part> {
+        let base = sources.get(file)?;
+        let edits = self
+            .source
+            .lexed
+            .item(&self.name, own_line)?
+            .edits_since(&base.lexed.item(name, line)?);
+        Some(Part { base: Some(base), edits, ..self })
+    }
+
+    /// All that the new version has edited or added. What lies inside another part belongs to that.
+    pub fn edited(comparer: &Comparer<'_>, [base, new]: [&mut Sources<'_>; 2]) -> Vec<Part> {
+        let (mut parts, mut users) = (Vec::new(), BTreeMap::<&str, BTreeSet<String>>::new());
+        for ([before, now], constants) in comparer.changed_functions() {
+            let Some(now) = now else { continue };
+            constants
+                .into_iter()
+                .for_each(|name| _ = users.entry(name).or_default().insert(now.key.clone()));
+            if now.is_product() && before.is_none_or(|before| before.fingerprint != now.fingerprint)
+            {
+                let part = Part::of(new, now);
+                parts.extend(if let Some(before) = before {
+                    part.and_then(|part| part.since(base, address(before), now.line))
+                } else {
+                    part
+                });
+            }
+        }
+        let (before, now) = (&base.build.catalog.constants, &new.build.catalog.constants);
+        for constant in now {
+            let named = before.iter().filter(|old| old.name == constant.name);
+            let is_edited = named.clone().all(|old| old.fingerprint != constant.fingerprint);
+            let old = named
+                .min_by_key(|old| (old.file != constant.file, old.line.abs_diff(constant.line)));
+            if let (Some(Constant { file, name, line, .. }), Some(users)) =
+                (old.filter(|_| is_edited), users.get(&*constant.name))
+            {
+                let part = Part::at(new, (&constant.file, &constant.name, constant.line))
+                    .and_then(|part| part.since(base, (file, name, *line), constant.line));
+                // A macro that writes functions is undone through those.
+                parts.extend(
+                    part.filter(|part| !parts.iter().any(|inner| part.encloses(inner)))
+                        .map(|part| Part { users: users.clone(), ..part }),
+                );
+            }
+        }
+        parts.sort_by_key(|part| (part.source.path.clone(), part.bytes.start));
+        parts.dedup_by(|inner, outer| outer.encloses(inner));
+        parts
+    }
+
+    fn encloses(&self, other: &Part) -> bool {
+        self.source.path == other.source.path && self.bytes.contains(&other.bytes.start)
+    }
+
+    pub fn ran_in(&self, run: &Run) -> bool {
+        self.users.iter().any(|key| run.called.binary_search(key).is_ok())
+    }
+
+    /// How reports name its function.
+    pub fn path(&self) -> Option<String> {
+        self.function.as_ref().map(|function| function.path_as(None))
+    }
+
+    /// Whether this line of a file lies in it.
+    pub fn holds(&self, file: &str, line: u32) -> bool {
+        let [first, last] = self.source.lexed.lines(&self.bytes);
+        self.source.name == file
+            && (self.function.as_ref().map_or(first, |function| function.line)..=last)
+                .contains(&line)
+    }
+
+    /// Whether the base version lacks this line.
+    pub fn is_edited_at(&self, line: u32) -> bool {
+        self.base.is_none()
+            || self.edits.iter().any(|edit| (edit.lines[0]..=edit.lines[1]).contains(&line))
+    }
+
+    pub fn text_with<'s>(&self, splices: impl IntoIterator<Item = &'s Splice>) -> Rc<str> {
+        spliced(&self.source.lexed.text, self.bytes.clone(), splices).into()
+    }
+}

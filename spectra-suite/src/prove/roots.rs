@@ -1,0 +1,211 @@
+//! The roots that a cause gives.
+
+use super::parts::{Part, Undone};
+use super::search::{Cause, size};
+use value_spectra::internal::{Case, Catalog, Function};
+use value_spectra_compare::internal::{Comparer, Criteria, Edit, Seen};
+use value_spectra_compare::{Certainty, Reach, Root};
+use value_spectra_runner::Result;
+
+/// Edits in several functions that are larger than this, in tokens, are a rewrite whose parts only
+/// fit each other. That they must be undone together says nothing of which is at fault.
+const SEPARATE_FAULTS: usize = 48;
+/// Edits that lie within so many lines are pointed at as one.
+const NEAR: u32 = 14;
+
+/// What a cause is read with.
+pub(super) struct Reading<'r> {
+    pub parts: &'r [Part],
+    /// The new version's, as trials are compared.
+    pub catalog: &'r Catalog,
+    /// The same, with every function.
+    pub whole: &'r Catalog,
+    /// The roots that watching gave.
+    pub observed: &'r [Root],
+}
+
+impl Reading<'_> {
+    /// One for each function that has an edit of `cause`, or that reads an edited constant.
+    pub fn roots(&self, cause: &Cause, control: &Case, reach: Reach) -> Result<Vec<Root>> {
+        let edits =
+            Vec::from_iter(cause.edits.iter().map(|&(part, edit)| shown(&self.parts[part], edit)));
+        let moved = self.moved(cause, control)?;
+        let in_functions =
+            cause.edits.iter().zip(&edits).filter(|each| self.parts[each.0.0].function.is_some());
+        let mut functions = Vec::from_iter(
+            in_functions.filter_map(|(&(part, _), edit)| self.function_of(&self.parts[part], edit)),
+        );
+        functions.dedup();
+        let constant = &self.parts[cause.edits.first().expect("a cause has an edit").0];
+        if functions.is_empty() {
+            functions.extend(self.reader(constant, &moved, control));
+        }
+        functions.sort_by_key(|function| {
+            self.observed.iter().position(|root| root.is_in(function)).unwrap_or(usize::MAX)
+        });
+        let is_rewrite = functions.len() > 1 && size(self.parts, &cause.edits) > SEPARATE_FAULTS;
+        let partners = Vec::from_iter(
+            functions
+                .drain(if is_rewrite { 1 } else { functions.len() }..)
+                .map(|function| function.path_as(None)),
+        );
+        let alternatives = Vec::from_iter(
+            partners
+                .into_iter()
+                .chain(cause.bypassed.iter().filter_map(|&part| self.parts[part].path())),
+        );
+        let root = |function: &Function| {
+            let mut root = self.with_values(function, &moved, reach);
+            let own = Vec::from_iter(edits.iter().filter(|edit| {
+                edit.file == function.file
+                    && (function.line..=function.last_line).contains(&edit.lines[0])
+            }));
+            root.lines = stretch(&own).or_else(|| naming(function, &constant.name));
+            root.certainty = if alternatives.is_empty() && cause.bypassed.is_empty() {
+                Certainty::Confirmed
+            } else {
+                Certainty::Suspected
+            };
+            (root.edits, root.alternatives, root.undone_in) =
+                (edits.clone(), alternatives.clone(), Some(control.id.name.clone()));
+            root.owes.clear();
+            root
+        };
+        Ok(functions.into_iter().map(root).collect())
+    }
+
+    fn function_of<'p>(&'p self, part: &'p Part, edit: &Edit) -> Option<&'p Function> {
+        let [first, last] = part.source.lexed.lines(&part.bytes);
+        let nested = self
+            .whole
+            .function_at(&edit.file, edit.lines[0])
+            .filter(|inner| inner.line > first && inner.last_line < last);
+        nested.or(part.function.as_ref())
+    }
+
+    /// The roots between the run without the edits and the run with them, which differ in nothing else.
+    fn moved(&self, cause: &Cause, control: &Case) -> Result<Vec<Root>> {
+        let (mut undone, criteria) = (self.catalog.clone(), Criteria::default());
+        for part in parts_of(self.parts, &cause.edits) {
+            let is_own = |function: &&mut Function| {
+                part.function.as_ref().is_some_and(|own| own.key == function.key)
+            };
+            undone
+                .functions
+                .iter_mut()
+                .filter(is_own)
+                .for_each(|function| function.fingerprint ^= 1);
+            undone
+                .constants
+                .iter_mut()
+                .filter(|constant| constant.name == part.name)
+                .for_each(|constant| constant.fingerprint ^= 1);
+        }
+        let comparer = Comparer::new(&undone, self.catalog, &criteria);
+        Ok(comparer.suite(vec![comparer.test(Some(&cause.cured), Some(control))?]).roots)
+    }
+
+    /// The function through which an edited constant had its effect.
+    fn reader(&self, constant: &Part, moved: &[Root], control: &Case) -> Option<&Function> {
+        let users = self
+            .whole
+            .functions
+            .iter()
+            .filter(|function| function.is_product() && constant.users.contains(&function.key));
+        let place = |function: &Function| {
+            let is_caller = |root: &Root| {
+                root.via.last().is_some_and(|caller| *caller == function.path_as(None))
+            };
+            (
+                moved.iter().position(|root| root.is_in(function)).unwrap_or(usize::MAX),
+                !moved.iter().any(is_caller),
+            )
+        };
+        let reader = users
+            .filter(|function| control.first().called.contains(&function.key))
+            .min_by_key(|function| place(function));
+        reader.or_else(|| self.whole.function_at(&moved.first()?.file, moved.first()?.line))
+    }
+
+    /// With the values that watching gave for it; or else with those of the experiment.
+    fn with_values(&self, function: &Function, moved: &[Root], reach: Reach) -> Root {
+        let own = |roots: &[Root]| {
+            roots
+                .iter()
+                .find(|root| root.is_in(function) && root.reach > Reach::Structural)
+                .cloned()
+        };
+        let elsewhere = || {
+            let mut root = Root::at(function);
+            root.seen_in = moved.iter().find(|root| !root.differences.is_empty()).map(Seen::from);
+            root
+        };
+        let mut root = own(self.observed).unwrap_or_else(|| {
+            let mut root = own(moved).unwrap_or_else(elsewhere);
+            (root.are_values_of_trial, root.accepts) = (true, vec![]);
+            root
+        });
+        (root.reach, root.tests) = (reach, vec![]);
+        root
+    }
+}
+
+fn parts_of<'p>(parts: &'p [Part], edits: &'p Undone) -> impl Iterator<Item = &'p Part> {
+    parts
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| edits.iter().any(|edit| edit.0 == *index))
+        .map(|found| found.1)
+}
+
+fn shown(part: &Part, index: usize) -> Edit {
+    let edit = &part.edits[index];
+    let removed = part
+        .base
+        .as_ref()
+        .zip(edit.base_lines)
+        .map(|(base, lines)| base.lexed.excerpt(lines))
+        .unwrap_or_default();
+    let lines = part.source.lexed.excerpt(edit.lines);
+    // Where whole lines were deleted, the one that follows them is no part of the edit.
+    let is_deletion = edit.undo.bytes.is_empty()
+        && Vec::from_iter(removed.iter().flat_map(|line| line.split_whitespace()))
+            .concat()
+            .trim_matches(',')
+            == Vec::from_iter(edit.undo.text.split_whitespace()).concat().trim_matches(',');
+    Edit {
+        file: part.source.name.clone(),
+        lines: edit.lines,
+        removed,
+        added: if is_deletion { vec![] } else { lines },
+    }
+}
+
+/// The lines of all the edits, if they are near each other; or else those of the most that are.
+fn stretch(edits: &[&Edit]) -> Option<[u32; 2]> {
+    let from = |first: &&Edit| {
+        let near = edits.iter().filter(|edit| {
+            edit.lines[0] >= first.lines[0]
+                && (edit.lines[1] <= first.lines[0] + NEAR || edit.lines == first.lines)
+        });
+        (
+            near.clone().map(|edit| edit.removed.len() + edit.added.len()).sum::<usize>(),
+            [first.lines[0], near.map(|edit| edit.lines[1]).fold(0, u32::max)],
+        )
+    };
+    edits.iter().rev().map(from).max_by_key(|found| found.0).map(|found| found.1)
+}
+
+/// The first line of a function's body that has this name.
+fn naming(function: &Function, name: &str) -> Option<[u32; 2]> {
+    let names = |line: &str| {
+        line.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+            .any(|word| word == name.trim_end_matches('!'))
+    };
+    let is_code = |line: &str| !line.trim_start().starts_with("//");
+    function
+        .source
+        .lines()
+        .position(|line| is_code(line) && names(line))
+        .map(|at| [function.line + at as u32; 2])
+}
