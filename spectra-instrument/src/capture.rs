@@ -2,7 +2,7 @@
 
 use crate::options::FieldOption;
 use crate::template::Dialect;
-use crate::tokens::{conditions, last_name, mentions, metas, plain};
+use crate::tokens::{METAVARIABLE, conditions, last_name, mentions, metas, plain};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::{Data, DeriveInput, Error, Fields, Ident, Lifetime, Member, Result, Type};
@@ -203,6 +203,14 @@ impl View<'_> {
             shape = format!("{shape} {SHOWN}");
             statements.extend(quote!(#runtime::#show(self, #encoder);));
         }
+        // A macro's rules may leave the name to its caller.
+        let shape = match shape.strip_prefix(name).filter(|_| name.starts_with(METAVARIABLE)) {
+            Some(fields) => {
+                let name = &input.ident;
+                quote!(#runtime::concat!(#runtime::stringify!(#name), #fields))
+            }
+            None => quote!(#shape),
+        };
         Ok(quote!(#encoder.record(#shape); #statements))
     }
 }

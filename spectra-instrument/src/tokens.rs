@@ -3,6 +3,9 @@
 use proc_macro2::{Spacing, TokenStream, TokenTree};
 use quote::ToTokens;
 
+/// Stands for the `$` of a metavariable while syn parses it.
+pub(crate) const METAVARIABLE: &str = "__spectra_dollar_";
+
 /// Whether `test` holds of any token at any depth. It gets the token's row and its index there.
 pub(crate) fn any(tokens: TokenStream, test: &mut dyn FnMut(&[TokenTree], usize) -> bool) -> bool {
     let row: Vec<_> = tokens.into_iter().collect();

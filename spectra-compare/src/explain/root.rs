@@ -43,6 +43,8 @@ pub enum Clue {
     Local(Difference),
     /// They ran in the call that deviates, and in no other.
     OnlyHere,
+    /// None does: with all its edits undone, the test still deviates.
+    Cleared,
     /// It is the last edited line that ran in that call.
     Last,
 }

@@ -105,6 +105,9 @@ impl<'t> Search<'_, 't> {
 
     fn group(&mut self, base: &'t Token, new: &'t Token) {
         let shape = if new.inner.is_empty() { Shape::of(base) } else { Shape::of(new) };
+        if !base.inner.is_empty() && Shape::of(base) != shape {
+            return self.add(&base.inner, &new.inner, new.bytes.end - 1, ["", ""]);
+        }
         let (left, right) = (shape.split(&base.inner), shape.split(&new.inner));
         // A table's rows go by their place, however many of them look alike.
         let is_table = new.text == "[" && left.len() == right.len();

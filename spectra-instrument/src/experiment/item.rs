@@ -2,9 +2,13 @@
 
 use super::edits::{Stretch, stretches};
 use super::lexed::{Lexed, Token, bytes, flat};
+use super::pieces::{ALIKE, likeness, sorted_words};
 use super::splice::Splice;
 use std::collections::BTreeSet;
 use std::ops::Range;
+
+/// A body of fewer tokens is like many others by chance.
+const FEWEST_MOVED: usize = 16;
 
 /// An item as one version has it.
 pub struct Item<'l> {
@@ -70,7 +74,26 @@ fn words(row: &[Token]) -> BTreeSet<String> {
     flat(row).into_iter().filter(|token| token.is_word()).map(|token| token.text.clone()).collect()
 }
 
-impl Item<'_> {
+impl<'l> Item<'l> {
+    /// The block of this function that `moved` is most like, if it may be where that came from, and
+    /// how alike they are.
+    pub fn origin_of(&self, moved: &Item<'_>) -> Option<(f32, Item<'l>)> {
+        let words = sorted_words(moved.tokens);
+        let blocks = flat(self.tokens)
+            .into_iter()
+            .filter(|token| token.text == "{" && words.len() >= FEWEST_MOVED);
+        let alike = blocks
+            .map(std::slice::from_ref)
+            .map(|block| (sorted_words(block), block))
+            .map(|(own, block)| (likeness(&words, &own, own.len() > words.len()), block));
+        let (share, tokens) =
+            alike.filter(|each| each.0 > ALIKE).max_by(|a, b| a.0.total_cmp(&b.0))?;
+        Some((
+            share,
+            Item { bytes: bytes(tokens, 0), takes_switch: false, file: self.file, tokens },
+        ))
+    }
+
     /// The edits from `base` to this, in the order of the text.
     pub fn edits_since(&self, base: &Item<'_>) -> Vec<Edit> {
         let found = stretches(&base.file.text, base.tokens, self.tokens, self.bytes.end);

@@ -4,7 +4,7 @@
 use super::lexed::{Token, flat, hash, without_comma};
 
 /// Two pieces are one that was edited if they share this much of their tokens.
-const ALIKE: f32 = 0.5;
+pub(super) const ALIKE: f32 = 0.5;
 /// More pairs of pieces than this are not compared with each other.
 const MAX_PAIRS: usize = 250_000;
 
@@ -71,7 +71,11 @@ pub(super) fn pairs(base: &[&[Token]], new: &[&[Token]]) -> Vec<[usize; 2]> {
     if rows * columns <= MAX_PAIRS {
         let [words, others] = [&base[before..before + rows], &new[before..before + columns]]
             .map(|pieces| Vec::from_iter(pieces.iter().map(|piece| sorted_words(piece))));
-        let worth = |i: usize, j: usize| match likeness(&words[i], &others[j]) {
+        let worth = |i: usize, j: usize| match likeness(
+            &words[i],
+            &others[j],
+            starts_alike(base[before + i], new[before + j]),
+        ) {
             _ if left[before + i] == right[before + j] => 1.0 + ALIKE,
             share if share >= ALIKE => share,
             _ => -1.0,
@@ -96,7 +100,13 @@ pub(super) fn pairs(base: &[&[Token]], new: &[&[Token]]) -> Vec<[usize; 2]> {
     pairs
 }
 
-fn sorted_words(piece: &[Token]) -> Vec<&str> {
+/// Whether both are an `if`, or a loop or the like. Such a one may have grown a lot.
+fn starts_alike(base: &[Token], new: &[Token]) -> bool {
+    base[0].text == new[0].text
+        && matches!(&*new[0].text, "if" | "match" | "for" | "while" | "loop" | "unsafe")
+}
+
+pub(super) fn sorted_words(piece: &[Token]) -> Vec<&str> {
     let mut words = Vec::from_iter(
         flat(piece)
             .into_iter()
@@ -107,8 +117,8 @@ fn sorted_words(piece: &[Token]) -> Vec<&str> {
     words
 }
 
-/// The share of their words that both have.
-fn likeness(left: &[&str], right: &[&str]) -> f32 {
+/// The share of their words that both have. With `may_grow`, the longer one's others count for less.
+pub(super) fn likeness(left: &[&str], right: &[&str], may_grow: bool) -> f32 {
     let (mut i, mut j, mut shared) = (0, 0, 0);
     while i < left.len() && j < right.len() {
         let order = left[i].cmp(right[j]);
@@ -118,5 +128,6 @@ fn likeness(left: &[&str], right: &[&str]) -> f32 {
             shared + usize::from(order.is_eq()),
         );
     }
-    2.0 * shared as f32 / (left.len() + right.len()).max(1) as f32
+    let (short, long) = (left.len().min(right.len()) as f32, left.len().max(right.len()) as f32);
+    shared as f32 / (short + (long - short) * if may_grow { 0.1 } else { 0.5 }).max(1.0)
 }

@@ -1,6 +1,6 @@
 //! Insertions into source text, which nest as the syntax does.
 
-use super::macros::METAVARIABLE;
+use crate::tokens::METAVARIABLE;
 use proc_macro2::TokenStream;
 use quote::quote;
 use std::cmp::Reverse;

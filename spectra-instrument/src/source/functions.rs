@@ -2,7 +2,6 @@
 
 use super::edits::Edits;
 use super::globals;
-use super::macros::METAVARIABLE;
 use super::rewriter::Rewriter;
 use super::syntax::fingerprint;
 use super::unit::{Kind, Level, Unit};
@@ -10,6 +9,7 @@ use crate::exits::{HiddenExits, has_own_exits};
 use crate::reborrow::SelfMoves;
 use crate::slots::{self, Mode, Slot, Stance};
 use crate::template::{Dialect, Form, Plan};
+use crate::tokens::METAVARIABLE;
 use crate::tokens::{self, has_attribute, is_punct, is_word, last_name, mentions, plain};
 use proc_macro2::{Group, Span, TokenStream};
 use quote::{ToTokens, quote};

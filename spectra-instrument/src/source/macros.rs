@@ -1,14 +1,11 @@
 //! Finds the items in macro calls, and the functions that a `macro_rules!` writes.
 
-use crate::tokens::{before, is_punct, is_word, last_name};
-use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
+use crate::tokens::{METAVARIABLE, before, is_punct, is_word, last_name};
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 use std::ops::Range;
 use syn::parse::{Parse, ParseStream, Parser};
-use syn::{Attribute, Macro, Signature};
-
-/// Stands for the `$` of a metavariable while syn parses it.
-pub(super) const METAVARIABLE: &str = "__spectra_dollar_";
+use syn::{Attribute, ItemStruct, Macro, Signature};
 
 /// The items passed to a macro such as `cfg_if!`, whole or in braces.
 pub(super) fn items<T: Parse>(call: &Macro) -> Vec<T> {
@@ -51,7 +48,8 @@ pub(super) struct Template {
     pub owners: Vec<syn::Item>,
 }
 
-pub(super) fn templates(definition: &Macro) -> Vec<Template> {
+/// Its functions; and its structs, each with its span.
+pub(super) fn templates(definition: &Macro) -> (Vec<Template>, Vec<(ItemStruct, Span)>) {
     let rules: Vec<_> = definition.tokens.clone().into_iter().collect();
     let mut search = Search::default();
     for (at, token) in rules.iter().enumerate() {
@@ -61,7 +59,7 @@ pub(super) fn templates(definition: &Macro) -> Vec<Template> {
             search.scan(&row);
         }
     }
-    search.found
+    (search.found, search.structs)
 }
 
 #[derive(Default)]
@@ -69,6 +67,7 @@ struct Search {
     repetitions: Vec<Range<usize>>,
     owners: Vec<syn::Item>,
     found: Vec<Template>,
+    structs: Vec<(ItemStruct, Span)>,
 }
 
 impl Search {
@@ -112,13 +111,39 @@ impl Search {
         for (at, token) in row.iter().enumerate() {
             match token {
                 TokenTree::Group(body) if body.delimiter() == Delimiter::Brace => {
+                    self.structure(&row[start..=at]);
                     self.item(&row[start..at], body);
                     start = at + 1;
                 }
-                _ if is_punct(Some(token), ';') => start = at + 1,
+                _ if is_punct(Some(token), ';') => {
+                    self.structure(&row[start..=at]);
+                    start = at + 1;
+                }
                 _ => {}
             }
         }
+    }
+
+    /// Takes a struct whose fields are written out, and not repeated.
+    fn structure(&mut self, item: &[TokenTree]) {
+        let rest = &item
+            [item.iter().position(|token| is_word(Some(token), "struct")).unwrap_or(item.len())..];
+        let Some(span) =
+            rest.first().zip(rest.last()).and_then(|(first, last)| first.span().join(last.span()))
+        else {
+            return;
+        };
+        let is_repeated =
+            self.repetitions.iter().any(|repetition| span.byte_range().contains(&repetition.start));
+        let is_conditional = item.iter().any(|token| {
+            crate::tokens::mentions(token, "cfg") || crate::tokens::mentions(token, "packed")
+        });
+        self.structs.extend(
+            syn::parse2(quote!(#(#rest)*))
+                .ok()
+                .filter(|_| !is_repeated && !is_conditional)
+                .map(|parsed| (parsed, span)),
+        );
     }
 
     fn item(&mut self, header: &[TokenTree], body: &Group) {

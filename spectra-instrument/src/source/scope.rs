@@ -1,7 +1,7 @@
 //! What surrounds an item: its path, its conditions, and whether it is test code.
 
-use super::macros::METAVARIABLE;
 use crate::options::Options;
+use crate::tokens::METAVARIABLE;
 use crate::tokens::{self, last_name, plain};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;

@@ -64,7 +64,9 @@ impl Rewriter<'_> {
     }
 
     fn macro_definition(&mut self, item: &syn::ItemMacro) {
-        for template in macros::templates(&item.mac) {
+        let (functions, structs) = macros::templates(&item.mac);
+        structs.into_iter().for_each(|(data, whole)| self.data(data.into(), whole));
+        for template in functions {
             let owner = template
                 .owners
                 .iter()

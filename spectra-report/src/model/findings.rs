@@ -80,6 +80,10 @@ fn reasons(root: &Root) -> Vec<Line> {
         Clue::OnlyHere => {
             format!("the call that deviates takes a way from line {at} that no other call takes")
         }
+        Clue::Cleared => {
+            "with its edits undone the test still deviates, so another cause was not found"
+                .to_owned()
+        }
         Clue::Last => format!("line {at} is the last edited line that the call ran"),
     });
     undone.chain(clue.map(|text| line("clue", None, &text))).collect()

@@ -65,11 +65,9 @@ pub(crate) fn hunk(root: &Root) -> Vec<Line> {
         let place = format!("{}:{}", edit.file, edit.lines[0]);
         let is_named = place != root.place();
         lines.extend(is_named.then(|| line("edit", None, &place)));
-        let signed = edit
-            .removed
-            .iter()
+        let signed = start(&edit.removed)
             .map(|text| ('-', text))
-            .chain(edit.added.iter().map(|text| ('+', text)));
+            .chain(start(&edit.added).map(|text| ('+', text)));
         lines.extend(signed.enumerate().map(|(at, (sign, text))| {
             line(if at == 0 && !is_named { "edit" } else { "" }, Some(sign), text)
         }));
@@ -94,6 +92,16 @@ pub(crate) fn hunk(root: &Root) -> Vec<Line> {
         lines.push(Line { label: "", sign: None, text: format!("and {more} more lines") });
     }
     lines
+}
+
+/// The first few of an edit's lines that hold code.
+fn start(lines: &[String]) -> impl Iterator<Item = &str> {
+    let mut code = lines
+        .iter()
+        .map(|line| line.trim())
+        .filter(|line| !line.is_empty() && !line.starts_with("//"));
+    let first = Vec::from_iter(code.by_ref().take(MAX_HUNK / 2 - 1));
+    first.into_iter().chain(code.next().map(|last| if code.next().is_some() { "…" } else { last }))
 }
 
 /// The function, with the lines to look at marked; or else a container's body, or a follower's stretch

@@ -47,14 +47,21 @@ pub(super) fn parting(
         {
             return Ok(Some(Parting::Root(Box::new(root))));
         }
-        let rows = comparer.view([&passing, &failing], &[], &Folding::default())?;
-        let mut calls =
-            rows.into_iter().filter(|row| row.depth > 0).filter_map(|row| match row.content {
-                Content::Call(call) => Some(call),
-                Content::Fold { .. } => None,
-            });
-        if let Some(call) = calls.find(|call| matches!(call.mark, Mark::Follower | Mark::Container))
-        {
+        let rows = |folding| comparer.view([&passing, &failing], &[], &folding);
+        let rows = [
+            rows(Folding::default())?,
+            rows(Folding { depth: Some(2), all: true, ..Folding::default() })?,
+        ];
+        let calls = rows.into_iter().flatten().filter(|row| row.depth > 0).filter_map(|row| {
+            match row.content {
+                Content::Call(call) if matches!(call.mark, Mark::Follower | Mark::Container) => {
+                    Some(call)
+                }
+                _ => None,
+            }
+        });
+        // Other input only passes a difference on. Another result for the same input makes one.
+        if let Some(call) = calls.min_by_key(|call| call.mark != Mark::Container) {
             return Ok(Some(Parting::Call(call)));
         }
     }

@@ -33,6 +33,8 @@ pub(super) struct Causes<'s, 'a> {
     pub found: Vec<Found>,
     /// The tests whose finding does not show in a confined run.
     pub lost: BTreeSet<String>,
+    /// Each part whose edits can all be undone, with a test whose finding stays even so.
+    pub cleared: BTreeSet<(String, usize)>,
     tests: BTreeMap<String, Explained>,
 }
 
@@ -60,6 +62,7 @@ impl<'s, 'a> Causes<'s, 'a> {
             reading,
             found: vec![],
             lost: BTreeSet::new(),
+            cleared: BTreeSet::new(),
             tests: BTreeMap::new(),
         }
     }
@@ -149,6 +152,7 @@ impl<'s, 'a> Causes<'s, 'a> {
         let Some(cause) =
             search.run(&candidates, reach == Reach::Observable || own.count() == 1)?
         else {
+            self.cleared.extend(search.cleared.into_iter().map(|part| (label.to_owned(), part)));
             return Ok(None);
         };
         self.found

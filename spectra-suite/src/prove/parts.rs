@@ -56,7 +56,9 @@ pub(super) struct Part {
     pub name: String,
     /// The keys of the functions whose calls use it: its own, or those that name a constant.
     pub users: BTreeSet<String>,
-    /// Its file in the base version, unless it is new.
+    /// The base version lacks it. Its edits are those since the code that it was made of, if any.
+    pub is_new: bool,
+    /// The file of the base version that its edits start from.
     pub base: Option<Rc<Source>>,
     pub edits: Vec<Edit>,
 }
@@ -83,6 +85,7 @@ impl Part {
             function: None,
             name: name.to_owned(),
             users: BTreeSet::new(),
+            is_new: false,
             base: None,
             edits: vec![],
         })
@@ -112,9 +115,37 @@ impl Part {
         Some(Part { base: Some(base), edits, ..self })
     }
 
+    /// A new function is often code that was moved out of one of the base's `origins`.
+    fn moved_from(self, sources: &mut Sources<'_>, origins: &[&Function]) -> Part {
+        let files = Vec::from_iter(
+            origins.iter().filter_map(|origin| Some((sources.get(&origin.file)?, origin))),
+        );
+        let own =
+            self.function.as_ref().and_then(|own| self.source.lexed.item(own.name(), own.line));
+        let alike = files.iter().filter_map(|(file, origin)| {
+            Some((file, file.lexed.item(origin.name(), origin.line)?.origin_of(own.as_ref()?)?))
+        });
+        let best = alike.max_by(|a, b| a.1.0.total_cmp(&b.1.0)).zip(own.as_ref());
+        let (base, edits) = best
+            .map(|((file, (_, block)), own)| (Some(file.clone()), own.edits_since(&block)))
+            .unwrap_or_default();
+        Part { is_new: true, base, edits, ..self }
+    }
+
     /// All that the new version has edited or added. What lies inside another part belongs to that.
     pub fn edited(comparer: &Comparer<'_>, [base, new]: [&mut Sources<'_>; 2]) -> Vec<Part> {
         let (mut parts, mut users) = (Vec::new(), BTreeMap::<&str, BTreeSet<String>>::new());
+        let is_edited = |[before, now]: &[Option<&Function>; 2]| {
+            before.map(|each| each.fingerprint) != now.map(|each| each.fingerprint)
+        };
+        let origins = Vec::from_iter(
+            comparer
+                .changed_functions()
+                .map(|each| each.0)
+                .filter(is_edited)
+                .filter_map(|each| each[0])
+                .filter(|each| each.is_product()),
+        );
         for ([before, now], constants) in comparer.changed_functions() {
             let Some(now) = now else { continue };
             constants
@@ -126,7 +157,7 @@ impl Part {
                 parts.extend(if let Some(before) = before {
                     part.and_then(|part| part.since(base, address(before), now.line))
                 } else {
-                    part
+                    part.map(|part| part.moved_from(base, &origins))
                 });
             }
         }
@@ -176,8 +207,7 @@ impl Part {
 
     /// Whether the base version lacks this line.
     pub fn is_edited_at(&self, line: u32) -> bool {
-        self.base.is_none()
-            || self.edits.iter().any(|edit| (edit.lines[0]..=edit.lines[1]).contains(&line))
+        self.is_new || self.edits.iter().any(|edit| (edit.lines[0]..=edit.lines[1]).contains(&line))
     }
 
     pub fn text_with<'s>(&self, splices: impl IntoIterator<Item = &'s Splice>) -> Rc<str> {

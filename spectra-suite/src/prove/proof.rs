@@ -164,8 +164,10 @@ impl Proof<'_> {
                 witness: &witness,
                 reads_locals: self.options.redact.is_empty(),
             };
-            let may_blame = |part: &Part, line| match part.holds(&root.file, root.line)
-                && !root.edits.is_empty()
+            let may_blame = |part: &Part, line| match root
+                .edits
+                .iter()
+                .any(|edit| part.holds(&edit.file, edit.lines[0]))
             {
                 true => root.edits.iter().any(|edit| {
                     edit.file == part.source.name && (edit.lines[0]..=edit.lines[1]).contains(&line)
@@ -255,7 +257,17 @@ fn settle(
             .transpose()?
             .flatten()
         else {
-            left.push(root.clone());
+            let mut kept = root.clone();
+            let mut cleared = causes
+                .cleared
+                .iter()
+                .filter(|each| first.as_ref().is_some_and(|first| first.0 == each.0));
+            if cleared.any(|each| parts[each.1].holds(&root.file, root.line))
+                && root.reach == Reach::Observable
+            {
+                (kept.certainty, kept.clue) = (Certainty::Suspected, Some(Clue::Cleared));
+            }
+            left.push(kept);
             continue;
         };
         let is_moved = !causes.found[cause].roots.iter().any(|own| own.is_same_place(root));
@@ -356,7 +368,9 @@ fn point(root: &mut Root, part: &Part, Narrowed { lines, clue, .. }: Narrowed) {
         .as_ref()
         .is_some_and(|panic| part.holds(&panic.file, panic.line) && part.is_edited_at(panic.line));
     // The last line that ran says less than a panic, or than the edits that were undone.
-    let is_weak = matches!(clue, Clue::Last) && !root.edits.is_empty();
+    let is_weak = (matches!(clue, Clue::Last)
+        && root.edits.iter().any(|edit| part.holds(&edit.file, edit.lines[0])))
+        || root.clue.is_some();
     if part.holds(&root.file, root.line) && (is_repair || !(panics_here || is_weak)) {
         (root.lines, root.clue) = (Some(lines), Some(clue));
     }

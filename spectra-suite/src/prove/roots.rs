@@ -49,18 +49,37 @@ impl Reading<'_> {
                 .drain(if is_rewrite { 1 } else { functions.len() }..)
                 .map(|function| function.path_as(None)),
         );
-        let alternatives = Vec::from_iter(
+        let mut alternatives = Vec::from_iter(
             partners
                 .into_iter()
                 .chain(cause.bypassed.iter().filter_map(|&part| self.parts[part].path())),
         );
+        // Undoing a call of a function that watching names confirms the pair, and does not move the root.
+        let mut bypassed =
+            cause.bypassed.iter().filter_map(|&part| self.parts[part].function.as_ref());
+        let is_observed = |function: &&Function| {
+            self.observed.iter().any(|root| root.is_in(function) && root.reach >= reach)
+        };
+        if let Some(callee) =
+            bypassed.find(is_observed).filter(|_| !functions.iter().any(is_observed))
+        {
+            alternatives.retain(|other| *other != callee.path_as(None));
+            alternatives.splice(
+                ..0,
+                std::mem::replace(&mut functions, vec![callee])
+                    .iter()
+                    .map(|caller| caller.path_as(None)),
+            );
+        }
         let root = |function: &Function| {
             let mut root = self.with_values(function, &moved, reach);
             let own = Vec::from_iter(edits.iter().filter(|edit| {
                 edit.file == function.file
                     && (function.line..=function.last_line).contains(&edit.lines[0])
             }));
-            root.lines = stretch(&own).or_else(|| naming(function, &constant.name));
+            root.lines = stretch(&own).or_else(|| {
+                naming(function, &constant.name).filter(|_| constant.function.is_none())
+            });
             root.certainty = if alternatives.is_empty() && cause.bypassed.is_empty() {
                 Certainty::Confirmed
             } else {

@@ -11,6 +11,8 @@ use value_spectra_runner::{Result, shrink};
 
 /// An edit of so few tokens leaves no room for a smaller explanation.
 const TINY: usize = 6;
+/// The most tokens of an edit in code that was moved to a new function.
+const MOVED: usize = 24;
 /// Each part that takes no switch costs a build, so no more than these are tried alone.
 const MAX_BAKED: usize = 8;
 
@@ -53,12 +55,12 @@ pub(super) fn choices(parts: &[Part], chosen: &[usize]) -> Vec<Undone> {
             .map(move |edit| edit.needs.iter().map(|&each| (part, each)).collect())
             .chain([whole(parts, part)])
     };
+    // In moved code, a large difference may be what was left behind, and no edit at all.
+    let is_edit = |edits: &Undone| {
+        edits.first().is_some_and(|first| !parts[first.0].is_new || size(parts, edits) <= MOVED)
+    };
     let mut all = Vec::from_iter(
-        chosen
-            .iter()
-            .flat_map(of_part)
-            .filter(|edits| !edits.is_empty())
-            .collect::<BTreeSet<Undone>>(),
+        chosen.iter().flat_map(of_part).filter(is_edit).collect::<BTreeSet<Undone>>(),
     );
     all.sort_by_key(|edits| size(parts, edits));
     all
@@ -80,7 +82,7 @@ pub(super) struct Search<'s, 'a> {
 
 impl Search<'_, '_> {
     /// Starts with the `candidates`. Unless it `is_thorough`, it tries no other part.
-    pub fn run(mut self, candidates: &[usize], is_thorough: bool) -> Result<Option<Cause>> {
+    pub fn run(&mut self, candidates: &[usize], is_thorough: bool) -> Result<Option<Cause>> {
         let parts = self.lab.parts;
         let ran = (0..parts.len()).filter(|&part| {
             !parts[part].edits.is_empty() && parts[part].ran_in(self.control.first())
@@ -143,7 +145,10 @@ impl Search<'_, '_> {
         };
         if !self.comparer.is_cured([base, &cured], self.symptom)? {
             self.cleared.extend(
-                edits.first().map(|edit| edit.0).filter(|&part| *edits == whole(parts, part)),
+                edits
+                    .first()
+                    .map(|edit| edit.0)
+                    .filter(|&part| !parts[part].is_new && *edits == whole(parts, part)),
             );
             return Ok(None);
         }
@@ -153,10 +158,10 @@ impl Search<'_, '_> {
         let is_bypassed = |&index: &usize| {
             let part = &parts[index];
             let is_dropped =
-                part.base.is_none() && !part.ran_in(cured.first()) && size(parts, edits) > TINY;
+                part.is_new && !part.ran_in(cured.first()) && size(parts, edits) > TINY;
             let is_own = edits.iter().any(|edit| edit.0 == index);
             !is_own
-                && (part.base.is_none() || !part.edits.is_empty())
+                && (part.is_new || !part.edits.is_empty())
                 && part.ran_in(self.control.first())
                 && (is_dropped || (names(1, &part.name) && !names(0, &part.name)))
         };
