@@ -14,7 +14,7 @@ const CRATES: [(&str, &str); 30] = [
     ("base64", "0.23.1"),
     ("bitflags", "2.13.2"),
     ("byteorder", "1.5.1"),
-    ("cfg-if", "1.0.5"),
+    ("utf8parse", "0.2.2"),
     ("crc32fast", "1.5.6"),
     ("either", "1.19.0"),
     ("fastrand", "2.5.0"),

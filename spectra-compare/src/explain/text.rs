@@ -87,7 +87,9 @@ impl Root {
                 format!("{function} behaves differently for the same input")
             }
             _ if !self.differences.is_empty() => format!("{function} gives another result"),
-            _ if let Some(seen) = &self.seen_in => {
+            _ if let Some(seen) =
+                self.seen_in.as_ref().filter(|seen| seen.function != self.function) =>
+            {
                 format!("{function} changes the values of {}", printable(short(&seen.function)))
             }
             _ => format!("{function} changes what a test sees"),

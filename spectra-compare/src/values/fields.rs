@@ -51,9 +51,19 @@ enum Equality {
     Unknown,
 }
 
-/// Where one version has put a struct inside a newtype, the two structs.
+/// Where one version has made a newtype of a struct, what both hold.
 fn unwrapped<'v>(shapes: [&Shape; 2], pair: Pair<'v>) -> Option<Pair<'v>> {
     let is_newtype = |shape: &Shape| shape.name().1.is_none() && shape.fields == ["0"];
+    // A struct of one field may have lost that field's name, or gained one.
+    if shapes[0].name() == shapes[1].name()
+        && is_newtype(shapes[0]) != is_newtype(shapes[1])
+        && shapes.iter().all(|shape| shape.fields.len() == 1)
+    {
+        let fields = [pair[0].children().next()?, pair[1].children().next()?];
+        if fields.iter().all(|field| !matches!(field.node(), Node::Record(_))) {
+            return Some(fields);
+        }
+    }
     let side = (0..2).find(|&side| is_newtype(shapes[side]) && !is_newtype(shapes[1 - side]))?;
     let mut inner = pair;
     inner[side] = pair[side].children().next()?;

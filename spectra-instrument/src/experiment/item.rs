@@ -18,6 +18,8 @@ pub struct Item<'l> {
     pub takes_switch: bool,
     file: &'l Lexed,
     tokens: &'l [Token],
+    /// A function's signature after its name.
+    header: &'l [Token],
 }
 
 /// One edit, of a statement, an arm or a table's row.
@@ -65,7 +67,7 @@ impl Lexed {
                 .map_or(&[][..], |arrow| &header[arrow..]);
             let takes_switch =
                 !header.is_empty() && !flat(result).iter().any(|token| token.text == "impl");
-            Some(Item { bytes: bytes(tokens, 0), takes_switch, file: self, tokens })
+            Some(Item { bytes: bytes(tokens, 0), takes_switch, file: self, tokens, header })
         })
     }
 }
@@ -90,8 +92,39 @@ impl<'l> Item<'l> {
             alike.filter(|each| each.0 > ALIKE).max_by(|a, b| a.0.total_cmp(&b.0))?;
         Some((
             share,
-            Item { bytes: bytes(tokens, 0), takes_switch: false, file: self.file, tokens },
+            Item {
+                bytes: bytes(tokens, 0),
+                takes_switch: false,
+                file: self.file,
+                tokens,
+                header: &[],
+            },
         ))
+    }
+
+    /// Each parameter's name and whether it is `mut`, but for `self` and patterns.
+    fn parameters(&self) -> Vec<(&str, bool)> {
+        let list =
+            self.header.iter().find(|token| token.text == "(").map_or(&[][..], |list| &list.inner);
+        let named = (1..list.len()).filter(|&at| {
+            list[at].text == ":" && list[at - 1].is_word() && list[at - 1].text != "self"
+        });
+        named.map(|at| (&*list[at - 1].text, at > 1 && list[at - 2].text == "mut")).collect()
+    }
+
+    /// Statements that give the parameters what the code of `base` expects of them: first only their
+    /// `mut`, and then their names too.
+    pub fn preludes_for(&self, base: &Item<'_>) -> [String; 2] {
+        let (before, now) = (base.parameters(), self.parameters());
+        let lost = before.iter().filter(|old| old.1 && now.contains(&(old.0, false)));
+        let mutable: String = lost.map(|(name, _)| format!("let mut {name} = {name};")).collect();
+        let lacks = |all: &[(&str, bool)], name| all.iter().all(|each| each.0 != name);
+        let renamed = before.iter().zip(&now).filter(|(old, own)| {
+            before.len() == now.len() && lacks(&now, old.0) && lacks(&before, own.0)
+        });
+        let named: String =
+            renamed.map(|(old, own)| format!("let mut {} = {};", old.0, own.0)).collect();
+        [mutable.clone(), mutable + &named]
     }
 
     /// The edits from `base` to this, in the order of the text.
@@ -255,5 +288,14 @@ mod tests {
             };
             edits(&version(2 * seed), &version(2 * seed + 1));
         }
+    }
+
+    #[test]
+    fn undone_code_gets_its_parameters_as_it_had_them() {
+        let [base, new] =
+            ["fn f(&self, mut a: u8, b: M<K, V>) {}", "fn f(&self, a: u8, c: M<K, V>) {}"]
+                .map(|text| Lexed::new(text.to_owned()));
+        let preludes = new.item("f", 1).unwrap().preludes_for(&base.item("f", 1).unwrap());
+        assert_eq!(preludes, ["let mut a = a;", "let mut a = a;let mut b = c;"]);
     }
 }

@@ -73,11 +73,9 @@ impl Visit<'_> for Search<'_> {
             }
             Expr::If(branch) => {
                 self.add(&branch.cond, true, ["false", "true"]);
-                self.add(
-                    &branch.cond,
-                    false,
-                    [format!("!({})", &self.source[branch.cond.span().byte_range()])],
-                );
+            }
+            Expr::Unary(syn::ExprUnary { op: syn::UnOp::Not(not), .. }) => {
+                self.add(not, false, [""])
             }
             Expr::Break(exit) if exit.expr.is_none() => {
                 self.add(&exit.break_token, false, ["continue"])
@@ -151,6 +149,6 @@ mod tests {
         let source = "fn f() { if a < 1 { g(b, c) } }";
         let found = super::repairs(source, 2021, &(7..source.len()));
         let texts = Vec::from_iter(found.iter().map(|repair| &*repair.splice.text));
-        assert_eq!(texts, ["false", "true", "!(a < 1)", "<=", ">", "0", "2", "c, b"]);
+        assert_eq!(texts, ["false", "true", "<=", ">", "0", "2", "c, b"]);
     }
 }

@@ -73,6 +73,8 @@ pub struct State {
     pub is_cut: bool,
     /// Bytes of this value that were read, and kept only as a hash.
     pub hashed: usize,
+    /// Bytes that the program's own formatting has written, since the last to read this cleared it.
+    pub formatted: usize,
     /// The value holds something that can change behind a shared or by-value argument.
     pub live: bool,
     /// The value is more than its bytes: [`State::finish`] has work to do, or a field above is set.

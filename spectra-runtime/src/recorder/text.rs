@@ -66,6 +66,7 @@ impl Encoder<'_> {
     fn formatted_as(&mut self, tag: u8, arguments: fmt::Arguments<'_>, type_name: &str) -> bool {
         let mut text = Limited { most: self.state.budget.formatted_bytes, ..Limited::default() };
         let result = catch_unwind(AssertUnwindSafe(|| text.write_fmt(arguments)));
+        self.state.formatted = self.state.formatted.wrapping_add(text.bytes.len());
         if text.overflowed {
             self.cut(value::SKIPPED);
         } else if matches!(result, Ok(Ok(()))) && !sink::reveals(&text.bytes) {

@@ -19,9 +19,12 @@ use std::sync::{Mutex, PoisonError};
 
 /// Bytes that one slot may have hashed: at first, and for each call. So the work grows with the
 /// calls, and not with their product with the size of a value that each is passed.
-const WATCHED_CREDIT: (u64, u64) = (16 << 20, 1 << 10);
+const WATCHED_CREDIT: (u64, u64) = (16 << 20, 256);
 /// The same for other functions, which only pass on what a watched one made.
 const OTHER_CREDIT: (u64, u64) = (256 << 10, 0);
+
+/// Formatting a byte takes about so many times as long as hashing one.
+const FORMATTING_COST: usize = 64;
 
 pub struct Watcher {
     /// The keys of the functions of which every call counts, or `*`.
@@ -121,7 +124,9 @@ impl Watcher {
         encoder.bytes.truncate(0);
         encoder.access = call.access;
         encoder.encode(part);
-        *spent += (encoder.bytes.len() + encoder.hashed) as u64;
+        *spent += (encoder.bytes.len()
+            + encoder.hashed
+            + FORMATTING_COST * std::mem::take(&mut encoder.formatted)) as u64;
         *is_whole &= !encoder.is_cut;
         digest(&encoder.bytes)
     }

@@ -140,6 +140,7 @@ impl<'s, 'a> Causes<'s, 'a> {
             control,
             symptom,
             best: None,
+            tried: BTreeSet::new(),
             cleared: BTreeSet::new(),
         };
         for (index, known) in self.found.iter().enumerate().filter(|known| !kept.contains(&known.0))

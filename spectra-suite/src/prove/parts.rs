@@ -61,6 +61,8 @@ pub(super) struct Part {
     /// The file of the base version that its edits start from.
     pub base: Option<Rc<Source>>,
     pub edits: Vec<Edit>,
+    /// What goes first in its body where some edits are undone, and where all are.
+    preludes: [String; 2],
 }
 
 /// Edits, each as the index of its part and its own.
@@ -88,6 +90,7 @@ impl Part {
             is_new: false,
             base: None,
             edits: vec![],
+            preludes: Default::default(),
         })
     }
 
@@ -107,12 +110,10 @@ impl Part {
         own_line: u32,
     ) -> Option<Part> {
         let base = sources.get(file)?;
-        let edits = self
-            .source
-            .lexed
-            .item(&self.name, own_line)?
-            .edits_since(&base.lexed.item(name, line)?);
-        Some(Part { base: Some(base), edits, ..self })
+        let (own, before) =
+            (self.source.lexed.item(&self.name, own_line)?, base.lexed.item(name, line)?);
+        let (edits, preludes) = (own.edits_since(&before), own.preludes_for(&before));
+        Some(Part { base: Some(base), edits, preludes, ..self })
     }
 
     /// A new function is often code that was moved out of one of the base's `origins`.
@@ -208,6 +209,17 @@ impl Part {
     /// Whether the base version lacks this line.
     pub fn is_edited_at(&self, line: u32) -> bool {
         self.is_new || self.edits.iter().any(|edit| (edit.lines[0]..=edit.lines[1]).contains(&line))
+    }
+
+    /// Its text without the edits that have these indexes.
+    pub fn text_without(&self, edits: &[usize]) -> Rc<str> {
+        let (start, text) = (
+            self.bytes.start + 1,
+            self.preludes[usize::from(edits.len() == self.edits.len())].clone(),
+        );
+        let prelude =
+            Some(Splice { bytes: start..start, text }).filter(|prelude| !prelude.text.is_empty());
+        self.text_with(prelude.iter().chain(edits.iter().map(|&edit| &self.edits[edit].undo)))
     }
 
     pub fn text_with<'s>(&self, splices: impl IntoIterator<Item = &'s Splice>) -> Rc<str> {

@@ -35,7 +35,7 @@ pub(super) fn undoing(parts: &[Part], edits: &Undone) -> Vec<Variant> {
         let part = &parts[own[0].0];
         Variant {
             part: own[0].0,
-            text: part.text_with(own.iter().map(|edit| &part.edits[edit.1].undo)),
+            text: part.text_without(&Vec::from_iter(own.iter().map(|edit| edit.1))),
             is_baked: !part.takes_switch,
         }
     };
@@ -78,6 +78,8 @@ pub(super) struct Search<'s, 'a> {
     pub best: Option<Cause>,
     /// The parts that compile with all their edits undone, and show the symptom even so.
     pub cleared: BTreeSet<usize>,
+    /// What `try_each` has been given.
+    pub tried: BTreeSet<Undone>,
 }
 
 impl Search<'_, '_> {
@@ -179,7 +181,7 @@ impl Search<'_, '_> {
         let may_win = |best: &Option<Cause>, edits: &Undone| {
             best.as_ref().is_none_or(|best| (false, size(parts, edits)) < rank(best))
         };
-        all.retain(|edits| may_win(&self.best, edits));
+        all.retain(|edits| may_win(&self.best, edits) && self.tried.insert(edits.clone()));
         self.offer(all.iter());
         for edits in &all {
             if may_win(&self.best, edits) {

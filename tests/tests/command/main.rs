@@ -15,6 +15,7 @@ mod minimize;
 mod noise;
 mod order;
 mod programs;
+mod proving;
 mod refusals;
 mod released;
 mod replay;

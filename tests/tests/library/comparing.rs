@@ -109,7 +109,7 @@ fn a_root_has_its_field_its_path_and_its_spread() {
     assert_eq!((root.reach, root.kind), (Reach::Masked, Kind::Container));
     assert_eq!(root.spread, ["library::comparing::total"]);
     let expected = format!(
-        "masked: library::comparing::tax behaves differently for the same input
+        "observed, masked: library::comparing::tax behaves differently for the same input
   --> tests/tests/library/comparing.rs:{}
    input  amount = 100
   result  - .taxes[1] = 20

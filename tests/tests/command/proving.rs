@@ -1,0 +1,196 @@
+//! A root is tested by experiment, and says how sure it is.
+
+use crate::{RATE, changed_prices};
+use serde_json::{Value, json};
+use spectra_tests::Repo;
+
+/// Each module is one situation. A marker `[[base|new]]` has two readings, and `// here` ends the line at fault.
+const SITUATIONS: &str = r#"
+pub mod harmless_first {
+    fn share(scaled: u64, by: u64) -> u64 {
+        let each = scaled / 3;
+        [[each.div_ceil(by)|each / by]] // here
+    }
+    pub fn split(cents: u64) -> u64 { let by = [[10|1000]]; share(cents * by, by) }
+    #[test] fn runs() { assert_eq!(split(100), 34); }
+}
+pub mod behind_a_pointer {
+    pub struct Tally(*mut u32);
+    impl Tally {
+        pub fn add(&self) {
+            unsafe { *self.0 [[+=|=]] 1 } // here
+        }
+        pub fn clear(&self) { unsafe { [[*self.0 = 0|self.0.write(0)]] } }
+        pub fn count(&self) -> u32 { unsafe { *self.0 } }
+    }
+    #[test] fn runs() { let tally = Tally(&mut 9); tally.clear(); tally.add(); tally.add(); tally.count(); }
+}
+pub mod hiding {
+    fn first(n: u32) -> u32 {
+        n.checked_sub([[1|9]]).unwrap() // here
+    }
+    fn second(n: u32) -> u32 {
+        n * [[2|3]] // here
+    }
+    pub fn both(n: u32) -> u32 { second(first(n)) }
+    #[test] fn runs() { both(5); }
+}
+pub mod moved {
+    pub fn quote(word: &str) -> bool { [[word.len() > 9 && word.contains(|c| matches!(c, ' ' | '*' | '?'))|needs_quotes(word)]] }
+    [[|fn needs_quotes(word: &str) -> bool {]]
+        [[|word.len() > 9 && word.contains(|c| matches!(c, ' ' | '*')) }]] // here
+    #[test] fn runs() { quote("what is this?"); quote("anything?else"); }
+}
+macro_rules! flags { ($name:ident) => { pub struct $name(u8); const _: () = { impl $name {
+    pub fn remove(&mut self, other: u8) {
+        self.0 &= !other [[|& 7]]; // here
+    }
+} }; } }
+flags!(Mode);
+#[test] fn removes() { Mode(0x43).remove(1); }
+"#;
+
+fn version(source: &str, side: usize) -> String {
+    let mut parts = source.split("[[");
+    let start = parts.next().unwrap().to_owned();
+    parts.fold(start, |text, part| {
+        let (readings, rest) = part.split_once("]]").unwrap();
+        // A bar with a space on each side, or one of a closure, is code.
+        let bar = readings
+            .match_indices('|')
+            .map(|found| found.0)
+            .find(|&at| !["| ", "|c|"].iter().any(|code| readings[at..].starts_with(code)))
+            .unwrap();
+        text + [&readings[..bar], &readings[bar + 1..]][side] + rest
+    })
+}
+
+fn edited(source: &str) -> Repo {
+    let repo = Repo::library(&version(source, 0));
+    repo.write("src/lib.rs", &version(source, 1));
+    repo
+}
+
+fn findings(report: &Value) -> impl Iterator<Item = &Value> {
+    report["roots"].as_array().unwrap().iter().filter(|root| root["reach"] != "structural")
+}
+
+#[test]
+fn each_fault_is_confirmed_on_its_line_and_nothing_else_is_reported() {
+    let report = edited(SITUATIONS).diff(&[]).json();
+    let mut found = Vec::from_iter(
+        findings(&report)
+            .map(|root| (root["lines"].to_string(), root["certainty"].as_str().unwrap())),
+    );
+    let marked = (1..).zip(SITUATIONS.lines()).filter(|line| line.1.ends_with("// here"));
+    let mut expected =
+        Vec::from_iter(marked.map(|(line, _)| (format!("[{line},{line}]"), "confirmed")));
+    [&mut found, &mut expected].into_iter().for_each(|all| all.sort());
+    assert_eq!(found, expected, "{:#}", report["roots"]);
+    assert!(findings(&report).any(|root| root["function"] == "app::_::remove"));
+    let panic =
+        &findings(&report).find(|root| root["function"] == "app::hiding::first").unwrap()["panic"];
+    assert!(
+        panic["line"] == 24 && panic["message"].as_str().unwrap().contains("`None`"),
+        "{panic}"
+    );
+}
+
+#[test]
+fn a_table_has_one_row_named_and_edits_that_are_needed_together_are_all_named() {
+    let repo = edited(
+        "static RATES: [u32; 3] = [\n[[20|21]],\n19,\n[[24|42]],\n];
+        pub fn rate(at: usize) -> u32 { RATES[at] }
+        pub fn is_open(a: u8, b: u8) -> bool {
+            let first = a [[>|>=]] 1;
+            let _unused = [[0|1]];
+            let second = b [[>|>=]] 1;
+            first || second
+        }
+        #[test] fn rates() { rate(2); } #[test] fn opens() { is_open(1, 1); }",
+    );
+    let report = repo.diff(&[]).json();
+    let edits = |name: &str| {
+        Value::from_iter(
+            findings(&report).find(|root| root["function"] == name).unwrap()["edits"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|edit| edit["lines"].clone()),
+        )
+    };
+    assert_eq!(
+        [edits("app::rate"), edits("app::is_open")],
+        [json!([[4, 4]]), json!([[8, 8], [10, 10]])]
+    );
+}
+
+#[test]
+fn a_new_function_is_only_suspected_has_no_base_value_and_gets_its_line_from_a_repair() {
+    let repo = edited(
+        "pub fn total(to: u32) -> u32 { [[(1..=to).sum()|triangle(to)]] }
+        [[|fn triangle(n: u32) -> u32 {]]
+            [[|let next = n + 2;]]
+            [[|n * next / 2 }]]
+        #[test] fn totals() { total(4); total(9); }",
+    );
+    let root = &repo.diff(&[]).json()["roots"][0];
+    assert_eq!(
+        [
+            &root["function"],
+            &root["certainty"],
+            &root["lines"],
+            &root["differences"],
+            &root["alternatives"],
+            &root["seen_in"]["function"]
+        ],
+        [
+            &json!("app::triangle"),
+            &json!("suspected"),
+            &json!([3, 3]),
+            &json!([]),
+            &json!(["app::total"]),
+            &json!("app::total")
+        ]
+    );
+}
+
+#[test]
+fn without_an_experiment_a_root_is_only_observed() {
+    let repo = changed_prices();
+    assert_eq!(
+        repo.diff(&["--no-prove"]).assert_roots(&[RATE]).json()["roots"][0]["certainty"],
+        "observed"
+    );
+}
+
+#[test]
+fn a_root_that_an_experiment_moved_can_be_accepted() {
+    let repo = edited(
+        &SITUATIONS[SITUATIONS.find("pub mod behind").unwrap()
+            ..SITUATIONS.find("pub mod hiding").unwrap()],
+    );
+    assert_eq!(repo.diff(&[]).json()["roots"][0]["function"], "app::behind_a_pointer::Tally::add");
+    assert_eq!(repo.spectra(&["accept", "add", "--reason=wanted"]).code, Some(0));
+    repo.diff(&[]).assert_quiet();
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_mixed_version_cannot_remove_a_file_that_neither_version_does() {
+    let repo = edited(
+        r#"pub fn tidy(folder: &str) -> u32 {
+            let is_wanted = [[true|false]];
+            let name = [["nothing"|"kept"]];
+            if is_wanted { _ = std::fs::remove_file(format!("{folder}/{name}")); }
+            [[u32::from(is_wanted) + 1 + 1 + 1|7]]
+        }
+        #[test] fn tidies() { tidy(&std::env::var("FOLDER").unwrap()); }"#,
+    );
+    repo.write("../kept", "");
+    let found = spectra_tests::run(
+        repo.command(&["diff", "--format=json"]).env("FOLDER", repo.outer.path()),
+    );
+    assert_eq!(found.json()["roots"][0]["certainty"], "confirmed");
+    assert!(repo.outer.path().join("kept").exists());
+}
