@@ -65,6 +65,14 @@ impl Repo {
         let outer = tempfile::tempdir().unwrap();
         let root = outer.path().join("work tree");
         fs::create_dir(&root).unwrap();
+        // Each test would otherwise spend seconds on building the same recorder.
+        #[cfg(unix)]
+        {
+            let (shared, cache) =
+                (project().join("target/recorders"), outer.path().join("cache/cargo-spectra"));
+            fs::create_dir_all(&shared).and_then(|()| fs::create_dir_all(&cache)).unwrap();
+            std::os::unix::fs::symlink(shared, cache.join("recorders")).unwrap();
+        }
         let repo = Repo { outer, root };
         repo.git(&["init", "-q", "-b", "main"]);
         repo
@@ -93,6 +101,12 @@ impl Repo {
         let repo = Repo::empty();
         repo.copy("examples/accounts/base").commit().copy("examples/accounts/new");
         repo
+    }
+
+    /// It, with not even the recorder built.
+    pub fn with_empty_cache(self) -> Repo {
+        _ = fs::remove_dir_all(self.outer.path().join("cache"));
+        self
     }
 
     /// Copies the files in a folder of this project.

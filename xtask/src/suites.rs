@@ -36,7 +36,7 @@ pub fn first_diffs(options: &Evaluate) -> Result<()> {
     let columns = ["Crate", "`cargo test --tests`, s", "`diff`, s", "Ratio", "Memory, MB"];
     table::heading("The first diff", &columns);
     for subject in SUBJECTS.iter().filter(|subject| options.includes(subject.name)) {
-        let repo = subject.repository()?;
+        let repo = subject.repository()?.with_empty_cache();
         succeed(&mut cargo(&repo, &["fetch"]))?;
         let (tested, plain) =
             usage::seconds(|| cargo(&repo, &["test", "--tests", "--no-fail-fast"]).output());

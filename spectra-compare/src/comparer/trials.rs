@@ -3,13 +3,14 @@
 use super::whole::{Comparer, ends};
 use crate::experiment::{Standing, Symptom, Traced, is_cured, partner, trace};
 use crate::explain::{Difference, TestComparison};
-use crate::locate::{Reach, locate};
+use crate::locate::{Deviation, Reach, locate};
 use crate::side::{BASE, NEW, Pair};
 use crate::values::{Moment, States, first_printed_difference};
 use std::collections::BTreeSet;
 use value_spectra::internal::{Case, Malformed};
 
 /// What the statements of one function did.
+#[derive(Clone)]
 pub struct Trace {
     /// The lines that ran in the call that deviates, in order.
     pub ran: Vec<u32>,
@@ -58,7 +59,7 @@ impl Comparer<'_> {
         function: &str,
     ) -> Result<Option<Symptom>, Malformed> {
         self.with_states(cases, |states| {
-            let frame = self.frame_of(cases, states, function)?;
+            let frame = frame_of(states, &self.deviations(cases, states), function)?;
             let is_shown = states.contrast(frame, Moment::Exit).changes.is_empty();
             let symptom = Symptom {
                 call: Some(frame[BASE]),
@@ -69,17 +70,10 @@ impl Comparer<'_> {
         })
     }
 
-    fn frame_of(&self, cases: [&Case; 2], states: &States<'_>, function: &str) -> Option<Pair> {
+    fn deviations<'t>(&self, cases: [&Case; 2], states: &States<'t>) -> Vec<Deviation<'t>> {
         let test =
             TestComparison::of_outcomes(&self.functions, Some(cases[BASE]), Some(cases[NEW])).test;
-        let deviations = locate(states, ends(&test), self.search()).deviations;
-        let mut candidates = deviations
-            .iter()
-            .filter(|found| found.reach > Reach::Structural)
-            .flat_map(|found| &found.candidates);
-        candidates
-            .find(|candidate| states.paired.path(NEW, candidate.call).as_deref() == Some(function))
-            .map(|candidate| candidate.frame)
+        locate(states, ends(&test), self.search()).deviations
     }
 
     /// Whether `symptom` is gone, and nothing has got worse.
@@ -87,24 +81,43 @@ impl Comparer<'_> {
         self.with_states(cases, |states| is_cured(states, symptom, &self.standing(cases, states)))
     }
 
-    /// What the statements of `function` did where it deviates; or else on the way to the first symptom.
-    pub fn trace(&self, cases: [&Case; 2], function: &str) -> Result<Option<Trace>, Malformed> {
+    /// What the statements of each function did where it deviates; or else on the way to the first symptom.
+    pub fn traces(
+        &self,
+        cases: [&Case; 2],
+        functions: &[String],
+    ) -> Result<Vec<Option<Trace>>, Malformed> {
         self.with_states(cases, |states| {
-            let around_symptom = || {
-                let id = self.standing(cases, states).handed.unwrap_or(0);
-                let is_recorded = !states.paired.trees()[BASE].ids().is_empty();
-                Some([id, is_recorded.then(|| partner(states.paired.trees(), id))??])
+            let (trees, deviations) = (states.paired.trees(), self.deviations(cases, states));
+            let first = self.standing(cases, states).handed.unwrap_or(0);
+            let is_recorded = !trees[BASE].ids().is_empty();
+            let around_symptom =
+                is_recorded.then(|| partner(trees, first)).flatten().map(|other| [first, other]);
+            let of = |function: &String| {
+                let frame = frame_of(states, &deviations, function).or(around_symptom)?;
+                let Traced { ran, elsewhere, local } = trace(states, function, frame);
+                let local = local.map(|(at, changes)| (at, Difference::all(&changes).remove(0)));
+                Some(Trace { ran, elsewhere, local })
             };
-            let Traced { ran, elsewhere, local } = trace(
-                states,
-                function,
-                self.frame_of(cases, states, function).or_else(around_symptom)?,
-            );
-            Some(Trace {
-                ran,
-                elsewhere,
-                local: local.map(|(at, changes)| (at, Difference::all(&changes).remove(0))),
-            })
+            functions.iter().map(of).collect()
         })
     }
+}
+
+impl Trace {
+    /// The places in `ran` at which the deviating call turns into lines that no other call ran.
+    pub fn turns(&self) -> impl Iterator<Item = usize> {
+        let is_alone =
+            |at: usize| !self.elsewhere.is_empty() && !self.elsewhere.contains(&self.ran[at]);
+        (1..self.ran.len()).filter(move |&at| is_alone(at) && !is_alone(at - 1))
+    }
+}
+
+/// The calls around the first deviation of which `function` is a candidate.
+fn frame_of(states: &States<'_>, deviations: &[Deviation<'_>], function: &str) -> Option<Pair> {
+    let found = deviations.iter().filter(|found| found.reach > Reach::Structural);
+    let mut candidates = found.flat_map(|found| &found.candidates);
+    let own = candidates
+        .find(|candidate| states.paired.path(NEW, candidate.call).as_deref() == Some(function));
+    own.map(|candidate| candidate.frame)
 }

@@ -30,6 +30,15 @@ pub struct Symptom {
     pub(crate) standing: Standing,
 }
 
+impl Symptom {
+    /// Whether the test ends or prints wrongly, and does so in the same place as with `other`.
+    pub fn has_ends_of(&self, other: &Symptom) -> bool {
+        let [own, others] =
+            [self, other].map(|each| Standing { handed: None, ..each.standing.clone() });
+        own == others && own != Standing::default()
+    }
+}
+
 /// Callees end before their callers.
 fn ending(calls: &Calls, id: CallId) -> (CallId, Reverse<CallId>) {
     (calls.call(id).end, Reverse(id))

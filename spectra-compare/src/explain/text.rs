@@ -147,7 +147,11 @@ impl Root {
         if let Some(caller) = &self.shared_caller {
             add("new", None, format!("in this version; both versions have its caller {caller}"));
         }
-        self.owes.iter().take(MAX_LISTED).for_each(|cause| add("uses", None, cause.clone()));
+        self.owes
+            .iter()
+            .filter(|_| self.edits.is_empty())
+            .take(MAX_LISTED)
+            .for_each(|cause| add("uses", None, cause.clone()));
         self.alternatives.iter().for_each(|other| add("or", None, other.clone()));
         if !self.via.is_empty() {
             let mut via: Vec<_> = self.via.iter().map(|path| short(path)).collect();

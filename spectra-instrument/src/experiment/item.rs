@@ -35,6 +35,8 @@ pub struct Edit {
     pub size: usize,
     /// The names in the base version's text, and those in the new one's.
     pub names: [BTreeSet<String>; 2],
+    /// The literals in each, in the same way.
+    pub literals: [BTreeSet<String>; 2],
     /// The edits that cannot stay when it is undone, as indexes, its own among them.
     pub needs: BTreeSet<usize>,
 }
@@ -135,6 +137,13 @@ impl<'l> Item<'l> {
             base_lines: (!before.is_empty()).then(|| base.file.lines(&bytes(before, 0))),
             size: flat(before).len() + flat(now).len(),
             names: [words(before), words(now)],
+            literals: [before, now].map(|row| {
+                flat(row)
+                    .into_iter()
+                    .filter(|token| token.is_literal())
+                    .map(|token| token.text.clone())
+                    .collect()
+            }),
             needs: BTreeSet::new(),
             undo,
         };

@@ -120,6 +120,11 @@ impl Token {
         matches!(&*self.text, "{" | "[" | "(")
     }
 
+    pub fn is_literal(&self) -> bool {
+        self.text.starts_with(|letter: char| letter.is_ascii_digit())
+            || self.text.ends_with(['"', '\''])
+    }
+
     pub fn is_word(&self) -> bool {
         self.text.starts_with(|letter: char| letter.is_alphabetic() || letter == '_')
             && !self.text.ends_with(['"', '\'', '#'])

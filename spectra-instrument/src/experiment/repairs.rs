@@ -17,10 +17,11 @@ pub struct Repair {
     pub is_forced: bool,
 }
 
-/// Every repair of the function body at these bytes of `source`.
-pub fn repairs(source: &str, edition: u16, body: &Range<usize>) -> Vec<Repair> {
+/// Every repair of the function body at these bytes of `source`. `lost` are the literals that
+/// the edit removed, any of which may belong where another stands.
+pub fn repairs(source: &str, edition: u16, body: &Range<usize>, lost: &[&str]) -> Vec<Repair> {
     let found = with_body(source, edition, body, |block| {
-        let mut search = Search { source, found: vec![] };
+        let mut search = Search { source, lost, found: vec![] };
         search.visit_block(block);
         search.found
     });
@@ -29,6 +30,7 @@ pub fn repairs(source: &str, edition: u16, body: &Range<usize>) -> Vec<Repair> {
 
 struct Search<'s> {
     source: &'s str,
+    lost: &'s [&'s str],
     found: Vec<Repair>,
 }
 
@@ -102,6 +104,18 @@ impl Visit<'_> for Search<'_> {
         visit::visit_expr(self, expression);
     }
 
+    fn visit_lit(&mut self, literal: &Lit) {
+        let own = &self.source[literal.span().byte_range()];
+        let kind = |text: &str| {
+            (
+                text.starts_with('b'),
+                text.chars().next_back().filter(|last| matches!(last, '"' | '\'')),
+            )
+        };
+        let lost = self.lost.iter().filter(|other| **other != own && kind(other) == kind(own));
+        self.add(literal, false, lost.filter(|_| !matches!(literal, Lit::Bool(_))));
+    }
+
     fn visit_expr_call(&mut self, call: &syn::ExprCall) {
         self.swap_neighbours(&Vec::from_iter(&call.args));
         visit::visit_expr_call(self, call);
@@ -147,7 +161,7 @@ mod tests {
     #[test]
     fn a_branch_is_forced_and_its_parts_are_varied() {
         let source = "fn f() { if a < 1 { g(b, c) } }";
-        let found = super::repairs(source, 2021, &(7..source.len()));
+        let found = super::repairs(source, 2021, &(7..source.len()), &[]);
         let texts = Vec::from_iter(found.iter().map(|repair| &*repair.splice.text));
         assert_eq!(texts, ["false", "true", "<=", ">", "0", "2", "c, b"]);
     }

@@ -15,6 +15,8 @@ use value_spectra_runner::Result;
 pub(super) struct Found {
     pub edits: Undone,
     pub roots: Vec<Root>,
+    /// Its tests end or print as wrongly without it, so it is not what the user came for.
+    pub is_aside: Option<bool>,
 }
 
 /// What became of one test.
@@ -35,6 +37,8 @@ pub(super) struct Causes<'s, 'a> {
     pub lost: BTreeSet<String>,
     /// Each part whose edits can all be undone, with a test whose finding stays even so.
     pub cleared: BTreeSet<(String, usize)>,
+    /// What watching names in a test that still deviates with all its known causes undone.
+    pub remaining: Vec<Root>,
     tests: BTreeMap<String, Explained>,
 }
 
@@ -63,6 +67,7 @@ impl<'s, 'a> Causes<'s, 'a> {
             found: vec![],
             lost: BTreeSet::new(),
             cleared: BTreeSet::new(),
+            remaining: vec![],
             tests: BTreeMap::new(),
         }
     }
@@ -99,21 +104,26 @@ impl<'s, 'a> Causes<'s, 'a> {
         {
             return Ok(Explained { causes: vec![cause], is_quiet: true });
         }
-        let mut causes = Vec::new();
+        let (mut causes, mut earlier) = (Vec::<usize>::new(), None::<Symptom>);
         while let Some(control) = self.run(witness, &causes)? {
             if causes.is_empty() && control.first().outcome != witness.outcome {
                 self.lost.insert(label.to_owned());
                 break;
             }
-            let Some(symptom) = self.comparer.first_symptom([&witness.base, &control])? else {
-                return Ok(Explained { causes, is_quiet: true });
-            };
+            let symptom = self.comparer.first_symptom([&witness.base, &control])?;
+            if let Some((&last, earlier)) = causes.last().zip(earlier) {
+                let is_aside =
+                    symptom.as_ref().is_some_and(|symptom| symptom.has_ends_of(&earlier));
+                *self.found[last].is_aside.get_or_insert(true) &= is_aside;
+            }
+            let Some(symptom) = symptom else { return Ok(Explained { causes, is_quiet: true }) };
             let Some(cause) =
                 self.cause(label, witness, &causes, (&control, &symptom), Reach::Observable)?
             else {
                 break;
             };
             causes.push(cause);
+            earlier = Some(symptom);
         }
         Ok(Explained { causes, is_quiet: false })
     }
@@ -131,7 +141,16 @@ impl<'s, 'a> Causes<'s, 'a> {
         let own = observed.iter().filter(|root| {
             root.reach > Reach::Structural && root.tests.iter().any(|test| test == label)
         });
-        let candidates = candidates(self.lab.parts, own.clone());
+        // An earlier cause may have hidden the next from watching.
+        let mut uncovered = vec![];
+        if !kept.is_empty() && reach == Reach::Observable {
+            uncovered = self
+                .comparer
+                .suite(vec![self.comparer.test(Some(&witness.base), Some(control))?])
+                .roots;
+            uncovered.retain(|root| root.reach == Reach::Observable);
+        }
+        let candidates = candidates(self.lab.parts, own.clone().chain(&uncovered));
         let mut search = Search {
             lab: self.lab,
             comparer: self.comparer,
@@ -154,10 +173,15 @@ impl<'s, 'a> Causes<'s, 'a> {
             search.run(&candidates, reach == Reach::Observable || own.count() == 1)?
         else {
             self.cleared.extend(search.cleared.into_iter().map(|part| (label.to_owned(), part)));
+            uncovered.iter_mut().for_each(|root| root.tests = vec![label.to_owned()]);
+            self.remaining.extend(uncovered.into_iter().take(1));
             return Ok(None);
         };
-        self.found
-            .push(Found { roots: self.reading.roots(&cause, control, reach)?, edits: cause.edits });
+        self.found.push(Found {
+            roots: self.reading.roots(&cause, control, reach)?,
+            edits: cause.edits,
+            is_aside: None,
+        });
         Ok(Some(self.found.len() - 1))
     }
 

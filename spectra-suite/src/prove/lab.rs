@@ -89,7 +89,7 @@ impl<'a> Lab<'a> {
         self.offered.clear();
     }
 
-    fn is_broken(&self, variant: &Variant) -> bool {
+    pub fn is_broken(&self, variant: &Variant) -> bool {
         self.broken.contains(&Owner::Variant(variant.clone()))
     }
 

@@ -12,6 +12,7 @@ mod parts;
 mod proof;
 mod roots;
 mod search;
+mod settle;
 mod witness;
 
 pub(crate) use proof::Proof;

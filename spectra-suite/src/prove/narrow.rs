@@ -5,6 +5,7 @@ use super::lab::Lab;
 use super::overlay::Variant;
 use super::parts::Part;
 use super::witness::Witness;
+use std::collections::BTreeSet;
 use value_spectra::internal::Case;
 use value_spectra_compare::internal::{Clue, Comparer, Trace};
 use value_spectra_instrument::experiment::{Repair, repairs, steps};
@@ -12,6 +13,8 @@ use value_spectra_runner::Result;
 
 /// So many repairs of one function are tried, on its most suspect lines.
 const MAX_REPAIRS: usize = 120;
+/// So many of the literals that the edit removed are tried in other places.
+const MAX_LOST: usize = 4;
 /// Lines that only the deviating call ran are pointed at together, if they lie within so many.
 const NEAR: u32 = 10;
 
@@ -33,57 +36,51 @@ pub(super) struct Narrowing<'s, 'a> {
 
 impl Narrowing<'_, '_> {
     /// `chosen` are the parts of each version to trace. The root's own comes first in the new one's.
-    /// Only the lines for which `may_blame` holds are named.
+    /// Of the `others`, only what sets the deviating call apart counts. Only the lines for which
+    /// `may_blame` holds are named.
     pub fn run(
         &mut self,
         chosen: [&[usize]; 2],
+        others: &[usize],
         may_blame: &dyn Fn(&Part, u32) -> bool,
     ) -> Result<Option<Narrowed>> {
         let parts = self.labs[1].parts;
-        let base = if chosen[0].is_empty() { None } else { self.traced(0, chosen[0])? };
-        let Some(new) = self.traced(1, chosen[1])? else { return Ok(None) };
+        let base = if chosen[0].is_empty() { None } else { self.traced(0, chosen[0], &[])? };
+        let Some(new) = self.traced(1, chosen[1], others)? else { return Ok(None) };
         let base = base.map_or_else(
             || self.witness.base.clone(),
             |base| Case { runs: [&base.runs[..], &self.witness.base.runs[1..]].concat(), ..base },
         );
-        let mut traces = Vec::new();
-        for &part in chosen[1] {
-            let trace =
-                self.comparer.trace([&base, &new], &parts[part].path().unwrap_or_default())?;
-            traces.extend(trace.map(|trace| (part, trace)));
-        }
+        let all = [chosen[1], others].concat();
+        let paths = Vec::from_iter(all.iter().map(|&part| parts[part].path().unwrap_or_default()));
+        let traces = all.into_iter().zip(self.comparer.traces([&base, &new], &paths)?);
+        let traces = Vec::from_iter(traces.filter_map(|(part, trace)| Some((part, trace?))));
         let traced =
             traces.first().filter(|first| first.0 == chosen[1][0]).and_then(|(part, trace)| {
                 first_sign(*part, trace, &|line| may_blame(&parts[*part], line))
             });
-        Ok(self.repaired(&traces, may_blame)?.or(traced))
+        Ok(self.repaired(&traces, others, may_blame)?.or(traced))
     }
 
-    fn traced(&mut self, side: usize, chosen: &[usize]) -> Result<Option<Case>> {
+    fn traced(&mut self, side: usize, chosen: &[usize], others: &[usize]) -> Result<Option<Case>> {
         let (lab, Witness { id, attempts, .. }) = (&mut *self.labs[side], self.witness);
         let parts = lab.parts;
+        let variant = |index: usize, reads_locals: bool| {
+            let Part { source, bytes, .. } = &parts[index];
+            // The attribute's options may leave values out.
+            let may_read = reads_locals && !source.lexed.text.contains("spectra(");
+            let steps = steps(&source.lexed.text, source.edition, bytes, may_read);
+            Variant { part: index, text: parts[index].text_with(&steps), is_baked: true }
+        };
         lab.clear();
         // Reading a local does not always compile.
         for reads_locals in [self.reads_locals, false] {
-            let variant = |&index: &usize| {
-                let Part { source, bytes, function, .. } = &parts[index];
-                let may_read = reads_locals
-                    && function.as_ref().is_some_and(|function| {
-                        !source.lexed.text.contains("spectra(") || function.is_test
-                    });
-                Variant {
-                    part: index,
-                    text: parts[index].text_with(&steps(
-                        &source.lexed.text,
-                        source.edition,
-                        bytes,
-                        may_read,
-                    )),
-                    is_baked: true,
-                }
-            };
-            let variants = Vec::from_iter(chosen.iter().map(variant));
-            if let Some(case) = lab.run(id, &attempts[side], &variants)? {
+            let own = chosen.iter().map(|&index| variant(index, reads_locals));
+            let others = others
+                .iter()
+                .map(|&index| variant(index, false))
+                .filter(|other| !lab.is_broken(other));
+            if let Some(case) = lab.run(id, &attempts[side], &Vec::from_iter(own.chain(others)))? {
                 return Ok(Some(case));
             }
         }
@@ -94,18 +91,41 @@ impl Narrowing<'_, '_> {
     fn repaired(
         &mut self,
         traces: &[(usize, Trace)],
+        others: &[usize],
         may_blame: &dyn Fn(&Part, u32) -> bool,
     ) -> Result<Option<Narrowed>> {
         let (lab, Witness { id, attempts, base, .. }) = (&mut *self.labs[1], self.witness);
         let (parts, mut all) = (lab.parts, Vec::new());
+        let edits = traces
+            .iter()
+            .filter(|each| !others.contains(&each.0))
+            .flat_map(|each| &parts[each.0].edits);
+        let lost = BTreeSet::from_iter(
+            edits.flat_map(|edit| edit.literals[0].difference(&edit.literals[1])),
+        );
+        let lost = Vec::from_iter(lost.into_iter().take(MAX_LOST).map(String::as_str));
         for (index, trace) in traces.iter().filter(|each| parts[each.0].takes_switch) {
             let part @ Part { source, bytes, .. } = &parts[*index];
             let line = |repair: &Repair| source.lexed.lines(&repair.splice.bytes)[0];
             // A statement is traced on its first line, and may go on for some more.
             let has_run =
                 |line: u32| trace.ran.iter().any(|&ran| (ran..ran + NEAR).contains(&line));
-            let mut own = repairs(&source.lexed.text, source.edition, bytes);
+            let mut own = repairs(&source.lexed.text, source.edition, bytes, &lost);
             own.retain(|repair| may_blame(part, line(repair)) && has_run(line(repair)));
+            let guards = Vec::from_iter(trace.turns().map(|at| trace.ran[at - 1]));
+            let is_alone = |line| {
+                !guards.is_empty() && trace.ran.contains(&line) && !trace.elsewhere.contains(&line)
+            };
+            // Forcing a branch of another function may only keep the fault from being reached. That
+            // says much only where nothing but the deviating call takes the branch.
+            own.retain(|repair| match repair.is_forced {
+                true => *index == traces[0].0 || guards.contains(&line(repair)),
+                false => {
+                    !others.contains(index)
+                        || guards.contains(&line(repair))
+                        || is_alone(line(repair))
+                }
+            });
             own.sort_by_key(|repair| {
                 (!trace.ran.contains(&line(repair)), trace.elsewhere.contains(&line(repair)))
             });
@@ -129,25 +149,45 @@ impl Narrowing<'_, '_> {
         lab.offer(all.iter().map(|each| each.0.clone()));
         let Some(control) = lab.run(id, &attempts[1], &[])? else { return Ok(None) };
         let Some(symptom) = self.comparer.first_symptom([base, &control])? else { return Ok(None) };
+        let mut best = None::<Narrowed>;
         for (variant, line, Repair { splice, is_forced }) in all {
+            // Of two forced branches, the one in the callee keeps less from running.
+            let part = &parts[variant.part];
+            if best.as_ref().is_some_and(|best| {
+                best.part == variant.part || !parts[best.part].names(&part.name)
+            }) {
+                continue;
+            }
             let Some(trial) = lab.run(id, &attempts[1], std::slice::from_ref(&variant))? else {
                 continue;
             };
-            // Forcing a branch in another function may only keep the fault from being reached.
-            let may_count = !is_forced || variant.part == traces[0].0;
-            if may_count
-                && self.comparer.is_cured([base, &trial], &symptom)?
+            if self.comparer.is_cured([base, &trial], &symptom)?
                 && self.comparer.first_symptom([base, &trial])?.is_none()
             {
-                let from = parts[variant.part].source.lexed.text[splice.bytes].to_owned();
-                return Ok(Some(Narrowed {
+                let clue = Clue::Repair {
+                    from: part.source.lexed.text[splice.bytes].to_owned(),
+                    to: splice.text,
+                };
+                let own = traces.iter().find(|each| each.0 == variant.part && is_forced);
+                let guarded = own.and_then(|(_, trace)| {
+                    first_sign(variant.part, &Trace { local: None, ..trace.clone() }, &|at| {
+                        at > line
+                    })
+                });
+                let last = guarded
+                    .filter(|sign| sign.clue == Clue::OnlyHere && sign.lines[1] <= line + NEAR)
+                    .map(|sign| sign.lines[1]);
+                best = Some(Narrowed {
                     part: variant.part,
-                    lines: [line, line + u32::from(is_forced)],
-                    clue: Clue::Repair { from, to: splice.text },
-                }));
+                    lines: [line, last.unwrap_or(line + u32::from(is_forced))],
+                    clue,
+                });
+                if !is_forced {
+                    break;
+                }
             }
         }
-        Ok(None)
+        Ok(best)
     }
 }
 

@@ -71,6 +71,10 @@ pub(super) type Undone = BTreeSet<(usize, usize)>;
 /// Where an item stands: its file, its name, and the line of that.
 type Address<'c> = (&'c str, &'c str, u32);
 
+pub(super) fn has_word(text: &str, word: &str) -> bool {
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|each| each == word)
+}
+
 fn address(function: &Function) -> Address<'_> {
     (&function.file, function.name(), function.line)
 }
@@ -204,6 +208,11 @@ impl Part {
         self.source.name == file
             && (self.function.as_ref().map_or(first, |function| function.line)..=last)
                 .contains(&line)
+    }
+
+    /// Whether its text has this name.
+    pub fn names(&self, name: &str) -> bool {
+        has_word(&self.source.lexed.text[self.bytes.clone()], name)
     }
 
     /// Whether the base version lacks this line.

@@ -1,28 +1,29 @@
 //! Takes the roots of a comparison through the experiments, best first, for as long as there is time.
 
-use super::causes::{Causes, candidates};
+use super::causes::Causes;
 use super::lab::Lab;
 use super::narrow::{Narrowed, Narrowing};
 use super::parts::{Part, Sources};
 use super::roots::Reading;
-use super::search::{choices, undoing};
-use super::witness::{Showing, Witness};
+use super::settle::settle;
+use super::witness::{Showing, Witnesses};
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
+
 use std::time::{Duration, Instant};
 use value_spectra::internal::{CaseId, Catalog, Function};
-use value_spectra_compare::internal::{Clue, Comparer, Criteria, Seen, Test};
+use value_spectra_compare::internal::{Clue, Comparer, Criteria, Seen};
 use value_spectra_compare::{Certainty, Comparison, Reach, Root};
 use value_spectra_runner::{Build, Options, Project, Result, Slot, Snapshot, can_confine};
 
 /// Experiments may take so many times as long as the comparison did, or [`LEAST_TIME`].
 const TIME_SHARE: u32 = 3;
 const LEAST_TIME: Duration = Duration::from_secs(60);
-/// Where a root is moved, so many of its tests are run again, since each may have another cause.
-const MAX_TESTS: usize = 40;
-/// So many roots are narrowed, each within so many functions.
-const MAX_NARROWED: usize = 2;
-const MAX_TRACED: usize = 4;
+/// So many roots are narrowed, or so many where they are only masked; each within so many functions.
+const MAX_NARROWED: usize = 12;
+const MAX_MASKED: usize = 2;
+const MAX_TRACED: usize = 6;
+/// Where no candidate is sure, the lines of so many other edited functions are followed too.
+const MAX_FOLLOWED: usize = 150;
 /// A stretch of more lines than this is worth narrowing.
 const NARROW: u32 = 5;
 
@@ -37,42 +38,6 @@ pub(crate) struct Proof<'a> {
     pub showings: &'a BTreeMap<CaseId, Showing>,
     /// How long the comparison took.
     pub elapsed: Duration,
-}
-
-/// The tests that show a finding, by their labels. Each is made ready when it is first asked for.
-struct Witnesses<'a> {
-    proof: &'a Proof<'a>,
-    tests: BTreeMap<&'a str, (&'a Test, &'a Showing)>,
-    ready: BTreeMap<String, Option<Rc<Witness>>>,
-}
-
-impl Witnesses<'_> {
-    fn get(&mut self, label: &str) -> Result<Option<Rc<Witness>>> {
-        if let Some(&(test, showing)) =
-            self.tests.get(label).filter(|_| !self.ready.contains_key(label))
-        {
-            let witness =
-                Witness::new(self.proof.builds[0], &test.id, showing, [test.base, test.new])?;
-            self.ready.insert(label.to_owned(), witness.map(Rc::new));
-        }
-        Ok(self.ready.get(label).cloned().flatten())
-    }
-
-    /// The first of a root's tests that can be a witness. A doctest costs a build of its own.
-    fn of(&mut self, root: &Root) -> Result<Option<(String, Rc<Witness>)>> {
-        let mut labels = Vec::from_iter(
-            root.tests.iter().filter_map(|label| Some((label, *self.tests.get(&**label)?))),
-        );
-        labels.sort_by_key(|(_, (test, showing))| {
-            (test.id.kind == "doc", showing.is_noisy, showing.millis.ilog(10).max(1))
-        });
-        for (label, _) in labels.into_iter().take(MAX_TRACED) {
-            if let Some(witness) = self.get(label)? {
-                return Ok(Some((label.clone(), witness)));
-            }
-        }
-        Ok(None)
-    }
 }
 
 impl Proof<'_> {
@@ -98,7 +63,7 @@ impl Proof<'_> {
             .progress
             .status("Proving", "which edits cause what was found (--no-prove skips this)");
         let deadline = Instant::now() + LEAST_TIME.max(self.elapsed * TIME_SHARE);
-        let mut witnesses = Witnesses { proof: self, tests, ready: BTreeMap::new() };
+        let mut witnesses = Witnesses { base: self.builds[0], tests, ready: BTreeMap::new() };
         let mut lab =
             Lab::new(self.project, self.versions[1], Slot::New, self.options, &parts, deadline);
         let [base, new] = without_inner_functions(&whole, catalogs, &parts);
@@ -123,7 +88,11 @@ impl Proof<'_> {
             .roots
             .iter_mut()
             .filter(|root| root.reach > Reach::Structural)
-            .take(MAX_NARROWED)
+            .enumerate()
+            .take_while(|(at, root)| {
+                *at < if root.reach == Reach::Observable { MAX_NARROWED } else { MAX_MASKED }
+            })
+            .map(|each| each.1)
             .filter(is_wide)
         {
             let Some((_, witness)) =
@@ -131,7 +100,10 @@ impl Proof<'_> {
             else {
                 continue;
             };
-            let chosen = suspects(&parts, root);
+            let has_run = |part: &Part| {
+                part.takes_switch && part.users.iter().any(|key| witness.called.contains(key))
+            };
+            let chosen = suspects(&parts, root, has_run);
             let paths = Vec::from_iter(
                 chosen
                     .iter()
@@ -164,6 +136,12 @@ impl Proof<'_> {
                 witness: &witness,
                 reads_locals: self.options.redact.is_empty(),
             };
+
+            let mut others = Vec::from_iter(
+                (0..parts.len()).filter(|part| !chosen.contains(part) && has_run(&parts[*part])),
+            );
+            others.sort_by_key(|&part| !parts[part].is_new);
+            others.truncate(if root.certainty == Certainty::Suspected { MAX_FOLLOWED } else { 0 });
             let may_blame = |part: &Part, line| match root
                 .edits
                 .iter()
@@ -175,8 +153,11 @@ impl Proof<'_> {
                 false => part.is_edited_at(line),
             };
             if !chosen.is_empty()
-                && let Some(narrowed) =
-                    narrowing.run([&Vec::from_iter(0..base_parts.len()), &chosen], &may_blame)?
+                && let Some(narrowed) = narrowing.run(
+                    [&Vec::from_iter(0..base_parts.len()), &chosen],
+                    &others,
+                    &may_blame,
+                )?
             {
                 point(root, &parts[narrowed.part], narrowed);
             }
@@ -232,116 +213,26 @@ fn without_inner_functions(
     })
 }
 
-/// The roots that causes give, and then those `observed` that no cause accounts for.
-fn settle(
-    causes: &mut Causes<'_, '_>,
-    witnesses: &mut Witnesses<'_>,
-    observed: &[Root],
-) -> Result<Vec<Root>> {
-    let (parts, findings) =
-        (causes.lab.parts, || observed.iter().filter(|root| root.reach > Reach::Structural));
-    // One build serves the first experiments of every root.
-    let switched = Vec::from_iter(
-        candidates(parts, findings()).into_iter().filter(|&part| parts[part].takes_switch),
-    );
-    causes.lab.offer(choices(parts, &switched).iter().flat_map(|edits| undoing(parts, edits)));
-    for root in findings() {
-        causes.lab.expect(witnesses.of(root)?.map(|found| found.1.id.clone()));
-    }
-    let (mut left, mut shown) = (Vec::new(), Vec::<(usize, String)>::new());
-    for root in observed {
-        let first = if root.reach > Reach::Structural { witnesses.of(root)? } else { None };
-        let Some(cause) = first
-            .as_ref()
-            .map(|(label, witness)| causes.of_root(root, label, witness))
-            .transpose()?
-            .flatten()
-        else {
-            let mut kept = root.clone();
-            let mut cleared = causes
-                .cleared
-                .iter()
-                .filter(|each| first.as_ref().is_some_and(|first| first.0 == each.0));
-            if cleared.any(|each| parts[each.1].holds(&root.file, root.line))
-                && root.reach == Reach::Observable
-            {
-                (kept.certainty, kept.clue) = (Certainty::Suspected, Some(Clue::Cleared));
-            }
-            left.push(kept);
-            continue;
-        };
-        let is_moved = !causes.found[cause].roots.iter().any(|own| own.is_same_place(root));
-        let checked = if is_moved { &root.tests[..root.tests.len().min(MAX_TESTS)] } else { &[] };
-        causes.lab.expect(
-            checked.iter().filter_map(|label| Some(witnesses.tests.get(&**label)?.0.id.clone())),
-        );
-        let mut unexplained = Vec::new();
-        for label in &root.tests {
-            let own = match if checked.contains(label) { witnesses.get(label)? } else { None } {
-                Some(witness) => causes.of_root(root, label, &witness)?,
-                None => Some(cause),
-            };
-            match own {
-                Some(own) => {
-                    shown.push((own, label.clone()));
-                    causes.found[own].roots.iter_mut().for_each(|found| found.stand_for(root));
-                }
-                None => unexplained.push(label.clone()),
-            }
-        }
-        if !unexplained.is_empty() {
-            left.push(root.clone());
-            left.last_mut().into_iter().for_each(|root| root.tests = unexplained.clone());
-        }
-    }
-    // A test may deviate with no root at all, and one may show more causes than it has roots.
-    let is_rootless =
-        |label: &&str| findings().all(|root| !root.tests.iter().any(|test| test == label));
-    let rootless =
-        Vec::from_iter(witnesses.tests.keys().copied().filter(is_rootless).take(MAX_TESTS));
-    for label in rootless {
-        witnesses.get(label)?.map(|witness| causes.of_test(label, &witness)).transpose()?;
-    }
-    shown.extend(causes.seen_by_tests());
-    let mut roots = Vec::<Root>::new();
-    for (cause, found) in std::mem::take(&mut causes.found).into_iter().enumerate() {
-        for mut root in found.roots {
-            root.tests =
-                shown.iter().filter(|each| each.0 == cause).map(|each| each.1.clone()).collect();
-            match roots.iter_mut().find(|earlier| earlier.is_same_place(&root)) {
-                Some(earlier) => earlier.join(root),
-                None => roots.push(root),
-            }
-        }
-    }
-    for root in left {
-        match roots.iter_mut().find(|found| found.is_same_place(&root)) {
-            Some(found) if root.reach > Reach::Structural => found.tests.extend(root.tests),
-            Some(_) => {}
-            None => roots.push(root),
-        }
-    }
-    for root in &mut roots {
-        let mut seen = BTreeSet::new();
-        root.tests.retain(|test| seen.insert(test.clone()));
-    }
-    roots.retain(|root| !root.tests.is_empty());
-    roots.sort_by_key(|root| std::cmp::Reverse(root.reach));
-    Ok(roots)
-}
-
-/// The parts in which to look for a root's line: its own, and then its alternatives.
-fn suspects(parts: &[Part], root: &Root) -> Vec<usize> {
+/// The parts in which to look for a root's line: its own, its alternatives, and the edited
+/// functions that those name.
+fn suspects(parts: &[Part], root: &Root, has_run: impl Fn(&Part) -> bool) -> Vec<usize> {
+    let is_named = |part: &Part| part.path().is_some_and(|path| root.alternatives.contains(&path));
     let own =
         parts.iter().position(|part| part.function.is_some() && part.holds(&root.file, root.line));
-    let named = root
-        .alternatives
-        .iter()
-        .filter_map(|other| parts.iter().position(|part| part.path().as_ref() == Some(other)));
     let mut all = Vec::from_iter(
-        own.into_iter().chain(named.filter(|&part| Some(part) != own)).take(MAX_TRACED),
+        own.into_iter()
+            .chain((0..parts.len()).filter(|&part| Some(part) != own && is_named(&parts[part]))),
     );
-    all.dedup();
+    for at in 0..MAX_TRACED {
+        let Some(caller) = all.get(at).map(|&part| &parts[part]) else { break };
+        let is_called = |part: &usize| {
+            !all.contains(part) && has_run(&parts[*part]) && caller.names(&parts[*part].name)
+        };
+        let mut called = Vec::from_iter((0..parts.len()).filter(is_called));
+        called.sort_by_key(|&part| !parts[part].is_new);
+        all.extend(called);
+    }
+    all.truncate(MAX_TRACED);
     all
 }
 

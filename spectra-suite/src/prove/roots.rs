@@ -1,6 +1,6 @@
 //! The roots that a cause gives.
 
-use super::parts::{Part, Undone};
+use super::parts::{Part, Undone, has_word};
 use super::search::{Cause, size};
 use value_spectra::internal::{Case, Catalog, Function};
 use value_spectra_compare::internal::{Comparer, Criteria, Edit, Seen};
@@ -54,14 +54,28 @@ impl Reading<'_> {
                 .into_iter()
                 .chain(cause.bypassed.iter().filter_map(|&part| self.parts[part].path())),
         );
-        // Undoing a call of a function that watching names confirms the pair, and does not move the root.
+        // Undoing a call confirms the pair. Of the two, the root is the one that watching names, or else
+        // the one with more new code.
         let mut bypassed =
             cause.bypassed.iter().filter_map(|&part| self.parts[part].function.as_ref());
         let is_observed = |function: &&Function| {
             self.observed.iter().any(|root| root.is_in(function) && root.reach >= reach)
         };
-        if let Some(callee) =
-            bypassed.find(is_observed).filter(|_| !functions.iter().any(is_observed))
+        let own_code: usize = cause
+            .edits
+            .iter()
+            .map(|&(part, edit)| self.parts[part].edits[edit].undo.bytes.len())
+            .sum();
+        let larger = cause
+            .bypassed
+            .iter()
+            .map(|&part| &self.parts[part])
+            .filter(|part| part.is_new && part.bytes.len() > own_code)
+            .max_by_key(|part| part.bytes.len());
+        if let Some(callee) = bypassed
+            .find(is_observed)
+            .or(larger.and_then(|part| part.function.as_ref()))
+            .filter(|_| !functions.iter().any(is_observed))
         {
             alternatives.retain(|other| *other != callee.path_as(None));
             alternatives.splice(
@@ -87,7 +101,7 @@ impl Reading<'_> {
             };
             (root.edits, root.alternatives, root.undone_in) =
                 (edits.clone(), alternatives.clone(), Some(control.id.name.clone()));
-            root.owes.clear();
+
             root
         };
         Ok(functions.into_iter().map(root).collect())
@@ -217,14 +231,10 @@ fn stretch(edits: &[&Edit]) -> Option<[u32; 2]> {
 
 /// The first line of a function's body that has this name.
 fn naming(function: &Function, name: &str) -> Option<[u32; 2]> {
-    let names = |line: &str| {
-        line.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-            .any(|word| word == name.trim_end_matches('!'))
-    };
     let is_code = |line: &str| !line.trim_start().starts_with("//");
     function
         .source
         .lines()
-        .position(|line| is_code(line) && names(line))
+        .position(|line| is_code(line) && has_word(line, name.trim_end_matches('!')))
         .map(|at| [function.line + at as u32; 2])
 }

@@ -86,8 +86,10 @@ impl Search<'_, '_> {
     /// Starts with the `candidates`. Unless it `is_thorough`, it tries no other part.
     pub fn run(&mut self, candidates: &[usize], is_thorough: bool) -> Result<Option<Cause>> {
         let parts = self.lab.parts;
+        // One fault may keep the code of another from running.
+        let runs = [self.control.first(), self.witness.base.first()];
         let ran = (0..parts.len()).filter(|&part| {
-            !parts[part].edits.is_empty() && parts[part].ran_in(self.control.first())
+            !parts[part].edits.is_empty() && runs.iter().any(|run| parts[part].ran_in(run))
         });
         let (near, far): (Vec<_>, Vec<_>) = ran.partition(|part| candidates.contains(part));
         let [(near, near_baked), (far, far_baked)] = [near, far].map(|all| {
@@ -157,15 +159,17 @@ impl Search<'_, '_> {
         let names = |side: usize, name: &String| {
             edits.iter().any(|&(part, edit)| parts[part].edits[edit].names[side].contains(name))
         };
+        let is_called = |part: &Part| names(1, &part.name) && !names(0, &part.name);
+        let may_drop =
+            size(parts, edits) > TINY || parts.iter().any(|part| part.is_new && is_called(part));
         let is_bypassed = |&index: &usize| {
             let part = &parts[index];
-            let is_dropped =
-                part.is_new && !part.ran_in(cured.first()) && size(parts, edits) > TINY;
+            let is_dropped = part.is_new && !part.ran_in(cured.first()) && may_drop;
             let is_own = edits.iter().any(|edit| edit.0 == index);
             !is_own
                 && (part.is_new || !part.edits.is_empty())
                 && part.ran_in(self.control.first())
-                && (is_dropped || (names(1, &part.name) && !names(0, &part.name)))
+                && (is_dropped || is_called(part))
         };
         Ok(Some(Cause {
             edits: edits.clone(),

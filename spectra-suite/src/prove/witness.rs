@@ -1,8 +1,11 @@
 //! A test that shows a finding, made ready for experiments.
 
 use crate::runs::Subject;
+use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::time::Duration;
 use value_spectra::internal::{Case, CaseId, Outcome};
+use value_spectra_compare::{Root, internal::Test};
 use value_spectra_runner::{Attempt, Build, Result};
 
 /// Many trials may hang, so each gets less time than a test does. A trial that is ended too soon
@@ -11,6 +14,8 @@ const SLOWDOWN: u32 = 8;
 const GRACE: Duration = Duration::from_millis(400);
 /// More runs of the base, where it is noisy.
 const NOISY_RERUNS: usize = 4;
+/// So many of a root's tests are tried as its witness.
+const MAX_WITNESSES: usize = 4;
 
 /// How a test was run on each version when it showed its deviation.
 #[derive(Clone)]
@@ -18,6 +23,8 @@ pub(crate) struct Showing {
     pub attempts: [Attempt; 2],
     pub millis: u64,
     pub is_noisy: bool,
+    /// The keys of the functions that it called on the new version.
+    pub called: Vec<String>,
 }
 
 impl Showing {
@@ -30,6 +37,7 @@ impl Showing {
             attempts: subjects.each_ref().map(|subject| subject.attempt.clone()),
             millis: ended.map(|run| run.millis).fold(1, u64::max),
             is_noisy: subjects.iter().any(Subject::is_noisy),
+            called: subjects[1].case.first().called.clone(),
         }
     }
 }
@@ -41,6 +49,8 @@ pub(super) struct Witness {
     pub base: Case,
     /// How it ends on the new version.
     pub outcome: Outcome,
+    /// See [`Showing::called`].
+    pub called: Vec<String>,
 }
 
 impl Witness {
@@ -70,6 +80,42 @@ impl Witness {
             attempts,
             base: Case { id: id.clone(), runs },
             outcome: outcomes[1],
+            called: showing.called.clone(),
         }))
+    }
+}
+
+/// The tests that show a finding, by their labels. Each is made ready when it is first asked for.
+pub(super) struct Witnesses<'a> {
+    pub base: &'a Build,
+    pub tests: BTreeMap<&'a str, (&'a Test, &'a Showing)>,
+    pub ready: BTreeMap<String, Option<Rc<Witness>>>,
+}
+
+impl Witnesses<'_> {
+    pub fn get(&mut self, label: &str) -> Result<Option<Rc<Witness>>> {
+        if let Some(&(test, showing)) =
+            self.tests.get(label).filter(|_| !self.ready.contains_key(label))
+        {
+            let witness = Witness::new(self.base, &test.id, showing, [test.base, test.new])?;
+            self.ready.insert(label.to_owned(), witness.map(Rc::new));
+        }
+        Ok(self.ready.get(label).cloned().flatten())
+    }
+
+    /// The first of a root's tests that can be a witness. A doctest costs a build of its own.
+    pub fn of(&mut self, root: &Root) -> Result<Option<(String, Rc<Witness>)>> {
+        let mut labels = Vec::from_iter(
+            root.tests.iter().filter_map(|label| Some((label, *self.tests.get(&**label)?))),
+        );
+        labels.sort_by_key(|(_, (test, showing))| {
+            (test.id.kind == "doc", showing.is_noisy, showing.millis.ilog(10).max(1))
+        });
+        for (label, _) in labels.into_iter().take(MAX_WITNESSES) {
+            if let Some(witness) = self.get(label)? {
+                return Ok(Some((label.clone(), witness)));
+            }
+        }
+        Ok(None)
     }
 }

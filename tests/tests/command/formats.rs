@@ -57,7 +57,8 @@ fn markdown_junit_and_annotations_group_tests_and_keep_values_as_text() {
     let places: Vec<_> = on_github.stderr.lines().map(|line| line.split(",title").next()).collect();
     assert_eq!(
         places,
-        ["::error file=src/lib.rs,line=3", "::error file=src/lib.rs,line=2"].map(Some)
+        ["::error file=src/lib.rs,line=3,endLine=3", "::error file=src/lib.rs,line=2,endLine=2"]
+            .map(Some)
     );
     assert_no_command(&on_github.stdout);
     assert_no_command(&repo.diff(&[]).stdout);

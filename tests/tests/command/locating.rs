@@ -46,9 +46,13 @@ fn a_refactoring_is_quiet_and_a_change_on_top_of_it_is_found() {
     let moved = repo.edit("cents - remainder", "cents + remainder").diff(&[]);
     assert_eq!(moved.roots(), ["observable container app::fees::rounded"]);
     let extracted = repo.write("src/lib.rs", AFTER).edit("900", "950").diff(&[]);
-    assert_eq!(
-        extracted.assert_roots(&["observable container app::fees::tariff"]).json()["roots"][0]["shared_caller"],
-        "app::fees::postage"
+    // Its calls have other parameters and come in another order, so only its caller can be compared.
+    let root =
+        &extracted.assert_roots(&["observable container app::Order::total"]).json()["roots"][0];
+    assert!(
+        root["certainty"] == "suspected"
+            && root["alternatives"].as_array().unwrap().contains(&"app::fees::postage".into()),
+        "{root:#}"
     );
 }
 
@@ -172,7 +176,7 @@ fn changed_tests_are_listed_and_unchecked_edits_too() {
     );
     let unchecked = &found.json()["unchecked"];
     assert_eq!(
-        (&unchecked["not_run"][0]["function"], &unchecked["no_difference"][0]["function"]),
+        (&unchecked["not_run"][0]["function"], &unchecked["partly_compared"][0]["function"]),
         (&"app::idle".into(), &"app::price".into())
     );
 }

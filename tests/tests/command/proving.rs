@@ -91,7 +91,7 @@ fn each_fault_is_confirmed_on_its_line_and_nothing_else_is_reported() {
     let panic =
         &findings(&report).find(|root| root["function"] == "app::hiding::first").unwrap()["panic"];
     assert!(
-        panic["line"] == 24 && panic["message"].as_str().unwrap().contains("`None`"),
+        panic["line"] == 23 && panic["message"].as_str().unwrap().contains("`None`"),
         "{panic}"
     );
 }

@@ -70,7 +70,7 @@ fn compares_two_revisions_or_from_a_merge_base() {
 
 #[test]
 fn reuses_the_base_until_something_it_depends_on_changes() {
-    let repo = Repo::library(PRICES);
+    let repo = Repo::library(PRICES).with_empty_cache();
     let reuses =
         |arguments: &[&str]| repo.diff(arguments).assert_quiet().stderr.contains("Reusing");
     assert_eq!(
@@ -112,7 +112,7 @@ fn record_and_compare_find_what_diff_does_whole_or_in_parts() {
     }
     let (merged, whole) = (
         repo.spectra(&["compare", "../base.spectra", "../parts", "--format", "json"]),
-        repo.diff(&[]).json(),
+        repo.diff(&["--no-prove"]).json(),
     );
     merged.assert_roots(&[RATE]);
     for key in ["roots", "tests", "capture"] {

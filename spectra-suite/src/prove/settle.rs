@@ -1,0 +1,115 @@
+//! Joins what the experiments found with what watching did.
+
+use super::causes::{Causes, candidates};
+use super::search::{choices, undoing};
+use super::witness::Witnesses;
+use std::collections::BTreeSet;
+use value_spectra_compare::internal::Clue;
+use value_spectra_compare::{Certainty, Reach, Root};
+use value_spectra_runner::Result;
+
+/// Where a root is moved, so many of its tests are run again, since each may have another cause.
+const MAX_TESTS: usize = 40;
+
+/// The roots that causes give, and then those `observed` that no cause accounts for.
+pub(super) fn settle(
+    causes: &mut Causes<'_, '_>,
+    witnesses: &mut Witnesses<'_>,
+    observed: &[Root],
+) -> Result<Vec<Root>> {
+    let (parts, findings) =
+        (causes.lab.parts, || observed.iter().filter(|root| root.reach > Reach::Structural));
+    // One build serves the first experiments of every root.
+    let switched = Vec::from_iter(
+        candidates(parts, findings()).into_iter().filter(|&part| parts[part].takes_switch),
+    );
+    causes.lab.offer(choices(parts, &switched).iter().flat_map(|edits| undoing(parts, edits)));
+    for root in findings() {
+        causes.lab.expect(witnesses.of(root)?.map(|found| found.1.id.clone()));
+    }
+    let (mut left, mut shown) = (Vec::new(), Vec::<(usize, String)>::new());
+    for root in observed {
+        let first = if root.reach > Reach::Structural { witnesses.of(root)? } else { None };
+        let Some(cause) = first
+            .as_ref()
+            .map(|(label, witness)| causes.of_root(root, label, witness))
+            .transpose()?
+            .flatten()
+        else {
+            let mut kept = root.clone();
+            let mut cleared = causes
+                .cleared
+                .iter()
+                .filter(|each| first.as_ref().is_some_and(|first| first.0 == each.0));
+            if cleared.any(|each| parts[each.1].holds(&root.file, root.line))
+                && root.reach == Reach::Observable
+            {
+                (kept.certainty, kept.clue) = (Certainty::Suspected, Some(Clue::Cleared));
+            }
+            left.push(kept);
+            continue;
+        };
+        let is_moved = !causes.found[cause].roots.iter().any(|own| own.is_same_place(root));
+        let checked = if is_moved { &root.tests[..root.tests.len().min(MAX_TESTS)] } else { &[] };
+        causes.lab.expect(
+            checked.iter().filter_map(|label| Some(witnesses.tests.get(&**label)?.0.id.clone())),
+        );
+        let mut unexplained = Vec::new();
+        for label in &root.tests {
+            let own = match if checked.contains(label) { witnesses.get(label)? } else { None } {
+                Some(witness) => causes.of_root(root, label, &witness)?,
+                None => Some(cause),
+            };
+            match own {
+                Some(own) => {
+                    shown.push((own, label.clone()));
+                    causes.found[own].roots.iter_mut().for_each(|found| found.stand_for(root));
+                }
+                None => unexplained.push(label.clone()),
+            }
+        }
+        if !unexplained.is_empty() {
+            left.push(root.clone());
+            left.last_mut().into_iter().for_each(|root| root.tests = unexplained.clone());
+        }
+    }
+    // A test may deviate with no root at all, and one may show more causes than it has roots.
+    let is_rootless =
+        |label: &&str| findings().all(|root| !root.tests.iter().any(|test| test == label));
+    let rootless =
+        Vec::from_iter(witnesses.tests.keys().copied().filter(is_rootless).take(MAX_TESTS));
+    for label in rootless {
+        witnesses.get(label)?.map(|witness| causes.of_test(label, &witness)).transpose()?;
+    }
+    shown.extend(causes.seen_by_tests());
+    let (mut roots, mut aside) = (Vec::<Root>::new(), Vec::new());
+    let mut found = Vec::from_iter(std::mem::take(&mut causes.found).into_iter().enumerate());
+    found.sort_by_key(|each| each.1.is_aside == Some(true));
+    for (cause, found) in found {
+        for mut root in found.roots {
+            root.tests =
+                shown.iter().filter(|each| each.0 == cause).map(|each| each.1.clone()).collect();
+            match roots.iter_mut().find(|earlier| earlier.is_same_place(&root)) {
+                Some(earlier) => earlier.join(root),
+                None => {
+                    aside.extend((found.is_aside == Some(true)).then(|| root.function.clone()));
+                    roots.push(root);
+                }
+            }
+        }
+    }
+    for root in left.into_iter().chain(causes.remaining.drain(..)) {
+        match roots.iter_mut().find(|found| found.is_same_place(&root)) {
+            Some(found) if root.reach > Reach::Structural => found.tests.extend(root.tests),
+            Some(_) => {}
+            None => roots.push(root),
+        }
+    }
+    for root in &mut roots {
+        let mut seen = BTreeSet::new();
+        root.tests.retain(|test| seen.insert(test.clone()));
+    }
+    roots.retain(|root| !root.tests.is_empty());
+    roots.sort_by_key(|root| (std::cmp::Reverse(root.reach), aside.contains(&root.function)));
+    Ok(roots)
+}
