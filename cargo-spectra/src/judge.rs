@@ -101,8 +101,10 @@ impl<'a> Judge<'a> {
         let fail_on = self.judging.fail_on.into();
         let (has_findings, tests) = (comparison.has_findings(fail_on), &comparison.tests);
         let is_harmed = tests.iter().any(|test| test.passes_plainly);
+        let is_explored = comparison.explored.as_ref().is_some_and(|explored| explored.runs > 0);
         if !(has_findings
             || is_harmed
+            || is_explored
             || is_share && tests.iter().any(|test| test.new == Outcome::Skipped))
         {
             require_comparison(&comparison, options)?;

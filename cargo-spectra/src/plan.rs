@@ -28,5 +28,12 @@ pub fn plan(running: &Running, settings: &Settings) -> Plan {
     };
     let test_threads = test_threads.and_then(|threads| threads.parse().ok());
     let jobs = running.jobs.map_or_else(cores, usize::from);
-    Plan { options, jobs, test_threads, timeout: running.timeout, seeded: !running.no_seed }
+    Plan {
+        options,
+        jobs,
+        test_threads,
+        timeout: running.timeout,
+        seeded: !running.no_seed,
+        is_confined: false,
+    }
 }

@@ -11,6 +11,8 @@ mod capture;
 mod exits;
 #[cfg(feature = "source")]
 pub mod experiment;
+#[cfg(feature = "source")]
+pub mod explore;
 mod options;
 mod reborrow;
 mod slots;

@@ -291,3 +291,27 @@ fn is_only_borrowed(name: &Ident, body: &TokenStream) -> bool {
     });
     others == written_to && !mentions(body, "move")
 }
+
+/// The locals that have a new value after `statement`.
+pub(crate) fn assigned(statement: &syn::Stmt) -> Vec<syn::Ident> {
+    use syn::{Expr, Stmt};
+    let name = |place: &Expr| {
+        if let Expr::Path(path) = place { path.path.get_ident().cloned() } else { None }
+    };
+    match statement {
+        Stmt::Local(local) if local.init.is_some() && local.attrs.is_empty() => {
+            of_pattern(&local.pat)
+                .into_iter()
+                .filter_map(|slot| Some(slot.binding?.ident))
+                .collect()
+        }
+        Stmt::Expr(Expr::Assign(assignment), Some(_)) if assignment.attrs.is_empty() => {
+            Vec::from_iter(name(&assignment.left))
+        }
+        // Only a compound assignment is of use as a statement.
+        Stmt::Expr(Expr::Binary(change), Some(_)) if change.attrs.is_empty() => {
+            Vec::from_iter(name(&change.left))
+        }
+        _ => vec![],
+    }
+}

@@ -77,3 +77,45 @@ pub(crate) fn metas(attributes: &[syn::Attribute]) -> Vec<syn::Meta> {
 pub(crate) fn has_attribute(attributes: &[syn::Attribute], names: &[&str]) -> bool {
     metas(attributes).iter().any(|meta| names.contains(&last_name(meta.path()).as_str()))
 }
+
+/// The outer attributes that `syntax` starts with.
+pub(crate) fn attributes(syntax: &impl ToTokens) -> Vec<syn::Attribute> {
+    let leading = |input: syn::parse::ParseStream<'_>| {
+        let attributes = input.call(syn::Attribute::parse_outer)?;
+        input.parse::<TokenStream>().map(|_| attributes)
+    };
+    syn::parse::Parser::parse2(leading, syntax.to_token_stream()).unwrap_or_default()
+}
+
+/// One name that a `use` brings in.
+pub(crate) struct Import {
+    /// It ends in `*` for a glob.
+    pub path: Vec<String>,
+    pub rename: Option<String>,
+}
+
+impl std::fmt::Display for Import {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.path.join("::"))?;
+        self.rename.iter().try_for_each(|name| write!(formatter, " as {name}"))
+    }
+}
+
+/// The names that `tree` brings in.
+pub(crate) fn imports(tree: &syn::UseTree) -> Vec<Import> {
+    let leaf = |name: &syn::Ident, rename: Option<&syn::Ident>| {
+        let path = Vec::from_iter(Some(name.to_string()).filter(|name| name != "self"));
+        vec![Import { path, rename: rename.map(ToString::to_string) }]
+    };
+    match tree {
+        syn::UseTree::Name(name) => leaf(&name.ident, None),
+        syn::UseTree::Rename(name) => leaf(&name.ident, Some(&name.rename)),
+        syn::UseTree::Glob(_) => vec![Import { path: vec!["*".to_owned()], rename: None }],
+        syn::UseTree::Group(group) => group.items.iter().flat_map(imports).collect(),
+        syn::UseTree::Path(step) => {
+            let mut inner = imports(&step.tree);
+            inner.iter_mut().for_each(|each| each.path.insert(0, step.ident.to_string()));
+            inner
+        }
+    }
+}

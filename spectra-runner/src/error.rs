@@ -9,6 +9,11 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say what each is")]
 pub enum Error {
+    /// The probes that steer a search do not compile.
+    #[error(
+        "cannot explore: {0} does not build with the probes that steer the search; leave out `--explore`"
+    )]
+    Unexplorable(String),
     #[error("no Cargo.toml in {} or a folder above it", .0.display())]
     NoManifest(PathBuf),
     #[error("{} is not in a git repository ({reason})", folder.display())]

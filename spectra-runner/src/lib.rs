@@ -12,7 +12,9 @@ mod execute;
 mod progress;
 mod support;
 
-pub use build::{Binary, Build, Impact, Input, Options, Partition, Test, read_text, run_as_shim};
+pub use build::{
+    Binary, Build, Impact, Input, Options, Partition, SourceFile, Test, read_text, run_as_shim,
+};
 pub use cache::clean_all;
 pub use checkout::{Commit, Home, Project, Revision, Slot, Snapshot, clean};
 pub use error::{Doing, Error, Result};

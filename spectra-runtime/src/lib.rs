@@ -74,9 +74,10 @@ pub mod __private {
 #[cfg(feature = "store")]
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::recorder::batch;
     pub use crate::recorder::hash::{digest, mix};
     pub use crate::recorder::site::Mode;
-    pub use crate::recorder::wire::variable;
+    pub use crate::recorder::wire::{REACHED, variable};
     pub use crate::source::RECORDER_SOURCE;
     pub use crate::store::case::{Case, CaseId, Outcome, Run};
     pub use crate::store::catalog::{Catalog, Constant, Function, without_metavariables};

@@ -1,10 +1,12 @@
 //! Internal to spectra, with no stable interface. The questions that take many runs of a suite.
 //!
-//! Each question has a folder. They share `runs`, which runs one test, and `memory`, which lasts
+//! Each question has a folder. They share `runs`, which runs one test, `edits`, which says what was edited, and `memory`, which lasts
 //! from one command to the next.
 
 mod bisect;
 mod diff;
+mod edits;
+mod explore;
 mod flaky;
 mod memory;
 mod minimize;
@@ -15,6 +17,7 @@ mod stored;
 
 pub use bisect::{Bisect, Bisected};
 pub use diff::{Diff, Selection};
+pub use explore::Explore;
 pub use flaky::{Flake, Flakiness, Parting, flaky};
 pub use memory::{Flakes, Keeper, KeptRoot, Last};
 pub use minimize::{Minimized, Preserve, Sample, minimize};

@@ -2,11 +2,13 @@
 
 mod cargo;
 mod examples;
+mod exploring;
 mod health;
 mod programs;
 mod shared;
 
 pub use cargo::CargoFlags;
+pub use exploring::Exploring;
 pub use health::{AlgorithmName, Bisect, Flaky, Minimize, Order, Subject};
 pub use programs::{Feeding, Replay};
 pub use shared::{Format, Judging, PlainFormat, Running, SpectrumName, Version};
@@ -98,6 +100,8 @@ pub struct Diff {
     /// Run one version's integration tests on both
     #[arg(long, value_name = "VERSION", conflicts_with = "inputs")]
     pub tests_from: Option<Version>,
+    #[command(flatten)]
+    pub exploring: Exploring,
     #[command(flatten)]
     pub judging: Judging,
     #[command(flatten)]

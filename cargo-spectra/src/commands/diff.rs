@@ -1,15 +1,26 @@
 //! `diff`.
 
-use crate::arguments::{Diff, Version};
-use crate::ending::Ending;
+use crate::arguments::{Diff, Exploring, Version};
+use crate::ending::{Ending, Refusal, require};
 use crate::judge::Judge;
 use crate::progress::Terminal;
 use crate::workspace::Workspace;
-use anyhow::Result;
-use value_spectra_runner::Slot;
-use value_spectra_suite::{self as suite, Selection};
+use anyhow::{Context, Result};
+use std::io::Write;
+use std::path::Path;
+use value_spectra_compare::Comparison;
+use value_spectra_compare::internal::short;
+use value_spectra_runner::{Progress, Slot, can_confine};
+use value_spectra_suite::{self as suite, Explore, Selection};
 
 pub fn run(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
+    let Exploring { explore, seed, save_tests, unconfined } = arguments.exploring;
+    require(explore.is_none() || unconfined || can_confine(), || {
+        Refusal {
+        cause: "a varied input could delete real files, and this system cannot prevent that (it takes Linux 6.2 with Landlock)".to_owned(),
+        hint: "on a throwaway machine, such as a CI runner, add `--unconfined`",
+    }
+    })?;
     let workspace = Workspace::open(&arguments.running, None, terminal)?
         .fed(&arguments.feeding, &arguments.running.cargo)?;
     let Workspace { project, home, settings, plan, .. } = &workspace;
@@ -32,11 +43,50 @@ pub fn run(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
         selection: if arguments.affected { Selection::Affected } else { Selection::All },
         flakes: &flakes,
         proves: !arguments.no_prove,
+        lends_tests: arguments.tests_from.is_none(),
     };
-    let comparison = diff.run(judge.keeper()?)?;
+    let comparison = match explore {
+        Some(time) => {
+            let memory = &home.memory()?;
+            Explore {
+                diff: &diff,
+                time,
+                seed,
+                is_confined: !unconfined,
+                saves_tests: save_tests,
+                memory,
+            }
+            .run(judge.keeper()?)?
+        }
+        None => diff.run(judge.keeper()?)?,
+    };
+    if save_tests {
+        save(&comparison, &home.workspace, terminal)?;
+    }
     comparison.tests.iter().filter(|test| test.flaky).for_each(|test| flakes.flaked(&test.id));
     flakes.save()?;
     judge.finish(comparison, &plan.options, arguments.affected || plan.options.partition.is_some())
+}
+
+/// Writes each file of tests that the search has made. None takes the place of another file.
+fn save(comparison: &Comparison, workspace: &Path, terminal: &Terminal) -> Result<()> {
+    let Some(explored) = &comparison.explored else { return Ok(()) };
+    for file in &explored.saved {
+        let path = workspace.join(&file.file);
+        let created = path
+            .parent()
+            .map_or(Ok(()), std::fs::create_dir_all)
+            .and_then(|()| std::fs::File::create_new(&path));
+        created
+            .and_then(|mut own| own.write_all(file.source.as_bytes()))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        terminal.status("Saved", &file.file);
+    }
+    let is_saved = |name: &str| explored.saved.iter().any(|file| file.source.contains(short(name)));
+    for test in explored.tests.iter().filter(|test| !is_saved(&test.name)) {
+        terminal.warn(&format!("{} was not saved, since it does not work from a new file under tests/; paste it from the report", test.name));
+    }
+    Ok(())
 }
 
 /// Reads `A..B` and `A...B` as `git diff` does.

@@ -1,6 +1,6 @@
 //! All that a comparison of two test suites found.
 
-use super::root::Root;
+use super::root::{Reproducer, Root};
 use super::test::Test;
 use crate::locate::Reach;
 use serde::Serialize;
@@ -19,6 +19,38 @@ impl From<&Function> for Place {
     fn from(function: &Function) -> Place {
         Place { function: function.path_as(None), file: function.file.clone(), line: function.line }
     }
+}
+
+/// Edited or added lines of one function, which follow each other and ran equally often.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[allow(missing_docs)]
+pub struct EditedLines {
+    pub function: String,
+    pub file: String,
+    pub lines: [u32; 2],
+    /// How many of them hold code.
+    #[serde(skip)]
+    pub count: usize,
+    /// Zero if they never ran. Nothing, where that cannot be told.
+    #[serde(skip)]
+    pub runs: Option<u64>,
+}
+
+/// What a search for inputs did.
+#[derive(Clone, Debug, Default)]
+pub struct Explored {
+    /// How many inputs ran on both versions.
+    pub runs: u64,
+    /// How long that took, without the builds.
+    pub seconds: f64,
+    /// With the number of inputs that ran through each.
+    pub lines: Vec<EditedLines>,
+    /// The tests that it wrote, and that are reported.
+    pub tests: Vec<Test>,
+    /// Those of them that no root explains.
+    pub unexplained: Vec<Reproducer>,
+    /// New files that hold them, where that was asked for.
+    pub saved: Vec<Reproducer>,
 }
 
 /// How much of one version was captured.
@@ -63,6 +95,12 @@ pub struct Comparison {
     /// Edited or added functions that no test ran.
     #[doc(hidden)]
     pub not_run: Vec<Place>,
+    /// Every edited line, where the versions were run here and now.
+    #[doc(hidden)]
+    pub edited_lines: Vec<EditedLines>,
+    /// Where inputs were varied.
+    #[doc(hidden)]
+    pub explored: Option<Explored>,
     /// Edited functions that ran, and showed no difference.
     #[doc(hidden)]
     pub no_difference: Vec<Place>,
@@ -90,10 +128,22 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// The user's tests, and those that a search wrote.
+    #[doc(hidden)]
+    pub fn all_tests(&self) -> impl Iterator<Item = &Test> {
+        self.tests.iter().chain(self.explored.iter().flat_map(|explored| &explored.tests))
+    }
+
+    /// The edited lines that nothing ran.
+    #[doc(hidden)]
+    pub fn lines_not_run(&self) -> impl Iterator<Item = &EditedLines> {
+        self.edited_lines.iter().filter(|lines| lines.runs == Some(0))
+    }
+
     /// Whether anything reaches as far as `threshold`. A newly failing test always does.
     #[doc(hidden)]
     pub fn has_findings(&self, threshold: Reach) -> bool {
         self.roots.iter().any(|root| root.reach >= threshold)
-            || self.tests.iter().any(Test::is_finding)
+            || self.all_tests().any(Test::is_finding)
     }
 }

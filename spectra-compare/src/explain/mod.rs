@@ -16,13 +16,13 @@ mod test;
 mod text;
 mod view;
 
-pub use comparison::{Comparison, Place, Totals};
+pub use comparison::{Comparison, EditedLines, Explored, Place, Totals};
 pub use difference::Difference;
 pub(crate) use evidence::Explained;
 #[cfg(feature = "outputs")]
 pub use outputs::Outputs;
 pub use panic::Panic;
-pub use root::{Certainty, Clue, Edit, Root, Seen, Stretch};
+pub use root::{Certainty, Clue, Edit, Reproducer, Root, Seen, Stretch};
 pub use rows::{Content, Fold, Folding, Mark, Row, Shown, Values, rows_of};
 pub(crate) use suite::suite;
 pub use test::{Group, Test, TestComparison};

@@ -49,6 +49,15 @@ pub enum Clue {
     Last,
 }
 
+/// A test that passes on the base, and fails on the new version.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Reproducer {
+    /// The file at whose end it belongs, from the workspace's root.
+    pub file: String,
+    /// Its text.
+    pub source: String,
+}
+
 /// Another function, whose values show a root's effect.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[allow(missing_docs)]
@@ -138,6 +147,10 @@ pub struct Root {
     #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seen_in: Option<Seen>,
+    /// The test that shows it, if no test of the user's does.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reproducer: Option<Reproducer>,
     /// Its whole input was compared, and is equal.
     #[doc(hidden)]
     #[serde(skip)]
@@ -177,6 +190,7 @@ impl Root {
             clue: None,
             panic: None,
             seen_in: None,
+            reproducer: None,
             has_same_input: false,
             are_values_of_trial: false,
         }

@@ -62,6 +62,8 @@ pub(crate) fn suite(
         capture: Totals::new(catalog, capture),
         reached_product: called.iter().any(|&&id| functions.function(id).is_product()),
         not_run,
+        edited_lines: vec![],
+        explored: None,
         no_difference,
         partly_compared,
         limited: product()

@@ -30,6 +30,11 @@ pub struct Test {
     pub known_flake: bool,
     /// Its own code differs between the versions.
     pub edited: bool,
+    /// Only the new version has it, though it may have run on the base too.
+    pub added: bool,
+    /// The base ran the new version's text of it.
+    #[serde(skip)]
+    pub is_lent: bool,
     /// What a reader should know of how it was recorded.
     pub note: Option<String>,
     /// For an input, what differs in the program's status, output and files.
@@ -85,6 +90,7 @@ impl Test {
             (base, _) if base.is_failure() => Group::NewlyPassing,
             (base, _) if !base.ran() => Group::Added,
             _ if self.deviated => Group::Deviating,
+            _ if self.added => Group::Added,
             _ => Group::Unchanged,
         }
     }
@@ -105,9 +111,9 @@ impl Test {
             || (self.deviated && (self.printed.is_some() || !self.outputs.is_empty()))
     }
 
-    /// It fails on the new version, reliably, and did not on the base.
+    /// It fails on the new version, reliably, and the base's own test did not.
     pub fn newly_fails(&self) -> bool {
-        self.new.is_failure() && !self.base.is_failure() && !self.flaky
+        self.new.is_failure() && (self.is_lent || !self.base.is_failure()) && !self.flaky
     }
 }
 
@@ -169,6 +175,8 @@ impl TestComparison {
             deviated: false,
             flaky: base.into_iter().chain(new).any(is_flaky),
             known_flake: false,
+            added: base.is_none(),
+            is_lent: false,
             passes_plainly: false,
             reached_product: called.iter().any(|&id| functions.function(id).is_product()),
             edited: base.is_some() && called.iter().any(is_edited_test),

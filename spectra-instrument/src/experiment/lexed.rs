@@ -49,6 +49,23 @@ impl Lexed {
         [self.line(bytes.start), self.line(bytes.end.saturating_sub(1).max(bytes.start))]
     }
 
+    /// Each line with a token that starts in `bytes`, and the offset of the first such token.
+    pub fn code_lines(&self, bytes: &Range<usize>) -> Vec<(u32, usize)> {
+        let (mut lines, mut pending) = (Vec::new(), Vec::from_iter(self.tokens.iter().rev()));
+        while let Some(token) = pending.pop() {
+            if token.bytes.start < bytes.end && bytes.start < token.bytes.end {
+                lines.extend(
+                    bytes
+                        .contains(&token.bytes.start)
+                        .then(|| (self.line(token.bytes.start), token.bytes.start)),
+                );
+                pending.extend(token.inner.iter().rev());
+            }
+        }
+        lines.dedup_by_key(|line| line.0);
+        lines
+    }
+
     /// The text of the lines from the first to the last.
     pub fn excerpt(&self, [first, last]: [u32; 2]) -> Vec<String> {
         self.text.lines().take(last as usize).skip(first as usize - 1).map(str::to_owned).collect()

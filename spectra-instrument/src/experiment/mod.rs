@@ -1,7 +1,8 @@
 //! Other texts for a function or a constant, to run in its place: with some of its edits undone,
-//! with one small repair, or with each statement traced.
+//! with one small repair, or with each statement traced. `grafts` does the same for a file's tests.
 
 mod edits;
+mod grafts;
 mod item;
 mod lexed;
 mod pieces;
@@ -11,6 +12,7 @@ mod splice;
 mod steps;
 
 pub use crate::source::is_body;
+pub use grafts::{Graft, grafts};
 pub use item::{Edit, Item};
 pub use lexed::Lexed;
 pub use remnants::remnants;

@@ -1,12 +1,12 @@
 //! Has a function record each statement that it reaches, and each value that a local takes.
 
 use super::splice::Splice;
-use crate::slots;
+use crate::slots::assigned;
 use crate::source::with_body;
 use std::ops::Range;
+use syn::Stmt;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{Expr, Stmt};
 
 /// What traces the function body at these bytes of `source`. The recorder's `step` takes a site
 /// whose key is `step`, with the line as its instance.
@@ -29,29 +29,6 @@ fn step(code: &impl Spanned, local: Option<&syn::Ident>) -> String {
         .map(|name| (format!(" ={}", crate::tokens::plain(name)), format!("&{name}")))
         .unwrap_or_default();
     format!("__spectra::step(\"tstep@{}{slot}\", &[{value}]);", code.span().start().line)
-}
-
-/// The locals that have a new value after `statement`.
-fn assigned(statement: &Stmt) -> Vec<syn::Ident> {
-    let name = |place: &Expr| {
-        if let Expr::Path(path) = place { path.path.get_ident().cloned() } else { None }
-    };
-    match statement {
-        Stmt::Local(local) if local.init.is_some() && local.attrs.is_empty() => {
-            slots::of_pattern(&local.pat)
-                .into_iter()
-                .filter_map(|slot| Some(slot.binding?.ident))
-                .collect()
-        }
-        Stmt::Expr(Expr::Assign(assignment), Some(_)) if assignment.attrs.is_empty() => {
-            Vec::from_iter(name(&assignment.left))
-        }
-        // Only a compound assignment is of use as a statement.
-        Stmt::Expr(Expr::Binary(change), Some(_)) if change.attrs.is_empty() => {
-            Vec::from_iter(name(&change.left))
-        }
-        _ => vec![],
-    }
 }
 
 impl Tracer {

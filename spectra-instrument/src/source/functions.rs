@@ -94,7 +94,7 @@ impl Rewriter<'_> {
                 let plan = self.plan(function, &body, &unit);
                 unit.is_enclosed = plan.form == Form::Closure;
                 unit.is_hopeful = plan.slots.iter().any(|slot| slot.is_hopeful);
-                self.apply(function, &plan);
+                self.apply(function, &plan, &mut unit);
             }
         }
         // A closure's values may be the ones that the function was told to leave out.
@@ -253,7 +253,11 @@ impl Rewriter<'_> {
         }
     }
 
-    fn apply(&mut self, function: &Function<'_>, plan: &Plan) {
+    fn apply(&mut self, function: &Function<'_>, plan: &Plan, unit: &mut Unit) {
+        let is_edited = self
+            .settings
+            .earlier
+            .is_some_and(|text| !text.contains(&self.source[unit.bytes.clone()]));
         let Rewriter { edits, dialect, scope, .. } = self;
         let runtime = &dialect.runtime;
         let is_debug = scope.implements.as_deref() == Some("Debug");
@@ -269,6 +273,16 @@ impl Rewriter<'_> {
             }
         }
         let Body::Parsed(block) = function.body else { return };
+        if is_edited && !unit.is_test && unit.level < Level::Entry {
+            // A key has 48 bits.
+            let first = u64::from_str_radix(&unit.key, 16).unwrap_or_default() << 16;
+            for (number, spot) in (first + 1..).zip(super::spots(block)) {
+                edits.wrap(spot.bytes.clone(), |code| {
+                    spot.with(&quote!(#runtime::reach(#number)), &code)
+                });
+                unit.probes.push((number, spot.covers));
+            }
+        }
         if plan.form == Form::Block {
             Exits { edits, dialect }.visit_block(block);
         }

@@ -10,6 +10,7 @@ use quote::quote;
 use std::collections::HashMap;
 
 pub(super) struct Rewriter<'a> {
+    pub source: &'a str,
     place: &'a Place,
     pub settings: &'a Settings<'a>,
     pub dialect: Dialect,
@@ -26,7 +27,12 @@ pub(super) struct Rewriter<'a> {
 }
 
 impl<'a> Rewriter<'a> {
-    pub fn new(file: &syn::File, place: &'a Place, settings: &'a Settings<'a>) -> Self {
+    pub fn new(
+        source: &'a str,
+        file: &syn::File,
+        place: &'a Place,
+        settings: &'a Settings<'a>,
+    ) -> Self {
         // Edition 2015 reads a leading `::` as the crate's own root.
         let runtime = if settings.knowledge.lacks_prelude && place.edition > 2015 {
             quote!(::__spectra)
@@ -34,6 +40,7 @@ impl<'a> Rewriter<'a> {
             quote!(__spectra)
         };
         Rewriter {
+            source,
             place,
             settings,
             dialect: Dialect {
@@ -78,6 +85,7 @@ impl<'a> Rewriter<'a> {
             is_enclosed: false,
             is_hopeful: false,
             bytes: whole.byte_range(),
+            probes: vec![],
         }
     }
 }

@@ -8,7 +8,7 @@ use quote::ToTokens;
 use syn::{Attribute, Item};
 
 #[derive(Clone, Default)]
-pub(super) struct Scope {
+pub(crate) struct Scope {
     pub path: String,
     /// The path within the file, with generic arguments, which tell impls apart.
     pub identity: String,

@@ -25,6 +25,8 @@ pub struct Settings<'a> {
     pub specialized: bool,
     /// Of product code, record only what has `#[spectra]`.
     pub annotated_only: bool,
+    /// The file as another version has it. Each function that differs notes which of its statements run.
+    pub earlier: Option<&'a str>,
     /// The highest level of each unit, by key.
     pub levels: &'a BTreeMap<String, Level>,
     /// Whether to leave out a value, given as `path.argument`, `path.return` or `path.field`.

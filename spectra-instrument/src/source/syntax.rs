@@ -3,7 +3,7 @@
 use super::legacy;
 use crate::tokens::is_word;
 
-pub(super) fn with_syntax<T>(
+pub(crate) fn with_syntax<T>(
     source: &str,
     edition: u16,
     action: impl FnOnce(&syn::File) -> T,
@@ -55,7 +55,7 @@ pub fn is_body(text: &str, edition: u16) -> bool {
     text.contains('$') || with_syntax(&format!("fn body() {text}"), edition, |_| ()).is_ok()
 }
 
-pub(super) fn fingerprint(syntax: &impl quote::ToTokens) -> u64 {
+pub(crate) fn fingerprint(syntax: &impl quote::ToTokens) -> u64 {
     use proc_macro2::{TokenStream, TokenTree};
     fn feed(tokens: TokenStream, text: &mut String) {
         use std::fmt::Write;

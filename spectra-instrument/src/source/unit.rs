@@ -67,6 +67,8 @@ pub struct Unit {
     pub is_hopeful: bool,
     /// Its bytes in the instrumented text.
     pub bytes: Range<usize>,
+    /// The number that each of its probes notes, and the bytes of the source that it stands for.
+    pub probes: Vec<(u64, Range<usize>)>,
 }
 
 impl Unit {

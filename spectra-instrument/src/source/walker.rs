@@ -36,7 +36,7 @@ pub fn rewrite(source: &str, place: &Place, settings: &Settings<'_>) -> Result<R
 }
 
 fn walk(source: &str, file: &syn::File, place: &Place, settings: &Settings<'_>) -> Rewritten {
-    let mut rewriter = Rewriter::new(file, place, settings);
+    let mut rewriter = Rewriter::new(source, file, place, settings);
     rewriter.visit_file(file);
     let Rewriter { edits, mut units, concealed, .. } = rewriter;
     let (text, shifts) = edits.apply(source);

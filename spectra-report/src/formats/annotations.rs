@@ -5,9 +5,13 @@ use crate::model::report::Report;
 use value_spectra_compare::Reach;
 use value_spectra_compare::internal::printable;
 
-/// One line for each finding. `workspace` leads from the repository's root to the workspace's.
+/// GitHub shows no more of one step.
+const MAX_NOTICES: usize = 10;
+
+/// One line for each finding, and for each edit that never ran.
+/// `workspace` leads from the repository's root to the workspace's.
 pub fn annotations(report: &Report<'_>, workspace: &str) -> String {
-    let annotation = |Finding { root, word, headline, lines }| {
+    let annotation = |Finding { root, word, headline, lines, .. }| {
         let lines = findings::plain(&lines);
         let Some(root) = root else {
             return format!(
@@ -23,7 +27,11 @@ pub fn annotations(report: &Report<'_>, workspace: &str) -> String {
             .map_or(root.line.to_string(), |[first, last]| format!("{first},endLine={last}"));
         format!("::{level} file={file},line={place},title={title}::{}\n", data(&lines))
     };
-    findings::all(report, Edit::LeftOut).map(annotation).collect()
+    let never_ran = report.comparison.lines_not_run().take(MAX_NOTICES).map(|each| {
+        let (file, [first, last]) = (property(&joined(workspace, &each.file)), each.lines);
+        format!("::notice file={file},line={first},endLine={last},title=spectra::No test runs this edit.\n")
+    });
+    findings::all(report, Edit::LeftOut).map(annotation).chain(never_ran).collect()
 }
 
 /// GitHub does not resolve `..`.

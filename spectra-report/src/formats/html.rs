@@ -21,19 +21,20 @@ pub type Trees = BTreeMap<String, Vec<Row>>;
 pub fn html(report: &Report<'_>, trees: &Trees) -> String {
     let root = |root: &Root| {
         context! {
-                    function => printable(&root.function),
-                    headline => root.headline(),
-                    reach => root.reach,
-                    kind => root.kind,
-                    place => root.place(),
-        word => root.word(),
-                    tests => root.tests.len(),
-                    test => printable(&root.tests[0]),
-                    lines => findings::of_root(root, report, Edit::LeftOut).lines,
-                    source => listing::listing(root),
-                    spread => spread::draw(root),
-                    rows => trees.get(&root.function).map(|rows| around_root(rows)),
-                }
+                            function => printable(&root.function),
+                            headline => root.headline(),
+                            reach => root.reach,
+                            kind => root.kind,
+                            place => root.place(),
+                word => root.word(),
+                            tests => root.tests.len(),
+                            test => printable(&root.tests[0]),
+                            lines => findings::of_root(root, report, Edit::LeftOut).lines,
+                            reproducer => root.reproducer.as_ref().map(findings::Pasted::from),
+        source => listing::listing(root),
+                            spread => spread::draw(root),
+                            rows => trees.get(&root.function).map(|rows| around_root(rows)),
+                        }
     };
     let context = context! {
         versions => report.comparison.versions,
@@ -42,7 +43,7 @@ pub fn html(report: &Report<'_>, trees: &Trees) -> String {
         unchecked => summary::unchecked(report),
         roots => report.roots().take(MAX_ROOTS).map(root).collect::<Vec<_>>(),
         more_roots => report.roots().skip(MAX_ROOTS).map(Root::headline).collect::<Vec<_>>(),
-        unexplained => report.unexplained().map(findings::of_test).collect::<Vec<_>>(),
+        unexplained => findings::rootless(report).collect::<Vec<_>>(),
         groups => lists::tests(report).into_values().collect::<Vec<_>>(),
         lists => lists::unchecked(report),
         notes => lists::notes(report),

@@ -1,7 +1,7 @@
 //! The report for a terminal. The answer comes first.
 
 use super::page::{BAD, BOLD, GOOD, LABEL, Page, WARNING, command};
-use crate::model::findings::{self, Edit};
+use crate::model::findings::{self, Edit, Pasted};
 use crate::model::lists;
 use crate::model::report::Report;
 use crate::model::summary::{self, count};
@@ -49,6 +49,10 @@ pub fn human(report: &Report<'_>) -> String {
                 page.gap();
             }
         }
+        if let Some(Pasted { lead, source }) = finding.reproducer {
+            page.styled(&[(BOLD, &lead)]);
+            page.0 += &format!("\n{source}\n");
+        }
     }
     page.list("Also", findings.map(|finding| finding.headline), limit);
     for (group, list) in lists::tests(report) {
@@ -60,6 +64,9 @@ pub fn human(report: &Report<'_>) -> String {
         lists::unchecked(report)
             .into_iter()
             .for_each(|list| page.list(list.word, list.items, limit));
+    } else if !found.has_findings(report.fail_on) {
+        let list = lists::explored(report);
+        page.list(list.word, list.items, limit);
     }
     page.status(
         if found.has_findings(report.fail_on) { BAD } else { GOOD },

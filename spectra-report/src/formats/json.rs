@@ -2,7 +2,7 @@
 
 use crate::model::report::Report;
 use serde_json::{Value, json};
-use value_spectra_compare::internal::Totals;
+use value_spectra_compare::internal::{Explored, Totals};
 
 const FORMAT: u32 = 1;
 
@@ -18,15 +18,18 @@ pub(crate) fn comparison(report: &Report<'_>) -> Value {
     });
     let noise =
         found.noise.iter().map(|(function, value)| json!({"function": function, "value": value}));
-    json!({
-        "roots": found.roots,
+    let mut keys = json!({ "roots": found.roots,
         "tests": found.tests,
         "compared": found.tests.iter().filter(|test| test.is_compared()).count(),
         "capture": found.capture,
-        "unchecked": {"not_run": found.not_run, "no_difference": found.no_difference, "partly_compared": found.partly_compared, "limited": limited.collect::<Value>()},
+        "unchecked": {"lines_not_run": Vec::from_iter(found.lines_not_run()), "not_run": found.not_run, "no_difference": found.no_difference, "partly_compared": found.partly_compared, "limited": limited.collect::<Value>()},
         "noise": noise.collect::<Value>(),
-        "notes": found.notes,
-    })
+        "notes": found.notes, });
+    if let Some(Explored { runs, seconds, lines, unexplained, .. }) = &found.explored {
+        let lines = lines.iter().map(|each| json!({"function": each.function, "file": each.file, "lines": each.lines, "inputs": each.runs}));
+        keys["explored"] = json!({"runs": runs, "seconds": seconds, "lines": lines.collect::<Value>(), "unexplained": unexplained});
+    }
+    keys
 }
 
 /// What `record` captured.

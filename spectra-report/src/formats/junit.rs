@@ -1,7 +1,8 @@
 //! JUnit XML, in which a test fails if it is a finding or shows a root.
 
+use crate::model::findings::Pasted;
 use crate::model::report::Report;
-use crate::model::{findings, lists};
+use crate::model::{findings, lists, summary};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use std::collections::BTreeMap;
 use value_spectra_compare::Root;
@@ -14,12 +15,19 @@ pub fn junit(report: &Report<'_>) -> String {
         root.tests.iter().for_each(|test| roots.entry(test).or_default().push(root));
     }
     let mut suites = BTreeMap::new();
-    for test in &report.comparison.tests {
+    for test in report.comparison.all_tests() {
         let suite = printable(&format!("{}::{}", test.package, test.target));
         let status = status(test, roots.get(test.label.as_str()).map_or(&[], Vec::as_slice));
         let mut case = TestCase::new(printable(&test.name), status);
         case.set_classname(&suite).add_property(("group", lists::name(test.group()).1));
         suites.entry(suite.clone()).or_insert_with(|| TestSuite::new(suite)).add_test_case(case);
+    }
+    for lines in report.comparison.lines_not_run() {
+        let never_ran = TestCaseStatus::skipped().set_message("No test runs this edit").clone();
+        let mut case = TestCase::new(printable(&summary::stretch(lines)), never_ran);
+        case.set_classname(printable(&lines.function));
+        let suite = "edited lines that never ran";
+        suites.entry(suite.to_owned()).or_insert_with(|| TestSuite::new(suite)).add_test_case(case);
     }
     let mut document = quick_junit::Report::new("cargo spectra");
     document
@@ -32,7 +40,13 @@ fn status(test: &Test, roots: &[&Root]) -> TestCaseStatus {
     let group = lists::name(test.group()).1;
     let (message, text) = match (roots.first(), test.group()) {
         (Some(first), _) => {
-            (first.headline(), Vec::from_iter(roots.iter().map(ToString::to_string)).join("\n\n"))
+            let tests = roots
+                .iter()
+                .filter_map(|root| Some(Pasted::from(root.reproducer.as_ref()?).source));
+            (
+                first.headline(),
+                Vec::from_iter(roots.iter().map(ToString::to_string).chain(tests)).join("\n\n"),
+            )
         }
         _ if test.is_finding() => {
             let finding = findings::of_test(test);

@@ -1,6 +1,6 @@
 //! For a pull request or a job summary. Users' text only ever stands in code.
 
-use crate::model::findings::{self, Edit, Finding};
+use crate::model::findings::{self, Edit, Finding, Pasted};
 use crate::model::lists::{self, List};
 use crate::model::report::Report;
 use crate::model::summary;
@@ -10,6 +10,7 @@ use value_spectra_compare::internal::{Group, Line, printable};
 const MAX_FINDINGS: usize = 10;
 const MAX_LINES: usize = 24;
 const MAX_ITEMS: usize = 15;
+const MAX_TEST: usize = 1500;
 const MAX_WIDTH: usize = 180;
 
 /// A comparison.
@@ -17,10 +18,20 @@ pub fn markdown(report: &Report<'_>) -> String {
     let [base, new] = report.comparison.versions.each_ref().map(|version| code(version));
     let mut text = format!("## spectra: {}\n\nFrom {base} to {new}.\n\n", summary::found(report));
     let mut findings = findings::all(report, Edit::Shown);
-    for Finding { root, word, headline, lines } in findings.by_ref().take(MAX_FINDINGS) {
+    for Finding { root, word, headline, lines, reproducer } in findings.by_ref().take(MAX_FINDINGS)
+    {
         text += &format!("### {word}: {}\n\n", code(&headline));
         text.extend(root.map(|root| code(&root.place()) + "\n\n"));
         text += &format!("{}\n", block(&lines));
+        if let Some(Pasted { lead, source }) =
+            reproducer.filter(|test| test.source.len() <= MAX_TEST)
+        {
+            text += &format!(
+                "{}\n\n{fence}rust\n{source}{fence}\n\n",
+                code(&lead),
+                fence = fence(&source, 3)
+            );
+        }
     }
     text.extend(
         Some(findings.count()).filter(|&more| more > 0).map(|more| format!("And {more} more.\n\n")),

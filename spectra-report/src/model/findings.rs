@@ -4,7 +4,7 @@ use super::listing;
 use super::report::{Report, tests_of};
 use serde::Serialize;
 use value_spectra::internal::Outcome;
-use value_spectra_compare::internal::{Clue, Line, Test, printable};
+use value_spectra_compare::internal::{Clue, Line, Reproducer, Test, printable};
 use value_spectra_compare::{Difference, Root};
 
 const MAX_WIDTH: usize = 200;
@@ -20,6 +20,27 @@ pub(crate) struct Finding<'r> {
     pub headline: String,
     /// The evidence.
     pub lines: Vec<Line>,
+    /// A test to paste.
+    pub reproducer: Option<Pasted>,
+}
+
+/// A test that a search wrote.
+#[derive(Serialize)]
+pub(crate) struct Pasted {
+    /// A sentence that leads to it.
+    pub lead: String,
+    pub source: String,
+}
+
+impl From<&Reproducer> for Pasted {
+    fn from(Reproducer { file, source }: &Reproducer) -> Pasted {
+        Pasted {
+            lead: printable(&format!(
+                "At the end of {file}, this test passes before the edit and fails after it:"
+            )),
+            source: source.lines().map(|line| printable(line) + "\n").collect(),
+        }
+    }
 }
 
 /// Whether a root's evidence has the edit to its function. A format may show the source instead.
@@ -31,8 +52,23 @@ pub(crate) enum Edit {
 
 /// The roots, best first, and then the tests.
 pub(crate) fn all<'r>(report: &'r Report<'_>, edit: Edit) -> impl Iterator<Item = Finding<'r>> {
-    let tests = report.unexplained().map(|test| of_test(test));
-    report.roots().map(move |root| of_root(root, report, edit)).chain(tests)
+    report.roots().map(move |root| of_root(root, report, edit)).chain(rootless(report))
+}
+
+/// The findings that no root explains.
+pub(crate) fn rootless<'r>(report: &'r Report<'_>) -> impl Iterator<Item = Finding<'r>> {
+    let explored =
+        report.comparison.explored.iter().flat_map(|explored| &explored.unexplained).map(|test| {
+            Finding {
+                root: None,
+                word: "input".to_owned(),
+                headline: "the versions differ on a varied input; no recorded call explains it"
+                    .to_owned(),
+                lines: vec![],
+                reproducer: Some(test.into()),
+            }
+        });
+    report.unexplained().map(|test| of_test(test)).chain(explored)
 }
 
 pub(crate) fn of_root<'r>(root: &'r Root, report: &Report<'_>, edit: Edit) -> Finding<'r> {
@@ -54,7 +90,13 @@ pub(crate) fn of_root<'r>(root: &'r Root, report: &Report<'_>, edit: Edit) -> Fi
     lines.extend(reasons(root));
     let tests = root.tests_line();
     lines.push(Line { text: format!("{} ({})", tests.text, fate(root, report)), ..tests });
-    Finding { root: Some(root), word: root.word(), headline: root.headline(), lines }
+    Finding {
+        root: Some(root),
+        word: root.word(),
+        headline: root.headline(),
+        lines,
+        reproducer: root.reproducer.as_ref().map(Into::into),
+    }
 }
 
 /// What the experiments showed.
@@ -100,8 +142,18 @@ fn fate(root: &Root, report: &Report<'_>) -> String {
         .collect();
     let failing = tests.iter().filter(|test| test.newly_fails()).count();
     match (failing, tests.len()) {
+        _ if root.reproducer.is_some() => "written by --explore".to_owned(),
         (0, all) if tests.iter().all(|test| test.base == Outcome::Passed) => {
             format!("{} on both versions", if all == 1 { "passes" } else { "pass" })
+        }
+        (0, all)
+            if tests.iter().all(|test| test.base.is_failure() && test.new == Outcome::Passed) =>
+        {
+            format!(
+                "{} on the base, and {} now",
+                if all == 1 { "fails" } else { "fail" },
+                if all == 1 { "passes" } else { "pass" }
+            )
         }
         (0, _) => "none newly failing".to_owned(),
         (1, 1) => "newly failing".to_owned(),
@@ -112,14 +164,14 @@ fn fate(root: &Root, report: &Report<'_>) -> String {
 /// A test whose change no root explains.
 pub(crate) fn of_test(test: &Test) -> Finding<'static> {
     let headline = match (test.base, test.new) {
-        (Outcome::Absent, _) => "is new, and does not pass",
+        _ if test.added => "is new, and does not pass",
         (_, Outcome::Timeout) => "now runs out of time",
         (_, Outcome::Crashed) => "now crashes",
         _ if test.newly_fails() => "now fails",
         _ if !test.outputs.is_empty() => "gives another output",
         _ => "prints something else",
     };
-    let cause = match (test.edited, test.base.ran()) {
+    let cause = match (test.edited, test.base.ran() && !test.added) {
         (true, _) => "; its own code was edited",
         (false, true) => "; no recorded call explains it",
         (false, false) => "",
@@ -130,7 +182,7 @@ pub(crate) fn of_test(test: &Test) -> Finding<'static> {
     }
     lines.extend(said(&test.failure));
     let headline = printable(&format!("{} {headline}{cause}", test.label));
-    Finding { root: None, word: "test".to_owned(), headline, lines }
+    Finding { root: None, word: "test".to_owned(), headline, lines, reproducer: None }
 }
 
 /// The first few of what differs in a program's outputs.

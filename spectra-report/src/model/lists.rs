@@ -1,9 +1,10 @@
 //! What every format lists: tests by what became of them, and what was not checked.
 
 use super::report::Report;
+use super::summary::{count, stretch};
 use serde::Serialize;
 use std::collections::BTreeMap;
-use value_spectra_compare::internal::{Group, Place, printable};
+use value_spectra_compare::internal::{EditedLines, Group, Place, printable};
 use value_spectra_compare::{Reach, Root};
 
 #[derive(Serialize)]
@@ -51,6 +52,7 @@ pub(crate) fn tests(report: &Report<'_>) -> BTreeMap<Group, List> {
 pub(crate) fn unchecked(report: &Report<'_>) -> Vec<List> {
     let found = report.comparison;
     let place = |place: &Place| format!("{} ({}:{})", place.function, place.file, place.line);
+    let lines = |lines: &EditedLines| format!("{} ({})", stretch(lines), lines.function);
     let folded = |reach: Reach| {
         found
             .roots
@@ -66,6 +68,12 @@ pub(crate) fn unchecked(report: &Report<'_>) -> Vec<List> {
         ),
         list("Masked", "Roots that are only masked", folded(Reach::Masked)),
         list("Reshaped", "Functions that only make other calls", folded(Reach::Structural)),
+        list("Never ran", "Edited lines that never ran", found.lines_not_run().map(lines)),
+        list(
+            "Unknown",
+            "Edited lines that could not be followed",
+            found.edited_lines.iter().filter(|each| each.runs.is_none()).map(lines),
+        ),
         list("Not run", "Edited functions that no test runs", found.not_run.iter().map(place)),
         list(
             "Unchanged",
@@ -87,9 +95,21 @@ pub(crate) fn unchecked(report: &Report<'_>) -> Vec<List> {
             "Values set aside as noise",
             found.noise.iter().map(|(function, value)| format!("{function}: {value}")),
         ),
+        explored(report),
         list("Ignored", "Ignored or accepted", found.set_aside.iter().cloned()),
     ];
     lists.into_iter().filter(|list| !list.items.is_empty()).collect()
+}
+
+/// How many varied inputs ran through each edited line, the fewest first.
+pub(crate) fn explored(report: &Report<'_>) -> List {
+    let all = report.comparison.explored.iter().flat_map(|explored| &explored.lines);
+    let mut known = Vec::from_iter(all.filter_map(|lines| Some((lines.runs?, lines))));
+    known.sort_by_key(|each| each.0);
+    let item = |(runs, lines): (u64, &EditedLines)| {
+        format!("{} through {} ({})", count(runs, "input"), stretch(lines), lines.function)
+    };
+    list("Explored", "Varied inputs through each edited line", known.into_iter().map(item))
 }
 
 pub(crate) fn notes(report: &Report<'_>) -> Vec<String> {

@@ -3,13 +3,22 @@
 use super::report::{Report, tests_of};
 use value_spectra::internal::Outcome;
 use value_spectra_compare::Reach;
-use value_spectra_compare::internal::{Test, Totals};
+use value_spectra_compare::internal::{EditedLines, Test, Totals, printable};
 
 /// `1 root`, `2 roots`.
 pub(crate) fn count(number: impl Into<u128>, noun: &str) -> String {
     match number.into() {
         1 => format!("1 {noun}"),
-        number => format!("{number} {noun}s"),
+        number => format!("{} {noun}s", grouped(number)),
+    }
+}
+
+/// `1,200`.
+fn grouped(number: u128) -> String {
+    if number < 1000 {
+        number.to_string()
+    } else {
+        format!("{},{:03}", grouped(number / 1000), number % 1000)
     }
 }
 
@@ -28,14 +37,17 @@ pub(crate) fn found(report: &Report<'_>) -> String {
         found.roots.iter().filter(|root| root.reach == reach && reach < report.fail_on).count()
     };
 
-    let showing = tests_of(report.roots());
+    let (showing, explored) =
+        (tests_of(report.roots()), report.roots().filter(|root| root.reproducer.is_some()).count());
+    let changes =
+        explored + found.explored.as_ref().map_or(0, |explored| explored.unexplained.len());
     let deviating = found
         .tests
         .iter()
         .filter(|test| test.deviated || showing.contains(test.label.as_str()))
         .count();
     let compared = count(tests(Test::is_compared) as u64, "test");
-    let headline = match (report.roots().count(), deviating) {
+    let headline = match (report.roots().count() - explored, deviating) {
         (0, 0) => format!("no deviation in {compared}"),
         (0, _) => format!("{deviating} of {compared} deviated"),
         (roots, _) => format!("{} in {deviating} of {compared}", count(roots as u64, "root")),
@@ -48,7 +60,9 @@ pub(crate) fn found(report: &Report<'_>) -> String {
             "newly passing",
         ),
         (
-            tests(|test| test.base.is_failure() && test.new.is_failure() && !test.flaky),
+            tests(|test| {
+                test.base.is_failure() && test.new.is_failure() && !test.flaky && !test.is_lent
+            }),
             "test",
             "failing on both",
         ),
@@ -63,13 +77,58 @@ pub(crate) fn found(report: &Report<'_>) -> String {
             "calling nothing that is recorded",
         ),
         (tests(|test| test.flaky), "test", "flaky"),
-        (tests(|test| test.base == Outcome::Absent), "test", "added"),
+        (tests(|test| test.added), "test", "added"),
         (tests(|test| test.new == Outcome::Absent), "test", "removed"),
         (tests(|test| test.edited), "test", "edited"),
         (roots(Reach::Masked), "root", "only masked (--fail-on masked)"),
         (roots(Reach::Structural), "function", "only reshaped (--fail-on structural)"),
     ]);
-    [vec![headline], rest].concat().join("; ")
+    [
+        counted([(changes, "change", "found by varying inputs")]),
+        vec![headline],
+        Vec::from_iter(lines_run(report)),
+        rest,
+    ]
+    .concat()
+    .join("; ")
+}
+
+/// What the result rests on.
+fn lines_run(Report { comparison: found, .. }: &Report<'_>) -> Option<String> {
+    let lines = |counts: fn(Option<u64>) -> bool| {
+        found
+            .edited_lines
+            .iter()
+            .filter(|each| counts(each.runs))
+            .map(|each| each.count as u64)
+            .sum::<u64>()
+    };
+    let (ran, known) = (lines(|runs| runs > Some(0)), lines(|runs| runs.is_some()));
+    let inputs = found
+        .explored
+        .iter()
+        .map(|explored| format!(" and {}", count(explored.runs, "varied input")));
+    let grounds: String =
+        [count(found.capture.capture.calls, "call")].into_iter().chain(inputs).collect();
+    (known > 0).then(|| format!("{ran} of {} ran, on {grounds}", count(known, "edited line")))
+}
+
+/// `src/price.rs:31-33`.
+pub(crate) fn stretch(EditedLines { file, lines: [first, last], .. }: &EditedLines) -> String {
+    if first == last { format!("{file}:{first}") } else { format!("{file}:{first}-{last}") }
+}
+
+/// The first few stretches that never ran, as a phrase.
+fn never_ran(Report { comparison: found, .. }: &Report<'_>) -> Option<String> {
+    const NAMED: usize = 3;
+    let named =
+        Vec::from_iter(found.lines_not_run().take(NAMED).map(|lines| printable(&stretch(lines))));
+    let more = match found.lines_not_run().skip(NAMED).map(|each| each.count as u64).sum() {
+        0u64 => String::new(),
+        lines => format!(" and {}", count(lines, "more edited line")),
+    };
+    let hint = if found.explored.is_none() { " (--explore looks for an input)" } else { "" };
+    (!named.is_empty()).then(|| format!("{}{more} never ran{hint}", named.join(", ")))
 }
 
 pub(crate) fn unchecked(report: &Report<'_>) -> String {
@@ -82,14 +141,22 @@ pub(crate) fn has_unchecked(report: &Report<'_>) -> bool {
 
 fn listable(report: &Report<'_>) -> Vec<String> {
     let found = report.comparison;
-    counted([
+    let unknown = found
+        .edited_lines
+        .iter()
+        .filter(|lines| lines.runs.is_none())
+        .map(|lines| lines.count)
+        .sum();
+    let others = counted([
+        (unknown, "edited line", "that could not be followed"),
         (found.not_run.len(), "edited function", "that no test runs"),
         (found.no_difference.len(), "edited function", "that ran with no difference"),
         (found.partly_compared.len(), "edited function", "compared only in part"),
         (found.limited.len(), "function", "recorded lightly or not at all"),
         (found.noise.len(), "value", "set aside as noise"),
         (found.filter_uses.iter().sum(), "deviation", "ignored or accepted"),
-    ])
+    ]);
+    never_ran(report).into_iter().chain(others).collect()
 }
 
 pub(crate) fn unseen(Totals { capture, .. }: Totals) -> String {

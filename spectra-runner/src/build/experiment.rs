@@ -6,7 +6,7 @@ use super::options::Options;
 use super::site::Site;
 use super::version::{Assembly, Build};
 use crate::checkout::{Project, Slot, Snapshot};
-use crate::error::{Doing, Result};
+use crate::error::Result;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -22,13 +22,7 @@ impl Project<'_> {
         slot: Slot,
         options: &Options,
     ) -> Result<std::result::Result<Build, Vec<Complaint>>> {
-        let (mut mixed, folder) = (snapshot.clone(), self.store.subfolder("runs")?);
-        let folder = tempfile::tempdir_in(&folder).doing("create a folder in", &folder)?;
-        for (number, (path, text)) in texts.iter().enumerate() {
-            let file = folder.path().join(number.to_string());
-            std::fs::write(&file, text).doing("write", &file)?;
-            mixed.files.insert(path.clone(), file);
-        }
+        let mixed = self.with_texts(snapshot, texts)?;
         let site = Site::lay(self, &mixed, slot, options)?;
         let mut assembly = Assembly::start(self, &site, &mixed, slot)?;
         let (built, recorder) =

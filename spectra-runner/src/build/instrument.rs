@@ -74,11 +74,17 @@ impl<'a> Sources<'a> {
             .files
             .iter()
             .filter(|(_, file)| {
-                file.outline.is_ok() && !degraded.files.contains_key(&file.place.file)
+                !options.is_bare
+                    && file.outline.is_ok()
+                    && !degraded.files.contains_key(&file.place.file)
             })
             .collect();
         let job = |&(path, file): &(&PathBuf, &File)| {
+            let earlier =
+                self.snapshot.earlier.as_ref().map(|base| base.text(path).unwrap_or_default());
+            let earlier = earlier.filter(|text| *text != file.text && !file.place.is_test);
             let settings = Settings {
+                earlier: earlier.as_deref(),
                 knowledge: &self.knowledge[file.uses[0].package],
                 specialized: degraded.fallback.is_none(),
                 annotated_only: options.annotated_only,
@@ -93,6 +99,7 @@ impl<'a> Sources<'a> {
                 .collect();
             let key = hash(&(
                 &file.text,
+                &earlier,
                 &file.place,
                 settings.knowledge,
                 settings.specialized,

@@ -32,6 +32,8 @@ pub struct Options {
     pub partition: Option<Partition>,
     /// Record only the functions that have `#[spectra]`.
     pub annotated_only: bool,
+    /// Record nothing, and leave every source as it is.
+    pub is_bare: bool,
     /// Lift the capture budget.
     pub exhaustive: bool,
     /// The values that are never captured.

@@ -120,7 +120,7 @@ pub(crate) fn tests(
             package: package
                 .map_or_else(|| artifact.target.name.clone(), |package| package.name.to_string()),
             target: artifact.target.name.clone(),
-            kind: kind(artifact).to_owned(),
+            kind: kind(&artifact.target).to_owned(),
             name: artifact.target.name.clone(),
         };
         if let Some(binary) = &options.binary {
@@ -162,8 +162,7 @@ pub(crate) fn tests(
 }
 
 /// The name of the target's table in a manifest.
-fn kind(artifact: &Artifact) -> &'static str {
-    let target = &artifact.target;
+pub(super) fn kind(target: &cargo_metadata::Target) -> &'static str {
     let kinds = [
         (target.is_bin(), "bin"),
         (target.is_test(), "test"),
@@ -183,7 +182,7 @@ fn uses_libtest(artifact: &Artifact) -> bool {
         table.get("name").and_then(toml::Value::as_str) == Some(&artifact.target.name)
     };
     let table = manifest
-        .get(kind(artifact))
+        .get(kind(&artifact.target))
         .and_then(|tables| tables.as_array().map_or(Some(tables), |all| all.iter().find(is_named)));
     table.and_then(|table| table.get("harness")?.as_bool()).unwrap_or(true)
 }

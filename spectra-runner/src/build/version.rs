@@ -7,14 +7,16 @@ use super::instrument::Sources;
 use super::options::Options;
 use super::purposes::{Purpose, purposes};
 use super::site::Site;
+use super::source_file::{self, SourceFile};
 use super::targets::{self, Test};
 use super::{catalog, doctests};
 use crate::cache;
 use crate::checkout::{Project, Scratch, Slot, Snapshot};
 use crate::error::Result;
 use crate::support::parallel::{cores, in_parallel};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use value_spectra::internal::{Catalog, Outcome};
 
 /// A version that is ready to run.
@@ -23,8 +25,12 @@ pub struct Build {
     pub catalog: Catalog,
     /// Its tests.
     pub tests: Vec<Test>,
-    /// By a file's name in the catalog: its path in the repository, and its edition.
-    pub sources: BTreeMap<String, (PathBuf, u16)>,
+    /// By each file's name in the catalog.
+    pub sources: BTreeMap<String, SourceFile>,
+    /// The folder in the repository from which those names start.
+    pub workspace: PathBuf,
+    /// The probes that its tests have passed so far.
+    pub(crate) reached: Mutex<BTreeSet<u64>>,
     pub(crate) scratch: Scratch,
     /// Holds a folder for each test that is running.
     pub(crate) runs: PathBuf,
@@ -38,6 +44,11 @@ pub struct Build {
 }
 
 impl Build {
+    /// The numbers of the probes that its tests have passed so far.
+    pub fn reached(&self) -> BTreeSet<u64> {
+        self.reached.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     /// How many tests libtest would run at once, if cargo's `[env]` or the user's says so.
     pub fn test_threads(&self) -> Option<usize> {
         let mut variables =
@@ -154,11 +165,9 @@ impl<'a> Assembly<'a> {
                 options,
             ),
             tests,
-            sources: sources
-                .files
-                .iter()
-                .map(|(path, file)| (file.place.file.clone(), (path.clone(), file.place.edition)))
-                .collect(),
+            sources: source_file::list(sources, metadata),
+            workspace: scratch.locate(metadata.workspace_root.as_std_path()).unwrap_or_default(),
+            reached: Mutex::default(),
             scratch: scratch.clone(),
             runs: project.store.subfolder("runs")?,
             exhaustive: options.exhaustive,

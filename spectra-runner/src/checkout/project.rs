@@ -7,6 +7,7 @@ use crate::error::{Doing, Error, Result};
 use crate::progress::Progress;
 use crate::support::files::Resolve;
 use crate::support::files::{self, relative};
+use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -94,6 +95,21 @@ impl<'a> Project<'a> {
     /// The commits that descend from `good` and lead to `bad`, each before its parents.
     pub fn commits_between(&self, good: &Revision, bad: &Revision) -> Result<Vec<Commit>> {
         self.repository.commits_between(good, bad)
+    }
+
+    /// `snapshot`, with `texts` in place of its own files or beside them.
+    pub fn with_texts(
+        &self,
+        snapshot: &Snapshot,
+        texts: &BTreeMap<PathBuf, String>,
+    ) -> Result<Snapshot> {
+        let (mut mixed, folder) = (snapshot.clone(), self.store.subfolder("runs/texts")?);
+        for (path, text) in texts {
+            let file = folder.join(format!("{:016x}", hash(text)));
+            std::fs::write(&file, text).doing("write", &file)?;
+            mixed.files.insert(path.clone(), file);
+        }
+        Ok(mixed)
     }
 
     /// The files of `revision`, for building in `slot`.

@@ -24,6 +24,8 @@ pub struct Snapshot {
     pub(crate) files: BTreeMap<PathBuf, PathBuf>,
     /// Ignored paths that were too large to take along.
     pub(crate) left_out: Vec<PathBuf>,
+    /// The version whose edits a build of this one is to follow, statement by statement.
+    pub(crate) earlier: Option<std::sync::Arc<Snapshot>>,
 }
 
 impl Snapshot {
@@ -35,8 +37,12 @@ impl Snapshot {
         checkout: &Path,
         store: &Path,
     ) -> Result<Snapshot> {
-        let mut snapshot =
-            Snapshot { label: revision.to_string(), files: BTreeMap::new(), left_out: vec![] };
+        let mut snapshot = Snapshot {
+            label: revision.to_string(),
+            files: BTreeMap::new(),
+            left_out: vec![],
+            earlier: None,
+        };
         snapshot.add_working_tree(
             repository,
             Path::new(""),
@@ -195,16 +201,30 @@ impl Snapshot {
         }
     }
 
+    /// It, for a build that notes which statements run in the functions that `base` lacks.
+    pub fn following(&self, base: &Snapshot) -> Snapshot {
+        Snapshot { earlier: Some(base.clone().into()), ..self.clone() }
+    }
+
+    /// Gives it the file that `other` has at `path`, if that has any.
+    pub fn take_file_from(&mut self, other: &Snapshot, path: &Path) {
+        self.files.extend(
+            other.files.get_key_value(path).map(|(path, on_disk)| (path.clone(), on_disk.clone())),
+        );
+    }
+
+    /// Whether it has a file at this path in the repository.
+    pub fn has(&self, path: &Path) -> bool {
+        self.files.contains_key(path)
+    }
+
     /// The text of a file, by its path in the repository.
     pub fn text(&self, path: &Path) -> Option<String> {
         fs::read_to_string(self.files.get(path)?).ok()
     }
 
     /// The files that only one version has, or that differ.
-    pub(crate) fn differing_paths<'s>(
-        &'s self,
-        other: &'s Snapshot,
-    ) -> impl Iterator<Item = &'s PathBuf> {
+    pub fn differing_paths<'s>(&'s self, other: &'s Snapshot) -> impl Iterator<Item = &'s PathBuf> {
         let contents = |on_disk: &PathBuf| (fs::read_link(on_disk).ok(), fs::read(on_disk).ok());
         let paths: BTreeSet<_> = self.files.keys().chain(other.files.keys()).collect();
         paths.into_iter().filter(move |path| {

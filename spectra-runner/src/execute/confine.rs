@@ -11,12 +11,12 @@ pub fn can_confine() -> bool {
     std::thread::spawn(|| system::restrict_thread(&[]).is_ok()).join().unwrap_or(false)
 }
 
-/// Starts `command` so that it writes only within `folders`.
-pub(super) fn spawn(command: &mut Command, folders: &[&Path]) -> Result<Process> {
+/// Starts `command` so that it writes only within `folders`, and has so many bytes of `memory`.
+pub(super) fn spawn(command: &mut Command, folders: &[&Path], memory: u64) -> Result<Process> {
     // The limits hold for one thread and all that it starts, and end with that thread.
     let start = || {
         system::restrict_thread(folders).map_err(crate::error::Error::Unconfined)?;
-        Process::spawn(command).inspect(|process| system::limit_memory(process.id()))
+        Process::spawn(command).inspect(|process| system::limit_memory(process.id(), memory))
     };
     std::thread::scope(|scope| scope.spawn(start).join())
         .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
@@ -31,8 +31,6 @@ mod system {
     use rustix::process::{Pid, Resource, Rlimit, prlimit};
     use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
     use std::path::Path;
-
-    const MAX_MEMORY: u64 = 4 << 30;
 
     pub fn restrict_thread(folders: &[&Path]) -> Result<(), String> {
         let restrict = || -> Result<(), Box<dyn std::error::Error>> {
@@ -61,12 +59,12 @@ mod system {
         restrict().map_err(|error| error.to_string())
     }
 
-    pub fn limit_memory(process: u32) {
+    pub fn limit_memory(process: u32, bytes: u64) {
         // It fails where the process has already ended, or has a lower limit.
         _ = prlimit(
             Pid::from_raw(process as i32),
             Resource::Data,
-            Rlimit { current: Some(MAX_MEMORY), maximum: Some(MAX_MEMORY) },
+            Rlimit { current: Some(bytes), maximum: Some(bytes) },
         );
     }
 }
@@ -77,7 +75,7 @@ mod system {
         Err("only Linux can".to_owned())
     }
 
-    pub fn limit_memory(_: u32) {}
+    pub fn limit_memory(_: u32, _: u64) {}
 }
 
 #[cfg(all(test, target_os = "linux"))]
@@ -95,7 +93,7 @@ mod tests {
                 .env("OWN", own.path())
                 .args(["-c", script])
                 .stderr(std::process::Stdio::null());
-            super::spawn(&mut command, &[own.path()]).unwrap().status().unwrap().success()
+            super::spawn(&mut command, &[own.path()], 1 << 30).unwrap().status().unwrap().success()
         };
         std::fs::write(other.path().join("kept"), "").unwrap();
         assert_eq!(

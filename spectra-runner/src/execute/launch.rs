@@ -13,11 +13,12 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Instant;
 use tempfile::TempDir;
-use value_spectra::internal::{Journal, Outcome, Run, digest, mix, variable};
+use value_spectra::internal::{Journal, Outcome, REACHED, Run, digest, mix, variable};
 
 pub(crate) const STDOUT: &str = "stdout";
 pub(crate) const STDERR: &str = "stderr";
 pub(crate) const SUMS: &str = "sums";
+const MAX_CONFINED_MEMORY: u64 = 4 << 30;
 const MAX_STDERR: u64 = 16 << 10;
 /// Wrapped functions have larger frames. This is four times the default.
 const STACK: &str = "8388608";
@@ -105,6 +106,7 @@ impl<'b> Launched<'b> {
         confine::spawn(
             self.command.env("TMPDIR", &temporary),
             &[self.folder.path(), &temporary, &scratch.tree, &scratch.target],
+            MAX_CONFINED_MEMORY,
         )
     }
 
@@ -113,6 +115,14 @@ impl<'b> Launched<'b> {
         let start = Instant::now();
         let status = self.spawn()?.status_within(self.attempt.timeout)?;
         let millis = start.elapsed().as_millis() as u64;
+        // No file is made until a probe is passed.
+        let reached = fs::read(self.folder().join(REACHED)).unwrap_or_default();
+        let numbers = reached.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes));
+        self.build
+            .reached
+            .lock()
+            .unwrap_or_else(std::sync::PoisonError::into_inner)
+            .extend(numbers);
         let mut run = Run::new(Outcome::Absent, journal(self.folder(), name)?);
         (run.seed, run.millis) = (self.attempt.seed, millis);
         Ok((status, run))

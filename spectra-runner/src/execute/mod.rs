@@ -2,6 +2,7 @@
 //! printed, and its journal. A program's input and a service's requests are run in the same way.
 
 mod attempt;
+mod batch;
 mod confine;
 mod launch;
 mod ordered;

@@ -4,7 +4,29 @@
 //! the crate that the command injects (`cfg(spectra_injected)`). It never uses the global
 //! allocator, which belongs to the program under test.
 
+/// Defines a function that a `const fn` may call, and that does nothing at compile time.
+#[cfg(spectra_injected)]
+macro_rules! when_running {
+    ($(#[$doc:meta])* pub fn $name:ident $(<$type:ident>)? ($($argument:ident: $kind:ty),*) = $action:ident;) => {
+        $(#[$doc])*
+        #[cfg(spectra_nightly)]
+        pub const fn $name $(<$type: ?Sized>)? ($($argument: $kind),*) {
+            const fn compiling $(<$type: ?Sized>)? ($(_: $kind),*) {}
+            std::intrinsics::const_eval_select(($($argument,)*), compiling $(::<$type>)?, $action $(::<$type>)?)
+        }
+
+        $(#[$doc])*
+        #[cfg(not(spectra_nightly))]
+        pub fn $name $(<$type: ?Sized>)? ($($argument: $kind),*) {
+            $action($($argument),*)
+        }
+    };
+}
+
 pub(crate) mod access;
+#[cfg(any(spectra_injected, feature = "store"))]
+#[cfg_attr(spectra_injected, allow(dead_code))]
+pub mod batch;
 mod branch;
 pub(crate) mod budget;
 mod buffer;
@@ -30,7 +52,11 @@ pub(crate) mod wire;
 #[cfg(spectra_injected)]
 mod experiment;
 #[cfg(spectra_injected)]
+mod exploring;
+#[cfg(spectra_injected)]
 mod printed;
+#[cfg(spectra_injected)]
+mod reach;
 #[cfg(all(
     spectra_injected,
     target_os = "linux",
@@ -63,11 +89,15 @@ pub mod api {
     pub use super::encoder::{Capture, Encoder, Part};
     #[cfg(spectra_injected)]
     pub use super::experiment::{step, variant};
+    #[cfg(spectra_injected)]
+    pub use super::exploring::*;
     pub use super::frame::{Frame, declines_debug, never, once};
     #[cfg(spectra_nightly)]
     pub use super::nightly::{ConstFrame, Tee, show_debug, show_display};
     #[cfg(spectra_injected)]
     pub use super::printed::Printed;
+    #[cfg(spectra_injected)]
+    pub use super::reach::reach;
     pub use super::task::task;
     pub use super::views::{AnyGlobal, Global, RacyStatic};
     pub use std::fmt::Error as FmtError;

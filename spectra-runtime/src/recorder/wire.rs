@@ -100,12 +100,17 @@ pub mod variable {
     pub const FOCUS: &str = "SPECTRA_FOCUS\0";
     /// In an experiment, the body that each function is to run: `function:body`, separated by commas.
     pub const VARIANTS: &str = "SPECTRA_VARIANTS\0";
+    /// While exploring, the folder that holds a batch of inputs.
+    pub const BATCH: &str = "SPECTRA_BATCH\0";
     /// The scratch tree and its target folder, which recorded text must not depend on.
     pub const TREE: &str = "SPECTRA_TREE\0";
     pub const TARGET: &str = "SPECTRA_TARGET\0";
     /// A password that recorded text must not hold, in up to two spellings, one to a line.
     pub const SECRET: &str = "SPECTRA_SECRET\0";
 }
+
+/// The file beside the journals that lists the statements that ran, each as a little-endian `u64`.
+pub const REACHED: &str = "reached";
 
 /// How much one thread captured.
 #[derive(Clone, Copy, Default)]

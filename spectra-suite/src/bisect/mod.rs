@@ -62,6 +62,7 @@ impl Bisect<'_> {
                 selection,
                 flakes,
                 proves,
+                lends_tests: false,
             }
             .run((self.keeper)()?)
         };

@@ -1,5 +1,6 @@
 //! Leaves out the tests that an edit cannot reach.
 
+use super::lend::Lent;
 use crate::runs::runnable;
 use std::collections::BTreeSet;
 use value_spectra::internal::{Archive, Outcome, Run};
@@ -7,11 +8,23 @@ use value_spectra_runner::{Build, Impact, Result, Snapshot};
 
 /// Skips those tests of `new` whose calls in `base` reach no edited function. Returns a sentence
 /// on what it chose.
-pub(crate) fn select(new: &mut Build, base: &Archive, versions: [&Snapshot; 2]) -> Result<String> {
-    let edited = match new.impact(versions, &base.catalog) {
+pub(crate) fn select(
+    new: &mut Build,
+    base: &Archive,
+    lent: &Lent,
+    version: &Snapshot,
+) -> Result<String> {
+    let mut edited = match new.impact([&lent.original, version], &base.catalog) {
         Impact::Functions(edited) => edited,
         Impact::Everything(reason) => return Ok(format!("--affected ran every test: {reason}")),
     };
+    edited.extend(
+        base.catalog
+            .functions
+            .iter()
+            .filter(|function| lent.has(&function.path))
+            .map(|function| function.key.clone()),
+    );
     let functions = base.catalog.functions.iter().filter(|function| function.is_product());
     let product: BTreeSet<_> = functions.map(|function| &function.key).collect();
     // A test that seems to call nothing may do its work in a process that is not recorded.

@@ -3,8 +3,13 @@
 mod affected;
 mod both;
 mod confirm;
+mod lend;
+mod pass;
 mod plain;
+mod request;
 mod sightings;
+mod suite;
 mod unseen;
 
-pub use both::{Diff, Selection};
+pub(crate) use pass::Pass;
+pub use request::{Diff, Selection};

@@ -68,7 +68,7 @@ impl Keeper {
             accepts: root.accepts.clone(),
             is_finding: root.reach >= self.fail_on,
         });
-        let tests = found.tests.iter().map(|test| (test.label.clone(), test.id.clone())).collect();
+        let tests = found.all_tests().map(|test| (test.label.clone(), test.id.clone())).collect();
         let path = self.folder.path().join(INDEX);
         let index =
             serde_json::to_vec(&Index { roots: roots.collect(), tests }).doing("write", &path)?;

@@ -1,10 +1,10 @@
 //! Explains each test by causes, one symptom after another, and each root by its tests.
 
 use super::lab::Lab;
-use super::parts::{Part, Undone};
 use super::roots::Reading;
 use super::search::{Search, undoing};
 use super::witness::Witness;
+use crate::edits::{Part, Undone};
 use std::collections::{BTreeMap, BTreeSet};
 use value_spectra::internal::Case;
 use value_spectra_compare::internal::{Comparer, Symptom};

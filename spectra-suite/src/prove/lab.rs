@@ -2,7 +2,7 @@
 //! that most trials cost one process.
 
 use super::overlay::{Overlay, Owner, Variant};
-use super::parts::Part;
+use crate::edits::Part;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Instant;

@@ -1,14 +1,13 @@
 //! A comparison and both builds go in. The comparison comes out with each root tested: confirmed on
 //! its edits, moved to where the cause really is, or narrowed to some lines.
 //!
-//! `parts` lists what was edited, `lab` runs a test with any of that undone, and `search` finds the
+//! `lab` runs a test with any edits undone, and `search` finds the
 //! fewest edits that cause one symptom. `causes` does so for each test, and `narrow` takes the rest.
 
 mod causes;
 mod lab;
 mod narrow;
 mod overlay;
-mod parts;
 mod proof;
 mod roots;
 mod search;

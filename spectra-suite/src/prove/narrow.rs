@@ -3,8 +3,8 @@
 
 use super::lab::Lab;
 use super::overlay::Variant;
-use super::parts::Part;
 use super::witness::Witness;
+use crate::edits::Part;
 use std::collections::BTreeSet;
 use value_spectra::internal::Case;
 use value_spectra_compare::internal::{Clue, Comparer, Trace};

@@ -1,6 +1,6 @@
 //! Writes the variants of each part into its file: side by side behind a switch, or one in its place.
 
-use super::parts::Part;
+use crate::edits::Part;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;

@@ -3,10 +3,10 @@
 use super::causes::Causes;
 use super::lab::Lab;
 use super::narrow::{Narrowed, Narrowing};
-use super::parts::{Part, Sources};
 use super::roots::Reading;
 use super::settle::settle;
 use super::witness::{Showing, Witnesses};
+use crate::edits::{Part, Sources};
 use std::collections::{BTreeMap, BTreeSet};
 
 use std::time::{Duration, Instant};
@@ -46,7 +46,7 @@ impl Proof<'_> {
         let [mut base_sources, mut sources] =
             [0, 1].map(|side| Sources::new(self.versions[side], self.builds[side]));
         let whole = Comparer::new(catalogs[0], catalogs[1], self.criteria);
-        let parts = Part::edited(&whole, [&mut base_sources, &mut sources]);
+        let parts = Part::edited(&whole, [&mut base_sources, &mut sources], true);
         let all_tests = comparison.tests.clone();
         let tests: BTreeMap<_, _> = all_tests
             .iter()

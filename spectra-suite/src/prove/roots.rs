@@ -1,7 +1,7 @@
 //! The roots that a cause gives.
 
-use super::parts::{Part, Undone, has_word};
 use super::search::{Cause, size};
+use crate::edits::{Part, Undone, has_word};
 use value_spectra::internal::{Case, Catalog, Function};
 use value_spectra_compare::internal::{Comparer, Criteria, Edit, Seen};
 use value_spectra_compare::{Certainty, Reach, Root};

@@ -2,8 +2,8 @@
 
 use super::lab::Lab;
 use super::overlay::Variant;
-use super::parts::{Part, Undone};
 use super::witness::Witness;
+use crate::edits::{Part, Undone};
 use std::collections::BTreeSet;
 use value_spectra::internal::Case;
 use value_spectra_compare::internal::{Comparer, Symptom};

@@ -17,12 +17,18 @@ pub struct Plan {
     pub timeout: Option<Duration>,
     /// Give both versions the same random numbers.
     pub seeded: bool,
+    /// Nobody wrote the tests, so they may write only to their own folders. Such runs take turns.
+    pub is_confined: bool,
 }
 
 impl Plan {
     /// Tests run one to a process, so libtest's own limit becomes ours.
     pub(crate) fn jobs_for(&self, build: &Build) -> usize {
-        self.test_threads.or(build.test_threads()).unwrap_or(self.jobs)
+        self.is_confined
+            .then_some(1)
+            .or(self.test_threads)
+            .or(build.test_threads())
+            .unwrap_or(self.jobs)
     }
 
     /// The seed of a test's first run, or of a `variation` of it.

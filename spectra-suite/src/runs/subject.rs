@@ -41,6 +41,7 @@ impl<'b> Subject<'b> {
         let usual = base.filter(|run| is_usual(run.outcome)).map(timeout_after);
         let mut attempt =
             Attempt::new(plan.seed(test, 0), plan.timeout.or(usual).unwrap_or(FIRST_TIMEOUT));
+        attempt.is_confined = plan.is_confined;
         let earlier = || {
             build
                 .tests

@@ -16,6 +16,13 @@ pub fn variable(name: &str) -> Option<&'static [u8]> {
     Some(value.leak().as_bytes())
 }
 
+/// Adds to the end of a file in `folder`, which other processes may add to as well.
+pub fn append(folder: &[u8], name: &str, bytes: &[u8]) {
+    let path = Path::new(&*String::from_utf8_lossy(folder)).join(name);
+    let file = fs::OpenOptions::new().append(true).create(true).open(path);
+    let _ = file.and_then(|mut file| file.write_all(bytes));
+}
+
 #[derive(Clone, Copy)]
 pub struct File(&'static Mutex<fs::File>);
 

@@ -58,6 +58,12 @@ fn open(
     options.open(OsStr::from_bytes(&path[..path.len() - unused]))
 }
 
+/// Adds to the end of a file in `folder`, which other processes may add to as well.
+pub fn append(folder: &[u8], name: &str, bytes: &[u8]) {
+    let file = open(folder, format_args!("{name}"), OpenOptions::new().append(true).create(true));
+    let _ = file.and_then(|mut file| file.write_all(bytes));
+}
+
 pub struct File(fs::File);
 
 impl File {

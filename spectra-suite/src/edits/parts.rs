@@ -1,51 +1,15 @@
 //! The functions and constants that an experiment can give another text.
 
+use super::sources::{Source, Sources};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::path::PathBuf;
 use std::rc::Rc;
 use value_spectra::internal::{Constant, Function, Run};
 use value_spectra_compare::internal::Comparer;
-use value_spectra_instrument::experiment::{Edit, Lexed, Splice, spliced};
-use value_spectra_runner::{Build, Snapshot};
-
-/// A source file of one version.
-pub(super) struct Source {
-    /// As the catalog names it.
-    pub name: String,
-    /// In the repository.
-    pub path: PathBuf,
-    pub edition: u16,
-    pub lexed: Lexed,
-}
-
-/// The sources of one version, each read when it is first asked for.
-pub(super) struct Sources<'a> {
-    snapshot: &'a Snapshot,
-    build: &'a Build,
-    read: BTreeMap<String, Rc<Source>>,
-}
-
-impl<'a> Sources<'a> {
-    pub fn new(snapshot: &'a Snapshot, build: &'a Build) -> Sources<'a> {
-        Sources { snapshot, build, read: BTreeMap::new() }
-    }
-
-    fn get(&mut self, name: &str) -> Option<Rc<Source>> {
-        if !self.read.contains_key(name) {
-            let (path, edition) = self.build.sources.get(name)?.clone();
-            let lexed = Lexed::new(self.snapshot.text(&path)?);
-            self.read.insert(
-                name.to_owned(),
-                Rc::new(Source { name: name.to_owned(), path, edition, lexed }),
-            );
-        }
-        self.read.get(name).cloned()
-    }
-}
+use value_spectra_instrument::experiment::{Edit, Splice, spliced};
 
 /// A function's body, or a constant's value.
-pub(super) struct Part {
+pub(crate) struct Part {
     pub source: Rc<Source>,
     pub bytes: Range<usize>,
     /// One build can hold several texts for it.
@@ -66,12 +30,12 @@ pub(super) struct Part {
 }
 
 /// Edits, each as the index of its part and its own.
-pub(super) type Undone = BTreeSet<(usize, usize)>;
+pub(crate) type Undone = BTreeSet<(usize, usize)>;
 
 /// Where an item stands: its file, its name, and the line of that.
 type Address<'c> = (&'c str, &'c str, u32);
 
-pub(super) fn has_word(text: &str, word: &str) -> bool {
+pub(crate) fn has_word(text: &str, word: &str) -> bool {
     text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|each| each == word)
 }
 
@@ -138,7 +102,12 @@ impl Part {
     }
 
     /// All that the new version has edited or added. What lies inside another part belongs to that.
-    pub fn edited(comparer: &Comparer<'_>, [base, new]: [&mut Sources<'_>; 2]) -> Vec<Part> {
+    /// It takes long to find where code was moved from, which is only done if it `follows_moves`.
+    pub fn edited(
+        comparer: &Comparer<'_>,
+        [base, new]: [&mut Sources<'_>; 2],
+        follows_moves: bool,
+    ) -> Vec<Part> {
         let (mut parts, mut users) = (Vec::new(), BTreeMap::<&str, BTreeSet<String>>::new());
         let is_edited = |[before, now]: &[Option<&Function>; 2]| {
             before.map(|each| each.fingerprint) != now.map(|each| each.fingerprint)
@@ -149,7 +118,7 @@ impl Part {
                 .map(|each| each.0)
                 .filter(is_edited)
                 .filter_map(|each| each[0])
-                .filter(|each| each.is_product()),
+                .filter(|each| each.is_product() && follows_moves),
         );
         for ([before, now], constants) in comparer.changed_functions() {
             let Some(now) = now else { continue };
@@ -166,7 +135,7 @@ impl Part {
                 });
             }
         }
-        let (before, now) = (&base.build.catalog.constants, &new.build.catalog.constants);
+        let (before, now) = (&base.catalog.constants, &new.catalog.constants);
         for constant in now {
             let named = before.iter().filter(|old| old.name == constant.name);
             let is_edited = named.clone().all(|old| old.fingerprint != constant.fingerprint);
@@ -218,6 +187,21 @@ impl Part {
     /// Whether the base version lacks this line.
     pub fn is_edited_at(&self, line: u32) -> bool {
         self.is_new || self.edits.iter().any(|edit| (edit.lines[0]..=edit.lines[1]).contains(&line))
+    }
+
+    /// Each line that was edited or added, with the offset of each edit on it. Deleted code has the line
+    /// that follows it.
+    pub fn edited_lines(&self) -> Vec<(u32, usize)> {
+        let lexed = &self.source.lexed;
+        let of_edit = |edit: &Edit| match edit.undo.bytes.is_empty() {
+            true => vec![(edit.lines[0], edit.undo.bytes.start)],
+            false => lexed.code_lines(&edit.undo.bytes),
+        };
+        if self.is_new {
+            lexed.code_lines(&self.bytes)
+        } else {
+            self.edits.iter().flat_map(of_edit).collect()
+        }
     }
 
     /// Its text without the edits that have these indexes.

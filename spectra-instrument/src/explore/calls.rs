@@ -1,0 +1,214 @@
+//! Scripts that call the public API: one for each function, and one for each type, in which its
+//! methods follow each other on one value.
+
+use super::api::{Api, Function, Receiver};
+use super::script::{Piece, Script, Statement};
+use super::types::Type;
+use super::values::{Maker, around, code, shown};
+use std::collections::BTreeMap;
+
+const MAX_FUNCTIONS: usize = 40;
+const MAX_TYPES: usize = 10;
+/// Of one type, so many methods change the value, and so many look at it.
+const MAX_CHANGING: usize = 16;
+const MAX_LOOKING: usize = 40;
+
+/// Each script, with the path of what it calls. `distance` says how many calls lie between a function
+/// and an edit, and nothing if a version lacks it. `examples` has a text for some functions, by name.
+pub fn calls(
+    api: &Api,
+    distance: &dyn Fn(&str) -> Option<u32>,
+    examples: &BTreeMap<String, String>,
+) -> Vec<(String, Script)> {
+    let mut functions = Vec::from_iter(
+        api.functions.iter().filter(|function| distance(&function.defined).is_some()),
+    );
+    functions.sort_by_cached_key(|function| distance(&function.defined));
+    let maker = || Maker {
+        api,
+        functions: &functions,
+        examples,
+        script: Script::default(),
+        callee: "",
+        second: None,
+    };
+    let alone =
+        functions.iter().filter(|function| function.receiver.is_none()).filter_map(|function| {
+            let mut maker = maker();
+            let call = maker.call(function, None, 0)?;
+            let pieces = maker.statement(call, &function.result);
+            maker.script.statements.push(Statement { pieces, declares: vec![] });
+            Some((function.defined.clone(), maker.script))
+        });
+    // A type is as near as its nearest method, whether or not that can be called by name.
+    let mut owners = Vec::from_iter(functions.iter().filter_map(|function| {
+        match (function.receiver, function.result.unwrapped().0) {
+            (Some((index, _)), _) | (None, &Type::Own(index)) => Some(index),
+            _ => None,
+        }
+    }));
+    let mut seen = vec![false; api.types.len()];
+    owners.retain(|&index| !std::mem::replace(&mut seen[index], true));
+    let methods = owners
+        .into_iter()
+        .filter_map(|index| Some((api.types[index].path.clone()?, maker().methods(index)?)));
+    alone.take(MAX_FUNCTIONS).chain(methods.take(MAX_TYPES)).collect()
+}
+
+fn writes(pieces: &[Piece]) -> bool {
+    pieces.iter().any(|piece| matches!(piece, Piece::Code(text) if text == "&mut written"))
+}
+
+impl<'m> Maker<'m> {
+    fn observe(&mut self, value: Vec<Piece>) -> Vec<Piece> {
+        vec![Piece::Observe(self.script.number(), value), Piece::Code(";".to_owned())]
+    }
+
+    /// Makes `call`, and looks at what it returns and writes.
+    fn statement(&mut self, call: Vec<Piece>, result: &Type) -> Vec<Piece> {
+        let writes = writes(&call);
+        let statement = match shown(self.api, result, 0).filter(|_| *result != Type::Tuple(vec![]))
+        {
+            Some(after) => self.observe(around("", call, &after)),
+            None => around("", call, ";"),
+        };
+        if writes {
+            [
+                code("let mut written = Vec::new();\n"),
+                statement,
+                code("\n"),
+                self.observe(code("written")),
+            ]
+            .concat()
+        } else {
+            statement
+        }
+    }
+
+    /// A call of `method` on the local `name`, which keeps a value.
+    fn on(&mut self, name: &str, method: &'m Function, is_usual: bool) -> Option<Statement> {
+        let (index, receiver) = method.receiver?;
+        let (gives_self, is_fallible) =
+            (*method.result.unwrapped().0 == Type::Own(index), method.result.unwrapped().1);
+        let copy = self.api.types[index].has("Clone").then(|| code(format!("{name}.clone()")));
+        let on = if receiver == Receiver::Owned && !gives_self {
+            copy.or_else(|| self.own(index, 1))?
+        } else {
+            code(name)
+        };
+        let call = self.call(method, Some(on), 1)?;
+        let pieces = match gives_self {
+            true => {
+                around(&format!("{name} = "), call, if is_fallible { ".unwrap();" } else { ";" })
+            }
+            false => self.statement(call, &method.result),
+        };
+        Some(Statement { pieces: vec![self.script.optional(pieces, is_usual)], declares: vec![] })
+    }
+
+    fn methods(mut self, index: usize) -> Option<Script> {
+        let own = self
+            .functions
+            .iter()
+            .copied()
+            .filter(|each| each.receiver.is_some_and(|receiver| receiver.0 == index));
+        let changes = |each: &&Function| {
+            each.receiver.is_some_and(|own| own.1 == Receiver::Mutable)
+                || *each.result.unwrapped().0 == Type::Own(index)
+        };
+        let (changing, looking): (Vec<_>, Vec<_>) = own.partition(changes);
+        let declare = |name: &str, value| Statement {
+            pieces: around(&format!("let mut {name} = "), value, ";"),
+            declares: vec![name.to_owned()],
+        };
+        let mut statements = vec![declare("first", self.own(index, 0)?)];
+        let (mut calls, data) = (Vec::new(), &self.api.types[index]);
+        self.second = Some((index, false));
+        for _ in 0..2 {
+            calls.extend(
+                changing
+                    .iter()
+                    .filter_map(|method| self.on("first", method, false))
+                    .take(MAX_CHANGING),
+            );
+        }
+        // Those that need no argument are the value's public face, and are usually all called.
+        calls.extend(
+            looking
+                .iter()
+                .filter_map(|method| self.on("first", method, method.arguments.is_empty()))
+                .take(MAX_LOOKING),
+        );
+        let padded = data
+            .has("Display")
+            .then(|| self.value(&Type::Named("u8".to_owned(), vec![]), 0))
+            .flatten();
+        let faces = [
+            padded.map(|width| around("format!(\"{:>1$}\", first, ", width, " as usize)")),
+            shown(self.api, &Type::Own(index), 0).map(|after| code(format!("first{after}"))),
+        ];
+        for face in faces.into_iter().flatten() {
+            let observation = self.observe(face);
+            calls.push(Statement {
+                pieces: vec![self.script.optional(observation, true)],
+                declares: vec![],
+            });
+        }
+        if self.second.take().is_some_and(|second| second.1) {
+            statements.push(declare("second", self.own(index, 0)?));
+            let alone = changing.iter().filter(|each| {
+                each.arguments.iter().all(|own| *own.referent() != Type::Own(index))
+            });
+            statements.extend(
+                alone.filter_map(|method| self.on("second", method, false)).take(MAX_CHANGING),
+            );
+        }
+        self.script.statements = [statements, calls.clone()].concat();
+        (!calls.is_empty()).then_some(self.script)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::explore::{Api, ApiFile, Writing};
+
+    #[test]
+    fn only_what_is_public_and_safe_is_called_by_its_public_path() {
+        let text = r#"
+            mod inner {
+                pub struct Bag(Vec<u8>);
+                impl Bag {
+                    pub fn parse(text: impl AsRef<str>) -> Result<Self, ()> { todo!() }
+                    pub fn size(&self) -> usize { 0 }
+                    pub unsafe fn peek(&self) -> u8 { 0 }
+                    fn secret(&self) -> u8 { 0 }
+                }
+                pub fn unexported() {}
+            }
+            pub use inner::Bag as Sack;
+            pub fn clip(text: &str, most: Option<usize>) -> &str { text }"#;
+        let api = Api::read(&[ApiFile { text, edition: 2021, module: "app" }]);
+        let writing = Writing {
+            literal: &|_| None,
+            way: &|_| None,
+            observation: &|_, value| format!("see({value})"),
+        };
+        let written =
+            super::calls(&api, &|_| Some(0), &[("parse".to_owned(), "1,2".to_owned())].into())
+                .into_iter()
+                .map(|(_, script)| {
+                    syn::parse_file(&script.driver("name").0).unwrap();
+                    script
+                        .statements
+                        .iter()
+                        .map(|each| script.written(&each.pieces, &writing))
+                        .collect::<String>()
+                });
+        let expected = [
+            r#"see(app::Sack::parse("1,2").map(|_| ()));"#,
+            r#"see(app::clip("a", Some(1usize)));"#,
+            r#"let mut first = app::Sack::parse("1,2").unwrap();see(first.size());"#,
+        ];
+        assert_eq!(Vec::from_iter(written), expected);
+    }
+}

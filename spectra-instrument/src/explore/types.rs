@@ -1,0 +1,157 @@
+//! Types, as far as their spelling tells. The compiler has the last word.
+
+use syn::{GenericArgument, Generics, PathArguments, TypeParamBound};
+
+/// Bounds and aliases that nest deeper than this name themselves.
+const MAX_DEPTH: usize = 6;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Type {
+    /// One of the crate's own, by its index.
+    Own(usize),
+    /// Any other type or trait, by its last name, with its arguments.
+    Named(String, Vec<Type>),
+    Reference {
+        is_mutable: bool,
+        to: Box<Type>,
+    },
+    Slice(Box<Type>),
+    Array(Box<Type>, usize),
+    Tuple(Vec<Type>),
+    /// Any that has these traits.
+    Bounded(Vec<Type>),
+    Unknown,
+}
+
+/// What the names in a signature mean.
+pub(super) struct Reading<'r> {
+    pub generics: Vec<&'r Generics>,
+    /// What `Self` is, and its associated types.
+    pub own: Option<&'r syn::ItemImpl>,
+    pub find: &'r dyn Fn(&str) -> Option<Definition>,
+}
+
+pub(super) enum Definition {
+    Own(usize),
+    Alias(Box<syn::Type>),
+}
+
+impl Type {
+    /// The type without the references to it.
+    pub fn referent(&self) -> &Type {
+        if let Type::Reference { to, .. } = self { to.referent() } else { self }
+    }
+
+    /// What an `Option` or a `Result` holds, and whether it is one.
+    pub fn unwrapped(&self) -> (&Type, bool) {
+        match self {
+            Type::Named(name, inner)
+                if matches!(&**name, "Option" | "Result") && !inner.is_empty() =>
+            {
+                (&inner[0], true)
+            }
+            plain => (plain, false),
+        }
+    }
+}
+
+impl Reading<'_> {
+    pub fn read(&self, written: &syn::Type) -> Type {
+        self.at(written, 0)
+    }
+
+    fn at(&self, written: &syn::Type, depth: usize) -> Type {
+        let inner = |written: &syn::Type| self.at(written, depth + 1);
+        match written {
+            _ if depth > MAX_DEPTH => Type::Unknown,
+            syn::Type::Paren(own) => inner(&own.elem),
+            syn::Type::Reference(own) => Type::Reference {
+                is_mutable: own.mutability.is_some(),
+                to: inner(&own.elem).into(),
+            },
+            syn::Type::Slice(own) => Type::Slice(inner(&own.elem).into()),
+            syn::Type::Tuple(own) => Type::Tuple(own.elems.iter().map(inner).collect()),
+            syn::Type::Array(own) => {
+                match quote::ToTokens::to_token_stream(&own.len).to_string().parse() {
+                    Ok(length) => Type::Array(inner(&own.elem).into(), length),
+                    Err(_) => Type::Unknown,
+                }
+            }
+            syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
+            | syn::Type::TraitObject(syn::TypeTraitObject { bounds, .. }) => {
+                self.bounded(bounds.iter(), depth)
+            }
+            syn::Type::Path(own) if own.qself.is_none() => self.path(&own.path, depth),
+            _ => Type::Unknown,
+        }
+    }
+
+    fn bounded<'b>(&self, bounds: impl Iterator<Item = &'b TypeParamBound>, depth: usize) -> Type {
+        let traits = bounds.filter_map(|bound| {
+            if let TypeParamBound::Trait(own) = bound { own.path.segments.last() } else { None }
+        });
+        Type::Bounded(traits.map(|segment| self.named(segment, depth)).collect())
+    }
+
+    fn named(&self, segment: &syn::PathSegment, depth: usize) -> Type {
+        let listed = if let PathArguments::AngleBracketed(list) = &segment.arguments {
+            Some(&list.args)
+        } else {
+            None
+        };
+        let arguments = listed.into_iter().flatten().filter_map(|argument| match argument {
+            GenericArgument::Type(own)
+            | GenericArgument::AssocType(syn::AssocType { ty: own, .. }) => {
+                Some(self.at(own, depth + 1))
+            }
+            _ => None,
+        });
+        Type::Named(segment.ident.to_string(), arguments.collect())
+    }
+
+    fn path(&self, path: &syn::Path, depth: usize) -> Type {
+        let (Some(first), Some(last)) = (path.segments.first(), path.segments.last()) else {
+            return Type::Unknown;
+        };
+        let (name, is_single) = (last.ident.to_string(), path.segments.len() == 1);
+        if let Some(block) = self.own.filter(|_| first.ident == "Self") {
+            let associated = block.items.iter().find_map(|item| match item {
+                syn::ImplItem::Type(own) if own.ident == name => Some(&own.ty),
+                _ => None,
+            });
+            return is_single
+                .then_some(&*block.self_ty)
+                .or(associated)
+                .map_or(Type::Unknown, |own| self.at(own, depth + 1));
+        }
+        if let Some(parameter) = self
+            .generics
+            .iter()
+            .flat_map(|each| each.type_params())
+            .find(|each| each.ident == first.ident)
+        {
+            let clauses = self
+                .generics
+                .iter()
+                .flat_map(|each| &each.where_clause)
+                .flat_map(|clause| &clause.predicates);
+            let more = clauses.filter_map(|predicate| match predicate {
+                syn::WherePredicate::Type(own) if matches!(&own.bounded_ty, syn::Type::Path(each) if each.path.is_ident(&first.ident)) => Some(&own.bounds),
+                _ => None,
+            });
+            return if is_single {
+                self.bounded(parameter.bounds.iter().chain(more.flatten()), depth)
+            } else {
+                Type::Bounded(vec![])
+            };
+        }
+        let is_standard =
+            matches!(&*first.ident.to_string(), "std" | "core" | "alloc" | "io" | "fmt")
+                || name == "Result";
+        match (self.find)(&name).filter(|_| !is_standard) {
+            Some(Definition::Own(index)) => Type::Own(index),
+            Some(Definition::Alias(meant)) => self.at(&meant, depth + 1),
+            None => self.named(last, depth),
+        }
+    }
+}

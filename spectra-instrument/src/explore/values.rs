@@ -1,0 +1,374 @@
+//! Code that makes a value of a type through the public API, and code that shows one.
+
+use super::api::{Api, Function, Receiver};
+use super::constants::{Constant, Kind};
+use super::script::{Piece, Script, Slot};
+use super::types::Type;
+use std::collections::BTreeMap;
+
+/// How many ways to make one of the crate's own types are offered, at each depth of nesting.
+const WAYS: [usize; 3] = [10, 3, 1];
+const MAX_ARRAY: usize = 16;
+/// So many items of an iterator are looked at.
+const MAX_ITEMS: usize = 200;
+
+pub(super) fn code(text: impl Into<String>) -> Vec<Piece> {
+    vec![Piece::Code(text.into())]
+}
+
+pub(super) fn around(open: &str, inner: Vec<Piece>, close: &str) -> Vec<Piece> {
+    [code(open), inner, code(close)].concat()
+}
+
+fn listed(items: Vec<Vec<Piece>>) -> Vec<Piece> {
+    items.join(&Piece::Code(", ".to_owned()))
+}
+
+fn named(name: &str, arguments: &[Type]) -> Type {
+    Type::Named(name.to_owned(), arguments.to_vec())
+}
+
+fn text() -> Type {
+    Type::Reference { is_mutable: false, to: named("str", &[]).into() }
+}
+
+/// Writes one script.
+pub(super) struct Maker<'m> {
+    pub api: &'m Api,
+    /// Those that both versions have, the nearest to an edit first.
+    pub functions: &'m [&'m Function],
+    /// A text that the tests pass to a function, by its name.
+    pub examples: &'m BTreeMap<String, String>,
+    pub script: Script,
+    /// The function whose arguments are being made.
+    pub callee: &'m str,
+    /// The type of the script's second value, and whether that has been used.
+    pub second: Option<(usize, bool)>,
+}
+
+impl<'m> Maker<'m> {
+    /// A literal of this type, or a list of them.
+    fn slot(&mut self, of: &Type, list: Option<bool>) -> Option<Vec<Piece>> {
+        let example = self.examples.get(self.callee).map_or("a", String::as_str);
+        let (kind, mut usual, mut written, suffix) = match of {
+            Type::Named(name, _) => match &**name {
+                "u8" | "u16" | "u32" | "u64" | "u128" | "usize" | "i8" | "i16" | "i32" | "i64"
+                | "i128" | "isize" => {
+                    (Kind::Integer, Constant::Number(1), format!("1{name}"), &**name)
+                }
+                "f32" | "f64" => (Kind::Float, Constant::Float(1.0), format!("1.0{name}"), &**name),
+                "bool" => (Kind::Bool, Constant::Number(1), "true".to_owned(), ""),
+                "char" => (Kind::Char, Constant::Number(97), "'a'".to_owned(), ""),
+                _ => return None,
+            },
+            Type::Bounded(traits) if self.standing_for(traits).is_empty() => {
+                (Kind::Integer, Constant::Number(1), "1".to_owned(), "")
+            }
+            _ if *of == text() => {
+                (Kind::Text, Constant::Bytes(example.into()), format!("{example:?}"), "")
+            }
+            Type::Slice(_) if list.is_none() => (
+                Kind::Bytes,
+                Constant::Bytes(example.into()),
+                format!("b\"{}\"", example.as_bytes().escape_ascii()),
+                "",
+            ),
+            _ => return None,
+        };
+        if list.is_some() {
+            (usual, written) = (Constant::List(vec![usual]), format!("[{written}]"));
+        }
+        let (suffix, is_owned) = (suffix.to_owned(), list == Some(true));
+        Some(vec![Piece::Slot(Slot {
+            number: self.script.number(),
+            kind,
+            usual,
+            written,
+            suffix,
+            is_owned,
+        })])
+    }
+
+    /// The types to offer where any with these traits will do. Without any, a number does.
+    fn standing_for(&self, traits: &[Type]) -> Vec<Type> {
+        let shared = |to: &Type| Type::Reference { is_mutable: false, to: to.clone().into() };
+        let of = |bound: &Type| match bound {
+            Type::Named(name, inner) => match (&**name, &inner[..]) {
+                ("AsRef" | "Borrow", [Type::Named(..)]) | ("Display" | "ToString", _) => {
+                    Some(vec![text()])
+                }
+                ("AsRef" | "Borrow", [to]) => Some(vec![shared(to)]),
+                ("Into", [to]) => Some(vec![to.clone()]),
+                ("Read" | "BufRead", _) => {
+                    Some(vec![shared(&Type::Slice(named("u8", &[]).into()))])
+                }
+                ("Write", _) => Some(vec![named("Write", &[])]),
+                ("IntoIterator" | "Iterator", [item]) => {
+                    Some(vec![named("IntoIter", std::slice::from_ref(item))])
+                }
+                ("IntoIterator" | "Iterator", []) => Some(vec![named("IntoIter", &[text()])]),
+                ("RangeBounds", [item]) => Some(vec![named("Range", std::slice::from_ref(item))]),
+                ("Fn" | "FnMut" | "FnOnce", _) => Some(vec![Type::Unknown]),
+                (
+                    "Clone" | "Copy" | "Debug" | "Default" | "Eq" | "Hash" | "Ord" | "PartialEq"
+                    | "PartialOrd" | "Sized",
+                    _,
+                ) => None,
+                (own, _) => self.api.implementers.get(own).cloned(),
+            },
+            _ => None,
+        };
+        traits.iter().find_map(of).unwrap_or_default()
+    }
+
+    fn list(&mut self, item: &Type, depth: usize) -> Option<Vec<Piece>> {
+        let plain =
+            if let Type::Bounded(traits) = item { self.standing_for(traits).pop() } else { None };
+        if let Some(literals) = self.slot(plain.as_ref().unwrap_or(item), Some(true)) {
+            return Some(literals);
+        }
+        let lengths = [1, 0, 2, 3].into_iter().take(WAYS.get(depth + 1).map_or(1, |ways| ways + 1));
+        let ways = lengths.map(|length| {
+            Some(around("vec![", self.each(&vec![item.clone(); length], depth + 1)?, "]"))
+        });
+        let ways = ways.collect::<Option<_>>()?;
+        self.script.one_of(ways)
+    }
+
+    fn each(&mut self, types: &[Type], depth: usize) -> Option<Vec<Piece>> {
+        types.iter().map(|each| self.value(each, depth)).collect::<Option<_>>().map(listed)
+    }
+
+    pub fn value(&mut self, of: &Type, depth: usize) -> Option<Vec<Piece>> {
+        let bytes = Type::Slice(named("u8", &[]).into());
+        if let Some(literal) = self.slot(of, None) {
+            return Some(literal);
+        }
+        Some(match of {
+            Type::Reference { is_mutable, to } => match (&**to, is_mutable) {
+                (&Type::Own(index), _) if self.second.is_some_and(|second| second.0 == index) => {
+                    self.second = Some((index, true));
+                    code(if *is_mutable { "&mut second" } else { "&second" })
+                }
+                (Type::Slice(_), false) if **to == bytes => {
+                    around("&", self.slot(&bytes, None)?, "[..]")
+                }
+                (Type::Slice(item), _) => {
+                    around(if *is_mutable { "&mut " } else { "&" }, self.list(item, depth)?, "[..]")
+                }
+                (Type::Named(name, _), false) if name == "Path" => {
+                    around("std::path::Path::new(", self.value(&text(), depth)?, ")")
+                }
+                (to, _) => {
+                    around(if *is_mutable { "&mut " } else { "&" }, self.value(to, depth)?, "")
+                }
+            },
+            Type::Tuple(all) => {
+                around("(", self.each(all, depth)?, if all.len() == 1 { ",)" } else { ")" })
+            }
+            Type::Array(item, length) if *length <= MAX_ARRAY => {
+                around("[", self.each(&vec![(**item).clone(); *length], depth)?, "]")
+            }
+            Type::Bounded(traits) => {
+                // The ways of a choice have one type, and a range is more telling than `..`.
+                let mut all = self.standing_for(traits);
+                all.sort_by_key(|each| !matches!(each, Type::Named(name, _) if name == "Range"));
+                return all
+                    .iter()
+                    .filter(|each| !matches!(each, Type::Bounded(_)))
+                    .find_map(|each| self.value(each, depth));
+            }
+            &Type::Own(index)
+                if self.second.is_some_and(|second| second.0 == index)
+                    && self.api.types[index].has("Clone") =>
+            {
+                self.second = Some((index, true));
+                code("second.clone()")
+            }
+            &Type::Own(index) => return self.own(index, depth + 1),
+            Type::Named(name, inner) => match (&**name, &inner[..]) {
+                ("String" | "PathBuf" | "OsString" | "Cow", _) => around(
+                    "",
+                    self.value(&text(), depth)?,
+                    if name == "String" { ".to_owned()" } else { ".into()" },
+                ),
+                ("Vec", _) if Type::Slice(inner.first()?.clone().into()) == bytes => {
+                    around("", self.slot(&bytes, None)?, ".to_vec()")
+                }
+                ("Vec", [item]) => self.list(item, depth)?,
+                ("IntoIter", [item]) => around("", self.list(item, depth)?, ".into_iter()"),
+                ("VecDeque" | "HashSet" | "BTreeSet", [item]) => {
+                    around("", self.list(item, depth)?, ".into_iter().collect()")
+                }
+                ("HashMap" | "BTreeMap", [_, _]) => around(
+                    "",
+                    self.list(&Type::Tuple(inner.clone()), depth)?,
+                    ".into_iter().collect()",
+                ),
+                ("Box" | "Rc" | "Arc", [item]) => around("", self.value(item, depth)?, ".into()"),
+                ("Range" | "RangeInclusive", [item]) => [
+                    self.value(item, depth)?,
+                    code(if name == "Range" { ".." } else { "..=" }),
+                    self.value(item, depth)?,
+                ]
+                .concat(),
+                ("Duration", []) => around(
+                    "std::time::Duration::new(",
+                    self.each(&[named("u64", &[]), named("u32", &[])], depth)?,
+                    ")",
+                ),
+                ("SystemTime", []) => around(
+                    "std::time::UNIX_EPOCH + ",
+                    self.value(&named("Duration", &[]), depth)?,
+                    "",
+                ),
+                ("Write", []) => code("&mut written"),
+                ("Option", [item]) => {
+                    let some = self.value(item, depth).map(|value| around("Some(", value, ")"));
+                    return self.script.one_of(some.into_iter().chain([code("None")]).collect());
+                }
+                _ => return None,
+            },
+            _ => return None,
+        })
+    }
+
+    /// A call of `function`, whose receiver is the code `on`.
+    pub fn call(
+        &mut self,
+        function: &'m Function,
+        on: Option<Vec<Piece>>,
+        depth: usize,
+    ) -> Option<Vec<Piece>> {
+        let outer = std::mem::replace(&mut self.callee, &function.name);
+        let arguments = function
+            .arguments
+            .iter()
+            .map(|each| self.value(each, depth))
+            .collect::<Option<Vec<_>>>();
+        self.callee = outer;
+        let lent = match function.receiver.map(|receiver| receiver.1) {
+            Some(Receiver::Shared) => "&",
+            Some(Receiver::Mutable) => "&mut ",
+            _ => "",
+        };
+        Some(match &function.path {
+            Some(path) => around(
+                &format!("{path}("),
+                listed(on.map(|on| around(lent, on, "")).into_iter().chain(arguments?).collect()),
+                ")",
+            ),
+            None => {
+                [on?, around(&format!(".{}(", function.name), listed(arguments?), ")")].concat()
+            }
+        })
+    }
+
+    /// A value of one of the crate's own types: from a function, from another type's method, or spelled out.
+    pub fn own(&mut self, index: usize, depth: usize) -> Option<Vec<Piece>> {
+        let (data, most, second) = (&self.api.types[index], *WAYS.get(depth)?, self.second.take());
+        let mut makers = Vec::from_iter(
+            self.functions
+                .iter()
+                .copied()
+                .filter(|each| *each.result.unwrapped().0 == Type::Own(index)),
+        );
+        makers.retain(|each| {
+            each.receiver.is_none_or(|receiver| receiver.0 != index)
+                && each.arguments.iter().all(|own| *own.referent() != Type::Own(index))
+        });
+        makers.sort_by_key(|each| {
+            (
+                each.receiver.is_some(),
+                !self.examples.contains_key(&each.name),
+                each.arguments.is_empty(),
+            )
+        });
+        let mut ways = Vec::new();
+        for (after, fields) in data.shapes.iter().filter(|_| data.path.is_some()) {
+            let field = |(name, of): &(String, Type)| {
+                Some(around(
+                    &if name.is_empty() { String::new() } else { format!("{name}: ") },
+                    self.value(of, depth)?,
+                    "",
+                ))
+            };
+            let [open, close] = fields.first().map_or(["", ""], |first| {
+                if first.0.is_empty() { ["(", ")"] } else { [" { ", " }"] }
+            });
+            let values = fields.iter().map(field).collect::<Option<_>>();
+            ways.extend(values.zip(data.path.as_ref()).map(|(values, path)| {
+                around(&format!("{path}{after}{open}"), listed(values), close)
+            }));
+        }
+        let spelled = ways.len();
+        for function in makers {
+            if ways.len() - spelled < most && (spelled == 0 || depth == 0) {
+                let on = function.receiver.map(|receiver| self.own(receiver.0, depth + 1));
+                let call = Some(on)
+                    .filter(|on| !matches!(on, Some(None)))
+                    .and_then(|on| self.call(function, on.flatten(), depth));
+                ways.extend(call.map(|call| {
+                    around("", call, if function.result.unwrapped().1 { ".unwrap()" } else { "" })
+                }));
+            }
+        }
+        ways.extend(
+            data.path
+                .iter()
+                .filter(|_| data.traits[1].contains("Default"))
+                .map(|path| code(format!("{path}::default()"))),
+        );
+        self.second = second;
+        self.script.one_of(ways)
+    }
+}
+
+/// What follows a value of this type so that its `Debug` shows only what is public, if anything can.
+pub(super) fn shown(api: &Api, of: &Type, depth: usize) -> Option<String> {
+    let inner = |of: &Type| shown(api, of, depth + 1).filter(|_| depth < WAYS.len());
+    let mapped = |of: &Type| match inner(of) {
+        Some(after) if after.is_empty() => after,
+        Some(after) => format!(".map(|value| value{after})"),
+        None => ".map(|_| ())".to_owned(),
+    };
+    let collected = |item: &Type| format!(".take({MAX_ITEMS}){}.collect::<Vec<_>>()", mapped(item));
+    let listed = |item: &Type| {
+        if mapped(item).is_empty() { String::new() } else { format!(".iter(){}", collected(item)) }
+    };
+    match of {
+        _ if depth > WAYS.len() => None,
+        Type::Reference { is_mutable: true, to } if matches!(**to, Type::Own(_)) => None,
+        Type::Reference { to, .. } => inner(to),
+        Type::Slice(item) | Type::Array(item, _) => Some(listed(item)),
+        Type::Tuple(all) => all
+            .iter()
+            .all(|each| inner(each).is_some_and(|after| after.is_empty()))
+            .then(String::new),
+        Type::Bounded(traits) => match traits.first() {
+            Some(Type::Named(name, item)) if name.ends_with("Iterator") => {
+                item.first().map(collected)
+            }
+            Some(Type::Named(name, _)) if name == "Display" => Some(".to_string()".to_owned()),
+            _ => Some(String::new()),
+        },
+        &Type::Own(index) => match &api.types[index] {
+            data if let Some(item) = &data.item => Some(collected(item)),
+            data if data.has("Display") => Some(".to_string()".to_owned()),
+            data => (data.traits[0].contains("Debug")
+                || (data.has("Debug") && !data.shapes.is_empty()))
+            .then(String::new),
+        },
+        Type::Named(name, arguments) => Some(match (&**name, &arguments[..]) {
+            ("Option", [item]) => mapped(item),
+            ("Result", [item, error]) if !matches!(error, Type::Named(..)) => {
+                mapped(item) + &mapped(error).replacen(".map", ".map_err", 1)
+            }
+            ("Result", [item, ..]) => mapped(item) + ".map_err(|error| error.to_string())",
+            ("Vec" | "VecDeque" | "BTreeSet", [item]) => listed(item),
+            ("Box" | "Rc" | "Arc" | "Cow", [item]) => inner(item)?,
+            _ => String::new(),
+        }),
+        Type::Unknown => None,
+    }
+}

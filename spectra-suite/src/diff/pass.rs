@@ -1,0 +1,50 @@
+//! What one comparison leaves behind, for a search to go on from.
+
+use crate::edits::{Part, Sources, innermost};
+use crate::memory::Keeper;
+use std::collections::BTreeMap;
+use value_spectra::internal::{CaseId, Catalog};
+use value_spectra_compare::Comparison;
+use value_spectra_compare::internal::{Comparer, Criteria};
+use value_spectra_runner::{Build, Result, Snapshot};
+
+pub(crate) struct Pass {
+    pub comparison: Comparison,
+    /// As they were built.
+    pub versions: [Snapshot; 2],
+    pub base: Catalog,
+    /// An experiment may have replaced its programs.
+    pub new: Build,
+    /// The keys of the functions that each test called on the new version.
+    pub called: BTreeMap<CaseId, Vec<String>>,
+}
+
+impl Pass {
+    /// What was edited.
+    pub fn parts(&self, criteria: &Criteria) -> Vec<Part> {
+        let [mut base, mut new] = [
+            Sources::unbuilt(&self.versions[0], &self.base, &self.new),
+            Sources::new(&self.versions[1], &self.new),
+        ];
+        Part::edited(
+            &Comparer::new(&self.base, &self.new.catalog, criteria),
+            [&mut base, &mut new],
+            false,
+        )
+    }
+
+    /// Says whether the tests ran the code at an offset of a part, where that is known.
+    pub fn runs(&self) -> impl Fn(&Part, usize) -> Option<u64> + use<> {
+        let (reached, sources, not_run) =
+            (self.new.reached(), self.new.sources.clone(), self.comparison.not_run.clone());
+        move |part, offset| match innermost(&sources.get(&part.source.name)?.probes, offset) {
+            Some(probe) => Some(reached.contains(&probe).into()),
+            None => not_run.iter().any(|place| part.holds(&place.file, place.line)).then_some(0),
+        }
+    }
+
+    /// Puts the comparison in the place of the one that was kept before.
+    pub fn finish(self, keeper: Keeper) -> Result<Comparison> {
+        keeper.finish([&self.base, &self.new.catalog], &self.comparison).map(|()| self.comparison)
+    }
+}

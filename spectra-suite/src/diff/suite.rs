@@ -1,0 +1,190 @@
+//! Runs each test on both versions, and compares it as soon as both are done.
+//!
+//! One test never runs on both at once, since it may own a port or a file.
+
+use super::confirm::{confirm, needs_reruns};
+use super::lend::Lent;
+use super::plain::mark_harmed;
+use super::request::Diff;
+use super::sightings::Sightings;
+use crate::memory::Keeper;
+use crate::prove::{Proof, Showing};
+use crate::runs::{Subject, for_each_test};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+use value_spectra::internal::{Archive, ArchiveWriter, Case, CaseId, Catalog};
+use value_spectra_compare::Comparison;
+use value_spectra_compare::internal::{Comparer, TestComparison};
+use value_spectra_runner::{Build, Result, Test};
+
+fn by_id(build: &Build) -> BTreeMap<&CaseId, &Test> {
+    build.tests.iter().map(|test| (&test.id, test)).collect()
+}
+
+/// The keys of the functions that each test called on the new version.
+type Called = BTreeMap<CaseId, Vec<String>>;
+
+pub(super) struct Suite<'a> {
+    diff: &'a Diff<'a>,
+    new: &'a Build,
+    new_tests: BTreeMap<&'a CaseId, &'a Test>,
+    pub comparer: Comparer<'a>,
+    lent: &'a Lent,
+    keeper: &'a Keeper,
+    called: Mutex<Called>,
+    showings: Mutex<BTreeMap<CaseId, Showing>>,
+    began: Instant,
+}
+
+impl<'a> Suite<'a> {
+    pub fn new(
+        diff: &'a Diff<'a>,
+        base: &'a Catalog,
+        new: &'a Build,
+        lent: &'a Lent,
+        keeper: &'a Keeper,
+        began: Instant,
+    ) -> Suite<'a> {
+        let mut comparer = Comparer::new(base, &new.catalog, diff.criteria);
+        comparer.doubts_all |= diff.versions[1].names_changed_data(diff.versions[0]);
+        Suite {
+            diff,
+            new,
+            new_tests: by_id(new),
+            comparer,
+            lent,
+            keeper,
+            called: Mutex::default(),
+            showings: Mutex::default(),
+            began,
+        }
+    }
+
+    fn start_new(&self, id: &CaseId, base: Option<&Case>) -> Result<Option<Subject<'a>>> {
+        let start = |test| Subject::start(self.new, test, self.diff.plan, base.map(Case::first));
+        let subject = self.new_tests.get(id).copied().map(start).transpose()?;
+        let called = subject
+            .iter()
+            .filter(|_| id.kind != "input")
+            .map(|own| (id.clone(), own.case.first().called.clone()));
+        self.called.lock().unwrap_or_else(PoisonError::into_inner).extend(called);
+        Ok(subject)
+    }
+
+    fn for_each(
+        &self,
+        ids: &[&CaseId],
+        place: &str,
+        job: impl Fn(&CaseId) -> Result<TestComparison> + Sync,
+    ) -> Result<Vec<TestComparison>> {
+        let count = ids
+            .iter()
+            .filter(|id| self.new_tests.get(**id).is_some_and(|test| test.excuse.is_none()))
+            .count();
+        let progress = self.diff.project.progress;
+        progress.status(
+            "Running",
+            &format!("{count} {} on {place}", if count == 1 { "test" } else { "tests" }),
+        );
+        for_each_test(ids, self.diff.plan.jobs_for(self.new), progress, |id| job(id))
+    }
+
+    /// Runs each test once on the new version.
+    pub fn screen(&self, stored: &Archive) -> Result<Vec<TestComparison>> {
+        let ids: BTreeSet<_> = stored.ids().chain(self.new_tests.keys().copied()).collect();
+        self.for_each(&Vec::from_iter(ids), &self.new.catalog.label, |id| {
+            let base = stored.case(id)?;
+            let new = self.start_new(id, base.as_ref())?.map(|new| new.case);
+            let compared = self.comparer.test(base.as_ref(), new.as_ref())?;
+            if !needs_reruns(&self.comparer, &compared) {
+                self.keeper.add(&compared, [base.as_ref(), new.as_ref()])?;
+            }
+            Ok(compared)
+        })
+    }
+
+    pub fn run_both(
+        &self,
+        base_build: &'a Build,
+        ids: &[&CaseId],
+        store: Option<&ArchiveWriter>,
+    ) -> Result<Vec<TestComparison>> {
+        let (base_tests, sightings) = (by_id(base_build), Sightings::default());
+        self.for_each(ids, "both versions", |id| {
+            // The test of a mended hang would hang on the base, so the new version sets its time.
+            let early =
+                self.lent.is_added(id).map(|_| self.start_new(id, None)).transpose()?.flatten();
+            let usual = early.as_ref().map(|new| new.case.first());
+            let base = base_tests
+                .get(id)
+                .map(|test| Subject::start(base_build, test, self.diff.plan, usual))
+                .transpose()?;
+            let base_case = base.as_ref().map(|base| &base.case);
+            store.zip(base_case).map(|(store, case)| store.add(case)).transpose()?;
+            let (mut compared, cases) = match (
+                early.map_or_else(|| self.start_new(id, base_case), |new| Ok(Some(new)))?,
+                base,
+            ) {
+                (Some(new), Some(base)) => {
+                    let (compared, subjects) =
+                        confirm(&self.comparer, base, new, self.diff.flakes.has(id), &sightings)?;
+                    if compared.test.deviated {
+                        self.showings
+                            .lock()
+                            .unwrap_or_else(PoisonError::into_inner)
+                            .insert((*id).clone(), Showing::of(&subjects));
+                    }
+                    (compared, subjects.map(|subject| Some(subject.case)))
+                }
+                (new, base) => {
+                    let cases = [base, new].map(|subject| Some(subject?.case));
+                    (self.comparer.test(cases[0].as_ref(), cases[1].as_ref())?, cases)
+                }
+            };
+            match sightings.is_familiar(&compared) {
+                true => compared.abridge(),
+                false => self.keeper.add(&compared, cases.each_ref().map(Option::as_ref))?,
+            }
+            sightings.add(&compared, self.diff.project.progress);
+            Ok(compared)
+        })
+    }
+
+    /// The base was built if any test deviates.
+    pub fn finish(
+        self,
+        compared: Vec<TestComparison>,
+        base: Option<&Build>,
+    ) -> Result<(Comparison, Called)> {
+        let mut comparison = self.comparer.suite(compared);
+        for test in &mut comparison.tests {
+            test.known_flake = self.diff.flakes.has(&test.id);
+            if let Some(is_added) = self.lent.is_added(&test.id) {
+                (test.is_lent, test.added, test.edited) =
+                    (true, test.added || is_added, test.edited || !is_added);
+            }
+        }
+        let Diff { project, versions, plan, criteria, proves, .. } = *self.diff;
+        if !plan.is_confined {
+            mark_harmed(project, versions[1], self.new, plan, &mut comparison)?;
+        }
+        if let Some(base) = base.filter(|_| proves) {
+            let (showings, elapsed) = (
+                &self.showings.into_inner().unwrap_or_else(PoisonError::into_inner),
+                self.began.elapsed(),
+            );
+            Proof {
+                project,
+                versions,
+                builds: [base, self.new],
+                options: &plan.options,
+                criteria,
+                showings,
+                elapsed,
+            }
+            .run(&mut comparison)?;
+        }
+        Ok((comparison, self.called.into_inner().unwrap_or_else(PoisonError::into_inner)))
+    }
+}

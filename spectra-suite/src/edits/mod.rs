@@ -1,0 +1,9 @@
+//! Two versions go in. What was edited comes out: functions and constants, and the edits in each.
+
+mod lines;
+mod parts;
+mod sources;
+
+pub(crate) use lines::{innermost, tally};
+pub(crate) use parts::{Part, Undone, has_word};
+pub(crate) use sources::Sources;

@@ -1,0 +1,52 @@
+//! The text and tokens of one version's files.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+use value_spectra::internal::Catalog;
+use value_spectra_instrument::experiment::Lexed;
+use value_spectra_runner::{Build, Snapshot};
+
+/// A source file of one version.
+pub(crate) struct Source {
+    /// As the catalog names it.
+    pub name: String,
+    /// In the repository.
+    pub path: PathBuf,
+    pub edition: u16,
+    pub lexed: Lexed,
+}
+
+/// The sources of one version, each read when it is first asked for.
+pub(crate) struct Sources<'a> {
+    pub catalog: &'a Catalog,
+    snapshot: &'a Snapshot,
+    build: &'a Build,
+    read: BTreeMap<String, Rc<Source>>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn new(snapshot: &'a Snapshot, build: &'a Build) -> Sources<'a> {
+        Sources::unbuilt(snapshot, &build.catalog, build)
+    }
+
+    /// Of a version that was not built, whose files lie as those of `other` do.
+    pub fn unbuilt(snapshot: &'a Snapshot, catalog: &'a Catalog, other: &'a Build) -> Sources<'a> {
+        Sources { catalog, snapshot, build: other, read: BTreeMap::new() }
+    }
+
+    pub fn get(&mut self, name: &str) -> Option<Rc<Source>> {
+        if !self.read.contains_key(name) {
+            let known = self.build.sources.get(name);
+            let path =
+                known.map_or_else(|| self.build.workspace.join(name), |file| file.path.clone());
+            let (edition, lexed) =
+                (known.map_or(2021, |file| file.edition), Lexed::new(self.snapshot.text(&path)?));
+            self.read.insert(
+                name.to_owned(),
+                Rc::new(Source { name: name.to_owned(), path, edition, lexed }),
+            );
+        }
+        self.read.get(name).cloned()
+    }
+}

@@ -1,0 +1,19 @@
+//! A finished comparison goes in. It comes out with the roots that other inputs show, each with a test.
+//!
+//! `seeds` chooses the scripts to vary, and `rig` builds them for both versions. `search` varies
+//! their literals until the versions differ, `finding` makes sure of that and shrinks the input, and
+//! `reproducer` writes it as a test. `verify` keeps the tests that do as they should.
+
+mod corpus;
+mod dictionary;
+mod finding;
+mod kept;
+mod mutate;
+mod reproducer;
+mod rig;
+mod run;
+mod search;
+mod seeds;
+mod verify;
+
+pub use run::Explore;

@@ -1,0 +1,364 @@
+//! A comparison, then a search for inputs, then a comparison on the tests that the search wrote.
+
+use super::finding::Finding;
+use super::rig::Rig;
+use super::search::Search;
+use super::seeds::{Seed, Seeds};
+use super::verify::{Verifier, Written, appended};
+use super::{kept, reproducer};
+use crate::diff::{Diff, Pass, Selection};
+use crate::edits::{Part, tally};
+use crate::memory::Keeper;
+use crate::runs::Plan;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::time::{Duration, Instant};
+use value_spectra::internal::{CaseId, digest};
+use value_spectra_compare::internal::{Explored, Reproducer};
+use value_spectra_compare::{Comparison, Reach};
+use value_spectra_instrument::explore::Home;
+use value_spectra_runner::{Options, Result};
+
+/// So many findings are written as tests.
+const MAX_TESTS: usize = 16;
+const MAX_NAMED: usize = 5;
+
+/// A comparison that also varies inputs.
+pub struct Explore<'a> {
+    /// The comparison.
+    pub diff: &'a Diff<'a>,
+    /// The most that the search may take, without its builds.
+    pub time: Duration,
+    /// With one, the search starts afresh, and so does the same each time.
+    pub seed: Option<u64>,
+    /// Varied inputs may only write to a folder of their own.
+    pub is_confined: bool,
+    /// Also write each test so that it stands in a file of its own.
+    pub saves_tests: bool,
+    /// The folder in which inputs are kept.
+    pub memory: &'a Path,
+}
+
+impl Explore<'_> {
+    /// Compares the versions, and leaves what differs with `keeper`.
+    pub fn run(&self, keeper: Keeper) -> Result<Comparison> {
+        let mut pass = self.diff.pass(&keeper)?;
+        let parts = pass.parts(self.diff.criteria);
+        let mut seeds = Seeds::choose(&pass, &parts);
+        pass.comparison.explored = Some(Explored::default());
+        if seeds.all.is_empty() {
+            pass.comparison.notes.push("there was nothing to vary: no test has a literal, and no public function can be called".to_owned());
+            return pass.finish(keeper);
+        }
+        let findings = self.search(&mut pass, &parts, &mut seeds)?;
+        let tests = self.write(&pass, &seeds.all, &findings)?;
+        if !tests.is_empty() {
+            self.explain(&mut pass, &tests, &keeper)?;
+        }
+        pass.finish(keeper)
+    }
+
+    /// The findings, each with another way through the edits.
+    fn search(&self, pass: &mut Pass, parts: &[Part], seeds: &mut Seeds) -> Result<Vec<Finding>> {
+        let Diff { project, plan, .. } = self.diff;
+        let rig =
+            Rig::build(project, pass, parts, &mut seeds.all, &plan.options, self.is_confined)?;
+        project.progress.status("Exploring", &format!("for up to {} s", self.time.as_secs_f64()));
+        let (began, keys) = (Instant::now(), Vec::from_iter(seeds.all.iter().map(Seed::key)));
+        let mut search = Search::new(
+            &rig,
+            seeds,
+            rig.targets(pass, parts),
+            plan.jobs,
+            self.seed.unwrap_or_default(),
+            began + self.time,
+        );
+        search.run(
+            &if self.seed.is_some() { BTreeMap::new() } else { kept::read(self.memory) },
+            project.progress,
+        )?;
+        let Search { corpora, passes, runs, mut findings, left_out, .. } = search;
+        let found = |seed: usize| {
+            findings
+                .iter()
+                .filter(|each| each.0.seed == seed)
+                .map(|each| each.0.input.clone())
+                .collect()
+        };
+        kept::write(
+            self.memory,
+            corpora.iter().map(|(&seed, corpus)| (keys[seed], corpus, found(seed))),
+        )?;
+        let passes = |part: &Part, offset| passes.get(&rig.probe_at(part, offset)?).copied();
+        let (by_tests, comparison) = (pass.runs(), &mut pass.comparison);
+        comparison.edited_lines = tally(parts, |part, offset| {
+            by_tests(part, offset).max(passes(part, offset)).map(|runs| runs.min(1))
+        });
+        comparison.explored = Some(Explored {
+            runs,
+            seconds: began.elapsed().as_secs_f64(),
+            lines: tally(parts, passes),
+            ..Explored::default()
+        });
+        if !left_out.is_empty() {
+            let names = Vec::from_iter(
+                left_out.iter().take(MAX_NAMED).map(|&seed| &*seeds.all[seed].origin),
+            )
+            .join(", ");
+            let more = if left_out.len() > MAX_NAMED {
+                format!(" and {} more", left_out.len() - MAX_NAMED)
+            } else {
+                String::new()
+            };
+            comparison.notes.push(format!("these tests were not varied, since they are slow or need the network or files outside their own folder: {names}{more}"));
+        }
+        // A call of the API is the easiest to keep, and a short way through the edits the easiest to explain.
+        findings.sort_by_key(|(finding, targets)| {
+            (targets.len(), seeds.all[finding.seed].is_test, finding.reports[1].steps)
+        });
+        let (mut ways, mut passed) = (BTreeMap::<_, usize>::new(), BTreeSet::new());
+        let mut ranked = Vec::from_iter(findings.into_iter().map(|(finding, targets)| {
+            let (is_known, repeats) =
+                (targets.is_subset(&passed), ways.entry(targets.clone()).or_default());
+            passed.extend(targets);
+            *repeats += 1;
+            ((*repeats, is_known), finding)
+        }));
+        ranked.sort_by_key(|each| each.0);
+        Ok(ranked
+            .into_iter()
+            .filter(|each| each.0.0 <= 3)
+            .take(MAX_TESTS)
+            .map(|each| each.1)
+            .collect())
+    }
+
+    fn verifier<'v>(&'v self, pass: &'v Pass) -> Verifier<'v> {
+        Verifier {
+            project: self.diff.project,
+            versions: &pass.versions,
+            options: &self.diff.plan.options,
+            is_confined: self.is_confined,
+        }
+    }
+
+    /// For each finding, the best test that was seen to pass before and fail after.
+    fn write<'s>(
+        &self,
+        pass: &Pass,
+        seeds: &'s [Seed],
+        findings: &[Finding],
+    ) -> Result<Vec<Reproduced<'s>>> {
+        let mut all = Vec::<(usize, Reproduced<'_>)>::new();
+        for (index, finding) in findings.iter().enumerate() {
+            let seed = &seeds[finding.seed];
+            let subject = String::from_iter(
+                seed.origin
+                    .rsplit([':', ' '])
+                    .next()
+                    .unwrap_or_default()
+                    .to_lowercase()
+                    .chars()
+                    .filter(|letter| letter.is_alphanumeric() || *letter == '_'),
+            );
+            for form in reproducer::forms(seed, finding, "\0") {
+                let name = format!("explored_{subject}_{:04x}", digest(form.as_bytes()) >> 48);
+                let function = form.replacen('\0', &name, 1);
+                let source = seed.home.settle(&format!("for_{name}"), &function, false);
+                if all.iter().all(|earlier| earlier.1.test.name != name) {
+                    all.push((
+                        index,
+                        Reproduced {
+                            seed,
+                            function,
+                            test: Written {
+                                name,
+                                source,
+                                path: seed.path.clone(),
+                                id: seed.target.clone(),
+                            },
+                        },
+                    ));
+                }
+            }
+        }
+        if !all.is_empty() {
+            self.diff
+                .project
+                .progress
+                .status("Checking", "that each new test passes before the edit and fails after it");
+        }
+        let verified =
+            self.verifier(pass).verified(all.iter().map(|each| each.1.test.clone()).collect())?;
+        all.retain_mut(|each| {
+            verified
+                .iter()
+                .find(|test| test.name == each.1.test.name)
+                .map(|test| each.1.test = test.clone())
+                .is_some()
+        });
+        all.dedup_by_key(|each| each.0);
+        Ok(all.into_iter().map(|each| each.1).collect())
+    }
+
+    /// Compares the versions on the new tests, and adds the roots that no test of the user's has shown.
+    fn explain(&self, pass: &mut Pass, all: &[Reproduced<'_>], keeper: &Keeper) -> Result<()> {
+        let (Diff { project, plan, .. }, tests) =
+            (self.diff, Vec::from_iter(all.iter().map(|each| each.test.clone())));
+        let [base, new] = pass
+            .versions
+            .each_ref()
+            .map(|version| project.with_texts(version, &appended(version, &tests).0));
+        let ids = BTreeSet::from_iter(tests.iter().map(|test| test.id.clone()));
+        // The calls that were kept need every function of the first comparison in the catalog.
+        let programs = pass
+            .new
+            .tests
+            .iter()
+            .map(|test| test.id.clone())
+            .filter(|id| id.kind != "doc")
+            .chain(ids.iter().cloned());
+        let options = Options {
+            partition: None,
+            test_arguments: vec![],
+            ..plan.options.for_tests(&programs.collect())
+        };
+        let plan = Plan { options, is_confined: self.is_confined, ..(*plan).clone() };
+        let diff = Diff {
+            versions: [&base?, &new?],
+            plan: &plan,
+            reuse: false,
+            selection: Selection::Only(&ids),
+            lends_tests: false,
+            ..*self.diff
+        };
+        let Pass { comparison: mut second, base, new, .. } = diff.pass(keeper)?;
+        (pass.base, pass.new.catalog) = (base, new.catalog);
+        second.tests.retain(|test| ids.contains(&test.id));
+        let (comparison, mut chosen) = (&mut pass.comparison, Vec::new());
+        let of = |label: &String| {
+            second
+                .tests
+                .iter()
+                .find(|test| test.label == *label)
+                .and_then(|test| all.iter().find(|each| each.test.id == test.id))
+        };
+        let mut explained = BTreeSet::new();
+        for mut root in second.roots.into_iter().filter(|root| root.reach > Reach::Structural) {
+            let is_known = comparison
+                .roots
+                .iter()
+                .any(|known| known.is_same_place(&root) && known.reach == Reach::Observable);
+            let own = root
+                .tests
+                .iter()
+                .find(|label| root.reach == Reach::Observable || !explained.contains(*label))
+                .cloned();
+            explained.extend(root.tests.iter().cloned());
+            if let Some((label, own)) =
+                own.filter(|_| !is_known).and_then(|label| Some((label.clone(), of(&label)?)))
+            {
+                (root.tests, root.reach) = (vec![label], Reach::Observable);
+                root.reproducer = Some(Reproducer {
+                    file: own.seed.file.clone(),
+                    source: own.test.source.clone(),
+                });
+                comparison.roots.retain(|known| !known.is_same_place(&root));
+                comparison.no_difference.retain(|place| place.function != root.function);
+                comparison.roots.push(root);
+                chosen.push(own);
+            }
+        }
+        comparison.roots.sort_by_key(|root| std::cmp::Reverse(root.reach));
+        let is_set_aside = second.filter_uses.iter().any(|&uses| uses > 0);
+        let rootless = second
+            .tests
+            .iter()
+            .filter(|test| !explained.contains(&test.label) && !is_set_aside)
+            .filter_map(|test| of(&test.label));
+        let rootless = Vec::from_iter(rootless.take(usize::from(explained.is_empty())));
+        chosen.extend(&rootless);
+        let saved = if self.saves_tests { self.apart(pass, &chosen)? } else { vec![] };
+        let explored = pass.comparison.explored.get_or_insert_default();
+        explored.unexplained = rootless
+            .iter()
+            .map(|own| Reproducer { file: own.seed.file.clone(), source: own.test.source.clone() })
+            .collect();
+        explored.tests = second
+            .tests
+            .into_iter()
+            .filter(|test| chosen.iter().any(|own| own.test.id == test.id))
+            .collect();
+        explored.saved = saved;
+        Ok(())
+    }
+
+    /// A new file under `tests/` for each package, with those of `chosen` that work from there.
+    fn apart(&self, pass: &Pass, chosen: &[&Reproduced<'_>]) -> Result<Vec<Reproducer>> {
+        let (mut tests, mut names) = (Vec::<Written>::new(), BTreeMap::new());
+        for Reproduced { seed, function, test } in chosen {
+            let Some(depth) = seed
+                .path
+                .ancestors()
+                .position(|folder| pass.versions[1].has(&folder.join("Cargo.toml")))
+            else {
+                continue;
+            };
+            let (package, steps) = (
+                seed.path.ancestors().nth(depth).unwrap_or(Path::new("")),
+                Vec::from_iter(seed.file.split('/')),
+            );
+            let mut targets = (1..).map(|number| {
+                if number == 1 { "explored".to_owned() } else { format!("explored_{number}") }
+            });
+            let target = targets
+                .find(|target| !pass.versions[1].has(&package.join(format!("tests/{target}.rs"))))
+                .unwrap_or_default();
+            let (own, mut source) = (
+                format!("tests/{target}.rs"),
+                seed.home.settle(&format!("for_{}", test.name), function, true),
+            );
+            if let Some(file) =
+                pass.new.sources.get(&seed.file).filter(|file| file.target.kind == "lib")
+            {
+                // Only the test's own modules come along, so the product's are named from outside.
+                let outside = Home::default().settle("", function, true);
+                let root = file.module.split("::").next().unwrap_or_default();
+                source = format!(
+                    "mod for_{} {{\n    use {}::*;\n\n{}}}\n",
+                    test.name,
+                    file.module,
+                    Home::indented(&outside.replace("crate::", &format!("{root}::")))
+                );
+            }
+            names.insert(
+                package.join(&own),
+                [&steps[..steps.len().saturating_sub(depth)], &[&own]].concat().join("/"),
+            );
+            if tests.iter().all(|earlier| earlier.name != test.name) {
+                tests.push(Written {
+                    source,
+                    path: package.join(own),
+                    id: CaseId { target, kind: "test".to_owned(), ..test.id.clone() },
+                    ..test.clone()
+                });
+            }
+        }
+        let files = appended(&pass.versions[1], &self.verifier(pass).verified(tests)?).0;
+        Ok(files
+            .into_iter()
+            .map(|(path, text)| Reproducer {
+                file: names[&path].clone(),
+                source: text.trim_start().to_owned(),
+            })
+            .collect())
+    }
+}
+
+/// A finding, as a test.
+struct Reproduced<'s> {
+    seed: &'s Seed,
+    /// Without what it needs around it.
+    function: String,
+    test: Written,
+}

@@ -1,0 +1,302 @@
+//! Varies the seeds in rounds, and spends most on the edits that the fewest inputs have reached.
+//! What a round does depends only on the rounds before it, so a search can be repeated.
+
+use super::corpus::{Corpus, Entry};
+use super::finding::{Finding, Inquiry, RUN_TIME, Sign, Verdict, difference};
+use super::mutate::Mutator;
+use super::rig::Rig;
+use super::seeds::Seeds;
+use fastrand::Rng;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::time::Instant;
+use value_spectra::internal::batch::{Batch, Ending, Report, Varied};
+use value_spectra_runner::{Progress, Result, in_parallel};
+
+const BATCHES: usize = 16;
+/// A batch has about so many steps, within these numbers of inputs.
+const BATCH_STEPS: u64 = 1_500_000;
+const BATCH_SIZES: [u64; 2] = [12, 500];
+/// A seed whose own input takes more steps than this is too slow to vary.
+const MAX_OWN_STEPS: u64 = 3_000_000;
+/// The search ends after so many rounds with nothing new, or as many as it took until then.
+const LEAST_PATIENCE: usize = 16;
+/// So many differences are looked into at one observation, and so many are kept in all.
+const MAX_INQUIRIES: usize = 4;
+const MAX_FINDINGS: usize = 48;
+
+pub(super) struct Search<'s> {
+    rig: &'s Rig,
+    seeds: &'s mut Seeds,
+    jobs: usize,
+    random: Rng,
+    deadline: Instant,
+    /// By the index of each seed that can be varied.
+    pub corpora: BTreeMap<usize, Corpus>,
+    /// For each probe at an edit, how many inputs have passed it.
+    pub passes: BTreeMap<u32, u64>,
+    pub runs: u64,
+    /// Each with the probes at edits that it passes.
+    pub findings: Vec<(Finding, BTreeSet<u32>)>,
+    /// The seeds that cannot run as their test does.
+    pub left_out: Vec<usize>,
+    inquiries: BTreeMap<(usize, Sign), usize>,
+    features: HashSet<(u32, bool)>,
+}
+
+impl<'s> Search<'s> {
+    pub fn new(
+        rig: &'s Rig,
+        seeds: &'s mut Seeds,
+        targets: BTreeSet<u32>,
+        jobs: usize,
+        seed: u64,
+        deadline: Instant,
+    ) -> Search<'s> {
+        Search {
+            rig,
+            seeds,
+            jobs,
+            random: Rng::with_seed(seed),
+            deadline,
+            corpora: BTreeMap::new(),
+            passes: targets.into_iter().map(|probe| (probe, 0)).collect(),
+            runs: 0,
+            findings: vec![],
+            left_out: vec![],
+            inquiries: BTreeMap::new(),
+            features: HashSet::new(),
+        }
+    }
+
+    /// `kept` has the inputs to try first, by the seed's key.
+    pub fn run(
+        &mut self,
+        kept: &BTreeMap<u64, Vec<Varied>>,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        self.start()?;
+        let first = self
+            .corpora
+            .keys()
+            .filter_map(|&seed| Some((seed, kept.get(&self.seeds.all[seed].key())?.clone())));
+        self.round(first.collect())?;
+        let mut last_news = 0;
+        for round in 1.. {
+            // Where each edit has its finding, only a second effect of one is left to find.
+            let patience = if self.open_targets().is_empty() && !self.findings.is_empty() {
+                2
+            } else {
+                LEAST_PATIENCE.max(last_news)
+            };
+            if self.corpora.is_empty()
+                || round > last_news + patience
+                || Instant::now() >= self.deadline
+            {
+                break;
+            }
+            let (known, batches) = (
+                (self.features.len(), self.findings.len()),
+                Vec::from_iter((0..BATCHES).map(|_| self.batch())),
+            );
+            self.round(batches)?;
+            if self.findings.len() > known.1 && self.findings.len() < 3
+                || self.features.len() > known.0 && patience > 2
+            {
+                last_news = round;
+            }
+            let reached = self.passes.values().filter(|&&passes| passes > 0).count();
+            progress.detail(&format!(
+                "{} inputs, {reached} of {} edits reached, {} found",
+                self.runs,
+                self.passes.len(),
+                self.findings.len()
+            ));
+        }
+        Ok(())
+    }
+
+    /// Runs each seed as it is. What differs even so, the comparison has already judged.
+    fn start(&mut self) -> Result<()> {
+        let compiled = Vec::from_iter(
+            (0..self.seeds.all.len()).filter(|&seed| self.rig.drivers[seed].is_some()),
+        );
+        let batch = Batch {
+            limits: [MAX_OWN_STEPS, RUN_TIME * 4],
+            is_verbose: false,
+            inputs: vec![Varied::new()],
+        };
+        let own = in_parallel(&compiled, self.jobs, |&seed| {
+            Result::Ok(self.rig.run_both(seed, &batch, 1)?.pop().unwrap_or_default())
+        })?;
+        for (seed, reports) in compiled.into_iter().zip(own) {
+            let (is_test, mut corpus) = (
+                self.seeds.all[seed].is_test,
+                Corpus::new(self.seeds.all[seed].holes(), &reports[0]),
+            );
+            if reports[0].ending >= if is_test { Ending::Failed } else { Ending::Unfinished } {
+                self.left_out.extend(is_test.then_some(seed));
+                continue;
+            }
+            while let Some((Sign::Value(place), _)) =
+                difference(&reports, &corpus.masked).filter(|_| is_test)
+            {
+                corpus.masked.insert(place);
+            }
+            // Its own input is its first, even where the new version does not finish that.
+            corpus.entries.push(Entry {
+                input: Varied::new(),
+                read: reports[0].read.clone(),
+                targets: BTreeSet::new(),
+                is_infected: false,
+                steps: 0,
+            });
+            self.corpora.insert(seed, corpus);
+            self.take(seed, &Varied::new(), &reports)?;
+        }
+        Ok(())
+    }
+
+    /// The edits that no finding passes.
+    fn open_targets(&self) -> Vec<u32> {
+        self.passes
+            .keys()
+            .copied()
+            .filter(|probe| self.findings.iter().all(|each| !each.1.contains(probe)))
+            .collect()
+    }
+
+    /// Of a few that are drawn, the one that has the least `burden`.
+    fn draw<T: Copy>(
+        random: &mut Rng,
+        all: &[T],
+        draws: usize,
+        burden: impl Fn(T) -> u64,
+    ) -> Option<T> {
+        (0..draws).filter_map(|_| random.choice(all).copied()).min_by_key(|&each| burden(each))
+    }
+
+    fn batch(&mut self) -> (usize, Vec<Varied>) {
+        let reached =
+            Vec::from_iter(self.open_targets().into_iter().filter(|probe| self.passes[probe] > 0));
+        let Search { random, corpora, passes, seeds, .. } = self;
+        let target = Search::draw(random, &reached, 2, |probe| passes[&probe])
+            .filter(|_| random.u8(..4) > 0);
+        let is_near = |entry: &&Entry| target.is_none_or(|probe| entry.targets.contains(&probe));
+        let mut near = Vec::from_iter(
+            corpora
+                .iter()
+                .filter(|each| each.1.entries.iter().any(|entry| is_near(&entry)))
+                .map(|each| *each.0),
+        );
+        near.extend(corpora.keys().filter(|_| near.is_empty()).collect::<Vec<_>>());
+        // A seed earns its runs by the new things that they do.
+        let seed = Search::draw(random, &near, 3, |seed| {
+            corpora[&seed].cost.0 / (corpora[&seed].entries.len() as u64 + 4)
+        })
+        .expect("there is a seed");
+        let corpus = &corpora[&seed];
+        let (all, near) = (
+            Vec::from_iter(&corpus.entries),
+            Vec::from_iter(corpus.entries.iter().filter(is_near)),
+        );
+        let size = (BATCH_STEPS / (corpus.cost.1 / corpus.cost.0.max(1)).max(1))
+            .clamp(BATCH_SIZES[0], BATCH_SIZES[1]);
+        let size =
+            if corpus.holes.is_empty() { 1 } else { size.min(BATCH_SIZES[0] * 4 + corpus.cost.0) };
+        let mut mutator = Mutator {
+            random,
+            dictionary: &seeds.dictionary,
+            holes: &corpus.holes,
+            shuns_large: corpus.shuns_large(),
+        };
+        let input = |_| {
+            let pool = if near.is_empty() || mutator.random.u8(..8) == 0 { &all } else { &near };
+            let burden = |entry: &Entry| {
+                u64::from(!entry.is_infected) * 64 + u64::from((entry.steps / 2000 + 1).ilog2())
+            };
+            let parent = Search::draw(mutator.random, pool, 2, burden)
+                .expect("a corpus has its seed's own input");
+            mutator.vary(&parent.input, &parent.read)
+        };
+        (seed, (0..size).map(input).collect())
+    }
+
+    fn round(&mut self, batches: Vec<(usize, Vec<Varied>)>) -> Result<()> {
+        let batch = |(seed, inputs)| {
+            (
+                seed,
+                Batch {
+                    limits: [self.corpora[&seed].step_limit, RUN_TIME],
+                    is_verbose: false,
+                    inputs,
+                },
+            )
+        };
+        let batches = Vec::from_iter(batches.into_iter().map(batch));
+        let run = |(seed, batch): &(usize, Batch)| {
+            if Instant::now() < self.deadline {
+                self.rig.run_both(*seed, batch, 1)
+            } else {
+                Ok(vec![])
+            }
+        };
+        for ((seed, batch), reports) in batches.iter().zip(in_parallel(&batches, self.jobs, run)?) {
+            batch
+                .inputs
+                .iter()
+                .zip(&reports)
+                .try_for_each(|(input, reports)| self.take(*seed, input, reports))?;
+        }
+        Ok(())
+    }
+
+    fn targets_of(&self, report: &Report) -> BTreeSet<u32> {
+        report
+            .features
+            .iter()
+            .map(|feature| feature >> 8)
+            .filter(|probe| self.passes.contains_key(probe))
+            .collect()
+    }
+
+    /// Learns from one input.
+    fn take(&mut self, seed: usize, input: &Varied, reports: &[Report; 2]) -> Result<()> {
+        let (targets, [base, new]) = (self.targets_of(&reports[1]), reports);
+        self.runs += 1;
+        targets.iter().for_each(|probe| *self.passes.entry(*probe).or_default() += 1);
+        let corpus = self.corpora.get_mut(&seed).expect("only a seed with a corpus is run");
+        let known = corpus.entries.len();
+        corpus.add(input, reports, &targets);
+        if corpus.entries.len() > known {
+            self.features
+                .extend(new.features.iter().map(|&feature| (feature, base.locals != new.locals)));
+            new.operands.iter().for_each(|operand| self.seeds.dictionary.near.add(operand));
+        }
+        let Some((sign, _)) = difference(reports, &corpus.masked) else { return Ok(()) };
+        let inquiries = self.inquiries.entry((seed, sign)).or_default();
+        let is_explained = |(earlier, own): &(Finding, BTreeSet<u32>)| {
+            (earlier.seed, earlier.sign) == (seed, sign) && own.is_subset(&targets)
+        };
+        if *inquiries >= MAX_INQUIRIES
+            || self.findings.len() >= MAX_FINDINGS
+            || self.findings.iter().any(is_explained)
+            || Instant::now() >= self.deadline
+        {
+            return Ok(());
+        }
+        *inquiries += 1;
+        match (
+            (Inquiry { rig: self.rig, seed, corpus, reshaped: &self.seeds.reshaped })
+                .judge(input, sign)?,
+            sign,
+        ) {
+            (Verdict::Found(finding), _) => {
+                let targets = self.targets_of(&finding.reports[1]);
+                self.findings.push((*finding, targets));
+            }
+            (Verdict::Meaningless, Sign::Value(place)) => _ = corpus.masked.insert(place),
+            _ => {}
+        }
+        Ok(())
+    }
+}

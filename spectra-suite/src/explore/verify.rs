@@ -1,0 +1,116 @@
+//! Builds tests with no recorder and no probes, and keeps those that pass on the base and fail on
+//! the new version.
+
+use super::rig::{bare, named};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::time::Duration;
+use value_spectra::internal::{CaseId, Outcome};
+use value_spectra_runner::{Attempt, Detail, Options, Project, Result, Slot, Snapshot};
+
+/// A test that takes longer than this on the new version hangs. On the base it must take far less.
+const TIMEOUTS: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(10)];
+/// Each version runs it so often, with real random numbers.
+const RUNS: usize = 3;
+
+/// A test to add to a file.
+#[derive(Clone)]
+pub(super) struct Written {
+    /// Its function's.
+    pub name: String,
+    pub source: String,
+    /// In the repository.
+    pub path: PathBuf,
+    /// Its test program, and once it is verified, its name in that.
+    pub id: CaseId,
+}
+
+/// The files of `version` that `tests` are added to, and the lines of each test.
+pub(super) fn appended(
+    version: &Snapshot,
+    tests: &[Written],
+) -> (BTreeMap<PathBuf, String>, Vec<RangeInclusive<u32>>) {
+    let (mut texts, mut lines) = (BTreeMap::new(), Vec::new());
+    for Written { source, path, .. } in tests {
+        let text =
+            texts.entry(path.clone()).or_insert_with(|| version.text(path).unwrap_or_default());
+        let first = text.matches('\n').count() as u32 + 2;
+        text.extend(["\n", source]);
+        lines.push(first..=text.matches('\n').count() as u32);
+    }
+    (texts, lines)
+}
+
+pub(super) struct Verifier<'v> {
+    pub project: &'v Project<'v>,
+    pub versions: &'v [Snapshot; 2],
+    pub options: &'v Options,
+    pub is_confined: bool,
+}
+
+impl Verifier<'_> {
+    pub fn verified(&self, mut tests: Vec<Written>) -> Result<Vec<Written>> {
+        for (side, slot) in [(0, Slot::Base), (1, Slot::New)] {
+            while !tests.is_empty() {
+                let ((texts, lines), options) = (
+                    appended(&self.versions[side], &tests),
+                    bare(self.options, tests.iter().map(|test| &test.id)),
+                );
+                let build =
+                    match self.project.experiment(&self.versions[side], &texts, slot, &options)? {
+                        Ok(build) => build,
+                        Err(complaints) => {
+                            let (places, before, mut lines) = (
+                                BTreeSet::from_iter(complaints.into_iter().flatten()),
+                                tests.len(),
+                                lines.into_iter(),
+                            );
+                            tests.retain(|test| {
+                                lines.next().is_some_and(|own| {
+                                    !places
+                                        .iter()
+                                        .any(|place| place.0 == test.path && own.contains(&place.1))
+                                })
+                            });
+                            tests.truncate(if tests.len() < before { before } else { 0 });
+                            continue;
+                        }
+                    };
+                let attempt = Attempt {
+                    detail: Detail::Off,
+                    is_confined: self.is_confined,
+                    ..Attempt::new(None, TIMEOUTS[side])
+                };
+                let (mut kept, mut hanging) = (Vec::new(), 0);
+                'tests: for test in tests {
+                    let Some(own) = named(&build, &test.name) else { continue };
+                    for _ in 0..RUNS {
+                        // Each hang costs its whole time, and a second seldom has another cause.
+                        let outcome = build
+                            .run(
+                                own,
+                                &Attempt {
+                                    timeout: if hanging > 0 { TIMEOUTS[0] } else { TIMEOUTS[side] },
+                                    ..attempt.clone()
+                                },
+                            )?
+                            .outcome;
+                        if outcome.is_failure() != (side == 1)
+                            || (outcome == Outcome::Timeout && hanging > 0)
+                        {
+                            continue 'tests;
+                        } else if outcome == Outcome::Timeout {
+                            hanging += 1;
+                            break;
+                        }
+                    }
+                    kept.push(Written { id: own.id.clone(), ..test });
+                }
+                tests = kept;
+                break;
+            }
+        }
+        Ok(tests)
+    }
+}
