@@ -109,6 +109,7 @@ impl<'a> Judge<'a> {
         {
             require_comparison(&comparison, options)?;
         }
+        comparison.name_packages();
         self.settings.annotate(&mut comparison);
         self.terminal.finish();
         self.publish(&Report { comparison: &comparison, fail_on, verbose: self.judging.verbose })?;

@@ -140,7 +140,8 @@ impl Settings {
     fn parse(text: &str, today: Date) -> Result<Settings> {
         let document: Document = toml::from_str(text)?;
         let unordered = document.unordered.into_iter().map(|selector| selector.0).collect();
-        let tolerance = Tolerance { floats: document.float_tolerance, unordered };
+        let tolerance =
+            Tolerance { floats: document.float_tolerance, unordered, ..Tolerance::default() };
         let line = |start: usize| text[..start].matches('\n').count() + 1;
         let mut settings = Settings {
             path: FILE.into(),

@@ -38,7 +38,9 @@ pub mod internal {
     pub use crate::comparer::{Comparer, Trace};
     pub use crate::criteria::Criteria;
     pub use crate::experiment::Symptom;
-    pub use crate::explain::{Clue, Edit, EditedLines, Explored, Panic, Reproducer, Seen};
+    pub use crate::explain::{
+        Clue, Crossing, Edit, EditedLines, Explored, Panic, Reproducer, Seen, Upgrade,
+    };
     pub use crate::explain::{Content, Fold, Folding, Mark, Row, Shown, Values, rows_of};
     pub use crate::explain::{Group, Line, Place, Test, TestComparison, Totals, printable, short};
     pub use crate::filter::{Accepted, Filter, Ignore};

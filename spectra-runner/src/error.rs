@@ -9,7 +9,12 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say what each is")]
 pub enum Error {
-    /// The probes that steer a search do not compile.
+    #[error("the workspace has no dependency named `{0}`; `cargo tree` lists those that it has")]
+    NoDependency(String),
+    #[error(
+        "`{0}` is a procedural macro, which runs while the tests are built, and so cannot be recorded"
+    )]
+    MacroDependency(String),
     #[error(
         "cannot explore: {0} does not build with the probes that steer the search; leave out `--explore`"
     )]

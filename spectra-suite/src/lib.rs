@@ -12,17 +12,20 @@ mod memory;
 mod minimize;
 mod order;
 mod prove;
+mod review;
 mod runs;
 mod stored;
+mod upgrade;
 
 pub use bisect::{Bisect, Bisected};
 pub use diff::{Diff, Selection};
-pub use explore::Explore;
+pub use explore::Exploring;
 pub use flaky::{Flake, Flakiness, Parting, flaky};
 pub use memory::{Flakes, Keeper, KeptRoot, Last};
 pub use minimize::{Minimized, Preserve, Sample, minimize};
 pub use order::{
     Algorithm, Dependence, Dependent, Orders, Search, SharedState, TooManyRuns, run_in_order,
 };
+pub use review::review;
 pub use runs::Plan;
 pub use stored::{Recorded, compare_stored, record};

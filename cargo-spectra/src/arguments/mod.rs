@@ -100,6 +100,9 @@ pub struct Diff {
     /// Run one version's integration tests on both
     #[arg(long, value_name = "VERSION", conflicts_with = "inputs")]
     pub tests_from: Option<Version>,
+    /// Record this dependency too
+    #[arg(long, value_name = "CRATE", conflicts_with = "annotated")]
+    pub include: Vec<String>,
     #[command(flatten)]
     pub exploring: Exploring,
     #[command(flatten)]
@@ -131,6 +134,9 @@ pub struct Show {
     /// Open this many levels [default: the way to each root]
     #[arg(short, long, value_name = "N")]
     pub depth: Option<NonZeroUsize>,
+    /// Open the calls into this dependency, which must have been recorded
+    #[arg(long, value_name = "CRATE", conflicts_with = "function")]
+    pub include: Option<String>,
     /// Fold nothing
     #[arg(short, long)]
     pub all: bool,
@@ -165,6 +171,9 @@ pub struct Record {
     /// The file for the recording
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
+    /// Record this dependency too
+    #[arg(long, value_name = "CRATE", conflicts_with = "annotated")]
+    pub include: Vec<String>,
     /// How to print what was captured
     #[arg(long, default_value = "human")]
     pub format: PlainFormat,

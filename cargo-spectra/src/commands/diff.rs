@@ -11,7 +11,7 @@ use std::path::Path;
 use value_spectra_compare::Comparison;
 use value_spectra_compare::internal::short;
 use value_spectra_runner::{Progress, Slot, can_confine};
-use value_spectra_suite::{self as suite, Explore, Selection};
+use value_spectra_suite::{self as suite, Selection};
 
 pub fn run(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
     let Exploring { explore, seed, save_tests, unconfined } = arguments.exploring;
@@ -45,21 +45,15 @@ pub fn run(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
         proves: !arguments.no_prove,
         lends_tests: arguments.tests_from.is_none(),
     };
-    let comparison = match explore {
-        Some(time) => {
-            let memory = &home.memory()?;
-            Explore {
-                diff: &diff,
-                time,
-                seed,
-                is_confined: !unconfined,
-                saves_tests: save_tests,
-                memory,
-            }
-            .run(judge.keeper()?)?
-        }
-        None => diff.run(judge.keeper()?)?,
-    };
+    let memory = &home.memory()?;
+    let exploring = explore.map(|time| suite::Exploring {
+        time,
+        seed,
+        is_confined: !unconfined,
+        saves_tests: save_tests,
+        memory,
+    });
+    let comparison = suite::review(&diff, &arguments.include, exploring, judge.keeper()?)?;
     if save_tests {
         save(&comparison, &home.workspace, terminal)?;
     }

@@ -17,8 +17,17 @@ pub fn run(arguments: &Record, terminal: &Terminal) -> Result<Ending> {
     output::check(Some(&arguments.output))?;
     let workspace = Workspace::open(&arguments.running, None, terminal)?
         .fed(&arguments.feeding, &arguments.running.cargo)?;
-    let (snapshot, plan) =
+    let (mut snapshot, plan) =
         (workspace.snapshot(arguments.revision.as_deref(), Slot::New)?, &workspace.plan);
+    if !arguments.include.is_empty() {
+        let known = workspace.project.dependencies(&snapshot, Slot::New, &plan.options)?;
+        let chosen = arguments
+            .include
+            .iter()
+            .map(|name| known.named(name))
+            .collect::<Result<Vec<_>, _>>()?;
+        snapshot = known.including(&snapshot, chosen.concat())?;
+    }
     let writer = ArchiveWriter::create(&arguments.output)?;
     let recorded = suite::record(&workspace.project, &snapshot, plan, &writer)?;
     if plan.options.partition.is_none() {

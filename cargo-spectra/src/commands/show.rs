@@ -28,8 +28,12 @@ pub fn run(arguments: &Show) -> Result<Ending> {
 }
 
 fn folding(arguments: &Show) -> Folding {
+    let included = arguments
+        .include
+        .as_ref()
+        .and_then(|name| format!("{}::*", name.replace('-', "_")).parse().ok());
     Folding {
-        function: arguments.function.as_ref().map(|pattern| pattern.matcher()),
+        function: arguments.function.clone().or(included).map(|pattern| pattern.matcher()),
         depth: arguments.depth.map(usize::from),
         all: arguments.all,
         width: if arguments.verbose { WHOLE } else { Folding::default().width },
@@ -150,6 +154,10 @@ fn single(arguments: &Show, label: &str, catalog: &Catalog, case: Case) -> Resul
 }
 
 fn trees(arguments: &Show, title: &str, rows: &[Row]) -> Result<String> {
+    require(arguments.include.is_none() || !rows.is_empty(), || Refusal {
+        cause: "this test has no recorded call into that dependency".to_owned(),
+        hint: "give `--include` to `diff` or `record` first",
+    })?;
     require(arguments.function.is_none() || !rows.is_empty(), || Refusal {
         cause: "this test has no recorded call of that function".to_owned(),
         hint: "`--function` takes a path or its last segments, in which `*` stands for any text",

@@ -98,6 +98,9 @@ pub struct Comparison {
     /// Every edited line, where the versions were run here and now.
     #[doc(hidden)]
     pub edited_lines: Vec<EditedLines>,
+    /// See [`Catalog::included`].
+    #[doc(hidden)]
+    pub included: Vec<(String, String)>,
     /// Where inputs were varied.
     #[doc(hidden)]
     pub explored: Option<Explored>,
@@ -145,5 +148,33 @@ impl Comparison {
     pub fn has_findings(&self, threshold: Reach) -> bool {
         self.roots.iter().any(|root| root.reach >= threshold)
             || self.all_tests().any(Test::is_finding)
+    }
+}
+
+impl Comparison {
+    /// Names the package of each root that lies in a dependency, and gives its files from that package's root.
+    #[doc(hidden)]
+    pub fn name_packages(&mut self) {
+        let strip = |file: &mut String| {
+            let (rest, package) = self.included.iter().find_map(|(folder, package)| {
+                Some((file.strip_prefix(folder)?.strip_prefix('/')?, package))
+            })?;
+            *file = rest.to_owned();
+            Some(package.clone())
+        };
+        for root in &mut self.roots {
+            root.package = strip(&mut root.file).or(root.package.take());
+            root.edits.iter_mut().for_each(|edit| _ = strip(&mut edit.file));
+            root.panic.iter_mut().for_each(|panic| _ = strip(&mut panic.file));
+            for (folder, _) in &self.included {
+                root.owes
+                    .iter_mut()
+                    .for_each(|cause| *cause = cause.replace(&format!("{folder}/"), ""));
+            }
+        }
+        for list in [&mut self.not_run, &mut self.no_difference, &mut self.partly_compared] {
+            list.retain(|place| strip(&mut place.file.clone()).is_none());
+        }
+        self.limited.retain(|each| strip(&mut each.0.file.clone()).is_none());
     }
 }

@@ -1,6 +1,7 @@
 //! Turns a candidate into a root with its values, so that the trees can be let go.
 
 use super::difference::{Difference, SHOWN_LENGTH};
+use super::package::crossing;
 use super::panic::Panic;
 use super::root::{Certainty, Root, Seen, Stretch};
 use crate::filter::Accepted;
@@ -101,6 +102,9 @@ fn evidence(
             })
             .cloned(),
         has_same_input,
+        call: Some(candidate.frame)
+            .filter(|_| !functions.catalogs[NEW].included.is_empty())
+            .and_then(|frame| crossing(states, frame)),
         ..Root::at(functions.function(function))
     };
     let is_panicking =

@@ -8,6 +8,7 @@ mod difference;
 mod evidence;
 #[cfg(feature = "outputs")]
 mod outputs;
+mod package;
 mod panic;
 mod root;
 mod rows;
@@ -21,6 +22,7 @@ pub use difference::Difference;
 pub(crate) use evidence::Explained;
 #[cfg(feature = "outputs")]
 pub use outputs::Outputs;
+pub use package::{Crossing, Upgrade};
 pub use panic::Panic;
 pub use root::{Certainty, Clue, Edit, Reproducer, Root, Seen, Stretch};
 pub use rows::{Content, Fold, Folding, Mark, Row, Shown, Values, rows_of};

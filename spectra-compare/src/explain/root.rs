@@ -1,6 +1,7 @@
 //! A place to report, with its evidence.
 
 use super::difference::Difference;
+use super::package::{Crossing, Upgrade};
 use super::panic::Panic;
 use crate::filter::Accepted;
 use crate::locate::{Kind, Reach};
@@ -147,6 +148,18 @@ pub struct Root {
     #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seen_in: Option<Seen>,
+    /// Inside a dependency, its `name@version`. [`Self::file`] is then relative to that package.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
+    /// The upgrade that causes it.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upgrade: Option<Upgrade>,
+    /// The call into the dependency that shows it.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call: Option<Crossing>,
     /// The test that shows it, if no test of the user's does.
     #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -191,9 +204,19 @@ impl Root {
             panic: None,
             seen_in: None,
             reproducer: None,
+            package: None,
+            upgrade: None,
+            call: None,
             has_same_input: false,
             are_values_of_trial: false,
         }
+    }
+
+    /// A whole dependency, whose upgrade was shown to be the cause. It has the package's name for a function.
+    #[doc(hidden)]
+    pub fn in_package(name: &str, package: String, file: String) -> Root {
+        let place = Function { path: name.to_owned(), file, line: 1, ..Function::default() };
+        Root { package: Some(package), certainty: Certainty::Confirmed, ..Root::at(&place) }
     }
 
     /// Whether it is this function of the new version.
@@ -218,6 +241,7 @@ impl Root {
             other.accepts.iter().filter(|each| !self.accepts.contains(each)).cloned(),
         );
         self.accepts.extend(missing);
+        self.call = self.call.take().or_else(|| other.call.clone());
     }
 
     /// Takes in another cause in the same function.

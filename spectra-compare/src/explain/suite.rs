@@ -64,6 +64,7 @@ pub(crate) fn suite(
         not_run,
         edited_lines: vec![],
         explored: None,
+        included: catalog.included.clone(),
         no_difference,
         partly_compared,
         limited: product()

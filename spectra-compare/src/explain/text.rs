@@ -61,7 +61,13 @@ impl Root {
     /// Its file, and the first line to look at.
     #[doc(hidden)]
     pub fn place(&self) -> String {
-        format!("{}:{}", printable(&self.file), self.lines.map_or(self.line, |lines| lines[0]))
+        let package =
+            self.package.as_ref().map(|package| format!("{package}/")).unwrap_or_default();
+        printable(&format!(
+            "{package}{}:{}",
+            self.file,
+            self.lines.map_or(self.line, |lines| lines[0])
+        ))
     }
 
     /// What the function does differently.
@@ -69,6 +75,9 @@ impl Root {
     pub fn headline(&self) -> String {
         let function = printable(&self.function);
         match (self.kind, &self.stretch) {
+            _ if self.package.is_some() && !function.contains("::") => {
+                format!("the upgrade of {function} changes what a test sees")
+            }
             _ if self.panic.as_ref().is_some_and(|panic| {
                 panic.file == self.file
                     && self.lines.is_some_and(|[first, last]| (first..=last).contains(&panic.line))

@@ -199,7 +199,11 @@ mod tests {
 
     #[test]
     fn tolerance_is_for_floats_and_order_is_by_selector() {
-        let tolerance = Tolerance { floats: 0.01, unordered: vec!["out.tags".parse().unwrap()] };
+        let tolerance = Tolerance {
+            floats: 0.01,
+            unordered: vec!["out.tags".parse().unwrap()],
+            ..Tolerance::default()
+        };
         let base = r#"{"x": 1.001, "id": 1000, "tags": [1, 2], "steps": [1, 2]}"#;
         let new = r#"{"x": 1.002, "id": 1001, "tags": [2, 1], "steps": [2, 1]}"#;
         assert_eq!(paths(&tolerance, &[base], &[new]), ["out.id", "out.steps[0]", "out.steps[1]"]);

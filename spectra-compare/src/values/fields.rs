@@ -1,6 +1,7 @@
 //! Compares states field by field. What is opaque, skipped, or of a changed type never differs.
 
 use super::change::{Change, Reading};
+use super::privacy::without_private;
 use super::tolerance::Tolerance;
 use crate::pairing::Functions;
 use crate::side::{BASE, NEW};
@@ -150,6 +151,11 @@ impl Differ<'_> {
                 judge(sorted(a.iter()) == sorted(b.iter()))
             }
             [Text(a) | Bytes(a), Text(b) | Bytes(b)] | [Shown(a), Shown(b)] => judge(a == b),
+            [Debug { text: a, .. }, Debug { text: b, .. }]
+                if a != b && self.differs_only_in_private([a, b]) =>
+            {
+                Equality::Unknown
+            }
             // Structs of two names are of two types. Variants of one enum are not.
             [Debug { text: a, owner }, Debug { text: b, owner: other }]
                 if leading_name(a) == leading_name(b)
@@ -244,6 +250,12 @@ impl Differ<'_> {
             }
         }
         if is_whole { Equality::Equal } else { Equality::Unknown }
+    }
+
+    fn differs_only_in_private(&self, texts: [&[u8]; 2]) -> bool {
+        let private = &self.tolerance.private_types;
+        !private.is_empty()
+            && without_private(texts[BASE], private) == without_private(texts[NEW], private)
     }
 
     fn is_resized_array(&self, shape: &Shape, field: &str, pair: Pair<'_>) -> bool {

@@ -9,6 +9,7 @@ mod contrast;
 mod documents;
 mod fields;
 mod printed;
+mod privacy;
 mod selector;
 mod streaks;
 mod tolerance;

@@ -5,6 +5,8 @@ use super::selector::Selector;
 /// What counts as equal, though it is not the same.
 #[derive(Clone, Debug, Default)]
 pub struct Tolerance {
+    /// The structs of upgraded dependencies whose fields are not compared, since they are private.
+    pub private_types: std::collections::BTreeSet<String>,
     /// Floats are equal that differ by this share of the larger, or by this much below one.
     pub floats: f64,
     /// Lists whose order means nothing.

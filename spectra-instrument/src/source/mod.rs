@@ -10,6 +10,7 @@ mod knowledge;
 mod legacy;
 mod macros;
 mod outline;
+mod privacy;
 mod rewriter;
 mod scope;
 mod settings;
@@ -22,6 +23,7 @@ mod walker;
 
 pub use knowledge::Knowledge;
 pub use outline::{Constant, Module, Outline, outline};
+pub use privacy::revealing_structs;
 pub(crate) use scope::Scope;
 pub use settings::{Place, Settings};
 pub use skeleton::{Bone, Reached, skeleton};

@@ -13,7 +13,8 @@ const MAX_NOTICES: usize = 10;
 pub fn annotations(report: &Report<'_>, workspace: &str) -> String {
     let annotation = |Finding { root, word, headline, lines, .. }| {
         let lines = findings::plain(&lines);
-        let Some(root) = root else {
+        // A dependency's file is not in the pull request.
+        let Some(root) = root.filter(|root| root.package.is_none()) else {
             return format!(
                 "::error title=spectra::{}\n",
                 data(&format!("{word} {headline}\n{lines}"))

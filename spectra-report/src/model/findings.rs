@@ -4,7 +4,7 @@ use super::listing;
 use super::report::{Report, tests_of};
 use serde::Serialize;
 use value_spectra::internal::Outcome;
-use value_spectra_compare::internal::{Clue, Line, Reproducer, Test, printable};
+use value_spectra_compare::internal::{Clue, Crossing, Line, Reproducer, Test, Upgrade, printable};
 use value_spectra_compare::{Difference, Root};
 
 const MAX_WIDTH: usize = 200;
@@ -90,6 +90,7 @@ pub(crate) fn of_root<'r>(root: &'r Root, report: &Report<'_>, edit: Edit) -> Fi
     lines.extend(reasons(root));
     let tests = root.tests_line();
     lines.push(Line { text: format!("{} ({})", tests.text, fate(root, report)), ..tests });
+    lines.extend(upgrade(root));
     Finding {
         root: Some(root),
         word: root.word(),
@@ -97,6 +98,30 @@ pub(crate) fn of_root<'r>(root: &'r Root, report: &Report<'_>, edit: Edit) -> Fi
         lines,
         reproducer: root.reproducer.as_ref().map(Into::into),
     }
+}
+
+/// What to tell a dependency's authors, and how to do without its upgrade until they have answered.
+fn upgrade(root: &Root) -> Vec<Line> {
+    let Some(Upgrade { name, from, to, undo }) = &root.upgrade else { return vec![] };
+    let mut lines = vec![line("upgrade", None, &format!("{name} went from {from} to {to}"))];
+    if let Some(Crossing { function, input, differences }) = &root.call {
+        lines.push(line("call", None, function));
+        lines.extend(
+            input.iter().map(|(name, value)| line("", None, &format!("  {name} = {value}"))),
+        );
+        for Difference { path, base, new, .. } in differences.iter().take(2) {
+            lines.extend([
+                line("", Some('-'), &format!("{from}: {path} = {base}")),
+                line("", Some('+'), &format!("{to}: {path} = {new}")),
+            ]);
+        }
+    }
+    lines.extend(
+        undo.iter()
+            .enumerate()
+            .map(|(at, step)| line(if at == 0 { "undo" } else { "" }, None, step)),
+    );
+    lines
 }
 
 /// What the experiments showed.

@@ -63,7 +63,8 @@ pub(crate) fn hunk(root: &Root) -> Vec<Line> {
     });
     for edit in &edits {
         let place = format!("{}:{}", edit.file, edit.lines[0]);
-        let is_named = place != root.place();
+        let is_named = (&edit.file, edit.lines[0])
+            != (&root.file, root.lines.map_or(root.line, |lines| lines[0]));
         lines.extend(is_named.then(|| line("edit", None, &place)));
         let signed = start(&edit.removed)
             .map(|text| ('-', text))

@@ -1,7 +1,7 @@
 //! Runs cargo in a scratch tree, and reads what it says.
 
 use super::options::Options;
-use super::shim::{self, Launch};
+use super::shim::{self, Launch, Redirects};
 use super::toolchain::Toolchain;
 use crate::checkout::LOCATING_VARIABLES;
 use crate::error::{Doing, Error, Result};
@@ -25,6 +25,7 @@ pub(crate) struct Cargo<'a> {
     pub toolchain: &'a Toolchain,
     pub options: &'a Options,
     pub label: &'a str,
+    pub redirects: &'a Redirects,
     /// Link test programs to our harness.
     pub is_ordered: bool,
 }
@@ -75,12 +76,33 @@ impl Cargo<'_> {
         command
     }
 
+    /// Of the workspace's own packages.
     pub fn metadata(&self) -> Result<Metadata> {
-        let output = process::output(self.command("metadata", true).args([
-            "--no-deps",
-            "--format-version",
-            "1",
-        ]))?;
+        self.ask(["--no-deps"].into_iter())
+    }
+
+    /// With the dependencies, for the platform and the features that are built.
+    pub fn resolved(&self) -> Result<Metadata> {
+        let features =
+            self.options.cargo.iter().filter(|flag| {
+                flag.split('=').next().is_some_and(|name| name.ends_with("features"))
+            });
+        self.ask(
+            ["--filter-platform", &self.toolchain.platform]
+                .into_iter()
+                .chain(features.map(String::as_str)),
+        )
+    }
+
+    /// Runs `cargo update`, and returns whether that succeeded.
+    pub fn update(&self, arguments: &[&str]) -> Result<bool> {
+        Ok(process::output(self.command("update", true).args(arguments))?.status.success())
+    }
+
+    fn ask<'f>(&self, flags: impl Iterator<Item = &'f str>) -> Result<Metadata> {
+        let output = process::output(
+            self.command("metadata", true).args(["--format-version", "1"]).args(flags),
+        )?;
         if !output.status.success() {
             return Err(Error::Build {
                 label: self.label.to_owned(),
@@ -115,6 +137,12 @@ impl Cargo<'_> {
             self.selecting(if self.options.binary.is_some() { "run" } else { "test" }, false);
         command.env("RUSTC_WRAPPER", self.shims.join(shim::WRAPPER)).env(shim::RECORDER, recorder);
         command.env(shim::INNER_WRAPPER, self.toolchain.wrapper.clone().unwrap_or_default());
+        if !self.redirects.roots.is_empty() {
+            command.env(
+                shim::REDIRECTS,
+                serde_json::to_string(self.redirects).doing("name", &self.redirects.workspace)?,
+            );
+        }
         // Cargo splits a runner at spaces, so the probe is found through PATH.
         extend_path(&mut command, "PATH", self.shims)?;
         let builds = self.toolchain.for_tests(recorder);
@@ -155,7 +183,11 @@ impl Cargo<'_> {
                 line.strip_prefix(shim::MARK).and_then(|launch| serde_json::from_str(launch).ok()),
             );
             match serde_json::from_str(&line) {
-                Ok(Message::CompilerArtifact(artifact)) => {
+                Ok(Message::CompilerArtifact(mut artifact)) => {
+                    let copy = self.redirects.roots.get(artifact.target.src_path.as_std_path());
+                    artifact.target.src_path = copy
+                        .and_then(|copy| copy.clone().try_into().ok())
+                        .unwrap_or(artifact.target.src_path);
                     progress.detail(&artifact.target.name);
                     built.artifacts.push(artifact);
                 }

@@ -28,6 +28,7 @@ pub(crate) fn list(
     let mut catalog = Catalog {
         label: label.to_owned(),
         dependencies: dependencies(metadata),
+        included: sources.included(),
         ..Catalog::default()
     };
     catalog.limits.extend(
@@ -144,23 +145,38 @@ fn holds(by: &Use, conditions: &[String], configurations: &Configurations<'_>) -
         .any(|options| conditions.iter().all(|condition| condition.matches(options)))
 }
 
-fn dependencies(metadata: &Metadata) -> Vec<(String, String)> {
-    #[derive(Default, serde::Deserialize)]
-    struct Lock {
-        package: Vec<Package>,
+/// A package in a lockfile.
+#[derive(serde::Deserialize)]
+pub(super) struct Locked {
+    pub name: String,
+    pub version: String,
+    source: Option<String>,
+}
+
+impl Locked {
+    pub fn commit(&self) -> Option<&str> {
+        Some(self.source.as_ref()?.split_once('#')?.1)
     }
+}
+
+pub(super) fn locked(lock: &str) -> Vec<Locked> {
     #[derive(serde::Deserialize)]
-    struct Package {
-        name: String,
-        version: String,
-        source: Option<String>,
+    struct Lock {
+        package: Vec<Locked>,
     }
-    let lock = std::fs::read_to_string(metadata.workspace_root.join("Cargo.lock"))
-        .ok()
-        .and_then(|text| toml::from_str::<Lock>(&text).ok());
-    let describe = |Package { name, version, source }| match source?.split_once('#') {
-        Some((_, commit)) => Some((name, format!("{version} ({commit:.8})"))),
-        None => Some((name, version)),
+    toml::from_str::<Lock>(lock).map(|lock| lock.package).unwrap_or_default()
+}
+
+fn dependencies(metadata: &Metadata) -> Vec<(String, String)> {
+    let lock =
+        std::fs::read_to_string(metadata.workspace_root.join("Cargo.lock")).unwrap_or_default();
+    let is_member = |package: &Locked| {
+        metadata.workspace_packages().iter().any(|member| *member.name == package.name)
+            && package.source.is_none()
     };
-    lock.unwrap_or_default().package.into_iter().filter_map(describe).collect()
+    let describe = |package: Locked| match package.commit() {
+        Some(commit) => (package.name.clone(), format!("{} ({commit:.8})", package.version)),
+        None => (package.name, package.version),
+    };
+    locked(&lock).into_iter().filter(|package| !is_member(package)).map(describe).collect()
 }

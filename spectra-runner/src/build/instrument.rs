@@ -4,7 +4,7 @@ use super::degraded::Degraded;
 use super::modules::{self, File, Outlines};
 use super::options::Options;
 use crate::cache::hash;
-use crate::checkout::{Scratch, Snapshot};
+use crate::checkout::{INCLUDED, Scratch, Snapshot};
 use crate::error::{Doing, Result};
 
 use crate::support::parallel::{cores, in_parallel};
@@ -82,7 +82,9 @@ impl<'a> Sources<'a> {
         let job = |&(path, file): &(&PathBuf, &File)| {
             let earlier =
                 self.snapshot.earlier.as_ref().map(|base| base.text(path).unwrap_or_default());
-            let earlier = earlier.filter(|text| *text != file.text && !file.place.is_test);
+            let earlier = earlier.filter(|text| {
+                *text != file.text && !file.place.is_test && !file.place.file.starts_with(INCLUDED)
+            });
             let settings = Settings {
                 earlier: earlier.as_deref(),
                 knowledge: &self.knowledge[file.uses[0].package],
@@ -121,6 +123,11 @@ impl<'a> Sources<'a> {
         self.rewritten =
             results.into_iter().map(|(path, _, rewritten)| (path, rewritten)).collect();
         self.scratch.write_sources(self.snapshot, |path| Some(&self.rewritten.get(path)?.text))
+    }
+
+    /// The folder and the `name@version` of each dependency that is among them.
+    pub fn included(&self) -> Vec<(String, String)> {
+        self.snapshot.included.iter().map(|each| (each.folder.clone(), each.spec())).collect()
     }
 
     /// Writes the sources as the user has them.

@@ -7,7 +7,9 @@ mod compile;
 mod configuration;
 mod degrade;
 mod degraded;
+mod dependencies;
 mod doctests;
+mod downgrade;
 mod experiment;
 mod impact;
 mod inputs;
@@ -25,6 +27,7 @@ mod targets;
 mod toolchain;
 mod version;
 
+pub use dependencies::{Dependencies, Dependency};
 pub use impact::Impact;
 pub use inputs::{Input, read_text};
 pub use options::{Binary, Options, Partition};

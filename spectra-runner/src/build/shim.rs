@@ -6,6 +6,7 @@
 use crate::error::{Doing, Result};
 use crate::support::{files, system};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
 use std::io::Write;
@@ -29,6 +30,41 @@ pub(crate) const DOCTEST_LOG: &str = "SPECTRA_DOCTEST_LOG";
 pub(crate) const MARK: &str = "spectra-launch:";
 /// The recorder's folder for crates that are built without `--target`.
 pub(crate) const HOST: &str = "host";
+
+/// The [`Redirects`], as JSON.
+pub(crate) const REDIRECTS: &str = "SPECTRA_REDIRECTS";
+
+/// The copies that the compiler gets in the place of some dependencies.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Redirects {
+    /// By the root file that cargo names, that of the copy.
+    pub roots: BTreeMap<PathBuf, PathBuf>,
+    /// The copies' files are named from here, as the workspace's own are.
+    pub workspace: PathBuf,
+}
+
+impl Redirects {
+    fn apply(&self, words: &mut Vec<OsString>) -> std::io::Result<()> {
+        let here = env::current_dir()?;
+        let Some((at, copy)) = words
+            .iter()
+            .enumerate()
+            .find_map(|(at, word)| Some((at, self.roots.get(&here.join(word))?)))
+        else {
+            return Ok(());
+        };
+        words[at] = copy.into();
+        words.push(format!("--remap-path-prefix={}=", self.workspace.display()).into());
+        // Experiments build it many times, which cargo does not expect of a dependency.
+        let output = words
+            .iter()
+            .skip_while(|word| *word != "--out-dir")
+            .nth(1)
+            .map(|folder| Path::new(folder).with_file_name("incremental"));
+        words.extend(output.map(|folder| format!("-Cincremental={}", folder.display()).into()));
+        Ok(())
+    }
+}
 
 /// How cargo starts a test program.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -91,6 +127,9 @@ fn wrap(mut words: Vec<OsString>) -> std::io::Result<ExitCode> {
             .filter(|folder| folder.is_dir());
         let folder = built.unwrap_or_else(|| Path::new(&recorder).join(HOST));
         words.extend(recorder_flags(&folder).into_iter().map(OsString::from));
+        if let Ok(redirects) = env::var(REDIRECTS) {
+            serde_json::from_str::<Redirects>(&redirects)?.apply(&mut words)?;
+        }
         if env::var_os(ORDERED).is_some() && words.iter().any(|word| word == "--test") {
             words
                 .push(format!("--extern=test={}/lib{HARNESS_CRATE}.rlib", folder.display()).into());

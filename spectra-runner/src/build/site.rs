@@ -2,7 +2,7 @@
 
 use super::cargo::Cargo;
 use super::options::Options;
-use super::shim;
+use super::shim::{self, Redirects};
 use super::toolchain::Toolchain;
 use crate::checkout::{Project, Scratch, Slot, Snapshot};
 use crate::error::Result;
@@ -24,6 +24,7 @@ struct Place {
     shims: PathBuf,
     label: String,
     slot: Slot,
+    redirects: Redirects,
 }
 
 impl Place {
@@ -33,7 +34,7 @@ impl Place {
         toolchain: &'a Toolchain,
         options: &'a Options,
     ) -> Cargo<'a> {
-        let Place { folder, manifest, shims, label, slot } = self;
+        let Place { folder, manifest, shims, label, slot, redirects } = self;
         Cargo {
             folder,
             manifest,
@@ -42,6 +43,7 @@ impl Place {
             toolchain,
             options,
             label,
+            redirects,
             is_ordered: *slot == Slot::Ordered,
         }
     }
@@ -66,10 +68,33 @@ impl Site {
         let toolchain =
             Toolchain::find(&folder, &project.repository.root.join(&project.folder), options)?;
         let manifest = scratch.tree.join(&project.manifest);
-        let place = Place { folder, manifest, shims, label: snapshot.label.clone(), slot };
-        let metadata = place.cargo(&scratch, &toolchain, options).metadata()?;
+        let mut place = Place {
+            folder,
+            manifest,
+            shims,
+            label: snapshot.label.clone(),
+            slot,
+            redirects: Redirects::default(),
+        };
+        let mut metadata = place.cargo(&scratch, &toolchain, options).metadata()?;
         scratch.link_target(metadata.workspace_root.as_std_path())?;
-        Ok(Site { options: for_cargo(options, &metadata), scratch, toolchain, metadata, place })
+        let mut options = for_cargo(options, &metadata);
+        place.redirects.workspace = metadata.workspace_root.clone().into();
+        for included in &snapshot.included {
+            let Some((library, original)) = included.library(&scratch.tree) else { continue };
+            place.redirects.roots.insert(original, library.src_path.clone().into());
+            let mut package = included.package.clone();
+            (package.targets, package.dependencies) = (vec![library], vec![]);
+            metadata.packages.push(package);
+            // Another profile has cargo build it again, and keep both builds.
+            options.cargo.extend(["dev", "release"].map(|profile| {
+                format!(
+                    "--config=profile.{profile}.package.'{}'.codegen-units=255",
+                    included.spec()
+                )
+            }));
+        }
+        Ok(Site { options, scratch, toolchain, metadata, place })
     }
 
     pub fn cargo(&self) -> Cargo<'_> {

@@ -4,6 +4,8 @@
 mod export;
 mod git;
 mod home;
+mod included;
+mod including;
 mod project;
 mod scratch;
 mod snapshot;
@@ -11,6 +13,7 @@ mod snapshot;
 pub(crate) use git::LOCATING_VARIABLES;
 pub use git::{Commit, Revision};
 pub use home::{Home, clean};
+pub(crate) use included::INCLUDED;
 pub use project::{Project, Slot};
 pub(crate) use scratch::Scratch;
 pub use snapshot::Snapshot;

@@ -24,6 +24,8 @@ pub struct Snapshot {
     pub(crate) files: BTreeMap<PathBuf, PathBuf>,
     /// Ignored paths that were too large to take along.
     pub(crate) left_out: Vec<PathBuf>,
+    /// The dependencies that are recorded.
+    pub(crate) included: Vec<super::included::Included>,
     /// The version whose edits a build of this one is to follow, statement by statement.
     pub(crate) earlier: Option<std::sync::Arc<Snapshot>>,
 }
@@ -41,6 +43,7 @@ impl Snapshot {
             label: revision.to_string(),
             files: BTreeMap::new(),
             left_out: vec![],
+            included: vec![],
             earlier: None,
         };
         snapshot.add_working_tree(

@@ -13,7 +13,7 @@ use value_spectra::internal::batch::{Batch, Ending, INPUTS, OUT_OF_TIME, REPORTS
 use value_spectra::internal::variable;
 
 /// A varied number often asks for more, and is refused sooner so.
-const MAX_MEMORY: u64 = 512 << 20;
+const MAX_MEMORY: u64 = 256 << 20;
 /// A batch is cut short once so many of its processes have died, since each costs as much as many inputs.
 const MAX_DEATHS: usize = 6;
 

@@ -17,6 +17,8 @@ pub struct Catalog {
     pub arrays: BTreeSet<String>,
     /// Each dependency, as its name and version.
     pub dependencies: Vec<(String, String)>,
+    /// Each dependency that is recorded: the folder that its files are named by, and its `name@version`.
+    pub included: Vec<(String, String)>,
     /// What else could not be seen, each as a sentence.
     pub limits: Vec<String>,
 }
@@ -77,6 +79,13 @@ pub fn without_metavariables(path: &str) -> String {
 }
 
 impl Catalog {
+    /// The recorded dependency that has this file.
+    pub fn package_of(&self, file: &str) -> Option<&str> {
+        let has_file =
+            |folder: &str| file.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
+        self.included.iter().find(|each| has_file(&each.0)).map(|each| &*each.1)
+    }
+
     /// The innermost function, and no closure, that has this line.
     pub fn function_at(&self, file: &str, line: u32) -> Option<&Function> {
         let around = self.functions.iter().filter(|each| {

@@ -2,7 +2,7 @@
 
 use crate::edits::{Part, Sources, innermost};
 use crate::memory::Keeper;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use value_spectra::internal::{CaseId, Catalog};
 use value_spectra_compare::Comparison;
 use value_spectra_compare::internal::{Comparer, Criteria};
@@ -40,6 +40,20 @@ impl Pass {
         move |part, offset| match innermost(&sources.get(&part.source.name)?.probes, offset) {
             Some(probe) => Some(reached.contains(&probe).into()),
             None => not_run.iter().any(|place| part.holds(&place.file, place.line)).then_some(0),
+        }
+    }
+
+    /// Takes over the functions that only a later comparison built, since its calls are kept too.
+    pub fn learn_functions_of(&mut self, later: &mut Pass) {
+        for (own, other) in
+            [(&mut self.base, &mut later.base), (&mut self.new.catalog, &mut later.new.catalog)]
+        {
+            let known =
+                BTreeSet::from_iter(own.functions.iter().map(|function| function.key.clone()));
+            own.functions.extend(
+                other.functions.drain(..).filter(|function| !known.contains(&function.key)),
+            );
+            own.included.append(&mut other.included);
         }
     }
 

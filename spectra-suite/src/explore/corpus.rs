@@ -1,16 +1,12 @@
 //! What the search knows of one seed: the inputs that did something new, and what to overlook.
 
-use super::mutate::LARGE;
 use super::seeds::Hole;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use value_spectra::internal::batch::{Ending, Literal, Report, Varied};
+use value_spectra::internal::batch::{Ending, Report, Varied};
 
 /// A run may pass so many probes, and so many times as many as the seed's own input does.
 const LEAST_STEPS: u64 = 200_000;
 const SLOWDOWN: u64 = 20;
-/// After so many runs with a large number that neither version finished, such numbers are seldom tried.
-const MAX_OVERRUNS: u32 = 12;
-
 /// An input that did something new.
 pub(super) struct Entry {
     pub input: Varied,
@@ -30,7 +26,7 @@ pub(super) struct Corpus {
     pub step_limit: u64,
     /// How many inputs have run, and how many probes they passed.
     pub cost: (u64, u64),
-    overruns: u32,
+
     features: HashSet<(u32, bool)>,
 }
 
@@ -44,13 +40,9 @@ impl Corpus {
             masked: BTreeSet::new(),
             step_limit,
             cost: (0, 0),
-            overruns: 0,
+
             features: HashSet::new(),
         }
-    }
-
-    pub fn shuns_large(&self) -> bool {
-        self.overruns >= MAX_OVERRUNS
     }
 
     /// Keeps `input` if it did something new with this seed.
@@ -59,11 +51,6 @@ impl Corpus {
         self.cost =
             (self.cost.0 + 1, self.cost.1 + if has_died { LEAST_STEPS * 5 } else { new.steps });
         if new.ending >= Ending::Unfinished {
-            self.overruns += u32::from(
-                input
-                    .values()
-                    .any(|value| matches!(value, Literal::Number(number) if *number > LARGE * 4)),
-            );
             return;
         }
         let (is_infected, known) = (base.locals != new.locals, self.features.len());

@@ -8,7 +8,7 @@ use value_spectra::internal::batch::{Batch, Ending, Literal, Report, Varied};
 use value_spectra_runner::Result;
 
 /// What one run may take, in milliseconds; and where a finding is checked.
-pub(super) const RUN_TIME: u64 = 250;
+pub(super) const RUN_TIME: u64 = 120;
 const PATIENT_TIME: u64 = 3000;
 /// A version that is only slower finishes within so many times the usual steps.
 const PATIENCE: u64 = 200;

@@ -16,4 +16,5 @@ mod search;
 mod seeds;
 mod verify;
 
-pub use run::Explore;
+pub(crate) use run::Explore;
+pub use run::Exploring;

@@ -159,7 +159,7 @@ impl Mutator<'_> {
             12 => [now / 2, now.saturating_mul(2), now.saturating_mul(10)][self.random.usize(..3)],
             _ => now.saturating_neg(),
         };
-        if self.shuns_large && number > LARGE.max(now) && self.random.u8(..50) > 0 {
+        if self.shuns_large && number > LARGE.max(now) && self.random.u8(..) > 0 {
             number % LARGE
         } else {
             number

@@ -14,8 +14,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::{Duration, Instant};
 use value_spectra::internal::{CaseId, digest};
+use value_spectra_compare::Reach;
 use value_spectra_compare::internal::{Explored, Reproducer};
-use value_spectra_compare::{Comparison, Reach};
 use value_spectra_instrument::explore::Home;
 use value_spectra_runner::{Options, Result};
 
@@ -23,10 +23,13 @@ use value_spectra_runner::{Options, Result};
 const MAX_TESTS: usize = 16;
 const MAX_NAMED: usize = 5;
 
-/// A comparison that also varies inputs.
-pub struct Explore<'a> {
-    /// The comparison.
+pub(crate) struct Explore<'a> {
     pub diff: &'a Diff<'a>,
+    pub options: Exploring<'a>,
+}
+
+/// How to vary inputs.
+pub struct Exploring<'a> {
     /// The most that the search may take, without its builds.
     pub time: Duration,
     /// With one, the search starts afresh, and so does the same each time.
@@ -40,41 +43,49 @@ pub struct Explore<'a> {
 }
 
 impl Explore<'_> {
-    /// Compares the versions, and leaves what differs with `keeper`.
-    pub fn run(&self, keeper: Keeper) -> Result<Comparison> {
-        let mut pass = self.diff.pass(&keeper)?;
+    /// Adds what varied inputs show to `pass`.
+    pub fn extend(&self, pass: &mut Pass, keeper: &Keeper) -> Result<()> {
         let parts = pass.parts(self.diff.criteria);
-        let mut seeds = Seeds::choose(&pass, &parts);
+        let mut seeds = Seeds::choose(pass, &parts);
         pass.comparison.explored = Some(Explored::default());
         if seeds.all.is_empty() {
             pass.comparison.notes.push("there was nothing to vary: no test has a literal, and no public function can be called".to_owned());
-            return pass.finish(keeper);
+            return Ok(());
         }
-        let findings = self.search(&mut pass, &parts, &mut seeds)?;
-        let tests = self.write(&pass, &seeds.all, &findings)?;
-        if !tests.is_empty() {
-            self.explain(&mut pass, &tests, &keeper)?;
-        }
-        pass.finish(keeper)
+        let findings = self.search(pass, &parts, &mut seeds)?;
+        let tests = self.write(pass, &seeds.all, &findings)?;
+        if tests.is_empty() { Ok(()) } else { self.explain(pass, &tests, keeper) }
     }
 
     /// The findings, each with another way through the edits.
     fn search(&self, pass: &mut Pass, parts: &[Part], seeds: &mut Seeds) -> Result<Vec<Finding>> {
         let Diff { project, plan, .. } = self.diff;
-        let rig =
-            Rig::build(project, pass, parts, &mut seeds.all, &plan.options, self.is_confined)?;
-        project.progress.status("Exploring", &format!("for up to {} s", self.time.as_secs_f64()));
+        let rig = Rig::build(
+            project,
+            pass,
+            parts,
+            &mut seeds.all,
+            &plan.options,
+            self.options.is_confined,
+        )?;
+        project
+            .progress
+            .status("Exploring", &format!("for up to {} s", self.options.time.as_secs_f64()));
         let (began, keys) = (Instant::now(), Vec::from_iter(seeds.all.iter().map(Seed::key)));
         let mut search = Search::new(
             &rig,
             seeds,
             rig.targets(pass, parts),
             plan.jobs,
-            self.seed.unwrap_or_default(),
-            began + self.time,
+            self.options.seed.unwrap_or_default(),
+            began + self.options.time,
         );
         search.run(
-            &if self.seed.is_some() { BTreeMap::new() } else { kept::read(self.memory) },
+            &if self.options.seed.is_some() {
+                BTreeMap::new()
+            } else {
+                kept::read(self.options.memory)
+            },
             project.progress,
         )?;
         let Search { corpora, passes, runs, mut findings, left_out, .. } = search;
@@ -86,7 +97,7 @@ impl Explore<'_> {
                 .collect()
         };
         kept::write(
-            self.memory,
+            self.options.memory,
             corpora.iter().map(|(&seed, corpus)| (keys[seed], corpus, found(seed))),
         )?;
         let passes = |part: &Part, offset| passes.get(&rig.probe_at(part, offset)?).copied();
@@ -110,7 +121,7 @@ impl Explore<'_> {
             } else {
                 String::new()
             };
-            comparison.notes.push(format!("these tests were not varied, since they are slow or need the network or files outside their own folder: {names}{more}"));
+            comparison.notes.push(format!("these tests were not varied, since a copy of each does not pass quickly with no network and no files but its own: {names}{more}"));
         }
         // A call of the API is the easiest to keep, and a short way through the edits the easiest to explain.
         findings.sort_by_key(|(finding, targets)| {
@@ -138,7 +149,7 @@ impl Explore<'_> {
             project: self.diff.project,
             versions: &pass.versions,
             options: &self.diff.plan.options,
-            is_confined: self.is_confined,
+            is_confined: self.options.is_confined,
         }
     }
 
@@ -210,20 +221,9 @@ impl Explore<'_> {
             .each_ref()
             .map(|version| project.with_texts(version, &appended(version, &tests).0));
         let ids = BTreeSet::from_iter(tests.iter().map(|test| test.id.clone()));
-        // The calls that were kept need every function of the first comparison in the catalog.
-        let programs = pass
-            .new
-            .tests
-            .iter()
-            .map(|test| test.id.clone())
-            .filter(|id| id.kind != "doc")
-            .chain(ids.iter().cloned());
-        let options = Options {
-            partition: None,
-            test_arguments: vec![],
-            ..plan.options.for_tests(&programs.collect())
-        };
-        let plan = Plan { options, is_confined: self.is_confined, ..(*plan).clone() };
+        let options =
+            Options { partition: None, test_arguments: vec![], ..plan.options.for_tests(&ids) };
+        let plan = Plan { options, is_confined: self.options.is_confined, ..(*plan).clone() };
         let diff = Diff {
             versions: [&base?, &new?],
             plan: &plan,
@@ -232,8 +232,9 @@ impl Explore<'_> {
             lends_tests: false,
             ..*self.diff
         };
-        let Pass { comparison: mut second, base, new, .. } = diff.pass(keeper)?;
-        (pass.base, pass.new.catalog) = (base, new.catalog);
+        let mut second = diff.pass(keeper)?;
+        pass.learn_functions_of(&mut second);
+        let mut second = second.comparison;
         second.tests.retain(|test| ids.contains(&test.id));
         let (comparison, mut chosen) = (&mut pass.comparison, Vec::new());
         let of = |label: &String| {
@@ -278,7 +279,7 @@ impl Explore<'_> {
             .filter_map(|test| of(&test.label));
         let rootless = Vec::from_iter(rootless.take(usize::from(explained.is_empty())));
         chosen.extend(&rootless);
-        let saved = if self.saves_tests { self.apart(pass, &chosen)? } else { vec![] };
+        let saved = if self.options.saves_tests { self.apart(pass, &chosen)? } else { vec![] };
         let explored = pass.comparison.explored.get_or_insert_default();
         explored.unexplained = rootless
             .iter()

@@ -3,13 +3,13 @@
 
 use super::corpus::{Corpus, Entry};
 use super::finding::{Finding, Inquiry, RUN_TIME, Sign, Verdict, difference};
-use super::mutate::Mutator;
+use super::mutate::{LARGE, Mutator};
 use super::rig::Rig;
 use super::seeds::Seeds;
 use fastrand::Rng;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Instant;
-use value_spectra::internal::batch::{Batch, Ending, Report, Varied};
+use value_spectra::internal::batch::{Batch, Ending, Literal, Report, Varied};
 use value_spectra_runner::{Progress, Result, in_parallel};
 
 const BATCHES: usize = 16;
@@ -23,6 +23,8 @@ const LEAST_PATIENCE: usize = 16;
 /// So many differences are looked into at one observation, and so many are kept in all.
 const MAX_INQUIRIES: usize = 4;
 const MAX_FINDINGS: usize = 48;
+/// After so many runs with a large number that the base did not finish, such numbers are seldom tried.
+const MAX_OVERRUNS: u32 = 16;
 
 pub(super) struct Search<'s> {
     rig: &'s Rig,
@@ -40,6 +42,8 @@ pub(super) struct Search<'s> {
     /// The seeds that cannot run as their test does.
     pub left_out: Vec<usize>,
     inquiries: BTreeMap<(usize, Sign), usize>,
+    /// How many such runs each seed has had.
+    overruns: BTreeMap<usize, u32>,
     features: HashSet<(u32, bool)>,
 }
 
@@ -64,6 +68,7 @@ impl<'s> Search<'s> {
             findings: vec![],
             left_out: vec![],
             inquiries: BTreeMap::new(),
+            overruns: BTreeMap::new(),
             features: HashSet::new(),
         }
     }
@@ -121,7 +126,7 @@ impl<'s> Search<'s> {
             (0..self.seeds.all.len()).filter(|&seed| self.rig.drivers[seed].is_some()),
         );
         let batch = Batch {
-            limits: [MAX_OWN_STEPS, RUN_TIME * 4],
+            limits: [MAX_OWN_STEPS, RUN_TIME * 8],
             is_verbose: false,
             inputs: vec![Varied::new()],
         };
@@ -178,7 +183,7 @@ impl<'s> Search<'s> {
     fn batch(&mut self) -> (usize, Vec<Varied>) {
         let reached =
             Vec::from_iter(self.open_targets().into_iter().filter(|probe| self.passes[probe] > 0));
-        let Search { random, corpora, passes, seeds, .. } = self;
+        let Search { random, corpora, passes, seeds, overruns, .. } = self;
         let target = Search::draw(random, &reached, 2, |probe| passes[&probe])
             .filter(|_| random.u8(..4) > 0);
         let is_near = |entry: &&Entry| target.is_none_or(|probe| entry.targets.contains(&probe));
@@ -203,12 +208,11 @@ impl<'s> Search<'s> {
             .clamp(BATCH_SIZES[0], BATCH_SIZES[1]);
         let size =
             if corpus.holes.is_empty() { 1 } else { size.min(BATCH_SIZES[0] * 4 + corpus.cost.0) };
-        let mut mutator = Mutator {
-            random,
-            dictionary: &seeds.dictionary,
-            holes: &corpus.holes,
-            shuns_large: corpus.shuns_large(),
-        };
+        // One seed's sizes are mostly the sizes of the others too, but not every number is a size.
+        let shuns_large =
+            overruns.contains_key(&seed) && overruns.values().sum::<u32>() >= MAX_OVERRUNS;
+        let mut mutator =
+            Mutator { random, dictionary: &seeds.dictionary, holes: &corpus.holes, shuns_large };
         let input = |_| {
             let pool = if near.is_empty() || mutator.random.u8(..8) == 0 { &all } else { &near };
             let burden = |entry: &Entry| {
@@ -263,6 +267,13 @@ impl<'s> Search<'s> {
     fn take(&mut self, seed: usize, input: &Varied, reports: &[Report; 2]) -> Result<()> {
         let (targets, [base, new]) = (self.targets_of(&reports[1]), reports);
         self.runs += 1;
+        if base.ending >= Ending::Unfinished
+            && input
+                .values()
+                .any(|value| matches!(value, Literal::Number(number) if *number > LARGE))
+        {
+            *self.overruns.entry(seed).or_default() += 1;
+        }
         targets.iter().for_each(|probe| *self.passes.entry(*probe).or_default() += 1);
         let corpus = self.corpora.get_mut(&seed).expect("only a seed with a corpus is run");
         let known = corpus.entries.len();

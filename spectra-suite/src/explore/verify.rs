@@ -10,7 +10,7 @@ use value_spectra::internal::{CaseId, Outcome};
 use value_spectra_runner::{Attempt, Detail, Options, Project, Result, Slot, Snapshot};
 
 /// A test that takes longer than this on the new version hangs. On the base it must take far less.
-const TIMEOUTS: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(10)];
+const TIMEOUTS: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(5)];
 /// Each version runs it so often, with real random numbers.
 const RUNS: usize = 3;
 

@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use tempfile::TempDir;
 use value_spectra::internal::{Archive, ArchiveWriter, Case, CaseId, Catalog};
 use value_spectra_compare::Comparison;
@@ -38,6 +40,7 @@ pub struct Keeper {
     folder: TempDir,
     place: PathBuf,
     fail_on: Reach,
+    kept: Mutex<BTreeSet<CaseId>>,
 }
 
 impl Keeper {
@@ -45,11 +48,40 @@ impl Keeper {
     pub fn new(memory: &Path, fail_on: Reach) -> Result<Keeper> {
         let folder = tempfile::tempdir_in(memory).doing("create a folder in", memory)?;
         let [base, new] = SIDES.map(|name| ArchiveWriter::create(&folder.path().join(name)));
-        Ok(Keeper { writers: [base?, new?], folder, place: memory.join(FOLDER), fail_on })
+        Ok(Keeper {
+            writers: [base?, new?],
+            folder,
+            place: memory.join(FOLDER),
+            fail_on,
+            kept: Mutex::default(),
+        })
+    }
+
+    /// One for another comparison of the same workspace.
+    pub(crate) fn another(&self) -> Result<Keeper> {
+        Keeper::new(self.place.parent().unwrap_or(&self.place), self.fail_on)
+    }
+
+    /// Becomes `later`, with those of its own tests that that lacks.
+    pub(crate) fn give_way_to(&mut self, later: Keeper, catalogs: [&Catalog; 2]) -> Result<()> {
+        let Keeper { writers, folder, .. } = std::mem::replace(self, later);
+        let kept = self.kept.get_mut().unwrap_or_else(PoisonError::into_inner);
+        for (side, writer) in writers.into_iter().enumerate() {
+            writer.finish(catalogs[side])?;
+            let earlier = Archive::open(&folder.path().join(SIDES[side]))?;
+            for id in earlier.ids().filter(|id| !kept.contains(id)) {
+                earlier.case(id)?.iter().try_for_each(|case| self.writers[side].add(case))?;
+            }
+        }
+        Ok(())
     }
 
     /// Keeps the calls of a test, if they show anything.
     pub fn add(&self, compared: &TestComparison, cases: [Option<&Case>; 2]) -> Result<()> {
+        self.kept
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .extend(compared.is_worth_keeping().then(|| compared.test.id.clone()));
         let kept = self.writers.iter().zip(cases).filter(|_| compared.is_worth_keeping());
         Ok(kept
             .filter_map(|(writer, case)| Some(writer.add(case?)))

@@ -234,6 +234,7 @@ impl From<Catalog> for catalog::Catalog {
             enums: from.enums,
             arrays: from.arrays,
             dependencies: from.dependencies,
+            included: vec![],
             limits: from.limits,
         }
     }

@@ -60,6 +60,8 @@ records! {
         enums: BTreeMap<String, Vec<String>>,
         arrays: BTreeSet<String>,
         dependencies: Vec<(String, String)>,
+        #[serde(default)]
+        included: Vec<(String, String)>,
         limits: Vec<String>,
     }
     Function as catalog::Function {
