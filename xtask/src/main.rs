@@ -5,11 +5,13 @@ mod calls;
 mod changes;
 mod database;
 mod exposure;
+mod history;
 mod mutants;
 mod options;
 mod orders;
 mod popular;
 mod published;
+mod regressions;
 mod releases;
 mod rules;
 mod slips;
@@ -52,6 +54,8 @@ fn evaluate(options: &Evaluate) -> anyhow::Result<()> {
     parts.iter().try_for_each(|part| match part {
         Part::Exposure => exposure::run_all(options),
         Part::Releases => releases::run_all(options),
+        Part::Regressions => regressions::run_all(options),
+        Part::History => history::run_all(options),
         Part::Popular => popular::run_all(options),
         Part::Calls => calls::run_all(),
         Part::FirstDiff => suites::first_diffs(options),

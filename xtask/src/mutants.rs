@@ -76,6 +76,12 @@ impl Mutant {
         })
     }
 
+    /// Whether the first root is its function, with its line among a few.
+    pub fn has_line(&self, report: &Value) -> bool {
+        self.rank(report) == Some(0)
+            && crate::regressions::overlaps(&report["roots"][0], self.line.into(), self.line.into())
+    }
+
     /// A line for the list of misses.
     pub fn miss(&self, report: &Value) -> String {
         let Mutant { function, line, replacement, .. } = self;

@@ -20,6 +20,9 @@ pub struct Evaluate {
     /// How many mutants to judge in each crate
     #[arg(long, default_value_t = 20)]
     pub mutants: usize,
+    /// A folder with a clone of each project whose commits are replayed [default: fetch them]
+    #[arg(long, value_name = "PATH")]
+    pub clones: Option<PathBuf>,
     /// The cargo-spectra to measure [default: a release build of this checkout]
     #[arg(long, value_name = "PATH")]
     pub program: Option<PathBuf>,
@@ -31,6 +34,10 @@ pub enum Part {
     Exposure,
     /// Mutants on top of refactored releases, and what each rule of the comparer decides
     Releases,
+    /// Regressions from public bug reports
+    Regressions,
+    /// Real commits, with and without `--explore`
+    History,
     /// Thirty much-downloaded crates, each compared with itself
     Popular,
     /// One call's time and size, beside tracing and uftrace, which must be installed

@@ -98,8 +98,21 @@ impl Published {
     fn download(&self) -> Result<PathBuf> {
         let Published { name, version, .. } = *self;
         let holder = Repo::empty();
-        let dependency = format!("[dependencies]\n{name} = \"={version}\"\n[workspace]\n");
+        let dependency = format!("[dependencies]\n{name} = \"{version}\"\n[workspace]\n");
         holder.write("Cargo.toml", &(manifest("holder") + &dependency)).write("src/lib.rs", "");
+        // Only this takes a release that was yanked.
+        succeed(&mut cargo(&holder, &["generate-lockfile"]))?;
+        let locked =
+            succeed(&mut cargo(&holder, &["tree", "--depth=1", "--prefix=none", "--format={p}"]))?
+                .stdout;
+        let newest = locked
+            .lines()
+            .find_map(|line| line.strip_prefix(&format!("{name} v"))?.split(' ').next())
+            .unwrap_or(version);
+        succeed(&mut cargo(
+            &holder,
+            &["update", &format!("{name}@{newest}"), "--precise", version],
+        ))?;
         let metadata = cargo_metadata::MetadataCommand::new().current_dir(&holder.root).exec()?;
         let package = metadata
             .packages

@@ -18,7 +18,10 @@ const PAIRS: [(&str, &str, &str, &str); 6] = [
 ];
 
 pub fn run_all(options: &Evaluate) -> Result<()> {
-    table::heading("Mutants on refactored releases", &["Releases", "Mutants", "First", "In three"]);
+    table::heading(
+        "Mutants on refactored releases",
+        &["Releases", "Mutants", "First", "In three", "Right line"],
+    );
     let (mut all, mut misses, mut decided) = (Vec::new(), Vec::new(), Decided::default());
     for (name, old, new, probe) in PAIRS.into_iter().filter(|pair| options.includes(pair.0)) {
         let repo = Repo::empty();
@@ -32,7 +35,11 @@ pub fn run_all(options: &Evaluate) -> Result<()> {
                 printed(&repo).filter(|output| *output != expected)?;
                 let report = repo.diff(&["--test=probe"]).json();
                 misses.extend((mutant.rank(&report) != Some(0)).then(|| mutant.miss(&report)));
-                Some(decided.add(name, &repo, mutant).map(|()| mutant.rank(&report)))
+                Some(
+                    decided
+                        .add(name, &repo, mutant)
+                        .map(|()| (mutant.rank(&report), mutant.has_line(&report))),
+                )
             })
         });
         let mut ranks: Vec<_> = ranks.take(options.mutants).collect::<Result<_>>()?;
@@ -57,11 +64,13 @@ fn printed(repo: &Repo) -> Option<(Option<i32>, Vec<String>)> {
     Some((output.code, lines.map(str::to_owned).collect()))
 }
 
-fn summarise(name: String, ranks: &[Option<usize>]) {
-    let within = |places| ranks.iter().flatten().filter(|&&rank| rank < places).count();
+fn summarise(name: String, ranks: &[(Option<usize>, bool)]) {
+    let within =
+        |places| ranks.iter().filter(|each| each.0.is_some_and(|rank| rank < places)).count();
+    let on_line = ranks.iter().filter(|each| each.1).count();
     table::row(
         [name]
             .into_iter()
-            .chain([ranks.len(), within(1), within(3)].map(|count| count.to_string())),
+            .chain([ranks.len(), within(1), within(3), on_line].map(|count| count.to_string())),
     );
 }

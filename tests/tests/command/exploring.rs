@@ -1,0 +1,120 @@
+//! `diff --explore`.
+
+#![cfg(target_os = "linux")]
+
+use spectra_tests::{Output, Repo, run};
+use std::process::Command;
+
+fn cargo_test(repo: &Repo) -> Output {
+    run(Command::new(env!("CARGO")).current_dir(&repo.root).args([
+        "test",
+        "--tests",
+        "--no-fail-fast",
+        "--target-dir=../target",
+    ]))
+}
+
+const SLIPS: &str = r#"
+pub fn shipping(cents: u32) -> u32 { if cents >= 5000 { 0 } else { 499 } }
+fn initial(name: &str) -> String { name.chars().take(1).collect() }
+pub struct Stack(Vec<u8>);
+impl Stack {
+    pub fn new() -> Stack { Stack(vec![]) }
+    pub fn push(&mut self, item: u8) { self.0.push(item) }
+    pub fn top(&self) -> Option<u8> { self.0.last().copied() }
+}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    fn greet(name: &str) -> String { initial(name) + "." }
+    #[test] fn all() { assert_eq!(shipping(100), 499); for name in ["ada", "bo"] { assert!(greet(name).len() == 2); } }
+}
+"#;
+
+#[test]
+fn each_slip_comes_with_a_test_that_passes_before_and_fails_after() {
+    let repo = Repo::library(SLIPS);
+    repo.edit(">= 5000", "> 5000")
+        .edit("name.chars().take(1).collect()", "name[..1].to_owned()")
+        .edit(".last()", ".first()");
+    let output = repo.diff(&["--explore", "--seed=1", "--save-tests"]);
+    let roots = output.json()["roots"].as_array().unwrap().clone();
+    let mut named = Vec::from_iter(
+        roots
+            .iter()
+            .map(|root| format!("{} {}", root["certainty"], root["function"]).replace('"', "")),
+    );
+    named.sort();
+    assert_eq!(
+        named,
+        ["confirmed app::Stack::top", "confirmed app::initial", "confirmed app::shipping"],
+        "{output:?}"
+    );
+    assert!(
+        output.stderr.contains("was not saved"),
+        "a private function cannot be tested from outside: {output:?}"
+    );
+    assert_eq!(
+        repo.git(&["status", "--porcelain", "-uall"]),
+        " M src/lib.rs\n?? tests/explored.rs\n"
+    );
+    assert!(cargo_test(&repo).stdout.contains("0 passed; 2 failed"));
+    let shown = repo.spectra(&["show", roots[0]["tests"][0].as_str().unwrap()]);
+    assert!(shown.stdout.contains("root"), "{shown:?}");
+
+    let private =
+        roots.iter().find(|root| root["function"] == "app::initial").unwrap()["reproducer"].clone();
+    assert_eq!(private["file"], "src/lib.rs");
+    let passing = cargo_test(
+        repo.write("src/lib.rs", &(SLIPS.to_owned() + private["source"].as_str().unwrap())),
+    );
+    assert!(
+        passing.code == Some(0) && passing.stdout.matches("explored_").count() >= 3,
+        "{passing:?}"
+    );
+}
+
+#[test]
+fn equal_behaviour_is_quiet_and_a_varied_path_removes_nothing() {
+    let repo = Repo::empty();
+    let kept = repo.outer.path().join("0");
+    std::fs::write(&kept, "").unwrap();
+    let source = r#"
+        pub fn nth(items: &[u32], at: usize) -> u32 { items[at] }
+        pub fn spin(mut n: u8) -> u8 { while n != 0 { n &= 0xfe } n }
+        pub fn keys(n: u8) -> Vec<u8> { (0..n).collect::<std::collections::HashSet<_>>().into_iter().collect() }
+        pub fn purge(slot: u8) -> bool { std::fs::remove_file(format!("FOLDER/{slot}")).is_ok() }
+        #[derive(Debug)] pub struct Tally(u32);
+        pub fn tally(n: u16) -> Option<Tally> { (n > 7).then(|| Tally(n.into())) }
+        #[test] fn all() { nth(&[4, 5], 1); spin(1); purge(9); println!("{:?}", tally(1)); }"#;
+    repo.write("Cargo.toml", &spectra_tests::manifest("app"))
+        .write("src/lib.rs", &source.replace("FOLDER", repo.outer.path().to_str().unwrap()))
+        .commit();
+    repo.edit("items[at]", "*items.get(at).expect(\"no item\")")
+        .edit("n != 0", "n > 0")
+        .edit("(0..n)", "(0..n).rev()")
+        .edit(".is_ok()", ".err().is_none()");
+    repo.edit("Tally(u32)", "Tally(i64)").edit("n.into()", "-i64::from(n)");
+    let report = repo.diff(&["--explore=3s"]).assert_quiet().json();
+    let lines = report["explored"]["lines"].as_array().unwrap();
+    assert!(
+        lines.len() == 5 && lines.iter().all(|line| line["inputs"].as_u64() > Some(0)),
+        "{report}"
+    );
+    assert!(kept.exists());
+}
+
+#[test]
+fn a_seed_repeats_a_search_and_a_new_hang_is_a_finding() {
+    let repo = Repo::library(
+        "pub fn even(mut n: u8) -> bool { while n > 1 { n -= 2 } n == 0 } #[test] fn four() { even(4); }",
+    );
+    repo.edit("n > 1 { n -= 2 }", "n != 0 { n = n.wrapping_sub(2) }");
+    let [first, second] =
+        [(); 2].map(|()| repo.diff(&["--explore", "--seed=7", "--no-prove", "--timeout=1"]).json());
+    assert_eq!(first["roots"][0]["function"], "app::even");
+    assert_eq!(
+        (&first["explored"]["runs"], &first["roots"][0]["reproducer"]),
+        (&second["explored"]["runs"], &second["roots"][0]["reproducer"])
+    );
+}
