@@ -17,13 +17,23 @@ const PAIRS: [(&str, &str, &str, &str); 6] = [
     ("strsim", "0.10.0", "0.11.0", include_str!("../probes/strsim.rs")),
 ];
 
+/// Releases that span a rewrite and the mending of its regression. No rule was made for their slips.
+const UNSEEN: [(&str, &str, &str, &str); 4] = [
+    ("aho-corasick", "0.7.4", "0.7.9", include_str!("../regressions/aho-corasick/probe.rs")),
+    ("ipnetwork", "0.20.0", "0.21.1", include_str!("../regressions/ipnetwork/probe.rs")),
+    ("roxmltree", "0.9.1", "0.10.1", include_str!("../regressions/roxmltree/probe.rs")),
+    ("textwrap", "0.12.1", "0.13.1", include_str!("../regressions/textwrap/probe.rs")),
+];
+
 pub fn run_all(options: &Evaluate) -> Result<()> {
     table::heading(
         "Mutants on refactored releases",
         &["Releases", "Mutants", "First", "In three", "Right line"],
     );
     let (mut all, mut misses, mut decided) = (Vec::new(), Vec::new(), Decided::default());
-    for (name, old, new, probe) in PAIRS.into_iter().filter(|pair| options.includes(pair.0)) {
+    for (name, old, new, probe) in
+        PAIRS.into_iter().chain(UNSEEN).filter(|pair| options.includes(pair.0))
+    {
         let repo = Repo::empty();
         Published::new(name, old).lay(&repo, Some(probe))?;
         Published::new(name, new).lay(repo.commit(), Some(probe))?;

@@ -91,20 +91,13 @@ impl Project<'_> {
                     .map(|entry| format!("# in {}, go back to {entry}", path.display())),
             );
         }
-        for (old, folder) in
-            upgrades.iter().filter_map(|[old, _]| Some((old, old.inside.as_ref()?)))
+        // Cargo takes whichever version a vendored folder has, whatever `--precise` says.
+        for ([_, now], folder) in
+            upgrades.iter().filter_map(|pair| Some((pair, pair[0].inside.as_ref()?)))
         {
-            // Cargo reads every folder of a vendored source, whatever its name.
-            let is_vendored = old.package.source.is_some();
-            mixed.take_folder_from(
-                base,
-                folder,
-                &if is_vendored {
-                    folder.with_file_name(format!("{}-base", old.spec()))
-                } else {
-                    folder.clone()
-                },
-            );
+            for own in now.inside.iter().chain([folder]) {
+                mixed.take_folder_from(base, own, own);
+            }
             steps.push(format!("# restore {} from {}", folder.display(), base.label));
         }
         let mixed = self.with_texts(&mixed, &texts)?;
@@ -144,6 +137,7 @@ impl Project<'_> {
                 }
             }
         }
+        steps.extend((!steps.is_empty()).then(|| "cargo update --workspace".to_owned()));
         let mut left = upgrades.to_vec();
         // An upgrade may be held in place by another, which has to move back first.
         loop {

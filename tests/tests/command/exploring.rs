@@ -105,16 +105,30 @@ fn equal_behaviour_is_quiet_and_a_varied_path_removes_nothing() {
 }
 
 #[test]
-fn a_seed_repeats_a_search_and_a_new_hang_is_a_finding() {
+fn a_seed_repeats_a_search() {
     let repo = Repo::library(
-        "pub fn even(mut n: u8) -> bool { while n > 1 { n -= 2 } n == 0 } #[test] fn four() { even(4); }",
+        "pub fn mid(a: u32, b: u32) -> u32 { a / 2 + b / 2 } #[test] fn even() { mid(2, 4); }",
+    );
+    repo.edit("a / 2 + b / 2", "(a + b) / 2");
+    let [first, second] =
+        [(); 2].map(|()| repo.diff(&["--explore", "--seed=7", "--no-prove"]).json());
+    assert!(first["roots"][0]["reproducer"].is_object());
+    assert_eq!(
+        (&first["explored"]["runs"], &first["roots"]),
+        (&second["explored"]["runs"], &second["roots"])
+    );
+}
+
+#[test]
+fn a_new_hang_is_a_finding() {
+    let repo = Repo::library(
+        "fn even(mut n: u8) -> bool { while n > 1 { n -= 2 } n == 0 } #[test] fn four() { even(4); }",
     );
     repo.edit("n > 1 { n -= 2 }", "n != 0 { n = n.wrapping_sub(2) }");
-    let [first, second] =
-        [(); 2].map(|()| repo.diff(&["--explore", "--seed=7", "--no-prove", "--timeout=1"]).json());
-    assert_eq!(first["roots"][0]["function"], "app::even");
-    assert_eq!(
-        (&first["explored"]["runs"], &first["roots"][0]["reproducer"]),
-        (&second["explored"]["runs"], &second["roots"][0]["reproducer"])
+    let root = repo.diff(&["--explore", "--no-prove", "--timeout=0.5"]).json()["roots"][0].clone();
+    assert!(
+        root["function"] == "app::even"
+            && root["reproducer"]["source"].as_str().unwrap().contains("even(1)"),
+        "{root}"
     );
 }
