@@ -23,7 +23,7 @@ use value_spectra::{Error, Recording};
 /// ```
 ///
 /// A mismatch panics with the roots and their values. By default, call trees are aligned, so a
-/// refactoring passes. The baseline is a `.spectra` file in `snapshots`, beside the test's file.
+/// refactoring passes. The baseline is a text file that ends in `.spectra`, in `snapshots`, beside the test's file.
 ///
 /// | `SPECTRA_UPDATE`, or else `INSTA_UPDATE` | A missing or differing baseline |
 /// |---|---|
@@ -185,7 +185,7 @@ fn save(recording: &Recording, path: &Path) -> Result<(), String> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)
         .map_err(|error| format!("cannot create {}: {error}", folder.display()))?;
-    recording.save(path).map_err(|error| error.to_string())
+    recording.save_text(path).map_err(|error| error.to_string())
 }
 
 fn mismatch(baseline: &Recording, recording: &Recording, spectrum: Spectrum) -> Option<String> {

@@ -38,6 +38,7 @@ pub mod internal {
     pub use crate::comparer::{Comparer, Trace};
     pub use crate::criteria::Criteria;
     pub use crate::experiment::Symptom;
+    pub use crate::explain::{Answer, Question, answer};
     pub use crate::explain::{
         Clue, Crossing, Edit, EditedLines, Explored, Panic, Reproducer, Seen, Upgrade,
     };

@@ -7,7 +7,7 @@ mod commands;
 mod formats;
 mod model;
 
-pub use commands::{bisect, flaky, minimize, order, replay};
+pub use commands::{bisect, flaky, minimize, order, replay, trace};
 pub use formats::annotations::annotations;
 pub use formats::html::{Trees, html};
 pub use formats::human::{human, recorded as human_recorded};

@@ -15,6 +15,7 @@ mod prove;
 mod review;
 mod runs;
 mod stored;
+mod trace;
 mod upgrade;
 
 pub use bisect::{Bisect, Bisected};
@@ -29,3 +30,4 @@ pub use order::{
 pub use review::review;
 pub use runs::Plan;
 pub use stored::{Recorded, compare_stored, record};
+pub use trace::{Step, Trace, Traced};

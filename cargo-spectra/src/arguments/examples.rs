@@ -6,6 +6,7 @@ Examples:
   cargo spectra diff main...            What does this branch change?
   cargo spectra diff v1.0 v1.1 -p core  Two revisions, one package
   cargo spectra diff -- parse           Only the tests whose name has `parse`
+  cargo spectra diff --explore          Is there an input on which my refactoring differs?
   cargo spectra diff --open             Review the result in a browser
   cargo spectra diff --bin quote --inputs orders.csv   A program, once for each row
 
@@ -17,6 +18,13 @@ Examples:
   cargo spectra show parses -f Lexer::next --depth 2     One function's calls, and their callees
   cargo spectra show --recording base.spectra parses     One version alone
   cargo spectra show --recording base.spectra parses --spectrum count";
+
+pub const TRACE: &str = "\
+Examples:
+  cargo spectra trace                     The first test that fails
+  cargo spectra trace parses --failed     The calls that returned Err or panicked
+  cargo spectra trace parses --value 404  Where did this value first come from?
+  cargo spectra trace parses --call 17    The lines and locals of call #17";
 
 pub const ACCEPT: &str = "\
 Examples:

@@ -6,12 +6,15 @@ mod exploring;
 mod health;
 mod programs;
 mod shared;
+mod trace;
 
 pub use cargo::CargoFlags;
 pub use exploring::Exploring;
 pub use health::{AlgorithmName, Bisect, Flaky, Minimize, Order, Subject};
 pub use programs::{Feeding, Replay};
 pub use shared::{Format, Judging, PlainFormat, Running, SpectrumName, Version};
+
+pub use trace::{Trace, TraceFormat};
 
 use crate::pattern::Pattern;
 use clap::{Args, ColorChoice, Parser, Subcommand};
@@ -47,6 +50,9 @@ pub enum Command {
     /// Show a test's call trees from the last comparison, or from a recording
     #[command(after_help = examples::SHOW)]
     Show(Show),
+    /// Run one test on the working tree, and show its calls with their values
+    #[command(after_help = examples::TRACE)]
+    Trace(Trace),
     /// Approve intended changes that the last comparison found
     #[command(after_help = examples::ACCEPT)]
     Accept(Accept),
@@ -174,6 +180,9 @@ pub struct Record {
     /// Record this dependency too
     #[arg(long, value_name = "CRATE", conflicts_with = "annotated")]
     pub include: Vec<String>,
+    /// Write text that can be reviewed, in place of the binary form
+    #[arg(long)]
+    pub text: bool,
     /// How to print what was captured
     #[arg(long, default_value = "human")]
     pub format: PlainFormat,

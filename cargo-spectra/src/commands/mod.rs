@@ -11,6 +11,7 @@ mod order;
 mod record;
 mod replay;
 mod show;
+mod trace;
 
 use crate::arguments::{Arguments, Command};
 use crate::ending::Ending;
@@ -23,6 +24,7 @@ pub fn run(command: &Command, terminal: &Terminal) -> Result<Ending> {
     match command {
         Command::Diff(arguments) => diff::run(arguments, terminal),
         Command::Show(arguments) => show::run(arguments),
+        Command::Trace(arguments) => trace::run(arguments, terminal),
         Command::Accept(arguments) => accept::run(arguments, terminal),
         Command::Record(arguments) => record::run(arguments, terminal),
         Command::Compare(arguments) => compare::run(arguments, terminal),

@@ -7,7 +7,7 @@ use crate::output;
 use crate::progress::Terminal;
 use crate::workspace::Workspace;
 use anyhow::Result;
-use value_spectra::internal::ArchiveWriter;
+use value_spectra::internal::{Archive, ArchiveWriter};
 use value_spectra_compare::internal::Totals;
 use value_spectra_report as report;
 use value_spectra_runner::Slot;
@@ -28,13 +28,23 @@ pub fn run(arguments: &Record, terminal: &Terminal) -> Result<Ending> {
             .collect::<Result<Vec<_>, _>>()?;
         snapshot = known.including(&snapshot, chosen.concat())?;
     }
-    let writer = ArchiveWriter::create(&arguments.output)?;
+    // Text is sorted by test, so it is made of a whole recording.
+    let binary = if arguments.text {
+        workspace.home.memory()?.join("text.spectra")
+    } else {
+        arguments.output.clone()
+    };
+    let writer = ArchiveWriter::create(&binary)?;
     let recorded = suite::record(&workspace.project, &snapshot, plan, &writer)?;
     if plan.options.partition.is_none() {
         require(recorded.tests > 0, || no_tests(&snapshot.label))?;
         require(recorded.reached_product, || nothing_recorded(&plan.options))?;
     }
     writer.finish(&recorded.catalog)?;
+    if arguments.text {
+        Archive::open(&binary)?.save_text(&arguments.output)?;
+        std::fs::remove_file(binary)?;
+    }
     let totals = Totals::new(&recorded.catalog, recorded.capture);
     let text = match arguments.format {
         PlainFormat::Human => report::human_recorded(

@@ -61,6 +61,8 @@ pub enum Fold {
 pub struct Shown {
     /// Its function's path.
     pub function: String,
+    /// Its place among the calls of a test that is shown alone.
+    pub number: Option<CallId>,
     /// Whether it is a closure in that function.
     pub is_closure: bool,
     /// How the sides relate.
@@ -129,6 +131,8 @@ impl Values {
 
 /// Without [`Folding::all`], no more calls of one recording than this are shown under one caller.
 const MAX_SIBLINGS: usize = 20;
+/// So many of those are its last.
+const LAST_SIBLINGS: usize = 5;
 /// Levels of one recording that are opened by default.
 const DEFAULT_DEPTH: usize = 4;
 
@@ -137,58 +141,96 @@ const DEFAULT_DEPTH: usize = 4;
 /// # Errors
 /// Where its calls cannot be read.
 pub fn rows_of(catalog: &Catalog, case: &Case, folding: &Folding) -> Result<Vec<Row>, Malformed> {
-    let tree = case.first().tree()?;
-    let functions: HashMap<_, _> =
-        catalog.functions.iter().map(|function| (&function.key, function)).collect();
-    let describe = |site: &value_spectra::internal::Site| {
-        let function = functions.get(&site.key);
-        let path = function.map_or_else(
-            || site.key.clone(),
-            |function| function.path_as(site.instance.as_deref()),
+    Ok(Lister::new(catalog, &case.first().tree()?, folding).rows(None))
+}
+
+/// Lists the calls of one recorded test.
+pub(super) struct Lister<'l> {
+    tree: &'l Tree,
+    folding: &'l Folding,
+    /// The path of each site's function, and whether the site is a closure in it.
+    sites: Vec<(String, bool)>,
+}
+
+impl<'l> Lister<'l> {
+    pub fn new(catalog: &Catalog, tree: &'l Tree, folding: &'l Folding) -> Lister<'l> {
+        let functions: HashMap<_, _> =
+            catalog.functions.iter().map(|function| (&function.key, function)).collect();
+        let describe = |site: &value_spectra::internal::Site| {
+            let function = functions.get(&site.key);
+            let path = function.map_or_else(
+                || site.key.clone(),
+                |function| function.path_as(site.instance.as_deref()),
+            );
+            (path, function.is_some_and(|function| function.parent.is_some()))
+        };
+        Lister { tree, folding, sites: tree.sites.iter().map(describe).collect() }
+    }
+
+    pub fn shown(&self, id: CallId) -> Shown {
+        let (function, is_closure) = self.sites[self.tree.call(id).site as usize].clone();
+        let (has_gap, sides) = (
+            self.tree.call(id).has_gap,
+            [None, Some(Values::new(self.tree, id, self.folding.width))],
         );
-        (path, function.is_some_and(|function| function.parent.is_some()))
-    };
-    let sites: Vec<_> = tree.sites.iter().map(describe).collect();
-    let mut tops: Vec<_> = tree.children(None).collect();
-    if let Some(pattern) = &folding.function {
-        let is_chosen: Vec<_> = sites.iter().map(|site| pattern.is_match(&site.0)).collect();
-        let mut covered = 0;
-        let outermost = |&id: &CallId| {
-            let is_top = id >= covered && is_chosen[tree.call(id).site as usize];
-            covered = if is_top { tree.call(id).end } else { covered };
+        Shown {
+            function,
+            number: Some(id),
+            is_closure,
+            mark: Mark::Alike,
+            is_root: false,
+            has_gap,
+            sides,
+            differences: vec![],
+        }
+    }
+
+    fn tops(&self) -> Vec<CallId> {
+        let Some(pattern) = &self.folding.function else {
+            return self.tree.children(None).collect();
+        };
+        let (is_chosen, mut covered) =
+            (Vec::from_iter(self.sites.iter().map(|site| pattern.is_match(&site.0))), 0);
+        let is_outermost = |&id: &CallId| {
+            let is_top = id >= covered && is_chosen[self.tree.call(id).site as usize];
+            covered = if is_top { self.tree.call(id).end } else { covered };
             is_top
         };
-        tops = (0..tree.calls.len() as CallId).filter(outermost).collect();
+        (0..self.tree.calls.len() as CallId).filter(is_outermost).collect()
     }
-    let (limit, deepest) =
-        if folding.all { (usize::MAX, usize::MAX) } else { (MAX_SIBLINGS, DEFAULT_DEPTH) };
-    let (mut rows, mut open) = (Vec::new(), vec![tops.into_iter().enumerate()]);
-    while let Some((depth, siblings)) = open.iter_mut().enumerate().next_back() {
-        let content = match siblings.next() {
-            None => {
-                open.pop();
-                continue;
-            }
-            Some((index, _)) if index == limit || depth == folding.depth.unwrap_or(deepest) => {
-                Content::Fold { calls: siblings.count() + 1, reason: Fold::More }
-            }
-            Some((_, id)) => {
-                open.push(tree.children(Some(id)).collect::<Vec<_>>().into_iter().enumerate());
-                let (function, is_closure) = sites[tree.call(id).site as usize].clone();
-                let (has_gap, sides) =
-                    (tree.call(id).has_gap, [None, Some(Values::new(&tree, id, folding.width))]);
-                Content::Call(Box::new(Shown {
-                    function,
-                    is_closure,
-                    mark: Mark::Alike,
-                    is_root: false,
-                    has_gap,
-                    sides,
-                    differences: vec![],
-                }))
-            }
+
+    /// With `kept`, only the calls that it marks, at any depth.
+    pub fn rows(&self, kept: Option<&[bool]>) -> Vec<Row> {
+        let Folding { depth: asked, all, .. } = *self.folding;
+        let deepest =
+            asked.unwrap_or(if all || kept.is_some() { usize::MAX } else { DEFAULT_DEPTH });
+        // A call, or else how many are left out. The last calls matter too, since a test stops where it fails.
+        let level = |mut ids: Vec<CallId>, depth: usize| {
+            ids.retain(|&id| kept.is_none_or(|kept| kept[id as usize]));
+            let mut entries = Vec::from_iter(ids.into_iter().map(Ok));
+            let left_out = match entries.len() {
+                count if depth == deepest => 0..count,
+                count if count > MAX_SIBLINGS && !all => {
+                    MAX_SIBLINGS - LAST_SIBLINGS..count - LAST_SIBLINGS
+                }
+                _ => 0..0,
+            };
+            entries.splice(left_out.clone(), (!left_out.is_empty()).then_some(Err(left_out.len())));
+            entries.into_iter()
         };
-        rows.push(Row { depth, content });
+        let (mut rows, mut open) = (Vec::new(), vec![level(self.tops(), 0)]);
+        while let Some((depth, siblings)) = open.iter_mut().enumerate().next_back() {
+            match siblings.next() {
+                None => _ = open.pop(),
+                Some(Err(calls)) => {
+                    rows.push(Row { depth, content: Content::Fold { calls, reason: Fold::More } })
+                }
+                Some(Ok(id)) => {
+                    open.push(level(self.tree.children(Some(id)).collect(), depth + 1));
+                    rows.push(Row { depth, content: Content::Call(Box::new(self.shown(id))) });
+                }
+            }
+        }
+        rows
     }
-    Ok(rows)
 }

@@ -33,7 +33,10 @@ pub(crate) fn suite(
         tests.iter().flat_map(|test| test.unseen.iter().chain(&test.uncompared)).collect();
     let (mut not_run, mut no_difference, mut partly_compared) =
         (Vec::new(), Vec::new(), Vec::new());
-    for function in product().filter(|function| function.is_recorded) {
+    // A baseline in text has only the functions that ran, and none of their code.
+    let knows_code =
+        functions.catalogs[0].functions.iter().any(|function| function.fingerprint != 0);
+    for function in product().filter(|function| function.is_recorded && knows_code) {
         match functions.id(NEW, &function.key).filter(|&id| functions.is_edited(id)) {
             Some(id) if !called.contains(&id) => not_run.push(Place::from(function)),
             Some(id) if functions.is_shared(id) && !deviating.contains(&function.path_as(None)) => {

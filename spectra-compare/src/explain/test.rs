@@ -160,7 +160,7 @@ impl TestComparison {
         let called: Vec<_> = keys.filter_map(|key| functions.id(NEW, key)).collect();
         let is_edited_test = |&id: &FunctionId| {
             functions.function(id).is_test
-                && functions.function(id).fingerprint != 0
+                && functions.versions(id).iter().flatten().all(|version| version.fingerprint != 0)
                 && functions.may_have_changed(id)
         };
         let cut_short = new.filter(|case| case.first().is_cut_short).map(|_| {

@@ -260,6 +260,7 @@ impl View<'_, '_> {
             || [BASE, NEW].into_iter().filter_map(|side| Some((trees[side], step.calls[side]?)));
         let shown = Shown {
             function: self.function(step),
+            number: None,
             is_closure: sides().any(|(calls, id)| calls.is_closure(id)),
             mark,
             is_root: step.calls[NEW].and_then(|id| self.pins.get(&id)) == Some(&Pin::Root),

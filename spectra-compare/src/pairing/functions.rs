@@ -137,13 +137,13 @@ impl<'c> Functions<'c> {
     pub fn is_edited(&self, id: FunctionId) -> bool {
         let [base, new] =
             self.versions(id).map(|version| version.map(|function| function.fingerprint));
-        base != new
+        base != new && base != Some(0) && new != Some(0)
     }
 
     /// Whether its source differs, or that of a constant it names, or is not known.
     pub fn may_have_changed(&self, id: FunctionId) -> bool {
         self.is_edited(id)
-            || self.function(id).fingerprint == 0
+            || self.versions(id).iter().flatten().any(|function| function.fingerprint == 0)
             || self.edited_constants(id).next().is_some()
     }
 

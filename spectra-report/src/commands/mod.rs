@@ -5,3 +5,4 @@ pub mod flaky;
 pub mod minimize;
 pub mod order;
 pub mod replay;
+pub mod trace;

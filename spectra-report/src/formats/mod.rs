@@ -6,6 +6,6 @@ pub(crate) mod human;
 pub(crate) mod json;
 pub(crate) mod junit;
 pub(crate) mod markdown;
-mod markup;
+pub(crate) mod markup;
 pub(crate) mod page;
 pub(crate) mod trees;

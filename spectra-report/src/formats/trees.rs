@@ -92,8 +92,9 @@ impl Page {
             exit.clear();
         }
         let gap = if call.has_gap { " [a budget left out calls]" } else { "" };
+        let margin = call.number.map_or(mark.to_owned(), |number| format!("#{number}"));
         self.styled(&[
-            (style, &format!("{mark:>10} ")),
+            (style, &format!("{margin:>10} ")),
             (DIM, indent),
             (BOLD, &name(call)),
             (Style::new(), &(arguments + &exit)),

@@ -14,6 +14,9 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 const BUDGETED_JOURNAL: u64 = 128 << 20;
 const EXHAUSTIVE_JOURNAL: u64 = 2 << 30;
 const MAX_THREADS: u32 = 30_000;
+/// Each thread after so many gets a smaller budget of calls, so that a thousand threads do not fill the memory.
+const FULL_THREADS: u32 = 16;
+const FEWEST_CALLS: u32 = 16;
 
 pub struct Process {
     /// Which of the case's processes this is.
@@ -175,6 +178,10 @@ impl Sink {
         let (events, names) = (lane(2 * number + 2)?, lane(2 * number + 3)?);
         let mut budget = if process.exhaustive { Budget::EXHAUSTIVE } else { Budget::DEFAULT };
         budget.is_bold = process.is_bold();
+        if !process.exhaustive {
+            budget.calls =
+                (budget.calls * FULL_THREADS / number.max(FULL_THREADS)).max(FEWEST_CALLS);
+        }
         if process.detail == b"calls" {
             budget.value_bytes = 0;
         }

@@ -23,6 +23,10 @@ pub enum Error {
     #[error("{} is truncated; copy or record it again", path.display())]
     #[non_exhaustive]
     Truncated { path: PathBuf },
+    /// A baseline's text does not follow its syntax, as after a merge.
+    #[error("cannot read line {line} of {}: expected {expected}; mend it, or record it again", path.display())]
+    #[non_exhaustive]
+    Unreadable { path: PathBuf, line: usize, expected: &'static str },
     /// The bytes are not those that were written.
     #[error("{} is damaged ({reason}); copy or record it again", path.display())]
     #[non_exhaustive]

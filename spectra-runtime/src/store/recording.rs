@@ -42,6 +42,12 @@ impl Recording {
         writer.finish(&self.catalog)
     }
 
+    /// Writes it as a baseline that people can read.
+    #[doc(hidden)]
+    pub fn save_text(&self, path: &Path) -> Result<(), Error> {
+        super::file::save_text(&self.catalog, self.cases.iter().cloned().map(Ok), path)
+    }
+
     /// The hit spectrum: each distinct execution.
     pub fn hit(&self) -> BTreeSet<Execution> {
         self.trace().into_iter().collect()

@@ -25,6 +25,7 @@ mod review;
 mod rewritten;
 mod rules;
 mod setups;
+mod tracing;
 mod upgrades;
 mod workflow;
 mod workspaces;

@@ -2,13 +2,13 @@
 //! the latest is written.
 
 use super::blocks::{self, Block, Blocks};
-use super::{v1, v2};
+use super::{text, v1, v2};
 use crate::store::case::{Case, CaseId};
 use crate::store::catalog::Catalog;
 use crate::store::error::{Error, Malformed};
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use tempfile::NamedTempFile;
@@ -51,9 +51,17 @@ impl Format {
 pub struct Archive {
     /// The code that it ran.
     pub catalog: Catalog,
-    blocks: Blocks,
-    format: Format,
-    offsets: BTreeMap<CaseId, u64>,
+    path: PathBuf,
+    cases: BTreeMap<CaseId, Place>,
+    /// Text has none.
+    file: Option<(Blocks, Format)>,
+}
+
+#[derive(Debug)]
+enum Place {
+    /// The offset of its block.
+    Block(u64),
+    Memory(Case),
 }
 
 impl Archive {
@@ -62,6 +70,14 @@ impl Archive {
     /// # Errors
     /// Where the file is missing, foreign, newer, truncated or damaged.
     pub fn open(path: &Path) -> Result<Archive, Error> {
+        let mut start = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(64).read_to_end(&mut start))
+            .map_err(Error::io("read", path))?;
+        if String::from_utf8_lossy(&start).trim_start_matches('\u{feff}').starts_with(text::HEADING)
+        {
+            return Archive::open_text(path);
+        }
         let blocks = Blocks::open(path)?;
         let version = blocks.version()?;
         let format = Format::of(version).ok_or(Error::Newer { path: path.to_owned(), version })?;
@@ -72,13 +88,18 @@ impl Archive {
             match kind {
                 CASE => {
                     let id = (format.case_id)(&payload).map_err(damaged)?;
-                    if offsets.insert(id, offset).is_some() {
+                    if offsets.insert(id, Place::Block(offset)).is_some() {
                         return Err(blocks.damaged("a test is in it twice"));
                     }
                 }
                 CATALOG if blocks.ends_at(end)? => {
                     let catalog = (format.catalog)(&payload).map_err(damaged)?;
-                    return Ok(Archive { catalog, blocks, format, offsets });
+                    return Ok(Archive {
+                        catalog,
+                        path: path.to_owned(),
+                        cases: offsets,
+                        file: Some((blocks, format)),
+                    });
                 }
                 CATALOG => return Err(blocks.damaged("there are bytes after its end")),
                 _ if format.skips_unknown_blocks => {}
@@ -88,9 +109,35 @@ impl Archive {
         }
     }
 
+    fn open_text(path: &Path) -> Result<Archive, Error> {
+        let whole = std::fs::read_to_string(path).map_err(Error::io("read", path))?;
+        let unreadable =
+            |(line, expected)| Error::Unreadable { path: path.to_owned(), line, expected };
+        match whole
+            .split_whitespace()
+            .nth(2)
+            .and_then(|version| version.parse().ok())
+            .ok_or(unreadable((1, "a version")))?
+        {
+            text::VERSION => {}
+            version => return Err(Error::Newer { path: path.to_owned(), version }),
+        }
+        let (catalog, cases) = text::read(&whole).map_err(unreadable)?;
+        let cases = cases.into_iter().map(|case| (case.id.clone(), Place::Memory(case))).collect();
+        Ok(Archive { catalog, path: path.to_owned(), cases, file: None })
+    }
+
+    /// Writes all of it as text. A file at `path` is replaced whole, or not at all.
+    ///
+    /// # Errors
+    /// Where a case is damaged, or the file cannot be written.
+    pub fn save_text(&self, path: &Path) -> Result<(), Error> {
+        save_text(&self.catalog, self.ids().filter_map(|id| self.case(id).transpose()), path)
+    }
+
     /// The names of its cases, sorted.
     pub fn ids(&self) -> impl Iterator<Item = &CaseId> {
-        self.offsets.keys()
+        self.cases.keys()
     }
 
     /// Reads one case.
@@ -98,8 +145,12 @@ impl Archive {
     /// # Errors
     /// Where the case is damaged, or the file has changed since it was opened.
     pub fn case(&self, id: &CaseId) -> Result<Option<Case>, Error> {
-        let Some(&offset) = self.offsets.get(id) else { return Ok(None) };
-        match (self.format.case)(&self.blocks.at(offset)?.payload) {
+        let (offset, (blocks, format)) = match (self.cases.get(id), &self.file) {
+            (Some(Place::Memory(case)), _) => return Ok(Some(case.clone())),
+            (Some(&Place::Block(offset)), Some(file)) => (offset, file),
+            _ => return Ok(None),
+        };
+        match (format.case)(&blocks.at(offset)?.payload) {
             Ok(case) if case.runs.is_empty() => Err(self.damaged("a case has no run")),
             Ok(case) => Ok(Some(case)),
             Err(error) => Err(self.damaged(error.0)),
@@ -107,8 +158,36 @@ impl Archive {
     }
 
     pub(crate) fn damaged(&self, reason: &'static str) -> Error {
-        self.blocks.damaged(reason)
+        Error::Damaged { path: self.path.clone(), reason }
     }
+}
+
+/// An empty file that is to take the place of `path`.
+fn beside(path: &Path) -> Result<NamedTempFile, Error> {
+    let folder =
+        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    tempfile::Builder::new()
+        .prefix(".spectra-")
+        .make_in(folder, |path| File::create_new(path))
+        .map_err(Error::io("write", path))
+}
+
+pub(crate) fn save_text(
+    catalog: &Catalog,
+    cases: impl Iterator<Item = Result<Case, Error>>,
+    path: &Path,
+) -> Result<(), Error> {
+    let (mut file, mut functions) = (beside(path)?, text::Functions::new(catalog));
+    writeln!(file, "{}{}", text::HEADING, text::VERSION).map_err(Error::io("write", path))?;
+    for case in cases {
+        let own = text::case(&case?, &mut functions)
+            .map_err(|error| Error::Damaged { path: path.to_owned(), reason: error.0 })?;
+        file.write_all(own.as_bytes()).map_err(Error::io("write", path))?;
+    }
+    writeln!(file, "\n{}end", functions.table())
+        .and_then(|()| Ok(file.persist(path)?))
+        .map(drop)
+        .map_err(Error::io("write", path))
 }
 
 /// Writes a recording beside its place, and moves it there once it is whole.
@@ -124,12 +203,7 @@ impl ArchiveWriter {
     /// # Errors
     /// Where its folder cannot be written to.
     pub fn create(path: &Path) -> Result<ArchiveWriter, Error> {
-        let folder =
-            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let file = tempfile::Builder::new()
-            .prefix(".spectra-")
-            .make_in(folder, |path| File::create_new(path));
-        let mut file = file.map_err(Error::io("write", path))?;
+        let mut file = beside(path)?;
         file.write_all(&blocks::preamble(v2::VERSION)).map_err(Error::io("write", path))?;
         Ok(ArchiveWriter { path: path.to_owned(), file: Mutex::new(file) })
     }

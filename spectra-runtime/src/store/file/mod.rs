@@ -6,7 +6,9 @@
 mod archive;
 mod blocks;
 mod packing;
+mod text;
 mod v1;
 mod v2;
 
+pub(crate) use archive::save_text;
 pub use archive::{Archive, ArchiveWriter};

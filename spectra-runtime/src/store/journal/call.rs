@@ -54,7 +54,7 @@ pub struct State {
 /// One execution.
 #[derive(Clone, Copy, Debug)]
 pub struct Call {
-    /// An index into [`Tree::sites`].
+    /// An index into the sites of its tree.
     pub site: u32,
     /// The index after its last descendant.
     pub end: CallId,
