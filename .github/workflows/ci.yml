@@ -17,3 +17,11 @@ jobs:
       # The compile-fail tests hold this compiler's wording.
       - run: rustup default 1.95.0
       - run: .ci/run
+
+  systems:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup default 1.95.0
+      - run: .ci/systems

@@ -27,7 +27,7 @@ pub fn require_comparison(
     require(tests.iter().any(|test| test.new.ran()), || no_tests("the new version"))?;
     require(tests.iter().any(|test| test.base.ran() && test.new.ran()), || Refusal {
         cause: "no test runs on both versions".to_owned(),
-        hint: "`--tests-from new` runs the new version's integration tests on the base too",
+        hint: "the new tests do not compile on the base; choose a later base, or add a test that does",
     })?;
     require(*reached_product, || nothing_recorded(options))?;
     let has_doctest = tests.iter().any(|test| test.id.kind == "doc" && test.new.ran());

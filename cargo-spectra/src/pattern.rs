@@ -1,6 +1,7 @@
 //! How users name functions, tests and values.
 
-use globset::{Glob, GlobMatcher};
+use globset::Glob;
+use value_spectra_compare::internal::Matcher;
 
 /// A path in which `*` stands for anything. It also matches the end of a longer path.
 #[derive(Clone)]
@@ -10,8 +11,9 @@ pub struct Pattern {
 }
 
 impl Pattern {
-    pub fn matcher(&self) -> GlobMatcher {
-        self.glob.compile_matcher()
+    pub fn matcher(&self) -> Matcher {
+        let compiled = self.glob.compile_matcher();
+        Matcher::new(move |text| compiled.is_match(text))
     }
 }
 

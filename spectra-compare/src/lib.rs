@@ -17,6 +17,7 @@ mod experiment;
 mod explain;
 mod filter;
 mod locate;
+mod matcher;
 mod pairing;
 mod rank;
 mod recordings;
@@ -46,6 +47,7 @@ pub mod internal {
     pub use crate::explain::{Group, Line, Place, Test, TestComparison, Totals, printable, short};
     pub use crate::filter::{Accepted, Filter, Ignore};
     pub use crate::locate::{Focus, Rule, Rules};
+    pub use crate::matcher::Matcher;
     pub use crate::values::{Selector, Tolerance};
     #[cfg(feature = "outputs")]
     pub use crate::{explain::Outputs, values::document};

@@ -5,7 +5,7 @@ use crate::explore::{Explore, Exploring};
 use crate::memory::Keeper;
 use crate::upgrade::{self, Changes};
 use value_spectra_compare::Comparison;
-use value_spectra_runner::Result;
+use value_spectra_runner::{Error, Result};
 
 /// Compares the versions, and leaves what differs with `keeper`. The dependencies in `include` are recorded too.
 pub fn review(
@@ -14,8 +14,12 @@ pub fn review(
     exploring: Option<Exploring<'_>>,
     mut keeper: Keeper,
 ) -> Result<Comparison> {
-    let (changes, mut criteria) =
-        (Changes::between(diff, !include.is_empty())?, diff.criteria.clone());
+    let (changes, trouble) = match Changes::between(diff, !include.is_empty()) {
+        // Cargo lists more packages than it needs for a build, and may not be able to fetch those.
+        Err(Error::Build { output, .. }) if include.is_empty() => (None, Some(output)),
+        other => (other?, None),
+    };
+    let mut criteria = diff.criteria.clone();
     if let Some(changes) = &changes {
         include.iter().try_for_each(|name| changes.dependencies[1].named(name).map(drop))?;
         criteria.tolerance.private_types = changes.private_types()?;
@@ -28,5 +32,11 @@ pub fn review(
     if let Some(changes) = &changes {
         upgrade::follow(&outer, diff.criteria, changes, include, &mut pass, &mut keeper)?;
     }
+    let cause = trouble
+        .iter()
+        .filter_map(|output| output.lines().find_map(|line| line.strip_prefix("error: ")));
+    pass.comparison.notes.extend(cause.map(|cause| {
+        format!("no finding was followed into a dependency, since `cargo metadata` failed: {cause}")
+    }));
     pass.finish(keeper)
 }

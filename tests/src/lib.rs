@@ -37,6 +37,8 @@ pub fn choose_program(path: PathBuf) {
 pub fn build(profile: &str) -> PathBuf {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(project()).args(["build", "--quiet", "--workspace", "--bin=cargo-spectra"]);
+    // With a test among the targets, features are those of `cargo test`, whose builds then serve.
+    cargo.args((profile == "dev").then_some("--test=layout"));
     cargo.args(["--profile", profile, "--message-format=json-render-diagnostics"]);
     // Build scripts that watch these would otherwise run again.
     std::env::vars()
@@ -46,8 +48,12 @@ pub fn build(profile: &str) -> PathBuf {
         .for_each(|variable| _ = cargo.env_remove(variable.0));
     let output =
         String::from_utf8(cargo.stderr(Stdio::inherit()).output().unwrap().stdout).unwrap();
-    let executable =
-        |line| Some(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?.into());
+    let executable = |line| {
+        let built = serde_json::from_str::<Value>(line)
+            .ok()
+            .filter(|built| built["target"]["name"] == "cargo-spectra")?;
+        Some(built["executable"].as_str()?.into())
+    };
     output.lines().find_map(executable).expect("cargo-spectra builds")
 }
 
@@ -187,6 +193,7 @@ impl Repo {
         command
             .env_remove("CARGO_TERM_COLOR")
             .env_remove("RUST_BACKTRACE")
+            .env_remove("RUST_TEST_THREADS")
             .env_remove("GITHUB_ACTIONS");
         command
     }

@@ -9,7 +9,8 @@ use std::path::PathBuf;
 #[derive(Args)]
 pub struct Trace {
     /// The test, or a part of its name [default: the first that fails]
-    pub test: Option<String>,
+    #[arg(value_name = "TEST")]
+    pub name: Option<String>,
     /// Keep only the calls of this function; `*` stands for any text
     #[arg(short, long, value_name = "PATH")]
     pub function: Option<Pattern>,

@@ -17,7 +17,7 @@ const MAX_NAMED: usize = 10;
 pub fn run(arguments: &Trace, terminal: &Terminal) -> Result<Ending> {
     let workspace = Workspace::open(&arguments.running, arguments.output.as_deref(), terminal)?;
     let (version, name) =
-        (&workspace.snapshot(None, Slot::New)?, arguments.test.as_deref().unwrap_or_default());
+        (&workspace.snapshot(None, Slot::New)?, arguments.name.as_deref().unwrap_or_default());
     let trace = suite::Trace {
         project: &workspace.project,
         version,

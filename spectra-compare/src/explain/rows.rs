@@ -1,7 +1,7 @@
 //! Call trees as rows for a person to read.
 
 use super::difference::{Difference, SHOWN_LENGTH};
-use globset::GlobMatcher;
+use crate::matcher::Matcher;
 use serde::Serialize;
 use std::collections::HashMap;
 use value_spectra::internal::{CallId, Case, Catalog, Ending, Malformed, Node, Tree, Value};
@@ -10,7 +10,7 @@ use value_spectra::internal::{CallId, Case, Catalog, Ending, Malformed, Node, Tr
 #[derive(Clone, Debug)]
 pub struct Folding {
     /// Start at the calls of the functions that this matches.
-    pub function: Option<GlobMatcher>,
+    pub function: Option<Matcher>,
     /// Open this many levels. Without it, the way to each root is opened.
     pub depth: Option<usize>,
     /// Fold nothing.
@@ -141,7 +141,8 @@ const DEFAULT_DEPTH: usize = 4;
 /// # Errors
 /// Where its calls cannot be read.
 pub fn rows_of(catalog: &Catalog, case: &Case, folding: &Folding) -> Result<Vec<Row>, Malformed> {
-    Ok(Lister::new(catalog, &case.first().tree()?, folding).rows(None))
+    Ok(Lister { is_numbered: false, ..Lister::new(catalog, &case.first().tree()?, folding) }
+        .rows(None))
 }
 
 /// Lists the calls of one recorded test.
@@ -150,6 +151,7 @@ pub(super) struct Lister<'l> {
     folding: &'l Folding,
     /// The path of each site's function, and whether the site is a closure in it.
     sites: Vec<(String, bool)>,
+    is_numbered: bool,
 }
 
 impl<'l> Lister<'l> {
@@ -164,7 +166,12 @@ impl<'l> Lister<'l> {
             );
             (path, function.is_some_and(|function| function.parent.is_some()))
         };
-        Lister { tree, folding, sites: tree.sites.iter().map(describe).collect() }
+        Lister {
+            tree,
+            folding,
+            sites: tree.sites.iter().map(describe).collect(),
+            is_numbered: true,
+        }
     }
 
     pub fn shown(&self, id: CallId) -> Shown {
@@ -175,7 +182,7 @@ impl<'l> Lister<'l> {
         );
         Shown {
             function,
-            number: Some(id),
+            number: self.is_numbered.then_some(id),
             is_closure,
             mark: Mark::Alike,
             is_root: false,

@@ -9,8 +9,6 @@ use crate::locate::{Kind, Reach};
 use crate::pairing::Functions;
 use crate::rank::{Vote, rank};
 use crate::side::NEW;
-use petgraph::graphmap::DiGraphMap;
-use petgraph::visit::{Bfs, Walker};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -156,14 +154,25 @@ fn root(functions: &Functions<'_>, votes: &[Vote<&Evidence>], tests: &[TestCompa
 /// The functions that a deviation went on to change, over all tests, nearest first; and the steps
 /// from one to the next.
 fn spread(votes: &[Vote<&Evidence>]) -> (Vec<String>, Vec<(String, String)>) {
-    let mut graph = DiGraphMap::<&str, ()>::new();
-    let origin = graph.add_node(&votes[0].subject.root.function);
-    for vote in votes {
-        vote.subject.root.spread.iter().fold(origin, |callee, caller| {
-            graph.add_edge(callee, caller, ());
-            caller
-        });
+    let (origin, mut edges, mut known) =
+        (&votes[0].subject.root.function, Vec::new(), FxHashSet::default());
+    for spread in votes.iter().map(|vote| &vote.subject.root.spread) {
+        edges.extend(
+            std::iter::once(origin).chain(spread).zip(spread).filter(|&edge| known.insert(edge)),
+        );
     }
-    let edges = graph.all_edges().map(|(callee, caller, _)| (callee.to_owned(), caller.to_owned()));
-    (Bfs::new(&graph, origin).iter(&graph).skip(1).map(str::to_owned).collect(), edges.collect())
+    let mut reached = vec![origin];
+    for at in 0.. {
+        let Some(&callee) = reached.get(at) else { break };
+        reached.extend(Vec::from_iter(
+            edges
+                .iter()
+                .filter(|edge| edge.0 == callee && !reached.contains(&edge.1))
+                .map(|edge| edge.1),
+        ));
+    }
+    (
+        reached[1..].iter().map(|&path| path.clone()).collect(),
+        edges.into_iter().map(|(callee, caller)| (callee.clone(), caller.clone())).collect(),
+    )
 }

@@ -150,8 +150,13 @@ impl Root {
             let start = stretch
                 .after
                 .as_ref()
-                .map_or("its start".to_owned(), |after| format!("its call of {}", short(after)));
-            add("look", None, format!("between {start} and its call of {}", short(&stretch.call)));
+                .map(|after| format!("after it calls {} and ", short(after)))
+                .unwrap_or_default();
+            add(
+                "look",
+                None,
+                format!("at the code {start}before it calls {}", short(&stretch.call)),
+            );
         }
         if let Some(caller) = &self.shared_caller {
             add("new", None, format!("in this version; both versions have its caller {caller}"));

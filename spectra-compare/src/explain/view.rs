@@ -81,7 +81,7 @@ impl View<'_, '_> {
         let Some(pattern) = &self.folding.function else { return pending };
         pending.reverse();
         while let Some(step) = pending.pop() {
-            if pattern.is_match(self.function(step)) {
+            if pattern.is_match(&self.function(step)) {
                 chosen.push(Step { indent: 0, ..step });
             } else if !step.is_unshared {
                 pending.extend(self.steps(Some(step.calls)).into_iter().rev());

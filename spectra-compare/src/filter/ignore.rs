@@ -1,17 +1,17 @@
 //! An ignore rule from the user's settings.
 
+use crate::matcher::Matcher;
 use crate::values::Selector;
-use globset::GlobMatcher;
 
 /// Sets aside the deviations of a function.
 #[derive(Clone, Debug)]
 pub struct Ignore {
     /// Matches the function's path.
-    pub function: GlobMatcher,
+    pub function: Matcher,
     /// Only this part of its state.
     pub value: Option<Selector>,
     /// Only in the tests whose name this matches.
-    pub test: Option<GlobMatcher>,
+    pub test: Option<Matcher>,
 }
 
 impl Ignore {

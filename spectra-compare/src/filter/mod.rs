@@ -124,7 +124,7 @@ mod tests {
 
     #[test]
     fn an_ignore_rule_for_one_value_leaves_the_others() {
-        let function = globset::Glob::new("app::f").unwrap().compile_matcher();
+        let function = crate::matcher::Matcher::new(|path| path == "app::f");
         let rule = Ignore { function, value: "return.0".parse().ok(), test: None };
         let filter = Filter { ignore: vec![rule], accepted: vec![] };
         assert_eq!(left(&filter, (2, 2)).0, ["return.1"]);

@@ -23,7 +23,7 @@ pub fn human(found: &Flakiness) -> String {
         );
         match &flake.parting {
             Some(Parting::Root(root)) => {
-                page.note("parts", &format!("where {}", root.headline()));
+                page.note("cause", &format!("in a failing run, {}", root.headline()));
                 page.note("at", &format!("{} ({})", root.place(), root.certainty));
                 root.evidence().iter().for_each(|line| page.line(line));
             }
@@ -33,7 +33,7 @@ pub fn human(found: &Flakiness) -> String {
                 } else {
                     "gives another result"
                 };
-                page.note("parts", &format!("where {} {how}", call.function));
+                page.note("cause", &format!("in a failing run, {} {how}", call.function));
                 for Difference { path, base, new, .. } in call.differences.iter().take(3) {
                     page.line(&Line {
                         label: "",
@@ -47,7 +47,10 @@ pub fn human(found: &Flakiness) -> String {
                     });
                 }
             }
-            None => page.note("parts", "in no recorded value"),
+            None => page.note(
+                "cause",
+                "unknown: no recorded value differs between a failing run and a passing one",
+            ),
         }
         findings::said(&flake.failure).iter().for_each(|line| page.line(line));
         page.gap();

@@ -22,7 +22,15 @@ impl Page {
         );
         self.styled(&[(LABEL, "  --> "), (Style::new(), &root.place())]);
         lines.iter().for_each(|line| self.line(line));
-        self.note("inspect", &command(["cargo", "spectra", "show", test]));
+        self.note(
+            "inspect",
+            &command(
+                ["cargo", "spectra", "show"]
+                    .into_iter()
+                    .chain(test.starts_with('-').then_some("--"))
+                    .chain([test]),
+            ),
+        );
         self.gap();
     }
 

@@ -239,7 +239,7 @@ pub(crate) fn said(failure: &str) -> Vec<Line> {
     let said: Vec<_> =
         failure.lines().filter(|line| !line.is_empty()).take_while(is_message).collect();
     let last = said[said.len().saturating_sub(6)..].iter().enumerate();
-    last.map(|(index, text)| line(if index == 0 { "said" } else { "" }, None, text)).collect()
+    last.map(|(index, text)| line(if index == 0 { "message" } else { "" }, None, text)).collect()
 }
 
 /// Lines as plain text.

@@ -67,7 +67,11 @@ pub(crate) fn unchecked(report: &Report<'_>) -> Vec<List> {
             found.tests.iter().filter(|test| test.edited).map(|test| test.label.clone()),
         ),
         list("Masked", "Roots that are only masked", folded(Reach::Masked)),
-        list("Reshaped", "Functions that only make other calls", folded(Reach::Structural)),
+        list(
+            "Refactored",
+            "Functions that make other calls, with the same results",
+            folded(Reach::Structural),
+        ),
         list("Never ran", "Edited lines that never ran", found.lines_not_run().map(lines)),
         list(
             "Unknown",

@@ -81,7 +81,7 @@ pub(crate) fn found(report: &Report<'_>) -> String {
         (tests(|test| test.new == Outcome::Absent), "test", "removed"),
         (tests(|test| test.edited), "test", "edited"),
         (roots(Reach::Masked), "root", "only masked (--fail-on masked)"),
-        (roots(Reach::Structural), "function", "only reshaped (--fail-on structural)"),
+        (roots(Reach::Structural), "function", "making other calls with the same results"),
     ]);
     [
         counted([(changes, "change", "found by varying inputs")]),

@@ -154,6 +154,11 @@ pub(super) struct Locked {
 }
 
 impl Locked {
+    /// Whether it lies at a path.
+    pub fn is_local(&self) -> bool {
+        self.source.is_none()
+    }
+
     pub fn commit(&self) -> Option<&str> {
         Some(self.source.as_ref()?.split_once('#')?.1)
     }
@@ -172,7 +177,7 @@ fn dependencies(metadata: &Metadata) -> Vec<(String, String)> {
         std::fs::read_to_string(metadata.workspace_root.join("Cargo.lock")).unwrap_or_default();
     let is_member = |package: &Locked| {
         metadata.workspace_packages().iter().any(|member| *member.name == package.name)
-            && package.source.is_none()
+            && package.is_local()
     };
     let describe = |package: Locked| match package.commit() {
         Some(commit) => (package.name.clone(), format!("{} ({commit:.8})", package.version)),

@@ -109,7 +109,7 @@ impl Compilation<'_> {
             built => built,
         }?;
         // Cargo does not know of the recorder, and would keep crates that were linked to another.
-        let stamp = self.scratch.target.with_extension("recorder");
+        let stamp = self.scratch.stamp();
         let name = recorder.as_os_str().as_encoded_bytes();
         if fs::read(&stamp).ok().as_deref() != Some(name) {
             files::remove(&self.scratch.target)?;

@@ -19,6 +19,7 @@ mod options;
 mod plain;
 mod purposes;
 mod reuse;
+mod sharing;
 mod shim;
 mod site;
 mod source_file;

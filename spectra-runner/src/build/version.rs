@@ -13,7 +13,6 @@ use super::{catalog, doctests};
 use crate::cache;
 use crate::checkout::{Project, Scratch, Slot, Snapshot};
 use crate::error::Result;
-use crate::support::parallel::{cores, in_parallel};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -58,19 +57,6 @@ impl Build {
 }
 
 impl Project<'_> {
-    /// Builds the base version and the new one at once, since one build seldom keeps the cores busy.
-    pub fn build_both(&self, [base, new]: [&Snapshot; 2], options: &Options) -> Result<[Build; 2]> {
-        let versions = [(new, Slot::New), (base, Slot::Base)];
-        let job =
-            |&(snapshot, slot): &(&Snapshot, Slot)| Result::Ok(self.build(snapshot, slot, options));
-        let mut builds =
-            in_parallel(&versions, options.build_jobs.map_or_else(cores, usize::from), job)?
-                .into_iter();
-        let [new, base] = [(); 2].map(|()| builds.next().expect("each version has a result"));
-        let new = new?;
-        Ok([base?, new])
-    }
-
     /// Copies, instruments and builds `snapshot`.
     pub fn build(&self, snapshot: &Snapshot, slot: Slot, options: &Options) -> Result<Build> {
         self.progress.status("Building", &snapshot.label);

@@ -92,6 +92,11 @@ impl Scratch {
         Ok(())
     }
 
+    /// The file that names the recorder which its builds are linked to.
+    pub fn stamp(&self) -> PathBuf {
+        self.target.with_extension("recorder")
+    }
+
     /// Under cargo, `target` stands in the workspace's root, and tests use it.
     pub fn link_target(&self, workspace: &Path) -> Result<()> {
         let place = workspace.join("target");

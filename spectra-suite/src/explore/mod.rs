@@ -12,6 +12,7 @@ mod mutate;
 mod reproducer;
 mod rig;
 mod run;
+mod save;
 mod search;
 mod seeds;
 mod verify;

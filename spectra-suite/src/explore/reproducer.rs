@@ -2,9 +2,18 @@
 
 use super::finding::{Finding, Sign};
 use super::seeds::Seed;
+use super::verify::Written;
 use crate::edits::has_word;
 use value_spectra::internal::batch::{Ending, Literal};
 use value_spectra_instrument::explore::{Home, Kind, Slot, Writing};
+
+/// A finding, as a test.
+pub(super) struct Reproduced<'s> {
+    pub seed: &'s Seed,
+    /// Without what it needs around it.
+    pub function: String,
+    pub test: Written,
+}
 
 /// `text` as a literal, raw where that is easier to read.
 fn quoted(text: &str) -> String {

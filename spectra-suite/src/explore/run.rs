@@ -1,7 +1,9 @@
 //! A comparison, then a search for inputs, then a comparison on the tests that the search wrote.
 
 use super::finding::Finding;
+use super::reproducer::Reproduced;
 use super::rig::Rig;
+use super::save::apart;
 use super::search::Search;
 use super::seeds::{Seed, Seeds};
 use super::verify::{Verifier, Written, appended};
@@ -13,10 +15,10 @@ use crate::runs::Plan;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::{Duration, Instant};
-use value_spectra::internal::{CaseId, digest};
+use value_spectra::internal::digest;
 use value_spectra_compare::Reach;
 use value_spectra_compare::internal::{Explored, Reproducer};
-use value_spectra_instrument::explore::Home;
+
 use value_spectra_runner::{Options, Result};
 
 /// So many findings are written as tests.
@@ -279,7 +281,11 @@ impl Explore<'_> {
             .filter_map(|test| of(&test.label));
         let rootless = Vec::from_iter(rootless.take(usize::from(explained.is_empty())));
         chosen.extend(&rootless);
-        let saved = if self.options.saves_tests { self.apart(pass, &chosen)? } else { vec![] };
+        let saved = if self.options.saves_tests {
+            apart(&self.verifier(pass), pass, &chosen)?
+        } else {
+            vec![]
+        };
         let explored = pass.comparison.explored.get_or_insert_default();
         explored.unexplained = rootless
             .iter()
@@ -293,73 +299,4 @@ impl Explore<'_> {
         explored.saved = saved;
         Ok(())
     }
-
-    /// A new file under `tests/` for each package, with those of `chosen` that work from there.
-    fn apart(&self, pass: &Pass, chosen: &[&Reproduced<'_>]) -> Result<Vec<Reproducer>> {
-        let (mut tests, mut names) = (Vec::<Written>::new(), BTreeMap::new());
-        for Reproduced { seed, function, test } in chosen {
-            let Some(depth) = seed
-                .path
-                .ancestors()
-                .position(|folder| pass.versions[1].has(&folder.join("Cargo.toml")))
-            else {
-                continue;
-            };
-            let (package, steps) = (
-                seed.path.ancestors().nth(depth).unwrap_or(Path::new("")),
-                Vec::from_iter(seed.file.split('/')),
-            );
-            let mut targets = (1..).map(|number| {
-                if number == 1 { "explored".to_owned() } else { format!("explored_{number}") }
-            });
-            let target = targets
-                .find(|target| !pass.versions[1].has(&package.join(format!("tests/{target}.rs"))))
-                .unwrap_or_default();
-            let (own, mut source) = (
-                format!("tests/{target}.rs"),
-                seed.home.settle(&format!("for_{}", test.name), function, true),
-            );
-            if let Some(file) =
-                pass.new.sources.get(&seed.file).filter(|file| file.target.kind == "lib")
-            {
-                // Only the test's own modules come along, so the product's are named from outside.
-                let outside = Home::default().settle("", function, true);
-                let root = file.module.split("::").next().unwrap_or_default();
-                source = format!(
-                    "mod for_{} {{\n    use {}::*;\n\n{}}}\n",
-                    test.name,
-                    file.module,
-                    Home::indented(&outside.replace("crate::", &format!("{root}::")))
-                );
-            }
-            names.insert(
-                package.join(&own),
-                [&steps[..steps.len().saturating_sub(depth)], &[&own]].concat().join("/"),
-            );
-            if tests.iter().all(|earlier| earlier.name != test.name) {
-                tests.push(Written {
-                    source,
-                    path: package.join(own),
-                    id: CaseId { target, kind: "test".to_owned(), ..test.id.clone() },
-                    ..test.clone()
-                });
-            }
-        }
-        let files = appended(&pass.versions[1], &self.verifier(pass).verified(tests)?).0;
-        Ok(files
-            .into_iter()
-            .map(|(path, text)| Reproducer {
-                file: names[&path].clone(),
-                source: text.trim_start().to_owned(),
-            })
-            .collect())
-    }
-}
-
-/// A finding, as a test.
-struct Reproduced<'s> {
-    seed: &'s Seed,
-    /// Without what it needs around it.
-    function: String,
-    test: Written,
 }

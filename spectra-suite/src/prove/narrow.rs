@@ -112,6 +112,15 @@ impl Narrowing<'_, '_> {
                 |line: u32| trace.ran.iter().any(|&ran| (ran..ran + NEAR).contains(&line));
             let mut own = repairs(&source.lexed.text, source.edition, bytes, &lost);
             own.retain(|repair| may_blame(part, line(repair)) && has_run(line(repair)));
+            // Outside the root's own function, a repair of old code only makes up for the fault.
+            let is_edited = |bytes: &std::ops::Range<usize>| {
+                part.edits.iter().any(|edit| {
+                    edit.undo.bytes.start < bytes.end && bytes.start < edit.undo.bytes.end
+                })
+            };
+            own.retain(|repair| {
+                *index == traces[0].0 || part.is_new || is_edited(&repair.splice.bytes)
+            });
             let guards = Vec::from_iter(trace.turns().map(|at| trace.ran[at - 1]));
             let is_alone = |line| {
                 !guards.is_empty() && trace.ran.contains(&line) && !trace.elsewhere.contains(&line)

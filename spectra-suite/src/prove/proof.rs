@@ -217,8 +217,10 @@ fn without_inner_functions(
 /// functions that those name.
 fn suspects(parts: &[Part], root: &Root, has_run: impl Fn(&Part) -> bool) -> Vec<usize> {
     let is_named = |part: &Part| part.path().is_some_and(|path| root.alternatives.contains(&path));
-    let own =
-        parts.iter().position(|part| part.function.is_some() && part.holds(&root.file, root.line));
+    let is_own = |part: &Part| part.function.as_ref().is_some_and(|function| root.is_in(function));
+    let own = parts.iter().position(is_own).or_else(|| {
+        parts.iter().position(|part| part.function.is_some() && part.holds(&root.file, root.line))
+    });
     let mut all = Vec::from_iter(
         own.into_iter()
             .chain((0..parts.len()).filter(|&part| Some(part) != own && is_named(&parts[part]))),
@@ -240,7 +242,7 @@ fn suspects(parts: &[Part], root: &Root, has_run: impl Fn(&Part) -> bool) -> Vec
 fn point(root: &mut Root, part: &Part, Narrowed { lines, clue, .. }: Narrowed) {
     let is_repair = matches!(clue, Clue::Repair { .. });
     if let Some(function) =
-        part.function.as_ref().filter(|_| is_repair && !part.holds(&root.file, root.line))
+        part.function.as_ref().filter(|function| is_repair && !root.is_in(function))
     {
         let mut moved = Root::at(function);
         moved.stand_for(root);

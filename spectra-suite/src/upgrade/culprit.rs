@@ -88,7 +88,16 @@ impl Trials<'_> {
         let downgrade = |chosen: &[usize]| {
             let pairs =
                 Vec::from_iter(chosen.iter().map(|&upgrade| self.changes.versions(upgrade)));
-            project.downgrade([base, new], &self.changes.dependencies[1], &pairs, &plan.options)
+            match project.downgrade(
+                [base, new],
+                &self.changes.dependencies[1],
+                &pairs,
+                &plan.options,
+            ) {
+                // A feature may name an entry that was taken out of the manifest.
+                Err(Error::Build { .. }) => Ok(None),
+                other => other,
+            }
         };
         let Some(mut mixed) = downgrade(upgrades)?.map_or_else(
             || downgrade(&self.changes.with_users(upgrades)),

@@ -116,7 +116,7 @@ fn a_million_calls_give_a_small_page() {
     );
     repo.edit("{ 1 }", "{ 2 }");
     let page = repo.spectra(&["diff", "--exhaustive", "--format", "html"]).stdout;
-    assert!(page.contains("n = 700000") && page.contains("699999 calls with no difference"));
+    assert!(page.contains("n = 700000") && page.contains("699,999 calls with no difference"));
     assert!(page.len() < 20_000, "{} bytes", page.len());
 }
 

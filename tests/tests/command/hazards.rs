@@ -77,7 +77,7 @@ fn types_that_grow_with_each_level_of_their_recursion_lose_only_their_view() {
 #[test]
 fn the_stable_recorder_takes_over_where_a_compiler_refuses_the_other() {
     for (name, passing) in [("signatures", 25), ("values", 11)] {
-        let repo = hazard(name);
+        let repo = hazard(name).with_empty_cache();
         let library = std::fs::read_to_string(repo.root.join("src/lib.rs")).unwrap();
         repo.write("src/lib.rs", &format!("{library}pub mod prices;"));
         repo.write("src/prices.rs", crate::PRICES).commit();

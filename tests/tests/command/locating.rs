@@ -46,12 +46,11 @@ fn a_refactoring_is_quiet_and_a_change_on_top_of_it_is_found() {
     let moved = repo.edit("cents - remainder", "cents + remainder").diff(&[]);
     assert_eq!(moved.roots(), ["observable container app::fees::rounded"]);
     let extracted = repo.write("src/lib.rs", AFTER).edit("900", "950").diff(&[]);
-    // Its calls have other parameters and come in another order, so only its caller can be compared.
+    // Only its caller can be compared, and the literal that the edit lost repairs it.
     let root =
-        &extracted.assert_roots(&["observable container app::Order::total"]).json()["roots"][0];
+        &extracted.assert_roots(&["observable container app::fees::tariff"]).json()["roots"][0];
     assert!(
-        root["certainty"] == "suspected"
-            && root["alternatives"].as_array().unwrap().contains(&"app::fees::postage".into()),
+        root["certainty"] == "suspected" && root["alternatives"][0] == "app::Order::total",
         "{root:#}"
     );
 }
@@ -171,12 +170,12 @@ fn changed_tests_are_listed_and_unchecked_edits_too() {
     let found = repo.diff(&[]);
     assert_eq!(found.assert_quiet().test("is_positive")["edited"], true);
     assert_eq!(
-        (&found.test("old")["new"], &found.test("young")["base"]),
-        (&"absent".into(), &"absent".into())
+        (&found.test("old")["new"], &found.test("young")["added"]),
+        (&"absent".into(), &true.into())
     );
     let unchecked = &found.json()["unchecked"];
     assert_eq!(
-        (&unchecked["not_run"][0]["function"], &unchecked["partly_compared"][0]["function"]),
+        (&unchecked["not_run"][0]["function"], &unchecked["no_difference"][0]["function"]),
         (&"app::idle".into(), &"app::price".into())
     );
 }
@@ -185,7 +184,7 @@ fn changed_tests_are_listed_and_unchecked_edits_too() {
 fn one_sides_integration_tests_can_run_on_both() {
     let repo = Repo::library(PRICES);
     repo.edit("{ 2 }", "{ 1 }").write("tests/bulk.rs", "#[test] fn bulk() { app::price(50); }");
-    repo.diff(&[]).assert_quiet();
+    repo.diff(&["--tests-from", "base"]).assert_quiet();
     repo.diff(&["--tests-from", "new"]).assert_roots(&[RATE]);
 }
 

@@ -40,9 +40,10 @@ fn a_side_that_does_not_build_shows_the_users_own_code() {
 fn no_tests_or_nothing_recorded_is_never_success() {
     let repo = Repo::library("pub fn one() -> u8 { 1 }");
     repo.diff(&[]).assert_refused(&["no tests to run"]);
-    repo.write("tests/new.rs", "#[test] fn adds() { assert_eq!(1 + 1, 2); }")
+    repo.edit("one", "uno")
+        .write("tests/new.rs", "#[test] fn adds() { let _: fn() -> u8 = app::uno; }")
         .diff(&[])
-        .assert_refused(&["no test runs on both", "--tests-from new"]);
+        .assert_refused(&["no test runs on both"]);
     repo.commit().diff(&[]).assert_refused(&["nothing was recorded"]);
     repo.spectra(&["record", "-o", "run.spectra"]).assert_refused(&["nothing was recorded"]);
     assert_eq!(repo.git(&["status", "--porcelain"]), "");

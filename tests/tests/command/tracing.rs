@@ -51,7 +51,7 @@ fn a_failure_is_explained_with_no_commit_and_each_question_keeps_its_calls() {
 #[test]
 fn a_text_baseline_ignores_layout_folds_repeats_and_finds_the_root() {
     let source = format!(
-        "{PRICES} fn now() -> (u8, std::time::Instant) {{ (1, std::time::Instant::now()) }} #[test] fn more() {{ for _ in 0..50 {{ price(1); }} now(); price(1); }}"
+        "{PRICES} fn now() -> (u8, u32) {{ (1, std::process::id()) }} #[test] fn more() {{ for _ in 0..50 {{ price(1); }} now(); price(1); }}"
     );
     let (repo, path) = (Repo::library(&source), "../baseline.txt");
     let record = || {

@@ -128,5 +128,5 @@ fn a_follower_names_the_stretch_of_its_caller() {
         .roots
         .remove(0);
     let text = root.to_string();
-    assert!(text.contains("passed  - amount = 100\n          + amount = 101\n    look  between its start and its call of tax"), "{text}");
+    assert!(text.contains("passed  - amount = 100\n          + amount = 101\n    look  at the code before it calls tax"), "{text}");
 }

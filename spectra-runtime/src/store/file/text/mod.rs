@@ -3,21 +3,10 @@
 
 mod read;
 mod scan;
+mod syntax;
 mod values;
 mod write;
 
 pub(super) use read::read;
+pub(super) use syntax::{HEADING, VERSION};
 pub(super) use write::{Functions, case};
-
-/// The first line is this and the version.
-pub(super) const HEADING: &str = "spectra baseline ";
-pub(super) const VERSION: u32 = 1;
-
-/// Values that nest deeper than this are left out.
-const MAX_DEPTH: usize = 200;
-const INDENT: &str = "  ";
-/// Stands for what differs between the runs of one version.
-const VARIES: &str = "<varies>";
-const GAP: &str = "<calls left out>";
-/// Follows a call whose callees are those of the last line like it.
-const AS_BEFORE: &str = " ...";

@@ -1,8 +1,8 @@
 //! Turns the text back into journals, so that it is compared as any recording is.
 
 use super::scan::{Expected, Scanner};
+use super::syntax::{AS_BEFORE, GAP, INDENT, VARIES};
 use super::values::{self, Names, put_number};
-use super::{AS_BEFORE, GAP, INDENT, VARIES};
 use crate::recorder::hash::digest;
 use crate::recorder::site::{self, Mode};
 use crate::recorder::wire::{event, value};
@@ -18,7 +18,7 @@ const MAX_BYTES: usize = 1 << 30;
 type Sites = HashMap<String, String>;
 
 /// The functions and the tests in `text`; or the number of a line, and what it should have had.
-pub(in crate::store::file) fn read(text: &str) -> Result<(Catalog, Vec<Case>), (usize, Expected)> {
+pub fn read(text: &str) -> Result<(Catalog, Vec<Case>), (usize, Expected)> {
     let lines = Vec::from_iter(
         (1..).zip(text.lines().map(str::trim_end)).skip(1).filter(|line| !line.1.is_empty()),
     );

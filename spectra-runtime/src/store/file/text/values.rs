@@ -1,7 +1,7 @@
 //! A value as text that loses nothing, and that text as a journal's bytes again.
 
 use super::scan::{Expected, Scanner, name, quoted};
-use super::{MAX_DEPTH, VARIES};
+use super::syntax::{MAX_DEPTH, VARIES};
 use crate::recorder::wire::value;
 use crate::store::journal::node::Node;
 use crate::store::journal::value::ValueRef;

@@ -1,8 +1,8 @@
 //! Writes each test's calls, and then the table of the functions that they are of.
 
 use super::scan::{name, quoted};
+use super::syntax::{AS_BEFORE, GAP, INDENT, VARIES};
 use super::values::written;
-use super::{AS_BEFORE, GAP, INDENT, VARIES};
 use crate::recorder::site::Mode;
 use crate::store::case::{Case, Run};
 use crate::store::catalog::{Catalog, Function};
@@ -13,7 +13,7 @@ use crate::store::journal::value::Value;
 use std::collections::{BTreeMap, HashMap};
 
 /// The functions that the text has named so far.
-pub(in crate::store::file) struct Functions<'c> {
+pub struct Functions<'c> {
     known: HashMap<&'c str, &'c Function>,
     /// By its name in the text, the line of each in the table.
     lines: BTreeMap<String, String>,
@@ -61,10 +61,7 @@ impl<'c> Functions<'c> {
 type Calls<'t> = Vec<(&'t Tree, CallId)>;
 
 /// The text of one test.
-pub(in crate::store::file) fn case(
-    case: &Case,
-    functions: &mut Functions<'_>,
-) -> Result<String, Malformed> {
+pub fn case(case: &Case, functions: &mut Functions<'_>) -> Result<String, Malformed> {
     let (first, id) = (case.first(), &case.id);
     let runs = Vec::from_iter(
         case.runs.iter().filter(|run| (run.seed, run.outcome) == (first.seed, first.outcome)),
