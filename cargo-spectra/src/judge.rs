@@ -2,21 +2,18 @@
 
 use crate::arguments::{Format, Judging};
 use crate::ending::{Ending, Refusal, no_tests, nothing_recorded, require};
-use crate::output;
 use crate::progress::Terminal;
 use crate::settings::Settings;
+use crate::{output, page};
 use anyhow::Result;
 
 use value_spectra::internal::Outcome;
 use value_spectra_compare::Comparison;
-use value_spectra_compare::internal::{Criteria, Folding, Test};
-use value_spectra_report::{self as report, Report, Trees};
+use value_spectra_compare::internal::{Criteria, Test};
+use value_spectra_report::{self as report, Report};
 use value_spectra_runner::{Home, Options, Progress};
 use value_spectra_suite::{Keeper, Last};
 
-/// A page has the trees of so many roots, with so many bytes of each value.
-const PAGE_TREES: usize = 25;
-const PAGE_WIDTH: usize = 1000;
 const MAX_NAMED: usize = 10;
 
 /// Refuses a comparison that compared nothing.
@@ -112,7 +109,12 @@ impl<'a> Judge<'a> {
         comparison.name_packages();
         self.settings.annotate(&mut comparison);
         self.terminal.finish();
-        self.publish(&Report { comparison: &comparison, fail_on, verbose: self.judging.verbose })?;
+        self.publish(&Report {
+            comparison: &comparison,
+            fail_on,
+            verbose: self.judging.verbose,
+            form: self.judging.forming.form(),
+        })?;
         require_unharmed(&comparison)?;
         Ok(if has_findings { Ending::Findings } else { Ending::Quiet })
     }
@@ -123,7 +125,10 @@ impl<'a> Judge<'a> {
             Format::Json => report::json(report),
             Format::Markdown => report::markdown(report),
             Format::Junit => report::junit(report),
-            Format::Html => report::html(report, &self.trees(report)?),
+            Format::Html => report::html(
+                report,
+                page::of_comparison(report, &last(self.home)?, &self.settings.criteria)?,
+            ),
         };
         let mut path = self.judging.output.clone();
         if self.judging.open && path.is_none() {
@@ -145,24 +150,6 @@ impl<'a> Judge<'a> {
             });
         }
         Ok(())
-    }
-
-    fn trees(&self, report: &Report<'_>) -> Result<Trees> {
-        let (mut trees, folding) =
-            (Trees::new(), Folding { width: PAGE_WIDTH, ..Folding::default() });
-        let Some(last) = Last::open(&self.home.memory()?)? else { return Ok(trees) };
-        for root in report.roots().take(PAGE_TREES) {
-            if let Some((_, test)) = last.tests.iter().find(|test| test.0 == root.tests[0]) {
-                let rows = last.view(
-                    test,
-                    &Vec::from_iter(root.accepts.iter().map(|each| each.function.as_str())),
-                    &self.settings.criteria,
-                    &folding,
-                )?;
-                trees.extend(rows.map(|rows| (root.function.clone(), rows)));
-            }
-        }
-        Ok(trees)
     }
 }
 

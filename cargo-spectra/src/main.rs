@@ -5,6 +5,7 @@ mod commands;
 mod ending;
 mod judge;
 mod output;
+mod page;
 mod pattern;
 mod plan;
 mod progress;

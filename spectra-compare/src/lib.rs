@@ -39,11 +39,12 @@ pub mod internal {
     pub use crate::comparer::{Comparer, Trace};
     pub use crate::criteria::Criteria;
     pub use crate::experiment::Symptom;
-    pub use crate::explain::{Answer, Question, answer};
+    pub use crate::explain::{Answer, Question, answer, visit};
     pub use crate::explain::{
-        Clue, Crossing, Edit, EditedLines, Explored, Panic, Reproducer, Seen, Upgrade,
+        Clue, Edit, EditedLines, Example, Explored, Panic, Reproducer, Seen, Upgrade,
     };
     pub use crate::explain::{Content, Fold, Folding, Mark, Row, Shown, Values, rows_of};
+    pub use crate::explain::{Form, Text, Visitor, WHOLE_LENGTH, excerpts, shortened, told_apart};
     pub use crate::explain::{Group, Line, Place, Test, TestComparison, Totals, printable, short};
     pub use crate::filter::{Accepted, Filter, Ignore};
     pub use crate::locate::{Focus, Rule, Rules};

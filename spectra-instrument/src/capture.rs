@@ -16,6 +16,8 @@ pub(crate) struct View<'a> {
     pub hides: &'a dyn Fn(&str) -> bool,
     /// The recorder's function that formats the type, where its fields show too little.
     pub shown_by: Option<Ident>,
+    /// The one that prints it for a reader, where its formatting is written by hand.
+    pub printed_by: Option<Ident>,
 }
 
 /// Expands `#[derive(Capture)]`. Without `record`, it only checks the options.
@@ -32,7 +34,8 @@ pub fn expand_derive(item: TokenStream, record: bool) -> TokenStream {
             return Err(Error::new_spanned(attribute, "put this on a field of the variant"));
         }
         add_bounds(&mut input, &dialect.runtime);
-        View { dialect: &dialect, hides: &|_| false, shown_by: None }.implement(&input)
+        View { dialect: &dialect, hides: &|_| false, shown_by: None, printed_by: None }
+            .implement(&input)
     });
     expanded.map_or_else(
         Error::into_compile_error,
@@ -211,7 +214,12 @@ impl View<'_> {
             }
             None => quote!(#shape),
         };
-        Ok(quote!(#encoder.record(#shape); #statements))
+        let print = self
+            .printed_by
+            .as_ref()
+            .filter(|_| !hidden && !fields.is_empty())
+            .map(|print| quote!(if #encoder.prints() { #runtime::#print(self, #encoder) }));
+        Ok(quote!(#print #encoder.record(#shape); #statements))
     }
 }
 

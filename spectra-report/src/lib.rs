@@ -14,5 +14,6 @@ pub use formats::human::{human, recorded as human_recorded};
 pub use formats::json::{json, recorded as json_recorded};
 pub use formats::junit::junit;
 pub use formats::markdown::markdown;
-pub use formats::trees::{spectrum, trees};
+pub use formats::packed::Packed;
+pub use formats::trees::{Detail, spectrum, trees};
 pub use model::report::Report;

@@ -1,9 +1,11 @@
 //! Temporary git repositories, and the real `cargo-spectra` to run in them.
 
+mod browser;
 mod machine;
 mod output;
 mod server;
 
+pub use browser::Browser;
 pub use machine::{is_installed, is_root, wait_until};
 pub use output::{Output, run};
 use serde_json::Value;

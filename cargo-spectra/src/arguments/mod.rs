@@ -149,6 +149,9 @@ pub struct Show {
     /// Show long values, and every difference
     #[arg(short, long)]
     pub verbose: bool,
+    #[command(flatten)]
+    pub forming: shared::Forming,
+
     /// The path of Cargo.toml
     #[arg(long, value_name = "PATH")]
     pub manifest_path: Option<PathBuf>,
@@ -213,4 +216,14 @@ pub struct Clean {
     /// A manifest in the repository
     #[arg(long, value_name = "PATH")]
     pub manifest_path: Option<PathBuf>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_flags_of_a_subcommand_collide() {
+        <Arguments as clap::CommandFactory>::command().debug_assert();
+    }
 }

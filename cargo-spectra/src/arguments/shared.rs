@@ -5,6 +5,7 @@ use clap::{Args, ValueEnum};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
+use value_spectra_compare::internal::Form;
 use value_spectra_compare::{Reach, Spectrum};
 use value_spectra_runner::Partition;
 
@@ -29,6 +30,8 @@ pub struct Judging {
     /// List what the summary only counts: unchecked functions, noise, changed tests
     #[arg(short, long)]
     pub verbose: bool,
+    #[command(flatten)]
+    pub forming: Forming,
 }
 
 #[derive(Args, Default)]
@@ -129,5 +132,18 @@ impl From<SpectrumName> for Spectrum {
             SpectrumName::Count => Spectrum::Count,
             SpectrumName::Trace => Spectrum::Trace,
         }
+    }
+}
+
+#[derive(Args)]
+pub struct Forming {
+    /// Show values by their fields, and not as their types print them
+    #[arg(long)]
+    fields: bool,
+}
+
+impl Forming {
+    pub fn form(&self) -> Form {
+        if self.fields { Form::Fields } else { Form::Printed }
     }
 }

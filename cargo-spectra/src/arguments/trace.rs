@@ -1,6 +1,6 @@
 //! The arguments of `trace`.
 
-use super::shared::Running;
+use super::shared::{Forming, Running};
 use crate::pattern::Pattern;
 use clap::{Args, ValueEnum};
 use std::num::NonZeroUsize;
@@ -27,11 +27,14 @@ pub struct Trace {
     #[arg(short, long, value_name = "N")]
     pub depth: Option<NonZeroUsize>,
     /// Fold nothing
-    #[arg(short, long)]
+    #[arg(short, long = "all-calls")]
     pub all: bool,
     /// Show long values whole
     #[arg(short, long)]
     pub verbose: bool,
+    #[command(flatten)]
+    pub forming: Forming,
+
     /// The report's format
     #[arg(long, default_value = "human")]
     pub format: TraceFormat,

@@ -33,7 +33,12 @@ pub fn run(arguments: &Bisect, terminal: &Terminal) -> Result<Ending> {
         require_comparison(&found.comparison, &plan.options)?;
     }
     found.comparison.roots.sort_by_key(|root| !is_chosen(root));
-    let shown = Report { comparison: &found.comparison, fail_on, verbose: arguments.verbose };
+    let shown = Report {
+        comparison: &found.comparison,
+        fail_on,
+        verbose: arguments.verbose,
+        form: Default::default(),
+    };
     let text = match arguments.format {
         PlainFormat::Human => report::human(&found, &shown),
         PlainFormat::Json => report::json(&found, &shown),

@@ -53,7 +53,12 @@ pub fn run(arguments: &Replay, terminal: &Terminal) -> Result<Ending> {
     keeper.finish(builds.each_ref().map(|build| &build.catalog), &found.comparison)?;
     settings.annotate(&mut found.comparison);
 
-    let shown = Report { comparison: &found.comparison, fail_on, verbose: arguments.verbose };
+    let shown = Report {
+        comparison: &found.comparison,
+        fail_on,
+        verbose: arguments.verbose,
+        form: Default::default(),
+    };
     let text = match arguments.format {
         PlainFormat::Human => report::human(&found, &requests, &shown),
         PlainFormat::Json => report::json(&found, &shown),

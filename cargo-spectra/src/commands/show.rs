@@ -8,12 +8,10 @@ use anyhow::Result;
 use std::path::Path;
 use value_spectra::internal::{Archive, Case, CaseId, Catalog};
 use value_spectra::{Execution, Recording};
-use value_spectra_compare::internal::{Folding, Row, rows_of};
+use value_spectra_compare::internal::{Folding, Row, WHOLE_LENGTH, rows_of};
 use value_spectra_report as report;
 use value_spectra_runner::Home;
 
-/// The most bytes of a value that `--verbose` shows.
-const WHOLE: usize = 4096;
 const MAX_NAMED: usize = 10;
 
 pub fn run(arguments: &Show) -> Result<Ending> {
@@ -36,7 +34,7 @@ fn folding(arguments: &Show) -> Folding {
         function: arguments.function.clone().or(included).map(|pattern| pattern.matcher()),
         depth: arguments.depth.map(usize::from),
         all: arguments.all,
-        width: if arguments.verbose { WHOLE } else { Folding::default().width },
+        width: if arguments.verbose { WHOLE_LENGTH } else { Folding::default().width },
     }
 }
 
@@ -50,17 +48,12 @@ fn comparison(arguments: &Show) -> Result<String> {
     let Some(name) = arguments.test.as_ref().or(first) else {
         return Ok("No test deviated in the last comparison.\n".to_owned());
     };
-    let (label, test) = choose(&last.tests, name)?;
-    // Roots that only reshape calls are many, and matter only where there is no other.
-    let own: Vec<_> = last.roots.iter().filter(|root| root.tests.contains(label)).collect();
-    let has_finding = own.iter().any(|root| root.is_finding);
-    let marked = own.iter().filter(|root| root.is_finding || !has_finding);
-    // An experiment may have moved a root away from the calls that deviate.
-    let roots: Vec<_> =
-        marked.flat_map(|root| root.accepts.iter().map(|each| each.function.as_str())).collect();
+    let chosen @ (label, test) = choose(&last.tests, name)?;
     let [base, new] = &last.archives;
     if arguments.spectrum == SpectrumName::Tree
-        && let Some(rows) = last.view(test, &roots, &settings.criteria, &folding(arguments))?
+        && let Some(rows) = last.read(chosen, &settings.criteria, |comparer, cases, roots| {
+            comparer.view(cases, roots, &folding(arguments))
+        })?
     {
         return trees(
             arguments,
@@ -162,5 +155,9 @@ fn trees(arguments: &Show, title: &str, rows: &[Row]) -> Result<String> {
         cause: "this test has no recorded call of that function".to_owned(),
         hint: "`--function` takes a path or its last segments, in which `*` stands for any text",
     })?;
-    Ok(report::trees(title, rows, arguments.verbose))
+    Ok(report::trees(
+        title,
+        rows,
+        report::Detail { is_whole: arguments.verbose, form: arguments.forming.form() },
+    ))
 }

@@ -2,16 +2,15 @@
 
 use crate::arguments::{Trace, TraceFormat};
 use crate::ending::{Ending, Refusal, require};
+use crate::page;
 use crate::progress::Terminal;
 use crate::workspace::Workspace;
 use anyhow::Result;
-use value_spectra_compare::internal::{Folding, Question, answer};
-use value_spectra_report::trace as report;
+use value_spectra_compare::internal::{Folding, Question, WHOLE_LENGTH, answer};
+use value_spectra_report::{Detail, trace as report};
 use value_spectra_runner::Slot;
 use value_spectra_suite::{self as suite, Traced};
 
-/// The most bytes of a value that `--verbose` shows.
-const WHOLE: usize = 4096;
 const MAX_NAMED: usize = 10;
 
 pub fn run(arguments: &Trace, terminal: &Terminal) -> Result<Ending> {
@@ -53,7 +52,7 @@ pub fn run(arguments: &Trace, terminal: &Terminal) -> Result<Ending> {
         function: arguments.function.as_ref().map(|pattern| pattern.matcher()),
         depth: arguments.depth.map(usize::from),
         all: arguments.all,
-        width: if arguments.verbose { WHOLE } else { Folding::default().width },
+        width: if arguments.verbose { WHOLE_LENGTH } else { Folding::default().width },
     };
     let (question, run) =
         (Question { failed: arguments.failed, value: arguments.value.clone() }, case.first());
@@ -70,9 +69,15 @@ pub fn run(arguments: &Trace, terminal: &Terminal) -> Result<Ending> {
             .collect(),
     };
     let text = match arguments.format {
-        TraceFormat::Human => report::human(&found, arguments.verbose),
+        TraceFormat::Human => report::human(
+            &found,
+            Detail { is_whole: arguments.verbose, form: arguments.forming.form() },
+        ),
         TraceFormat::Json => report::json(&found),
-        TraceFormat::Html => report::html(&found),
+        TraceFormat::Html => report::html(
+            &found,
+            page::of_trace(&catalog, &case, &found.answer, &question, &folding)?,
+        ),
     };
     workspace.report(&text, run.outcome.is_failure())
 }

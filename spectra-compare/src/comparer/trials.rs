@@ -1,9 +1,9 @@
 //! What the comparer says of an experiment. In each pair of cases, the second is the mixed version's.
 
-use super::whole::{Comparer, ends};
+use super::whole::Comparer;
 use crate::experiment::{Standing, Symptom, Traced, is_cured, partner, trace};
 use crate::explain::{Difference, TestComparison};
-use crate::locate::{Deviation, Reach, locate};
+use crate::locate::{Deviation, Reach};
 use crate::side::{BASE, NEW, Pair};
 use crate::values::{Moment, States, first_printed_difference};
 use std::collections::BTreeSet;
@@ -68,12 +68,6 @@ impl Comparer<'_> {
             };
             (!is_cured(states, &symptom, &symptom.standing)).then_some(symptom)
         })
-    }
-
-    fn deviations<'t>(&self, cases: [&Case; 2], states: &States<'t>) -> Vec<Deviation<'t>> {
-        let test =
-            TestComparison::of_outcomes(&self.functions, Some(cases[BASE]), Some(cases[NEW])).test;
-        locate(states, ends(&test), self.search()).deviations
     }
 
     /// Whether `symptom` is gone, and nothing has got worse.

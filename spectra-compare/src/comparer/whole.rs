@@ -2,9 +2,9 @@
 
 use crate::criteria::Criteria;
 use crate::explain::{
-    self, Comparison, Difference, Explained, Folding, Root, Row, Test, TestComparison,
+    self, Comparison, Difference, Explained, Folding, Root, Row, Test, TestComparison, Visitor,
 };
-use crate::locate::{Ends, Located, Reach, Search, locate};
+use crate::locate::{Deviation, Ends, Located, Reach, Search, locate};
 use crate::pairing::{FunctionId, Functions, Paired, pair};
 use crate::side::{BASE, NEW, Side};
 use crate::threads::with_deep_stack;
@@ -170,16 +170,32 @@ impl<'c> Comparer<'c> {
         roots: &[&str],
         folding: &Folding,
     ) -> Result<Vec<Row>, Malformed> {
+        self.with_states(cases, |states| {
+            explain::view(states, &self.deviations(cases, states), roots, folding)
+        })
+    }
+
+    /// As [`Self::view`], for every call, with `width` bytes of each value.
+    pub fn walk(
+        &self,
+        cases: [&Case; 2],
+        roots: &[&str],
+        width: usize,
+        visitor: &mut Visitor<'_>,
+    ) -> Result<(), Malformed> {
+        self.with_states(cases, |states| {
+            explain::walk(states, &self.deviations(cases, states), roots, width, visitor)
+        })
+    }
+
+    pub(super) fn deviations<'t>(
+        &self,
+        cases: [&Case; 2],
+        states: &States<'t>,
+    ) -> Vec<Deviation<'t>> {
         let test =
             TestComparison::of_outcomes(&self.functions, Some(cases[BASE]), Some(cases[NEW])).test;
-        self.with_states(cases, |states| {
-            explain::view(
-                states,
-                &locate(states, ends(&test), self.search()).deviations,
-                roots,
-                folding,
-            )
-        })
+        locate(states, ends(&test), self.search()).deviations
     }
 
     pub(super) fn search(&self) -> Search {

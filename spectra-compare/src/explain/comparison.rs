@@ -31,6 +31,9 @@ pub struct EditedLines {
     /// How many of them hold code.
     #[serde(skip)]
     pub count: usize,
+    /// Their text.
+    #[serde(skip)]
+    pub code: Vec<String>,
     /// Zero if they never ran. Nothing, where that cannot be told.
     #[serde(skip)]
     pub runs: Option<u64>,

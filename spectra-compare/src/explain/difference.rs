@@ -1,13 +1,69 @@
-//! A change, as text.
+//! A value or a change, as text.
 
 use crate::side::NEW;
-use crate::values::Change;
+use crate::values::{Change, Reading};
 use serde::Serialize;
+use value_spectra::internal::{Node, Value, digest};
 
 /// How many bytes of a value are shown.
 pub(super) const SHOWN_LENGTH: usize = 160;
-/// How far into two values the place where they part is looked for. No precision can be greater.
-const SEARCHED: usize = u16::MAX as usize;
+/// How many are kept for a reader who asks for more.
+pub const WHOLE_LENGTH: usize = 4096;
+
+/// Whether a value stands as its type prints it, where that is known, or by its fields.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[allow(missing_docs)]
+pub enum Form {
+    #[default]
+    Printed,
+    Fields,
+}
+
+/// A value in both forms. It serializes as the printed one.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(into = "String")]
+pub struct Text {
+    /// By its fields.
+    pub fields: String,
+    /// Where some part of it prints itself.
+    pub printed: Option<String>,
+}
+
+impl Text {
+    /// At most `width` bytes of each form.
+    pub fn new(value: &Value<'_>, width: usize) -> Text {
+        let printed = value.texts().next().map(|_| format!("{:#.width$}", value.root()));
+        Text { fields: format!("{:.width$}", value.root()), printed }
+    }
+
+    /// The slots of a state that hold anything.
+    pub(super) fn of_state<'s, 'v: 's>(
+        state: impl IntoIterator<Item = &'s (&'v str, Value<'v>)>,
+        width: usize,
+    ) -> Vec<(String, Text)> {
+        let said = state
+            .into_iter()
+            .filter(|slot| !matches!(slot.1.root().node(), Node::Unit | Node::Absent));
+        said.map(|(name, value)| ((*name).to_owned(), Text::new(value, width))).collect()
+    }
+
+    /// In `form`.
+    pub fn get(&self, form: Form) -> &str {
+        self.printed.as_ref().filter(|_| form == Form::Printed).unwrap_or(&self.fields)
+    }
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Text {
+        Text { fields: text.to_owned(), printed: None }
+    }
+}
+
+impl From<Text> for String {
+    fn from(text: Text) -> String {
+        text.printed.unwrap_or(text.fields)
+    }
+}
 
 /// One part of a value that differs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -19,6 +75,14 @@ pub struct Difference {
     pub base: String,
     /// The new version's.
     pub new: String,
+    /// The same difference, in the terms in which the types print themselves.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub printed: Option<Box<Difference>>,
+    /// More of both values, where they were shortened.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub long: Option<Box<[String; 2]>>,
     /// A hash of the new value before it was shortened.
     #[serde(skip)]
     pub(crate) whole: u64,
@@ -27,27 +91,71 @@ pub struct Difference {
 impl Difference {
     pub(crate) fn all(changes: &[Change<'_>]) -> Vec<Difference> {
         let shown = |change: &Change<'_>| {
-            let [base, new] =
-                excerpts(change.sides.each_ref().map(|side| format!("{side:.SEARCHED$}")));
-            Difference { path: change.path.clone(), base, new, whole: change.sides[NEW].digest() }
+            let mut texts = change.sides.each_ref().map(Reading::to_string);
+            let outer = change.around.as_deref().unwrap_or(change);
+            let printed = outer.sides.each_ref().map(|side| format!("{side:#}"));
+            let printed = (printed != texts && printed[0] != printed[1])
+                .then(|| Box::new(Difference::new(&outer.path, &printed)));
+            if texts[0] == texts[1] {
+                for (text, side) in texts.iter_mut().zip(&change.sides) {
+                    *text += &format!(
+                        " <with hash {:08x}>",
+                        digest(format!("{side:?}").as_bytes()) as u32
+                    );
+                }
+            }
+            Difference {
+                printed,
+                whole: change.sides[NEW].digest(),
+                ..Difference::new(&change.path, &texts)
+            }
         };
         changes.iter().map(shown).collect()
     }
+
+    /// Of two texts.
+    #[doc(hidden)]
+    pub fn new(path: &str, texts: &[String; 2]) -> Difference {
+        let [short, long] =
+            [SHOWN_LENGTH, WHOLE_LENGTH].map(|width| excerpts([&texts[0], &texts[1]], width));
+        let long = (long != short).then(|| Box::new(long));
+        let [base, new] = short;
+        Difference { path: path.to_owned(), base, new, printed: None, long, whole: 0 }
+    }
+
+    /// `all` in `form`. Several fields may differ in one value that prints itself.
+    #[doc(hidden)]
+    pub fn in_form(all: &[Difference], form: Form) -> Vec<&Difference> {
+        let mut shown =
+            Vec::from_iter(all.iter().map(|each| {
+                each.printed.as_deref().filter(|_| form == Form::Printed).unwrap_or(each)
+            }));
+        shown.dedup();
+        shown
+    }
 }
 
-/// Two texts, shortened around the place where they part.
-fn excerpts(texts: [String; 2]) -> [String; 2] {
+/// At most `width` bytes of each of two texts, around the place where they first differ.
+pub fn excerpts(texts: [&str; 2], width: usize) -> [String; 2] {
     let common = texts[0].bytes().zip(texts[1].bytes()).take_while(|(a, b)| a == b).count();
-    let fits = texts.iter().all(|text| text.len() <= SHOWN_LENGTH);
-    let start = match fits || common < SHOWN_LENGTH / 2 {
+    let fits = texts.iter().all(|text| text.len() <= width);
+    let start = match fits || common < width / 2 {
         true => 0,
-        false => texts[0].floor_char_boundary(common - SHOWN_LENGTH / 4),
+        false => texts[0].floor_char_boundary(common - width / 4),
     };
     texts.map(|text| {
-        let end = text.floor_char_boundary(start + SHOWN_LENGTH);
+        let end = text.floor_char_boundary(start + width);
         let dots = |is_cut: bool| if is_cut { "…" } else { "" };
         format!("{}{}{}", dots(start > 0), &text[start..end], dots(end < text.len()))
     })
+}
+
+/// At most `width` bytes of `text`.
+pub fn shortened(text: &str, width: usize) -> String {
+    match text.floor_char_boundary(width) {
+        end if end < text.len() => format!("{}…", &text[..end]),
+        _ => text.to_owned(),
+    }
 }
 
 #[cfg(test)]
@@ -55,10 +163,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn long_values_are_shown_where_they_part() {
-        let around = |middle| format!("{0}{middle}{0}", "é".repeat(500));
-        let [base, new] = excerpts([around("left"), around("right")]);
+    fn long_values_are_shown_where_they_first_differ() {
+        let around = |middle| format!("{0}{middle}{0}", "é".repeat(50_000));
+        let Difference { base, new, long, .. } =
+            Difference::new("", &[around("left"), around("right")]);
         assert!(base.contains("left") && new.contains("right"));
         assert!(base.starts_with('…') && base.ends_with('…') && base.len() < SHOWN_LENGTH + 10);
+        assert!(long.is_some_and(|long| long[0].contains("left") && long[0].len() > WHOLE_LENGTH));
+    }
+
+    #[test]
+    fn values_with_one_text_are_told_apart() {
+        let sides = [b"\xfe", b"\xff"].map(|bytes| Reading::Value(Value::leaf(Node::Text(bytes))));
+        let shown = Difference::all(&[Change::new("return", sides)]).remove(0);
+        assert_ne!(shown.base, shown.new);
     }
 }

@@ -1,7 +1,7 @@
 //! Turns a candidate into a root with its values, so that the trees can be let go.
 
-use super::difference::{Difference, SHOWN_LENGTH};
-use super::package::crossing;
+use super::difference::{Difference, SHOWN_LENGTH, Text, WHOLE_LENGTH, shortened};
+use super::example::Example;
 use super::panic::Panic;
 use super::root::{Certainty, Root, Seen, Stretch};
 use crate::filter::Accepted;
@@ -11,7 +11,7 @@ use crate::side::NEW;
 use crate::thresholds::{FEW_LINES, MAX_ALTERNATIVES};
 use crate::values::{Moment, States};
 use std::collections::BTreeSet;
-use value_spectra::internal::{CallId, Ending, Node};
+use value_spectra::internal::{CallId, Ending};
 
 /// How many callers of a root are kept.
 const MAX_CALLERS: usize = 100;
@@ -61,8 +61,7 @@ fn evidence(
     let product = |id: CallId| paired.path(NEW, id).filter(|_| !calls.is_test(id));
     let mut via: Vec<_> = calls.callers(id).filter_map(product).take(MAX_CALLERS).collect();
     via.reverse();
-    let input = calls.tree.entry(id).into_iter();
-    let input = input.filter(|slot| !matches!(slot.1.root().node(), Node::Unit | Node::Absent));
+    let arguments = Text::of_state(&calls.tree.entry(id), WHOLE_LENGTH);
     let (differences, stretch) = match &candidate.sign {
         Sign::Exit(changes) => (Difference::all(changes), None),
         Sign::Outputs => (outputs.to_vec(), None),
@@ -85,8 +84,9 @@ fn evidence(
         kind: candidate.kind(),
         reach: deviation.reach,
 
-        input: input
-            .map(|(name, value)| (name.to_owned(), format!("{:.SHOWN_LENGTH$}", value.root())))
+        input: arguments
+            .iter()
+            .map(|(name, value)| (name.clone(), shortened(&value.fields, SHOWN_LENGTH)))
             .collect(),
         differences,
         stretch,
@@ -104,9 +104,13 @@ fn evidence(
         has_same_input,
         call: Some(candidate.frame)
             .filter(|_| !functions.catalogs[NEW].included.is_empty())
-            .and_then(|frame| crossing(states, frame)),
+            .and_then(|frame| Example::into_dependency(states, frame)),
+        test_call: Example::from_test(states, candidate.frame),
+        arguments,
         ..Root::at(functions.function(function))
     };
+    root.test_call
+        .take_if(|outer| outer.function == root.function && outer.input == root.arguments);
     let is_panicking =
         |panic: &&Panic| panic.function(functions.catalogs[NEW]).is_some_and(|own| root.is_in(own));
     root.lines = root

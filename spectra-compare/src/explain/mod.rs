@@ -6,9 +6,11 @@
 mod comparison;
 mod difference;
 mod evidence;
+mod example;
+mod line;
 #[cfg(feature = "outputs")]
 mod outputs;
-mod package;
+
 mod panic;
 mod root;
 mod rows;
@@ -19,16 +21,18 @@ mod text;
 mod view;
 
 pub use comparison::{Comparison, EditedLines, Explored, Place, Totals};
-pub use difference::Difference;
+pub use difference::{Difference, Form, Text, WHOLE_LENGTH, excerpts, shortened};
 pub(crate) use evidence::Explained;
+pub use example::Example;
+pub use line::{Line, printable, told_apart};
 #[cfg(feature = "outputs")]
 pub use outputs::Outputs;
-pub use package::{Crossing, Upgrade};
+
 pub use panic::Panic;
-pub use root::{Certainty, Clue, Edit, Reproducer, Root, Seen, Stretch};
-pub use rows::{Content, Fold, Folding, Mark, Row, Shown, Values, rows_of};
-pub use single::{Answer, Question, answer};
+pub use root::{Certainty, Clue, Edit, Reproducer, Root, Seen, Stretch, Upgrade};
+pub use rows::{Content, Fold, Folding, Mark, Row, Shown, Values, Visitor, rows_of};
+pub use single::{Answer, Question, answer, visit};
 pub(crate) use suite::suite;
 pub use test::{Group, Test, TestComparison};
-pub use text::{Line, printable, short};
-pub(crate) use view::view;
+pub use text::short;
+pub(crate) use view::{view, walk};

@@ -1,7 +1,7 @@
 //! A place to report, with its evidence.
 
-use super::difference::Difference;
-use super::package::{Crossing, Upgrade};
+use super::difference::{Difference, Text};
+use super::example::Example;
 use super::panic::Panic;
 use crate::filter::Accepted;
 use crate::locate::{Kind, Reach};
@@ -57,6 +57,17 @@ pub struct Reproducer {
     pub file: String,
     /// Its text.
     pub source: String,
+}
+
+/// The upgrade without which a root is gone.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[allow(missing_docs)]
+pub struct Upgrade {
+    pub name: String,
+    pub from: String,
+    pub to: String,
+    /// What undoes it, as lines for a shell. They were run, and the finding was gone.
+    pub undo: Vec<String>,
 }
 
 /// Another function, whose values show a root's effect.
@@ -159,7 +170,22 @@ pub struct Root {
     /// The call into the dependency that shows it.
     #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub call: Option<Crossing>,
+    pub call: Option<Example>,
+    /// The call that its first test made, where that is of another function.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test_call: Option<Example>,
+    /// [`Self::input`], with more of each value.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub arguments: Vec<(String, Text)>,
+    /// Its calls that differ on other inputs, the shortest first.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_inputs: Vec<Example>,
+    /// At least so many more inputs show it.
+    #[doc(hidden)]
+    pub more_inputs: usize,
     /// The test that shows it, if no test of the user's does.
     #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -207,6 +233,10 @@ impl Root {
             package: None,
             upgrade: None,
             call: None,
+            test_call: None,
+            arguments: vec![],
+            other_inputs: vec![],
+            more_inputs: 0,
             has_same_input: false,
             are_values_of_trial: false,
         }

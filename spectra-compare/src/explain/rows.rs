@@ -1,10 +1,10 @@
 //! Call trees as rows for a person to read.
 
-use super::difference::{Difference, SHOWN_LENGTH};
+use super::difference::{Difference, SHOWN_LENGTH, Text};
 use crate::matcher::Matcher;
 use serde::Serialize;
 use std::collections::HashMap;
-use value_spectra::internal::{CallId, Case, Catalog, Ending, Malformed, Node, Tree, Value};
+use value_spectra::internal::{CallId, Case, Catalog, Ending, Malformed, Tree, Value};
 
 /// Which calls to show.
 #[derive(Clone, Debug)]
@@ -34,6 +34,9 @@ pub struct Row {
     #[serde(flatten)]
     pub content: Content,
 }
+
+/// Is given every call of a tree, callers first, each with its depth.
+pub type Visitor<'v> = dyn FnMut(usize, Shown) + Send + 'v;
 
 /// A call, or calls that are left out.
 #[derive(Clone, Debug, Serialize)]
@@ -97,19 +100,15 @@ pub enum Mark {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Values {
     /// Names and values at entry.
-    pub entry: Vec<(String, String)>,
+    pub entry: Vec<(String, Text)>,
     /// What it returned, or how else it ended. Nothing for `()`.
-    pub result: Option<String>,
+    pub result: Option<Text>,
     /// What else it changed or wrote.
-    pub changed: Vec<(String, String)>,
+    pub changed: Vec<(String, Text)>,
 }
 
 impl Values {
     pub(super) fn new(tree: &Tree, id: CallId, width: usize) -> Values {
-        let is_said =
-            |slot: &&(&str, Value<'_>)| !matches!(slot.1.root().node(), Node::Unit | Node::Absent);
-        let text =
-            |slot: &(&str, Value<'_>)| (slot.0.to_owned(), format!("{:.width$}", slot.1.root()));
         let (entry, exit) = (tree.entry(id), tree.exit(id));
         let is_new = |slot: &&(&str, Value<'_>)| {
             !entry.iter().any(|earlier| {
@@ -117,14 +116,16 @@ impl Values {
             })
         };
         Values {
-            entry: entry.iter().filter(is_said).map(text).collect(),
+            entry: Text::of_state(&entry, width),
             result: match tree.call(id).ending {
-                Ending::Returned => exit.first().filter(is_said).map(|result| text(result).1),
-                Ending::Panicked => Some("<panicked>".to_owned()),
-                Ending::Left => Some("<not seen>".to_owned()),
-                Ending::Unfinished => Some("<never returned>".to_owned()),
+                Ending::Returned => {
+                    Text::of_state(exit.first(), width).pop().map(|result| result.1)
+                }
+                Ending::Panicked => Some("<panicked>".into()),
+                Ending::Left => Some("<not seen>".into()),
+                Ending::Unfinished => Some("<never returned>".into()),
             },
-            changed: exit.iter().skip(1).filter(is_said).filter(is_new).map(text).collect(),
+            changed: Text::of_state(exit.iter().skip(1).filter(is_new), width),
         }
     }
 }

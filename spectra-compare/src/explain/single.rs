@@ -1,6 +1,6 @@
 //! What one recorded test shows by itself: where it stopped, and the calls that a question keeps.
 
-use super::rows::{Folding, Lister, Row, Shown};
+use super::rows::{Folding, Lister, Row, Shown, Visitor};
 use serde::Serialize;
 use value_spectra::internal::{CallId, Case, Catalog, Ending, Malformed, Node, Tree, Value};
 
@@ -32,7 +32,8 @@ fn holds(state: &[(&str, Value<'_>)], wanted: &str) -> bool {
             .any(|word| word == wanted),
         false => text.contains(wanted),
     };
-    state.iter().flat_map(|slot| slot.1.root().nodes()).any(|node| match node {
+    let printed = state.iter().flat_map(|slot| slot.1.texts()).map(Node::Shown);
+    state.iter().flat_map(|slot| slot.1.root().nodes()).chain(printed).any(|node| match node {
         Node::Text(bytes)
         | Node::Bytes(bytes)
         | Node::Shown(bytes)
@@ -89,4 +90,24 @@ pub fn answer(
         origin: origin.map(|id| lister.shown(id)),
         rows: lister.rows(kept.as_deref()),
     })
+}
+
+/// Gives `visitor` every call of one recorded test.
+///
+/// # Errors
+/// Where its calls cannot be read.
+pub fn visit(
+    catalog: &Catalog,
+    case: &Case,
+    width: usize,
+    visitor: &mut Visitor<'_>,
+) -> Result<(), Malformed> {
+    let (tree, folding) = (case.first().tree()?, Folding { width, ..Folding::default() });
+    let (lister, mut ends) = (Lister::new(catalog, &tree, &folding), Vec::new());
+    for id in 0..tree.calls.len() as CallId {
+        while ends.pop_if(|end| *end <= id).is_some() {}
+        visitor(ends.len(), lister.shown(id));
+        ends.push(tree.call(id).end);
+    }
+    Ok(())
 }

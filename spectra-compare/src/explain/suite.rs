@@ -2,6 +2,7 @@
 
 use super::comparison::{Comparison, Place, Totals};
 use super::evidence::Evidence;
+use super::example::Example;
 use super::root::Root;
 use super::test::TestComparison;
 use crate::filter::{Accepted, Filter};
@@ -13,6 +14,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use value_spectra::internal::Capture;
+
+const MAX_OTHER_INPUTS: usize = 3;
 
 pub(crate) fn suite(
     functions: &Functions<'_>,
@@ -124,7 +127,14 @@ fn root(functions: &Functions<'_>, votes: &[Vote<&Evidence>], tests: &[TestCompa
         let Evidence { root, is_abridged, .. } = vote.subject;
         let length =
             root.input.iter().map(|slot| slot.1.len()).sum::<usize>() + 20 * root.differences.len();
-        (is_abridged, Reverse(vote.reach), root.kind != Kind::Container, length)
+        let is_printed = tests[vote.test].is_printed;
+        (
+            is_abridged,
+            Reverse(vote.reach),
+            root.kind != Kind::Container,
+            !is_printed,
+            length + root.test_call.as_ref().map_or(0, Example::length),
+        )
     });
     let best = best.expect("a function has a vote");
     let showing = votes
@@ -135,7 +145,10 @@ fn root(functions: &Functions<'_>, votes: &[Vote<&Evidence>], tests: &[TestCompa
     let behaviours =
         votes.iter().flat_map(|vote| &vote.subject.root.accepts).flat_map(|each| &each.behaviours);
     let (spread, spread_edges) = spread(votes);
+    let (other_inputs, more_inputs) = other_inputs(votes, &best.subject.root);
     Root {
+        other_inputs,
+        more_inputs,
         tests: std::iter::once(best.test)
             .chain(others)
             .map(|test| tests[test].test.label.clone())
@@ -149,6 +162,27 @@ fn root(functions: &Functions<'_>, votes: &[Vote<&Evidence>], tests: &[TestCompa
         }],
         ..best.subject.root.clone()
     }
+}
+
+/// The shortest calls that differ as `best` does, on other inputs; and how many more there are.
+fn other_inputs(votes: &[Vote<&Evidence>], best: &Root) -> (Vec<Example>, usize) {
+    let mut known = BTreeSet::from([&best.arguments]);
+    let roots =
+        votes.iter().filter(|vote| vote.reach > Reach::Structural).map(|vote| &vote.subject.root);
+    let others = roots.filter(|root| {
+        root.kind == best.kind
+            && !root.arguments.is_empty()
+            && !root.differences.is_empty()
+            && known.insert(&root.arguments)
+    });
+    let mut all = Vec::from_iter(others.map(|root| Example {
+        function: root.function.clone(),
+        input: root.arguments.clone(),
+        differences: root.differences.clone(),
+    }));
+    all.sort_by_key(Example::length);
+    let more = all.drain(all.len().min(MAX_OTHER_INPUTS)..).len();
+    (all, more)
 }
 
 /// The functions that a deviation went on to change, over all tests, nearest first; and the steps

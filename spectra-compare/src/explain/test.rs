@@ -136,6 +136,8 @@ pub struct TestComparison {
     pub(crate) uncompared: BTreeSet<FunctionId>,
     /// A budget left something out, on either version.
     pub(crate) is_incomplete: bool,
+    /// Its values can be shown as their types print them.
+    pub(crate) is_printed: bool,
     pub(crate) capture: Capture,
 }
 
@@ -207,6 +209,7 @@ impl TestComparison {
         TestComparison {
             unseen: called.iter().copied().filter(is_unseen).collect(),
             uncompared: BTreeSet::new(),
+            is_printed: new.is_some_and(|case| case.first().has_texts()),
             is_incomplete,
             test,
             focus: None,
@@ -232,6 +235,7 @@ impl TestComparison {
         for evidence in self.deviations.iter_mut().flat_map(|deviation| &mut deviation.evidence) {
             let root = &mut evidence.root;
             (root.input, root.differences, root.via, root.spread) = Default::default();
+            (root.arguments, root.test_call) = Default::default();
             evidence.is_abridged = true;
         }
     }

@@ -1,40 +1,16 @@
 //! A root as text.
 
-use super::difference::Difference;
+use super::difference::{Difference, Form, Text, shortened};
+use super::example::Example;
+use super::line::{Line, printable};
 use super::panic::Panic;
 use super::root::{Certainty, Root, Seen};
 use crate::locate::{Kind, Reach};
 use std::fmt;
 
 const MAX_LISTED: usize = 3;
-
-/// A labelled line of a root's evidence.
-#[derive(serde::Serialize)]
-pub struct Line {
-    /// Empty where it continues the line above.
-    pub label: &'static str,
-    /// `-` for the base version's value, `+` for the new one's.
-    pub sign: Option<char>,
-    /// Without control characters.
-    pub text: String,
-}
-
-/// `text` with what could steer a terminal or a CI runner escaped: control characters, and the
-/// marks that start GitHub's workflow commands.
-pub fn printable(text: &str) -> String {
-    let is_unsafe = |letter: char| {
-        letter.is_control()
-            || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-    };
-    let mut safe = String::with_capacity(text.len());
-    for letter in text.chars() {
-        if is_unsafe(letter) { safe.extend(letter.escape_debug()) } else { safe.push(letter) }
-    }
-    if safe.trim_start().starts_with("::") {
-        safe = safe.replacen(':', r"\x3a", 1);
-    }
-    safe.replace("##[", r"#\x23[")
-}
+/// How many bytes of each value a further input is listed with.
+const BRIEF: usize = 60;
 
 /// The last segment of a function's path.
 pub fn short(path: &str) -> &str {
@@ -45,6 +21,58 @@ fn some_of<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
     let more = names.len().saturating_sub(MAX_LISTED);
     let listed = names.take(MAX_LISTED).collect::<Vec<_>>().join(", ");
     if more > 0 { format!("{listed} and {more} more") } else { listed }
+}
+
+fn inputs(input: &[(String, Text)], form: Form) -> impl Iterator<Item = Line> {
+    input.iter().enumerate().map(move |(at, (name, value))| {
+        Line::value(if at == 0 { "input" } else { "" }, name, value, form)
+    })
+}
+
+/// The first few of what differs in a call that is of this `kind`.
+fn changes(all: &[Difference], kind: Kind, form: Form) -> Vec<Line> {
+    let (shown, mut lines) = (Difference::in_form(all, form), Vec::new());
+    for &difference in shown.iter().take(MAX_LISTED) {
+        let (label, place) = match (kind, difference.path.as_str()) {
+            (Kind::Follower, path) => ("passed", format!("{path} = ")),
+            (_, "return") => ("result", String::new()),
+            (_, "stdout") => ("printed", String::new()),
+            (_, path) if path.starts_with("stdout") => ("printed", format!("{path} = ")),
+            (_, path) if path.ends_with(".written") => ("wrote", String::new()),
+            (_, path) => path
+                .strip_prefix("return")
+                .map_or(("sets", format!("{path} = ")), |field| ("result", format!("{field} = "))),
+        };
+        let mut pair = Line::pair(label, [&place; 2], difference);
+        for field in all.iter().filter(|each| each.printed.as_deref() == Some(difference)) {
+            pair.iter_mut()
+                .zip(Line::at_path("", field))
+                .for_each(|(line, own)| line.more.push(own.text));
+        }
+        lines.extend(pair);
+    }
+    lines.extend(
+        (shown.len() > MAX_LISTED)
+            .then(|| Line::new("", None, &format!("and {} more", shown.len() - MAX_LISTED))),
+    );
+    lines
+}
+
+/// A call's input and its first difference, on one line.
+fn brief(label: &'static str, Example { input, differences, .. }: &Example, form: Form) -> Line {
+    let first = Difference::in_form(differences, form)[0];
+    let at = |width: usize| {
+        let input = Vec::from_iter(
+            input
+                .iter()
+                .map(|(name, value)| format!("{name} = {}", shortened(value.get(form), width))),
+        );
+        let [base, new] = super::difference::excerpts([&first.base, &first.new], width);
+        let place = if first.path == "return" { String::new() } else { format!("{} ", first.path) };
+        printable(&format!("{}: {place}was {base}, is {new}", input.join(", ")))
+    };
+    let (text, whole) = (at(BRIEF), at(usize::MAX / 2));
+    Line { label, sign: None, more: Vec::from_iter((whole != text).then_some(whole)), text }
 }
 
 impl Root {
@@ -107,38 +135,43 @@ impl Root {
 
     /// The evidence, line by line, without its tests.
     #[doc(hidden)]
-    pub fn evidence(&self) -> Vec<Line> {
+    pub fn evidence(&self, form: Form) -> Vec<Line> {
         let mut lines = Vec::new();
-        let mut add =
-            |label, sign, text: String| lines.push(Line { label, sign, text: printable(&text) });
-        for (index, (name, value)) in self.input.iter().enumerate() {
-            add(if index == 0 { "input" } else { "" }, None, format!("{name} = {value}"));
-        }
-        for difference in self.differences.iter().take(MAX_LISTED) {
-            let (label, place) = match (self.kind, difference.path.as_str()) {
-                (Kind::Follower, path) => ("passed", format!("{path} = ")),
-                (_, "return") => ("result", String::new()),
-                (_, "stdout") => ("printed", String::new()),
-                (_, path) if path.starts_with("stdout") => ("printed", format!("{path} = ")),
-                (_, path) if path.ends_with(".written") => ("wrote", String::new()),
-                (_, path) => {
-                    path.strip_prefix("return").map_or(("left", format!("{path} = ")), |field| {
-                        ("result", format!("{field} = "))
-                    })
-                }
-            };
-            add(label, Some('-'), format!("{place}{}", difference.base));
-            add("", Some('+'), format!("{place}{}", difference.new));
-        }
-        if self.differences.len() > MAX_LISTED {
-            add("", None, format!("and {} more", self.differences.len() - MAX_LISTED));
-        }
-        if let Some(Seen { function, differences }) = &self.seen_in {
-            add("seen in", None, function.clone());
-            for Difference { path, base, new, .. } in differences.iter().take(MAX_LISTED) {
-                add("", Some('-'), format!("{path} = {base}"));
-                add("", Some('+'), format!("{path} = {new}"));
+        if let Some(outer) = &self.test_call {
+            lines.push(Line::new("test", None, &format!("calls {}", outer.function)));
+            lines.extend(inputs(&outer.input, form));
+            lines.extend(changes(&outer.differences, Kind::Container, form));
+            if !(self.arguments.is_empty() && self.differences.is_empty()) {
+                lines.push(Line::new("root", None, &self.function));
             }
+        }
+        lines.extend(inputs(&self.arguments, form));
+        lines.extend(changes(&self.differences, self.kind, form));
+        let is_outer = |seen: &&Seen| {
+            self.test_call.as_ref().is_some_and(|outer| {
+                (&outer.function, &outer.differences) == (&seen.function, &seen.differences)
+            })
+        };
+        if let Some(Seen { function, differences }) =
+            self.seen_in.as_ref().filter(|seen| !is_outer(seen))
+        {
+            lines.push(Line::new("seen in", None, function));
+            lines.extend(
+                Difference::in_form(differences, form)
+                    .into_iter()
+                    .take(MAX_LISTED)
+                    .flat_map(|each| Line::at_path("", each)),
+            );
+        }
+        lines.extend(
+            self.other_inputs
+                .iter()
+                .enumerate()
+                .map(|(at, other)| brief(if at == 0 { "also" } else { "" }, other, form)),
+        );
+        let mut add = |label, sign, text: String| lines.push(Line::new(label, sign, &text));
+        if self.more_inputs > 0 {
+            add("", None, format!("and at least {} more", self.more_inputs));
         }
         if self.are_values_of_trial && !(self.differences.is_empty() && self.seen_in.is_none()) {
             add("", None, "(- is the new version with this edit undone)".to_owned());
@@ -181,11 +214,7 @@ impl Root {
     /// The line that names its tests.
     #[doc(hidden)]
     pub fn tests_line(&self) -> Line {
-        Line {
-            label: "tests",
-            sign: None,
-            text: printable(&some_of(self.tests.iter().map(String::as_str))),
-        }
+        Line::new("tests", None, &some_of(self.tests.iter().map(String::as_str)))
     }
 }
 
@@ -212,19 +241,9 @@ impl fmt::Display for Certainty {
 impl fmt::Display for Root {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}: {}\n  --> {}", self.word(), self.headline(), self.place())?;
-        self.evidence()
+        self.evidence(Form::Printed)
             .into_iter()
             .chain([self.tests_line()])
             .try_for_each(|line| write!(formatter, "\n{line}"))
-    }
-}
-
-impl fmt::Display for Line {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Line { label, sign, text } = self;
-        match sign {
-            Some(sign) => write!(formatter, "{label:>8}  {sign} {text}"),
-            None => write!(formatter, "{label:>8}  {text}"),
-        }
     }
 }

@@ -1,7 +1,7 @@
 //! Lays the two call trees of a test side by side, and folds what does not differ.
 
 use super::difference::Difference;
-use super::rows::{Content, Fold, Folding, Mark, Row, Shown, Values};
+use super::rows::{Content, Fold, Folding, Mark, Row, Shown, Values, Visitor};
 use crate::locate::{Deviation, Reach, Sign};
 use crate::pairing::{Aligned, aligned};
 use crate::side::{BASE, NEW};
@@ -23,6 +23,41 @@ pub(crate) fn view(
     roots: &[&str],
     folding: &Folding,
 ) -> Vec<Row> {
+    let mut view = View { states, folding, pins: pins(states, deviations, roots), rows: vec![] };
+    let tops = view.tops();
+    view.level(&tops, 0);
+    view.rows
+}
+
+/// As [`view`], for every call, and one at a time.
+pub(crate) fn walk(
+    states: &States<'_>,
+    deviations: &[Deviation<'_>],
+    roots: &[&str],
+    width: usize,
+    visitor: &mut Visitor<'_>,
+) {
+    let folding = &Folding { width, ..Folding::default() };
+    let view = View { states, folding, pins: pins(states, deviations, roots), rows: vec![] };
+    let mut open = vec![(0, view.steps(None).into_iter())];
+    while let Some((outer, steps)) = open.last_mut() {
+        let Some(step) = steps.next() else {
+            open.pop();
+            continue;
+        };
+        let (depth, (mark, differences)) = (*outer + step.indent, view.mark(step));
+        visitor(depth, view.shown(step, mark, differences));
+        if !step.is_unshared {
+            open.push((depth + 1, view.steps(Some(step.calls)).into_iter()));
+        }
+    }
+}
+
+fn pins(
+    states: &States<'_>,
+    deviations: &[Deviation<'_>],
+    roots: &[&str],
+) -> BTreeMap<CallId, Pin> {
     let mut pins = BTreeMap::new();
     for &function in roots {
         let candidates = |is_structural| {
@@ -45,10 +80,7 @@ pub(crate) fn view(
             }
         }
     }
-    let mut view = View { states, folding, pins, rows: vec![] };
-    let tops = view.tops();
-    view.level(&tops, 0);
-    view.rows
+    pins
 }
 
 /// Why a call of the new version must be shown.
@@ -255,10 +287,15 @@ impl View<'_, '_> {
     }
 
     fn show(&mut self, step: Step, mark: Mark, differences: Vec<Difference>, depth: usize) {
+        let shown = self.shown(step, mark, differences);
+        self.rows.push(Row { depth, content: Content::Call(Box::new(shown)) });
+    }
+
+    fn shown(&self, step: Step, mark: Mark, differences: Vec<Difference>) -> Shown {
         let trees = self.states.paired.trees();
         let sides =
             || [BASE, NEW].into_iter().filter_map(|side| Some((trees[side], step.calls[side]?)));
-        let shown = Shown {
+        Shown {
             function: self.function(step),
             number: None,
             is_closure: sides().any(|(calls, id)| calls.is_closure(id)),
@@ -269,8 +306,7 @@ impl View<'_, '_> {
                 Some(Values::new(&trees[side].tree, step.calls[side]?, self.folding.width))
             }),
             differences,
-        };
-        self.rows.push(Row { depth, content: Content::Call(Box::new(shown)) });
+        }
     }
 
     fn function(&self, step: Step) -> String {

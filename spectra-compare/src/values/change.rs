@@ -2,6 +2,7 @@
 
 use crate::side::NEW;
 use std::fmt;
+use std::rc::Rc;
 use value_spectra::internal::{Ending, Value, ValueRef, digest, mix};
 
 /// The name of the slot that holds a call's result.
@@ -15,6 +16,8 @@ pub(crate) struct Change<'t> {
     pub sides: [Reading<'t>; 2],
     /// Only the formatting of the type with this name shows it.
     pub shown_by: Option<String>,
+    /// The outermost value around it whose type prints it in another way on each side.
+    pub around: Option<Rc<Change<'t>>>,
 }
 
 /// What one version has in a place.
@@ -30,7 +33,7 @@ pub(crate) enum Reading<'t> {
 
 impl<'t> Change<'t> {
     pub fn new(path: &str, sides: [Reading<'t>; 2]) -> Change<'t> {
-        Change { path: path.to_owned(), sides, shown_by: None }
+        Change { path: path.to_owned(), sides, shown_by: None, around: None }
     }
 
     /// Whether it lies at `path`, inside it, or around it. The empty path covers all.

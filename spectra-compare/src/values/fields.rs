@@ -8,6 +8,7 @@ use crate::side::{BASE, NEW};
 use crate::thresholds::MAX_CHANGES;
 use rustc_hash::FxHashMap;
 use std::fmt::Write;
+use std::rc::Rc;
 use value_spectra::internal::{Node, Shape, Value, ValueRef};
 
 /// What comparing two states found.
@@ -92,6 +93,10 @@ impl Differ<'_> {
         let (mut path, pair) = (name.to_owned(), values.map(Value::root));
         let mut tasks = vec![Task { parent: path.len(), segment: Segment::Same, pair }];
         let limit = changes.found.len() + MAX_CHANGES;
+        let part =
+            |pair: Pair<'_>| [BASE, NEW].map(|side| Reading::Value(values[side].part(pair[side])));
+        // With how many tasks lie outside it.
+        let mut around: Option<(usize, Rc<Change<'t>>)> = None;
         while let Some(Task { parent, segment, pair }) = tasks.pop() {
             if changes.found.len() >= limit {
                 return changes.overflowed.push(name.to_owned());
@@ -105,6 +110,12 @@ impl Differ<'_> {
                 Segment::Same | Segment::Shown(_) => Ok(()),
             };
             let first = tasks.len();
+            around.take_if(|around| first < around.0);
+            if let (None, [Some(base), Some(new)]) = (&around, pair.map(ValueRef::text))
+                && base != new
+            {
+                around = Some((first, Rc::new(Change::new(&path, part(pair)))));
+            }
             let equality = self.step(&path, pair, &mut |segment, pair| {
                 tasks.push(Task { parent: path.len(), segment, pair })
             });
@@ -116,13 +127,16 @@ impl Differ<'_> {
                     changes.found.extend(fields)
                 }
                 Equality::Different => {
-                    let sides =
-                        [BASE, NEW].map(|side| Reading::Value(values[side].part(pair[side])));
+                    let around = around.as_ref().map(|around| around.1.clone());
                     let shown_by = match segment {
                         Segment::Shown(shape) => Some(shape.name().0.to_owned()),
                         _ => None,
                     };
-                    changes.found.push(Change { shown_by, ..Change::new(&path, sides) });
+                    changes.found.push(Change {
+                        shown_by,
+                        around,
+                        ..Change::new(&path, part(pair))
+                    });
                 }
             }
         }

@@ -11,6 +11,8 @@ pub struct Knowledge {
     pub(super) returning_macros: BTreeSet<String>,
     /// The recorder's function that formats each type whose fields hide its contents.
     pub(super) shown_by: BTreeMap<String, &'static str>,
+    /// The one that prints each type whose formatting is written by hand.
+    pub(super) printed_by: BTreeMap<String, &'static str>,
     pub(super) lacks_prelude: bool,
 }
 
@@ -22,7 +24,12 @@ impl Knowledge {
             knowledge.globals.extend(outline.globals.clone());
             knowledge.returning_macros.extend(outline.returning_macros.iter().cloned());
             knowledge.lacks_prelude |= outline.lacks_prelude;
+            knowledge
+                .printed_by
+                .extend(outline.debug_impls.iter().map(|name| (name.clone(), "print_debug")));
         }
+        let displayed = outlines.iter().flat_map(|outline| &outline.display_impls);
+        knowledge.printed_by.extend(displayed.map(|name| (name.clone(), "print_display")));
         let formatter = |name: &String| {
             let debug = outlines
                 .iter()

@@ -123,15 +123,14 @@ impl Rewriter<'_> {
             let mut unit =
                 rewriter.unit(Kind::Type, input.ident.span(), whole, fingerprint(&input));
             let settings = rewriter.settings;
+            let formatter = |all: &std::collections::BTreeMap<String, &str>| {
+                all.get(&name).filter(|_| settings.specialized).map(|own| format_ident!("{own}"))
+            };
             let view = View {
                 dialect: &rewriter.dialect,
                 hides: &|field| (settings.redacts)(&format!("{}.{field}", rewriter.scope.path)),
-                shown_by: settings
-                    .knowledge
-                    .shown_by
-                    .get(&name)
-                    .filter(|_| settings.specialized)
-                    .map(|show| format_ident!("{show}")),
+                shown_by: formatter(&settings.knowledge.shown_by),
+                printed_by: formatter(&settings.knowledge.printed_by),
             };
             rewriter.concealed.extend(view.concealed(&input));
             match view.implement(&input) {

@@ -5,8 +5,7 @@ use crate::formats::page::{BAD, GOOD, Page};
 use crate::model::findings;
 use crate::model::summary::count;
 use serde_json::json;
-use value_spectra_compare::Difference;
-use value_spectra_compare::internal::{Line, Mark};
+use value_spectra_compare::internal::{Form, Line, Mark};
 use value_spectra_suite::{Flake, Flakiness, Parting};
 
 const MAX_LISTED: usize = 20;
@@ -25,7 +24,7 @@ pub fn human(found: &Flakiness) -> String {
             Some(Parting::Root(root)) => {
                 page.note("cause", &format!("in a failing run, {}", root.headline()));
                 page.note("at", &format!("{} ({})", root.place(), root.certainty));
-                root.evidence().iter().for_each(|line| page.line(line));
+                root.evidence(Form::Printed).iter().for_each(|line| page.line(line));
             }
             Some(Parting::Call(call)) => {
                 let how = if call.mark == Mark::Follower {
@@ -34,18 +33,11 @@ pub fn human(found: &Flakiness) -> String {
                     "gives another result"
                 };
                 page.note("cause", &format!("in a failing run, {} {how}", call.function));
-                for Difference { path, base, new, .. } in call.differences.iter().take(3) {
-                    page.line(&Line {
-                        label: "",
-                        sign: Some('-'),
-                        text: format!("{path} = {base}"),
-                    });
-                    page.line(&Line {
-                        label: "",
-                        sign: Some('+'),
-                        text: format!("{path} = {new}"),
-                    });
-                }
+                call.differences
+                    .iter()
+                    .take(3)
+                    .flat_map(|each| Line::at_path("", each))
+                    .for_each(|line| page.line(&line));
             }
             None => page.note(
                 "cause",

@@ -65,9 +65,7 @@ pub fn human(found: &Orders, flags: &[String]) -> String {
                 );
             }
             let values = ['-', '+'].into_iter().zip(state.change.iter().flatten());
-            values.for_each(|(sign, value)| {
-                page.line(&Line { label: "", sign: Some(sign), text: value.clone() })
-            });
+            values.for_each(|(sign, value)| page.line(&Line::new("", Some(sign), value)));
         }
         if dependent.state.is_empty() {
             page.note("state", "not seen: it may lie in a dependency, or outside the process");

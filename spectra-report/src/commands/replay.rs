@@ -88,7 +88,7 @@ pub fn human(found: &Replayed, requests: &[Request], report: &Report<'_>) -> Str
             root.tests.iter().find(|id| id.starts_with("shortest")).unwrap_or(&root.tests[0]);
         page.root(
             root,
-            &Vec::from_iter(root.evidence().into_iter().chain(listing::hunk(root))),
+            &Vec::from_iter(root.evidence(report.form).into_iter().chain(listing::hunk(root))),
             shortest,
         );
     }

@@ -1,13 +1,18 @@
 //! The report of `trace`: why a test failed, the calls that were open, and then its tree.
 
+use crate::formats::packed::Packed;
 use crate::formats::page::{BAD, BOLD, DIM, GOOD, LABEL, Page, command};
-use crate::formats::{json, markup, trees};
+use crate::formats::trees::{self, Detail};
+use crate::formats::{html, json, markup};
+use crate::model::findings;
 use crate::model::summary::count;
 use anstyle::Style;
-use minijinja::{Value, context};
+use minijinja::context;
 use value_spectra::internal::Outcome;
-use value_spectra_compare::internal::{Answer, Content, Shown};
+use value_spectra_compare::internal::{Answer, Form, Shown, shortened};
 use value_spectra_suite::Step;
+
+const MAX_LOCAL: usize = 200;
 
 /// One test, as it ran.
 #[derive(serde::Serialize)]
@@ -27,43 +32,32 @@ pub struct Trace<'t> {
 
 impl Trace<'_> {
     fn ending(&self) -> &'static str {
-        match self.outcome {
-            Outcome::Failed => "failed",
-            Outcome::Crashed => "crashed",
-            Outcome::Timeout => "ran out of time",
-            _ => "passed",
-        }
+        html::ending(self.outcome).unwrap_or("passed")
     }
 
-    fn message(&self) -> impl Iterator<Item = &str> {
-        let is_own = |line: &&str| {
-            !line.starts_with("stack backtrace:") && !line.starts_with("note: run with")
-        };
-        self.message.lines().filter(|line| !line.is_empty()).take_while(is_own)
+    /// The command that shows the lines of a call, without that call's number.
+    fn next(&self) -> String {
+        command(["cargo", "spectra", "trace", self.test, "--call"])
     }
 }
 
-/// A call with all of its values, and its number.
-fn whole(call: &Shown) -> String {
-    let (arguments, exit) = call
-        .sides
-        .iter()
-        .flatten()
-        .next()
-        .map(|values| trees::signature(values, u16::MAX.into()))
-        .unwrap_or_default();
-    format!(
-        "{}{arguments}{exit}{}",
-        trees::name(call),
-        call.number.map(|number| format!("  #{number}")).unwrap_or_default()
-    )
+/// A call with all of its values.
+fn whole(call: &Shown, form: Form) -> String {
+    let values = call.sides.iter().flatten().next();
+    let (arguments, exit) =
+        values.map(|values| trees::signature(values, u16::MAX.into(), form)).unwrap_or_default();
+    format!("{}{arguments}{exit}", trees::name(call))
 }
 
-/// For a terminal. With `is_verbose`, long values are not cut short.
-pub fn human(trace: &Trace<'_>, is_verbose: bool) -> String {
+/// For a terminal.
+pub fn human(trace: &Trace<'_>, detail: Detail) -> String {
+    let whole = |call: &Shown| {
+        format!("{}  #{}", whole(call, detail.form), call.number.unwrap_or_default())
+    };
     let mut page = Page::default();
     page.heading(if trace.outcome.is_failure() { BAD } else { GOOD }, trace.ending(), trace.test);
-    trace.message().for_each(|line| page.styled(&[(Style::new(), "  "), (Style::new(), line)]));
+    findings::message(trace.message)
+        .for_each(|line| page.styled(&[(Style::new(), "  "), (Style::new(), line)]));
     let open = Vec::from_iter(trace.answer.open.iter().rev().map(whole));
     for (title, calls) in [
         ("The calls that were open, innermost first:", open),
@@ -90,23 +84,30 @@ pub fn human(trace: &Trace<'_>, is_verbose: bool) -> String {
         for Step { line, code, locals } in lines {
             page.styled(&[(LABEL, &format!("{line:>6}  ")), (Style::new(), code)]);
             locals.iter().for_each(|(name, value)| {
-                page.styled(&[(GOOD, &format!("{:>10}{name} = {value}", ""))])
+                page.styled(&[(
+                    GOOD,
+                    &format!(
+                        "{:>10}{name} = {}",
+                        "",
+                        shortened(
+                            value.get(detail.form),
+                            if detail.is_whole { usize::MAX } else { MAX_LOCAL }
+                        )
+                    ),
+                )])
             });
         }
     } else {
         page.0 += &trees::trees(
             if trace.answer.rows.is_empty() { "No recorded call matches." } else { "Its calls:" },
             &trace.answer.rows,
-            is_verbose,
+            detail,
         );
         page.gap();
         page.status(
             BOLD,
             "Next",
-            &format!(
-                "{} N shows the lines and locals of call #N",
-                command(["cargo", "spectra", "trace", trace.test, "--call"])
-            ),
+            &format!("{} N shows the lines and locals of call #N", trace.next()),
         );
     }
     page.some(
@@ -122,27 +123,20 @@ pub fn json(trace: &Trace<'_>) -> String {
     json::object(serde_json::json!(trace))
 }
 
-/// One page that needs no network, in which each call opens and closes.
-pub fn html(trace: &Trace<'_>) -> String {
-    let rows = &trace.answer.rows;
-    let row = |at: usize| {
-        let next = rows.get(at + 1).map_or(0, |next| next.depth);
-        let (text, number) = match &rows[at].content {
-            Content::Call(call) => (whole(call), call.number),
-            Content::Fold { calls, reason } => (trees::fold(*calls, *reason), None),
-        };
-        context! { text, number, is_open => rows[at].depth < 2, has_callees => next > rows[at].depth, closes => rows[at].depth.saturating_sub(next) }
-    };
+/// One page that needs no network. `tree` has all of the test's calls.
+pub fn html(trace: &Trace<'_>, tree: Packed) -> String {
+    let numbered =
+        |call: &Shown| context! { number => call.number, text => whole(call, Form::Printed) };
     let context = context! {
+        title => format!("{} {}", trace.test, trace.ending()),
         test => trace.test,
-        ending => trace.ending(),
         has_failed => trace.outcome.is_failure(),
-        message => Vec::from_iter(trace.message()),
-        open => Vec::from_iter(trace.answer.open.iter().rev().map(whole)),
-        origin => trace.answer.origin.as_ref().map(whole),
+        message => Vec::from_iter(findings::message(trace.message)),
+        open => Vec::from_iter(trace.answer.open.iter().rev().map(numbered)),
+        origin => trace.answer.origin.as_ref().map(numbered),
         lines => trace.lines,
-        rows => Vec::from_iter((0..rows.len()).map(row)),
-        style => Value::from_safe_string(include_str!("../formats/templates/report.css").to_owned()),
+        next => trace.next(),
+        trees => html::embedded([(trace.test.to_owned(), tree)].into()),
     };
     markup::render(include_str!("../formats/templates/trace.html"), context)
 }

@@ -18,7 +18,8 @@ pub fn markdown(report: &Report<'_>) -> String {
     let [base, new] = report.comparison.versions.each_ref().map(|version| code(version));
     let mut text = format!("## spectra: {}\n\nFrom {base} to {new}.\n\n", summary::found(report));
     let mut findings = findings::all(report, Edit::Shown);
-    for Finding { root, word, headline, lines, reproducer } in findings.by_ref().take(MAX_FINDINGS)
+    for Finding { root, word, headline, lines, reproducer, .. } in
+        findings.by_ref().take(MAX_FINDINGS)
     {
         text += &format!("### {word}: {}\n\n", code(&headline));
         text.extend(root.map(|root| code(&root.place()) + "\n\n"));
@@ -40,7 +41,7 @@ pub fn markdown(report: &Report<'_>) -> String {
     text += "| Tests | Count |\n|---|---:|\n";
     text.extend(groups.values().map(|list| format!("| {} | {} |\n", list.title, list.items.len())));
     text += &format!("\nUnchecked: {}.\n", summary::unchecked(report));
-    let notes = List { word: "", title: "Notes", items: lists::notes(report) };
+    let notes = List { code: vec![], word: "", title: "Notes", items: lists::notes(report) };
     let changed =
         groups.into_iter().filter(|(group, _)| *group < Group::Unchanged).map(|(_, list)| list);
     text.extend(
@@ -73,10 +74,13 @@ fn code(text: &str) -> String {
     format!("{fence}{padding}{text}{padding}{fence}")
 }
 
+/// Above the length at which values are shortened, so that what differs in them stays.
+const MAX_LINE: usize = 400;
+
 /// With the signs in the first column, where they are highlighted.
 fn block(lines: &[Line]) -> String {
-    let line = |Line { label, sign, text }: &Line| {
-        format!("{} {label:>7}  {text:.MAX_WIDTH$}\n", sign.unwrap_or(' '))
+    let line = |Line { label, sign, text, .. }: &Line| {
+        format!("{} {label:>7}  {text:.MAX_LINE$}\n", sign.unwrap_or(' '))
     };
     let body: String = lines[lines.len().saturating_sub(MAX_LINES)..].iter().map(line).collect();
     let fence = fence(&body, 3);

@@ -7,5 +7,6 @@ pub(crate) mod json;
 pub(crate) mod junit;
 pub(crate) mod markdown;
 pub(crate) mod markup;
+pub(crate) mod packed;
 pub(crate) mod page;
 pub(crate) mod trees;

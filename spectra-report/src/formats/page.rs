@@ -31,7 +31,7 @@ impl Page {
         self.styled(&[(style, word), (BOLD, ": "), (BOLD, text)]);
     }
 
-    pub fn line(&mut self, Line { label, sign, text }: &Line) {
+    pub fn line(&mut self, Line { label, sign, text, .. }: &Line) {
         let label = format!("{label:>8}  ");
         match *sign {
             Some(sign) => {

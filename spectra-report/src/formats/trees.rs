@@ -3,12 +3,22 @@
 use super::page::{BAD, BOLD, DIM, LABEL, Page, WARNING, signed};
 use crate::model::summary::count;
 use anstyle::Style;
-use value_spectra_compare::internal::{Content, Fold, Mark, Row, Shown, Values};
+use value_spectra_compare::Difference;
+use value_spectra_compare::internal::{Content, Fold, Form, Line, Mark, Row, Shown, Text, Values};
 
 const MAX_INDENT: usize = 30;
 const MAX_DIFFERENCES: usize = 4;
-/// Without `whole`, a value on a call's own line is cut here. Those that differ follow in full.
+/// Unless it is to be whole, a value on a call's own line is cut here. Those that differ follow in full.
 const MAX_VALUE: usize = 40;
+
+/// How the values in a tree are shown.
+#[derive(Clone, Copy, Default)]
+#[allow(missing_docs)]
+pub struct Detail {
+    /// They are not cut short.
+    pub is_whole: bool,
+    pub form: Form,
+}
 
 /// `Type::method`, or the name of a function.
 pub(crate) fn name(call: &Shown) -> String {
@@ -22,7 +32,7 @@ pub(crate) fn name(call: &Shown) -> String {
     format!("{}{name}{closure}", owner.map(|owner| format!("{owner}::")).unwrap_or_default())
 }
 
-pub(crate) fn fold(calls: usize, reason: Fold) -> String {
+fn fold(calls: usize, reason: Fold) -> String {
     let counted = count(calls as u64, if reason == Fold::More { "more call" } else { "call" });
     match reason {
         Fold::Alike => format!("{counted} with no difference"),
@@ -33,7 +43,7 @@ pub(crate) fn fold(calls: usize, reason: Fold) -> String {
 
 /// A call's arguments in brackets, its result, and what it changed. A value longer than `width`
 /// is cut, and such a struct is left out, since its start seldom says anything.
-pub(crate) fn signature(values: &Values, width: usize) -> (String, String) {
+pub(crate) fn signature(values: &Values, width: usize, form: Form) -> (String, String) {
     let is_long = |text: &str| text.chars().count() > width;
     let struct_name = |text: &str| {
         let name = text.split_once(" { ").filter(|_| is_long(text))?.0;
@@ -46,74 +56,73 @@ pub(crate) fn signature(values: &Values, width: usize) -> (String, String) {
         None if is_long(text) => format!("{text:.width$}…"),
         None => text.to_owned(),
     };
-    let named = |slots: &[(String, String)]| {
-        let slot = |(name, text): &(String, String)| match struct_name(text) {
+    let named = |slots: &[(String, Text)]| {
+        let slot = |(name, text): &(String, Text)| match struct_name(text.get(form)) {
             Some(_) => name.clone(),
-            None => format!("{name} = {}", cut(text)),
+            None => format!("{name} = {}", cut(text.get(form))),
         };
         slots.iter().map(slot).collect::<Vec<_>>().join(", ")
     };
-    let result = values.result.as_ref().map(|result| format!(" -> {}", cut(result)));
+    let result = values.result.as_ref().map(|result| format!(" -> {}", cut(result.get(form))));
     let changed =
         (!values.changed.is_empty()).then(|| format!("; sets {}", named(&values.changed)));
     (format!("({})", named(&values.entry)), result.into_iter().chain(changed).collect())
 }
 
-/// The rows of one test, under a `title`. With `whole`, values are not cut short.
-pub fn trees(title: &str, rows: &[Row], whole: bool) -> String {
+/// The rows of one test, under a `title`.
+pub fn trees(title: &str, rows: &[Row], detail: Detail) -> String {
     let mut page = Page::default();
     page.styled(&[(BOLD, title)]);
     for Row { depth, content } in rows {
         let indent = "│ ".repeat(MAX_INDENT.min(*depth));
         match content {
             Content::Fold { calls, reason } => {
-                page.styled(&[(DIM, &format!("{:>10} {indent}… {}", "", fold(*calls, *reason)))])
+                page.styled(&[(DIM, &format!("{:>12} {indent}… {}", "", fold(*calls, *reason)))])
             }
-            Content::Call(call) => page.call(call, &indent, whole),
+            Content::Call(call) => page.call(call, &indent, detail),
         }
     }
     page.0
 }
 
 impl Page {
-    fn call(&mut self, call: &Shown, indent: &str, whole: bool) {
+    fn call(&mut self, call: &Shown, indent: &str, Detail { is_whole: whole, form }: Detail) {
         let (style, mark) = match call.mark {
             _ if call.is_root => (BAD, "root"),
             Mark::Alike => (Style::new(), ""),
-            Mark::Follower => (LABEL, "follower"),
-            Mark::Container => (WARNING, "container"),
+            Mark::Follower => (LABEL, "other input"),
+            Mark::Container => (WARNING, "other result"),
             Mark::Removed => (signed('-'), "only base"),
             Mark::Added => (signed('+'), "only new"),
         };
         let Some(values) = call.sides.iter().flatten().next_back() else { return };
         let (arguments, mut exit) =
-            signature(values, if whole { u16::MAX.into() } else { MAX_VALUE });
+            signature(values, if whole { u16::MAX.into() } else { MAX_VALUE }, form);
         if call.mark == Mark::Container && !whole {
             exit.clear();
         }
         let gap = if call.has_gap { " [a budget left out calls]" } else { "" };
         let margin = call.number.map_or(mark.to_owned(), |number| format!("#{number}"));
         self.styled(&[
-            (style, &format!("{margin:>10} ")),
+            (style, &format!("{margin:>12} ")),
             (DIM, indent),
             (BOLD, &name(call)),
             (Style::new(), &(arguments + &exit)),
             (DIM, gap),
         ]);
-        let margin = format!("{:>10} {indent}│ ", "");
+        let margin = format!("{:>12} {indent}│ ", "");
         let shown = if whole { usize::MAX } else { MAX_DIFFERENCES };
-        for difference in call.differences.iter().take(shown) {
-            for (sign, value) in [('-', &difference.base), ('+', &difference.new)] {
-                self.styled(&[
-                    (DIM, &margin),
-                    (signed(sign), &format!("{sign} {} = {value}", difference.path)),
-                ]);
-            }
+        let differences = Difference::in_form(&call.differences, form);
+        for Line { sign, text, .. } in
+            differences.iter().take(shown).flat_map(|each| Line::at_path("", each))
+        {
+            let sign = sign.unwrap_or(' ');
+            self.styled(&[(DIM, &margin), (signed(sign), &format!("{sign} {text}"))]);
         }
-        if call.differences.len() > shown {
+        if differences.len() > shown {
             self.styled(&[(
                 DIM,
-                &format!("{margin}and {} more (-v shows them)", call.differences.len() - shown),
+                &format!("{margin}and {} more (-v shows them)", differences.len() - shown),
             )]);
         }
     }

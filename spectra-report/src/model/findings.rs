@@ -4,7 +4,9 @@ use super::listing;
 use super::report::{Report, tests_of};
 use serde::Serialize;
 use value_spectra::internal::Outcome;
-use value_spectra_compare::internal::{Clue, Crossing, Line, Reproducer, Test, Upgrade, printable};
+use value_spectra_compare::internal::{
+    Clue, Example, Form, Line, Reproducer, Test, Upgrade, printable,
+};
 use value_spectra_compare::{Difference, Root};
 
 const MAX_WIDTH: usize = 200;
@@ -20,6 +22,8 @@ pub(crate) struct Finding<'r> {
     pub headline: String,
     /// The evidence.
     pub lines: Vec<Line>,
+    /// The label of the test, where no root explains it.
+    pub test: Option<String>,
     /// A test to paste.
     pub reproducer: Option<Pasted>,
 }
@@ -65,6 +69,7 @@ pub(crate) fn rootless<'r>(report: &'r Report<'_>) -> impl Iterator<Item = Findi
                 headline: "the versions differ on a varied input; no recorded call explains it"
                     .to_owned(),
                 lines: vec![],
+                test: None,
                 reproducer: Some(test.into()),
             }
         });
@@ -72,7 +77,7 @@ pub(crate) fn rootless<'r>(report: &'r Report<'_>) -> impl Iterator<Item = Findi
 }
 
 pub(crate) fn of_root<'r>(root: &'r Root, report: &Report<'_>, edit: Edit) -> Finding<'r> {
-    let mut lines = root.evidence();
+    let mut lines = root.evidence(report.form);
     let first = report.comparison.tests.iter().find(|test| test.label == root.tests[0]);
     let differing = first.iter().flat_map(|test| &test.outputs);
     lines.extend(outputs(differing.filter(|output| !root.differences.contains(output))));
@@ -90,36 +95,35 @@ pub(crate) fn of_root<'r>(root: &'r Root, report: &Report<'_>, edit: Edit) -> Fi
     lines.extend(reasons(root));
     let tests = root.tests_line();
     lines.push(Line { text: format!("{} ({})", tests.text, fate(root, report)), ..tests });
-    lines.extend(upgrade(root));
+    lines.extend(upgrade(root, report.form));
     Finding {
         root: Some(root),
         word: root.word(),
         headline: root.headline(),
         lines,
+        test: None,
         reproducer: root.reproducer.as_ref().map(Into::into),
     }
 }
 
 /// What to tell a dependency's authors, and how to do without its upgrade until they have answered.
-fn upgrade(root: &Root) -> Vec<Line> {
+fn upgrade(root: &Root, form: Form) -> Vec<Line> {
     let Some(Upgrade { name, from, to, undo }) = &root.upgrade else { return vec![] };
     let mut lines = vec![line("upgrade", None, &format!("{name} went from {from} to {to}"))];
-    if let Some(Crossing { function, input, differences }) = &root.call {
+    if let Some(Example { function, input, differences }) = &root.call {
         lines.push(line("call", None, function));
         lines.extend(
-            input.iter().map(|(name, value)| line("", None, &format!("  {name} = {value}"))),
+            input.iter().map(|(name, value)| Line::value("", &format!("  {name}"), value, form)),
         );
-        for Difference { path, base, new, .. } in differences.iter().take(2) {
-            lines.extend([
-                line("", Some('-'), &format!("{from}: {path} = {base}")),
-                line("", Some('+'), &format!("{to}: {path} = {new}")),
-            ]);
+        for each in Difference::in_form(differences, form).into_iter().take(2) {
+            let [base, new] = [from, to].map(|version| format!("{version}: {} = ", each.path));
+            lines.extend(Line::pair("", [&base, &new], each));
         }
     }
     lines.extend(
         undo.iter()
             .enumerate()
-            .map(|(at, step)| line(if at == 0 { "undo" } else { "" }, None, step)),
+            .map(|(at, step)| Line::new(if at == 0 { "undo" } else { "" }, None, step)),
     );
     lines
 }
@@ -157,7 +161,7 @@ fn reasons(root: &Root) -> Vec<Line> {
 }
 
 /// How a root's tests ended.
-fn fate(root: &Root, report: &Report<'_>) -> String {
+pub(crate) fn fate(root: &Root, report: &Report<'_>) -> String {
     let showing = tests_of([root]);
     let tests: Vec<_> = report
         .comparison
@@ -202,24 +206,31 @@ pub(crate) fn of_test(test: &Test) -> Finding<'static> {
         (false, false) => "",
     };
     let mut lines = outputs(test.outputs.iter());
-    if let Some([base, new]) = &test.printed {
-        lines.extend([line("printed", Some('-'), base), line("", Some('+'), new)]);
-    }
+    lines.extend(
+        test.printed
+            .iter()
+            .flat_map(|texts| Line::pair("printed", [""; 2], &Difference::new("", texts))),
+    );
     lines.extend(said(&test.failure));
     let headline = printable(&format!("{} {headline}{cause}", test.label));
-    Finding { root: None, word: "test".to_owned(), headline, lines, reproducer: None }
+    Finding {
+        root: None,
+        word: "test".to_owned(),
+        headline,
+        lines,
+        test: Some(test.label.clone()),
+        reproducer: None,
+    }
 }
 
 /// The first few of what differs in a program's outputs.
 pub(crate) fn outputs<'d>(mut differences: impl Iterator<Item = &'d Difference>) -> Vec<Line> {
     const MAX_OUTPUTS: usize = 3;
-    let pair = |Difference { path, base, new, .. }: &Difference| {
-        [
-            line("output", Some('-'), &format!("{path} = {base}")),
-            line("", Some('+'), &format!("{path} = {new}")),
-        ]
-    };
-    let mut lines: Vec<_> = differences.by_ref().take(MAX_OUTPUTS).flat_map(pair).collect();
+    let mut lines: Vec<_> = differences
+        .by_ref()
+        .take(MAX_OUTPUTS)
+        .flat_map(|each| Line::at_path("output", each))
+        .collect();
     lines.extend(
         differences
             .next()
@@ -229,15 +240,25 @@ pub(crate) fn outputs<'d>(mut differences: impl Iterator<Item = &'d Difference>)
 }
 
 fn line(label: &'static str, sign: Option<char>, text: &str) -> Line {
-    Line { label, sign, text: printable(&format!("{text:.MAX_WIDTH$}")) }
+    Line::cut(label, sign, text, MAX_WIDTH)
 }
 
-/// The end of a failing test's message.
+/// The lines of a failing test's message, without the advice and the backtrace that std adds.
+pub(crate) fn message(failure: &str) -> impl Iterator<Item = &str> {
+    let mut is_backtrace = false;
+    failure.lines().filter(move |line| {
+        is_backtrace =
+            line.starts_with("stack backtrace:") || (is_backtrace && line.starts_with(' '));
+        !(is_backtrace
+            || line.is_empty()
+            || line.starts_with("note: run with")
+            || line.starts_with("note: Some details"))
+    })
+}
+
+/// Its end.
 pub(crate) fn said(failure: &str) -> Vec<Line> {
-    let is_message =
-        |line: &&str| !line.starts_with("stack backtrace:") && !line.starts_with("note: run with");
-    let said: Vec<_> =
-        failure.lines().filter(|line| !line.is_empty()).take_while(is_message).collect();
+    let said = Vec::from_iter(message(failure));
     let last = said[said.len().saturating_sub(6)..].iter().enumerate();
     last.map(|(index, text)| line(if index == 0 { "message" } else { "" }, None, text)).collect()
 }

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 use similar::{ChangeTag, TextDiff};
-use value_spectra_compare::Root;
-use value_spectra_compare::internal::{Line, printable, short};
+use value_spectra_compare::internal::{Line, excerpts, printable, short, told_apart};
+use value_spectra_compare::{Comparison, Root};
 
 const MAX_HUNK: usize = 8;
 const MAX_WIDTH: usize = 120;
@@ -17,6 +17,8 @@ pub(crate) struct SourceLine {
     sign: Option<char>,
     text: String,
     is_marked: bool,
+    /// It was edited, and nothing ran it.
+    never_ran: bool,
 }
 
 /// Both versions of a root's function, merged. Indentation does not count as a change.
@@ -36,6 +38,7 @@ fn merged(root: &Root) -> Vec<SourceLine> {
             },
             text: printable(&text.unwrap_or_default().replace('\t', "    ")),
             is_marked: false,
+            never_ran: false,
         }
     };
     TextDiff::from_slices(&trimmed_base, &trimmed_new).iter_all_changes().map(line).collect()
@@ -44,11 +47,7 @@ fn merged(root: &Root) -> Vec<SourceLine> {
 /// The edits that matter, as removed and added lines: those that an experiment undid, or else those
 /// at the lines to look at.
 pub(crate) fn hunk(root: &Root) -> Vec<Line> {
-    let line = |label, sign, text: &str| Line {
-        label,
-        sign,
-        text: printable(&format!("{:.MAX_WIDTH$}", text.trim())),
-    };
+    let line = |label, sign, text: &str| Line::cut(label, sign, text.trim(), MAX_WIDTH + 30);
     let mut lines = Vec::new();
     let is_near = |[first, last]: [u32; 2]| {
         root.clue.is_none() || root.lines.is_none_or(|own| first <= own[1] && own[0] <= last)
@@ -66,9 +65,9 @@ pub(crate) fn hunk(root: &Root) -> Vec<Line> {
         let is_named = (&edit.file, edit.lines[0])
             != (&root.file, root.lines.map_or(root.line, |lines| lines[0]));
         lines.extend(is_named.then(|| line("edit", None, &place)));
-        let signed = start(&edit.removed)
-            .map(|text| ('-', text))
-            .chain(start(&edit.added).map(|text| ('+', text)));
+        let [removed, added] = differing([&edit.removed, &edit.added]);
+        let signed =
+            start(&removed).map(|text| ('-', text)).chain(start(&added).map(|text| ('+', text)));
         lines.extend(signed.enumerate().map(|(at, (sign, text))| {
             line(if at == 0 && !is_named { "edit" } else { "" }, Some(sign), text)
         }));
@@ -90,9 +89,26 @@ pub(crate) fn hunk(root: &Root) -> Vec<Line> {
     }
     if lines.len() > MAX_HUNK + 1 {
         let more = lines.split_off(MAX_HUNK).len();
-        lines.push(Line { label: "", sign: None, text: format!("and {more} more lines") });
+        lines.push(Line::new("", None, &format!("and {more} more lines")));
     }
     lines
+}
+
+/// An edit's lines without those at its ends that stay. Lines that face each other are shown where they differ.
+fn differing(sides: [&[String]; 2]) -> [Vec<String>; 2] {
+    let [base, new] = sides.map(|lines| Vec::from_iter(lines.iter().map(|line| line.trim())));
+    let (mut base, mut new) = (&base[..], &new[..]);
+    while base.len() > 1 && new.len() > 1 && (base[0] == new[0] || base.last() == new.last()) {
+        let kept =
+            |lines: &[&str]| if base[0] == new[0] { 1..lines.len() } else { 0..lines.len() - 1 };
+        (base, new) = (&base[kept(base)], &new[kept(new)]);
+    }
+    let mut shown = [base, new].map(|lines| Vec::from_iter(lines.iter().map(ToString::to_string)));
+    for (at, (base, new)) in base.iter().zip(new).enumerate().filter(|(_, pair)| pair.0 != pair.1) {
+        let [base, new] = excerpts([base, new], MAX_WIDTH);
+        [shown[0][at], shown[1][at]] = told_apart([&base, &new]);
+    }
+    shown
 }
 
 /// The first few of an edit's lines that hold code.
@@ -140,12 +156,36 @@ fn marked(root: &Root) -> Vec<SourceLine> {
 }
 
 /// The function, or as much of it as a page shows.
-pub(crate) fn listing(root: &Root) -> Vec<SourceLine> {
-    let lines = marked(root);
+pub(crate) fn listing(root: &Root, found: &Comparison) -> Vec<SourceLine> {
+    let mut lines = marked(root);
+    let is_whole = root.lines.is_none() && lines.iter().all(|line| line.is_marked);
+    let not_run = Vec::from_iter(found.lines_not_run().filter(|each| each.file == root.file));
+    for line in &mut lines {
+        line.is_marked &= !is_whole || line.sign.is_some();
+        line.never_ran = line.number.is_some_and(|number| {
+            not_run.iter().any(|each| (each.lines[0]..=each.lines[1]).contains(&number))
+        });
+    }
     let start = lines
         .iter()
         .position(|line| line.is_marked && (line.sign.is_some() || root.lines.is_some()))
         .unwrap_or(0)
         .saturating_sub(MAX_LISTING / 2);
     lines.into_iter().skip(start).take(MAX_LISTING).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_removed_line_never_looks_like_the_one_that_is_added() {
+        let lines = |last: &str| {
+            ["let text = [".to_owned(), format!("{}{last}", "0, ".repeat(99)), "];".to_owned()]
+        };
+        let [base, new] = differing([&lines("1"), &lines("2")]);
+        assert!(
+            matches!((&base[..], &new[..]), ([base], [new]) if base.ends_with('1') && new.ends_with('2') && new.len() < MAX_WIDTH)
+        );
+    }
 }

@@ -13,10 +13,12 @@ pub(crate) struct List {
     pub word: &'static str,
     pub title: &'static str,
     pub items: Vec<String>,
+    /// For each item, its numbered lines of source; or else nothing.
+    pub code: Vec<Vec<(u32, String)>>,
 }
 
 fn list(word: &'static str, title: &'static str, items: impl Iterator<Item = String>) -> List {
-    List { word, title, items: items.map(|item| printable(&item)).collect() }
+    List { word, title, items: items.map(|item| printable(&item)).collect(), code: vec![] }
 }
 
 /// A group's word and title.
@@ -41,7 +43,7 @@ pub(crate) fn tests(report: &Report<'_>) -> BTreeMap<Group, List> {
         let (word, title) = name(test.group());
         groups
             .entry(test.group())
-            .or_insert(List { word, title, items: vec![] })
+            .or_insert(List { word, title, items: vec![], code: vec![] })
             .items
             .push(printable(&test.label));
     }
@@ -72,7 +74,17 @@ pub(crate) fn unchecked(report: &Report<'_>) -> Vec<List> {
             "Functions that make other calls, with the same results",
             folded(Reach::Structural),
         ),
-        list("Never ran", "Edited lines that never ran", found.lines_not_run().map(lines)),
+        List {
+            code: found
+                .lines_not_run()
+                .map(|each| {
+                    (each.lines[0]..)
+                        .zip(each.code.iter().map(|line| line.replace('\t', "    ")))
+                        .collect()
+                })
+                .collect(),
+            ..list("Never ran", "Edited lines that never ran", found.lines_not_run().map(lines))
+        },
         list(
             "Unknown",
             "Edited lines that could not be followed",

@@ -1,7 +1,7 @@
 //! A comparison, and which of its roots and tests fail the run.
 
 use std::collections::HashSet;
-use value_spectra_compare::internal::Test;
+use value_spectra_compare::internal::{Form, Test};
 use value_spectra_compare::{Comparison, Reach, Root};
 
 /// A comparison, and how to show it.
@@ -12,6 +12,8 @@ pub struct Report<'a> {
     pub fail_on: Reach,
     /// List all that is otherwise only counted.
     pub verbose: bool,
+    /// How values are shown.
+    pub form: Form,
 }
 
 impl Report<'_> {

@@ -34,6 +34,8 @@ pub struct Build {
     /// Holds a folder for each test that is running.
     pub(crate) runs: PathBuf,
     pub(crate) exhaustive: bool,
+    /// The settings leave some values out.
+    pub(crate) redacts: bool,
     /// The types and variants whose `Debug` would show a field that is left out.
     pub(crate) concealed: Vec<String>,
     /// The variable by which cargo was told to run the probe.
@@ -157,6 +159,7 @@ impl<'a> Assembly<'a> {
             scratch: scratch.clone(),
             runs: project.store.subfolder("runs")?,
             exhaustive: options.exhaustive,
+            redacts: !options.redact.is_empty(),
             concealed: sources.rewritten.values().flat_map(|file| file.concealed.clone()).collect(),
             runner_variable: cargo.runner_variable(),
             purposes: purposes(sources, metadata),

@@ -5,6 +5,8 @@ use std::time::Duration;
 /// How much of a run is recorded.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Detail {
+    /// As [`Self::Bold`], and each value also as its type prints it. Nothing in it is compared.
+    Printed,
     /// All that can be seen. The program's own `Debug` runs, so the outcome must not be believed.
     Bold,
     /// All that can be read with no effect on the program.

@@ -38,6 +38,7 @@ impl Build {
         let lifted =
             Vec::from_iter(attempt.lifted.iter().map(|(key, buckets)| format!("{key}:{buckets}")));
         let detail = match attempt.detail {
+            Detail::Printed => "printed",
             Detail::Bold => "bold",
             Detail::Calls => "calls",
             Detail::Harmless | Detail::Off => "",

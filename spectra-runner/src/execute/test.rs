@@ -1,6 +1,6 @@
 //! Runs one test in a process of its own, so that a crash or a static stays with its test.
 
-use super::attempt::Attempt;
+use super::attempt::{Attempt, Detail};
 use super::launch::{Launched, STDOUT, SUMS};
 use super::program;
 use crate::build::{Build, Harness, Test};
@@ -8,9 +8,12 @@ use crate::error::{Doing, Result};
 use std::fs;
 use std::io::SeekFrom;
 use std::process::ExitStatus;
+use std::time::Duration;
 use value_spectra::internal::{Journal, Outcome, Run, Sums};
 
 const MAX_STDOUT: u64 = 1 << 20;
+/// In milliseconds.
+const PRINTING_GRACE: u64 = 1000;
 /// How libtest exits when a test fails.
 const TEST_FAILED: i32 = 101;
 
@@ -21,6 +24,23 @@ impl Build {
             return Ok(Run::new(excuse, Journal::default()));
         }
         Build::run_launched(test, attempt, &mut Launched::new(self, &test.program, attempt)?)
+    }
+
+    /// Runs `test` once more, so that the values of `run` can be shown as their types print them.
+    pub fn print_values(&self, test: &Test, attempt: &Attempt, run: &mut Run) -> Result<()> {
+        // A type's text may hold what the user chose to leave out.
+        if self.concealed.is_empty()
+            && !self.redacts
+            && attempt.detail != Detail::Off
+            && run.outcome != Outcome::Timeout
+        {
+            // Formatting may wait for a lock. What was printed until then still serves.
+            let timeout = Duration::from_millis(4 * run.millis + PRINTING_GRACE);
+            run.learn_texts(
+                self.run(test, &Attempt { detail: Detail::Printed, timeout, ..attempt.clone() })?,
+            );
+        }
+        Ok(())
     }
 
     /// Runs `test` with functions that are watched and none that is lifted, so that it only sums.
@@ -70,6 +90,9 @@ impl Build {
         // A test that passes may have caught a panic.
         if run.outcome.is_failure() || errors.contains(" panicked at ") {
             run.stderr = errors;
+        }
+        if let (Outcome::Crashed, Some(status)) = (run.outcome, status) {
+            run.stderr += &format!("\nits process ended with {status}\n");
         }
         Ok(run)
     }

@@ -21,6 +21,8 @@ pub struct Budget {
     pub formatted_bytes: usize,
     /// See [`Access::is_bold`](super::access::Access::is_bold).
     pub is_bold: bool,
+    /// See [`Access::prints`](super::access::Access::prints).
+    pub prints: bool,
 }
 
 impl Budget {
@@ -30,6 +32,7 @@ impl Budget {
         value_bytes: 128 << 10,
         formatted_bytes: 4096,
         is_bold: true,
+        prints: false,
     };
     pub const EXHAUSTIVE: Budget =
         Budget { calls: u32::MAX, slot_bytes: u64::MAX, value_bytes: 32 << 20, ..Budget::DEFAULT };
@@ -143,6 +146,7 @@ impl Accounts {
             role,
             access: Access {
                 is_bold: budget.is_bold,
+                prints: budget.prints,
                 is_delicate: role == Role::Delicate,
                 is_at_rest: role == Role::Product,
                 is_shallow: is_unsafe,

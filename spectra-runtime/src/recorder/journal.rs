@@ -71,7 +71,7 @@ impl Process {
     }
 
     pub fn is_bold(&self) -> bool {
-        self.detail == b"bold"
+        matches!(self.detail, b"bold" | b"printed")
     }
 
     /// Whether only one thread has made a call.
@@ -181,6 +181,10 @@ impl Sink {
         if !process.exhaustive {
             budget.calls =
                 (budget.calls * FULL_THREADS / number.max(FULL_THREADS)).max(FEWEST_CALLS);
+        }
+        if process.detail == b"printed" {
+            // The texts must not crowd out the values that they go with.
+            budget = Budget { calls: budget.calls, prints: true, ..budget.focused() };
         }
         if process.detail == b"calls" {
             budget.value_bytes = 0;

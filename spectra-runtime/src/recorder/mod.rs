@@ -93,7 +93,9 @@ pub mod api {
     pub use super::exploring::*;
     pub use super::frame::{Frame, declines_debug, never, once};
     #[cfg(spectra_nightly)]
-    pub use super::nightly::{ConstFrame, Tee, show_debug, show_display};
+    pub use super::nightly::{
+        ConstFrame, Tee, print_debug, print_display, show_debug, show_display,
+    };
     #[cfg(spectra_injected)]
     pub use super::printed::Printed;
     #[cfg(spectra_injected)]

@@ -1,5 +1,6 @@
 //! What only the injected recorder can do, with unstable compiler features.
 
+use super::access::PRINTED;
 use super::buffer::Buffer;
 use super::call::Call;
 use super::current;
@@ -75,6 +76,18 @@ impl Encoder<'_> {
         }
     }
 
+    /// Whether [`print_debug`] or [`print_display`] is to come before a value's fields.
+    pub fn prints(&self) -> bool {
+        self.state.access.prints && !self.state.access.is_delicate && !self.state.in_cell
+    }
+
+    fn printed(&mut self, print: &mut dyn FnMut(&mut Self) -> bool) {
+        self.record(PRINTED);
+        if !print(self) {
+            self.tag(value::ABSENT);
+        }
+    }
+
     fn foreign(&mut self, debug: Option<&dyn Debug>, type_name: &'static str, size: usize) {
         match debug {
             // The `Debug` of a function pointer is its address.
@@ -99,6 +112,16 @@ pub fn show_debug<T: ?Sized>(value: &T, encoder: &mut Encoder<'_>) {
 /// As [`show_debug`], for a type whose `Debug` is derived or missing.
 pub fn show_display<T: ?Sized>(value: &T, encoder: &mut Encoder<'_>) {
     encoder.shown(&mut |encoder| value.shown_by_display(encoder));
+}
+
+/// Writes what a hand-written `Debug` makes of the value whose fields come next.
+pub fn print_debug<T: ?Sized>(value: &T, encoder: &mut Encoder<'_>) {
+    encoder.printed(&mut |encoder| value.shown_by_debug(encoder));
+}
+
+/// The same for `Display`.
+pub fn print_display<T: ?Sized>(value: &T, encoder: &mut Encoder<'_>) {
+    encoder.printed(&mut |encoder| value.shown_by_display(encoder));
 }
 
 /// Passes text on to a formatter, and keeps a copy.

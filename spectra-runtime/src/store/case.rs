@@ -4,7 +4,7 @@ use super::error::Malformed;
 use super::journal::streams::{Capture, Journal, Stream};
 use super::journal::tree::Tree;
 use super::journal::windows::Window;
-use crate::recorder::access::WITHHELD;
+use crate::recorder::access::{PRINTED, WITHHELD};
 use crate::recorder::hash::{digest, mix};
 use crate::recorder::site;
 use serde::{Deserialize, Serialize};
@@ -104,6 +104,8 @@ pub struct Run {
     /// The keys of the functions that it called, sorted.
     pub called: Vec<String>,
     pub(super) streams: Arc<Vec<Stream>>,
+    /// Those of another run, in which values printed themselves.
+    pub(super) printed: Arc<Vec<Stream>>,
 }
 
 impl Run {
@@ -136,6 +138,7 @@ impl Run {
             }),
             called,
             streams: journal.streams.into(),
+            printed: Arc::default(),
         }
     }
 
@@ -157,7 +160,19 @@ impl Run {
 
     /// Lets go of its calls, where nothing will read them. Its digest still stands for them.
     pub fn forget_calls(&mut self) {
-        self.streams = Arc::default();
+        (self.streams, self.printed) = Default::default();
+    }
+
+    /// Takes from `other`, in which values printed themselves, the text of each value that both have.
+    pub fn learn_texts(&mut self, other: Run) {
+        if other.streams.iter().flat_map(Stream::names).any(|name| name == PRINTED) {
+            self.printed = other.streams;
+        }
+    }
+
+    /// Whether any of its values has a text of its own.
+    pub fn has_texts(&self) -> bool {
+        !self.printed.is_empty()
     }
 
     /// Its calls.
@@ -165,6 +180,10 @@ impl Run {
     /// # Errors
     /// Where the bytes do not follow the format.
     pub fn tree(&self) -> Result<Tree, Malformed> {
-        Tree::read(self.streams.clone(), self.windows.as_deref())
+        let mut tree = Tree::read(self.streams.clone(), self.windows.as_deref())?;
+        if self.has_texts() {
+            tree.printed = Some(Box::new(Tree::read(self.printed.clone(), None)?));
+        }
+        Ok(tree)
     }
 }

@@ -98,6 +98,9 @@ pub(crate) fn confirm<'b>(
         [&mut base, &mut new].into_iter().for_each(Subject::be_harmless);
         return confirm(comparer, base, new, is_known_flake, sightings);
     }
+    if needs_confirming(&compared) && new.print_values()? | base.print_values()? {
+        compared = compare(&base, &new)?;
+    }
     compared.test.note = compared.test.note.or(note);
     Ok((compared, [base, new]))
 }

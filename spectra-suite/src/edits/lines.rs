@@ -39,10 +39,12 @@ pub(crate) fn tally(
                     file: part.source.name.clone(),
                     lines: [line; 2],
                     count: 1,
+                    code: vec![],
                     runs,
                 }),
             }
         }
+        own.iter_mut().for_each(|each| each.code = part.source.lexed.excerpt(each.lines));
         all.append(&mut own);
     }
     all

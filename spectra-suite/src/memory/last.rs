@@ -7,10 +7,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use tempfile::TempDir;
-use value_spectra::internal::{Archive, ArchiveWriter, Case, CaseId, Catalog};
+use value_spectra::internal::{Archive, ArchiveWriter, Case, CaseId, Catalog, Malformed};
 use value_spectra_compare::Comparison;
 use value_spectra_compare::Reach;
-use value_spectra_compare::internal::{Accepted, Comparer, Criteria, Folding, Row, TestComparison};
+use value_spectra_compare::internal::{Accepted, Comparer, Criteria, TestComparison};
 use value_spectra_runner::{Doing, Result};
 
 const FOLDER: &str = "last";
@@ -143,19 +143,32 @@ impl Last {
         Ok(Some(Last { roots, tests, archives: [base?, new?] }))
     }
 
-    /// The aligned trees of a test, if both were kept. They open at the deviating calls of `roots`.
-    pub fn view(
+    /// The functions whose deviating calls are marked in the test with this label.
+    fn marked(&self, label: &str) -> Vec<&str> {
+        // Roots that only make other calls are many, and matter only where there is no other.
+        let own = self.roots.iter().filter(|root| root.tests.iter().any(|test| test == label));
+        let has_finding = own.clone().any(|root| root.is_finding);
+        // An experiment may have moved a root away from the calls that deviate.
+        own.filter(|root| root.is_finding || !has_finding)
+            .flat_map(|root| &root.accepts)
+            .map(|each| each.function.as_str())
+            .collect()
+    }
+
+    /// Reads the aligned trees of a test, if both were kept, with the functions to mark in them.
+    pub fn read<T>(
         &self,
-        test: &CaseId,
-        roots: &[&str],
+        (label, test): &(String, CaseId),
         criteria: &Criteria,
-        folding: &Folding,
-    ) -> Result<Option<Vec<Row>>> {
+        read: impl FnOnce(&Comparer<'_>, [&Case; 2], &[&str]) -> std::result::Result<T, Malformed>,
+    ) -> Result<Option<T>> {
         let [base, new] = &self.archives;
         // A root stays marked after it is accepted.
         let criteria = Criteria { tolerance: criteria.tolerance.clone(), ..Criteria::default() };
         let comparer = Comparer::new(&base.catalog, &new.catalog, &criteria);
         let cases = base.case(test)?.zip(new.case(test)?);
-        Ok(cases.map(|(base, new)| comparer.view([&base, &new], roots, folding)).transpose()?)
+        Ok(cases
+            .map(|(base, new)| read(&comparer, [&base, &new], &self.marked(label)))
+            .transpose()?)
     }
 }

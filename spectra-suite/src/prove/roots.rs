@@ -170,6 +170,7 @@ impl Reading<'_> {
         };
         let elsewhere = || {
             let mut root = Root::at(function);
+            root.test_call = moved.iter().find_map(|root| root.test_call.clone());
             root.seen_in = moved.iter().find(|root| !root.differences.is_empty()).map(Seen::from);
             root
         };

@@ -99,6 +99,12 @@ impl<'b> Subject<'b> {
         Ok(())
     }
 
+    /// Has its values shown as their types print them. Returns whether any type does.
+    pub fn print_values(&mut self) -> Result<bool> {
+        self.build.print_values(self.test, &self.attempt, &mut self.case.runs[0])?;
+        Ok(self.case.first().has_texts())
+    }
+
     /// Whether reading its values boldly has changed what it computes.
     pub fn is_distorted(&self) -> Result<bool> {
         let Some(deciding) = self.deciding.clone() else { return Ok(false) };

@@ -3,10 +3,9 @@
 use crate::edits::{Part, Sources};
 use serde::Serialize;
 use value_spectra::internal::{CallId, Case, Tree};
+use value_spectra_compare::internal::{Text, WHOLE_LENGTH};
 use value_spectra_instrument::experiment::steps;
 use value_spectra_runner::{Attempt, Build, Options, Project, Result, Slot, Snapshot};
-
-const MAX_VALUE: usize = 200;
 
 /// A line that ran.
 #[derive(Debug, Serialize)]
@@ -15,7 +14,7 @@ pub struct Step {
     pub line: u32,
     pub code: String,
     /// The names and values of the locals that it set.
-    pub locals: Vec<(String, String)>,
+    pub locals: Vec<(String, Text)>,
 }
 
 fn calls_of<'t>(tree: &'t Tree, key: &'t str) -> impl Iterator<Item = CallId> + 't {
@@ -62,7 +61,9 @@ pub(super) fn steps_of(
             continue;
         };
         let Some(test) = traced.tests.iter().find(|test| test.id == case.id) else { break };
-        let (again, mut all) = (traced.run(test, attempt)?.tree()?, Vec::<Step>::new());
+        let mut run = traced.run(test, attempt)?;
+        traced.print_values(test, attempt, &mut run)?;
+        let (again, mut all) = (run.tree()?, Vec::<Step>::new());
         let Some(own) = calls_of(&again, &function.key).nth(nth) else { break };
         for id in again.children(Some(own)).filter(|&id| again.site(id).key == "step") {
             let line = again
@@ -71,10 +72,12 @@ pub(super) fn steps_of(
                 .as_ref()
                 .and_then(|line| line.parse().ok())
                 .unwrap_or(function.line);
-            let locals =
-                Vec::from_iter(again.entry(id).into_iter().map(|(name, value)| {
-                    (name.to_owned(), format!("{:.MAX_VALUE$}", value.root()))
-                }));
+            let locals = Vec::from_iter(
+                again
+                    .entry(id)
+                    .into_iter()
+                    .map(|(name, value)| (name.to_owned(), Text::new(&value, WHOLE_LENGTH))),
+            );
             match all
                 .last_mut()
                 .filter(|last| last.line == line && (!locals.is_empty() || last.locals.is_empty()))

@@ -50,11 +50,13 @@ impl Trace<'_> {
             Ok((
                 labels[&test.id].clone(),
                 has_failed,
-                (has_failed || tests.len() == 1).then_some((subject.case, subject.attempt)),
+                (has_failed || tests.len() == 1).then_some(subject),
             ))
         })?;
         let tests = run.iter().map(|each| (each.0.clone(), each.1)).collect();
-        let chosen = run.into_iter().find_map(|(label, _, own)| Some((label, own?)));
+        let mut chosen = run.into_iter().find_map(|(label, _, own)| Some((label, own?)));
+        chosen.iter_mut().try_for_each(|own| own.1.print_values().map(drop))?;
+        let chosen = chosen.map(|(label, own)| (label, (own.case, own.attempt)));
         let steps = chosen.as_ref().zip(call).map(|((_, (case, attempt)), call)| {
             steps_of(project, version, &build, &plan.options, (case, attempt), call)
         });

@@ -16,6 +16,7 @@ mod locating;
 mod minimize;
 mod noise;
 mod order;
+mod page;
 mod programs;
 mod proving;
 mod refusals;

@@ -183,6 +183,7 @@ impl TryFrom<Run> for case::Run {
             digest: from.digest,
             called: from.called,
             streams: Vec::from_iter(streams.into_iter().map(stream)).into(),
+            printed: Default::default(),
         })
     }
 }

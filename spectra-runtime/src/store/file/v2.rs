@@ -109,6 +109,8 @@ struct Run {
     digest: u64,
     called: Vec<String>,
     streams: ByteBuf,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    printed: Option<ByteBuf>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -172,17 +174,28 @@ fn each<A: Into<B>, B>(items: Vec<A>) -> Vec<B> {
     items.into_iter().map(Into::into).collect()
 }
 
+fn unpack_streams(packed: &[u8]) -> Result<Vec<streams::Stream>, Malformed> {
+    let stream = |Stream { process, names, events }| streams::Stream {
+        process,
+        names: names.to_vec(),
+        events: events.to_vec(),
+    };
+    Ok(decode::<Vec<Stream<'_>>>(&unpack(packed)?)?.into_iter().map(stream).collect())
+}
+
+fn pack_streams(all: &[streams::Stream]) -> ByteBuf {
+    let streams = all.iter().map(|stream| Stream {
+        process: stream.process,
+        names: Bytes::new(&stream.names),
+        events: Bytes::new(&stream.events),
+    });
+    pack(&encode(&Vec::from_iter(streams))).into()
+}
+
 impl TryFrom<Run> for case::Run {
     type Error = Malformed;
 
     fn try_from(from: Run) -> Result<Self, Malformed> {
-        let stream = |Stream { process, names, events }| streams::Stream {
-            process,
-            names: names.to_vec(),
-            events: events.to_vec(),
-        };
-        let unpacked = unpack(&from.streams)?;
-        let streams: Vec<Stream<'_>> = decode(&unpacked)?;
         Ok(Self {
             outcome: from.outcome.into(),
             seed: from.seed,
@@ -197,18 +210,14 @@ impl TryFrom<Run> for case::Run {
             is_cut_short: from.is_cut_short,
             digest: from.digest,
             called: from.called,
-            streams: Vec::from_iter(streams.into_iter().map(stream)).into(),
+            streams: unpack_streams(&from.streams)?.into(),
+            printed: from.printed.map_or(Ok(vec![]), |packed| unpack_streams(&packed))?.into(),
         })
     }
 }
 
 impl From<case::Run> for Run {
     fn from(from: case::Run) -> Self {
-        let streams = from.streams.iter().map(|stream| Stream {
-            process: stream.process,
-            names: Bytes::new(&stream.names),
-            events: Bytes::new(&stream.events),
-        });
         Self {
             outcome: from.outcome.into(),
             seed: from.seed,
@@ -223,7 +232,8 @@ impl From<case::Run> for Run {
             is_cut_short: from.is_cut_short,
             digest: from.digest,
             called: from.called,
-            streams: pack(&encode(&Vec::from_iter(streams))).into(),
+            streams: pack_streams(&from.streams),
+            printed: (!from.printed.is_empty()).then(|| pack_streams(&from.printed)),
         }
     }
 }

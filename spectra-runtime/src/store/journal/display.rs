@@ -9,7 +9,8 @@ enum Piece<'v> {
     Text(&'v str),
 }
 
-/// A precision, as in `{:.80}`, is the number of bytes after which the rest is left out.
+/// A precision, as in `{:.80}`, is the number of bytes after which the rest is left out. With `{:#}`, a
+/// value stands as its type prints it, where that is known.
 impl Display for ValueRef<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let limit = formatter.precision().unwrap_or(usize::MAX);
@@ -17,6 +18,14 @@ impl Display for ValueRef<'_> {
         while let Some(piece) = pending.pop().filter(|_| text.len() <= limit) {
             match piece {
                 Piece::Text(piece) => text.extend(escaped(piece)),
+                Piece::Value(value)
+                    if let (true, Some(own), Node::Record(shape)) =
+                        (formatter.alternate(), value.text(), value.node()) =>
+                {
+                    write!(text, "{}(", shape.name().0)?;
+                    leaf(Node::Shown(own), &mut text)?;
+                    text.push(')');
+                }
                 Piece::Value(value) => {
                     let start = pending.len();
                     open(value, &mut text, &mut pending)?;

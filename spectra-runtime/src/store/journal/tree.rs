@@ -14,6 +14,9 @@ use crate::store::error::Malformed;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+/// The names and values of a state.
+type Slots<'t> = Vec<(&'t str, Value<'t>)>;
+
 /// The calls of one run.
 #[derive(Debug, Default)]
 pub struct Tree {
@@ -26,6 +29,8 @@ pub struct Tree {
     names: Vec<Vec<Shape>>,
     /// Its calls are in the order of requests, whichever thread made them.
     is_one_sequence: bool,
+    /// The calls of another run, in which values printed themselves.
+    pub(crate) printed: Option<Box<Tree>>,
 }
 
 impl Tree {
@@ -40,6 +45,7 @@ impl Tree {
             streams,
             names,
             is_one_sequence: windows.is_some(),
+            printed: None,
         };
         let mut numbers = HashMap::new();
         let mut threads = Vec::new();
@@ -109,18 +115,18 @@ impl Tree {
     }
 
     /// A call's arguments and globals at entry.
-    pub fn entry(&self, id: CallId) -> Vec<(&str, Value<'_>)> {
+    pub fn entry(&self, id: CallId) -> Slots<'_> {
         let names = self
             .site(id)
             .slots
             .iter()
             .filter(|slot| slot.0 != Mode::Written)
             .map(|slot| slot.1.as_str());
-        self.values(&self.call(id).entry, names)
+        self.with_texts(id, self.values(&self.call(id).entry, names), Tree::entry)
     }
 
     /// A call's result, named `return`, and what it could change. Empty unless it returned.
-    pub fn exit(&self, id: CallId) -> Vec<(&str, Value<'_>)> {
+    pub fn exit(&self, id: CallId) -> Slots<'_> {
         if self.call(id).ending != Ending::Returned {
             return vec![];
         }
@@ -130,14 +136,31 @@ impl Tree {
             .iter()
             .filter(|slot| slot.0 != Mode::Input)
             .map(|slot| slot.1.as_str());
-        self.values(&self.call(id).exit, std::iter::once("return").chain(names))
+        let state = self.values(&self.call(id).exit, std::iter::once("return").chain(names));
+        self.with_texts(id, state, Tree::exit)
     }
 
-    fn values<'t>(
+    fn with_texts<'t>(
         &'t self,
-        state: &State,
-        names: impl Iterator<Item = &'t str>,
-    ) -> Vec<(&'t str, Value<'t>)> {
+        id: CallId,
+        mut state: Slots<'t>,
+        read: fn(&'t Tree, CallId) -> Slots<'t>,
+    ) -> Slots<'t> {
+        let has_call = |other: &&Tree| {
+            (id as usize) < other.calls.len() && other.site(id).hash == self.site(id).hash
+        };
+        for (name, printed) in
+            self.printed.as_deref().filter(has_call).map_or(vec![], |other| read(other, id))
+        {
+            state
+                .iter_mut()
+                .filter(|slot| slot.0 == name)
+                .for_each(|slot| slot.1.learn_texts(&printed));
+        }
+        state
+    }
+
+    fn values<'t>(&'t self, state: &State, names: impl Iterator<Item = &'t str>) -> Slots<'t> {
         let (events, shapes) =
             (&self.streams[state.stream as usize].events, &self.names[state.stream as usize]);
         let mut cursor = Cursor::new(events, state.offset as usize);

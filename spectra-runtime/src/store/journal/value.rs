@@ -2,6 +2,7 @@
 
 use super::node::{Node, Shape};
 use super::tokens::{Cursor, Nesting, Token};
+use crate::recorder::access::PRINTED;
 use crate::store::error::Malformed;
 
 /// A whole value.
@@ -9,19 +10,21 @@ use crate::store::error::Malformed;
 pub struct Value<'t> {
     /// In preorder, each with the index after its last descendant.
     nodes: Vec<(Node<'t>, usize)>,
+    /// What the records at these indexes print as, in order.
+    texts: Vec<(usize, &'t [u8])>,
 }
 
 /// A value, or a part of one.
 #[derive(Clone, Copy, Debug)]
 pub struct ValueRef<'v> {
-    nodes: &'v [(Node<'v>, usize)],
+    whole: &'v Value<'v>,
     at: usize,
 }
 
 impl<'t> Value<'t> {
     /// A value with no parts.
     pub fn leaf(node: Node<'t>) -> Value<'t> {
-        Value { nodes: vec![(node, 1)] }
+        Value { nodes: vec![(node, 1)], texts: vec![] }
     }
 
     /// Reads the next value of a stream. There is none for a slot that is unchanged.
@@ -56,39 +59,93 @@ impl<'t> Value<'t> {
             let end = nodes.len();
             open.drain(open.len() - completed..).for_each(|at| nodes[at].1 = end);
             if nesting.is_done() {
-                return Ok(Some(Value { nodes }));
+                return Ok(Some(Value { nodes, texts: vec![] }));
             }
+        }
+    }
+
+    /// Takes the texts in `printed`, if it is the same value but for them.
+    pub(super) fn learn_texts(&mut self, printed: &Value<'t>) {
+        let (mut nodes, mut texts, mut at) =
+            (printed.nodes.iter().map(|node| node.0), Vec::new(), 0);
+        while let Some(node) = nodes.next() {
+            match node {
+                Node::Record(shape) if shape.text == PRINTED => {
+                    if let Some(Node::Shown(text)) = nodes.next() {
+                        texts.push((at, text));
+                    }
+                }
+                _ if self.nodes.get(at).is_some_and(|own| own.0 == node) => at += 1,
+                _ => return,
+            }
+        }
+        if at == self.nodes.len() {
+            self.texts = texts;
         }
     }
 
     /// A copy of `part`, which is a part of this value.
     pub fn part(&self, part: ValueRef<'_>) -> Value<'t> {
-        let nodes = &self.nodes[part.at..self.nodes[part.at].1];
-        Value { nodes: nodes.iter().map(|&(node, end)| (node, end - part.at)).collect() }
+        let within = part.at..self.nodes[part.at].1;
+        let texts = self.texts.iter().filter(|text| within.contains(&text.0));
+        Value {
+            texts: texts.map(|&(at, text)| (at - part.at, text)).collect(),
+            nodes: self.nodes[within].iter().map(|&(node, end)| (node, end - part.at)).collect(),
+        }
+    }
+
+    /// What each of its parts prints as, where that is known.
+    pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
+        self.texts.iter().map(|text| text.1)
     }
 
     /// The outermost node.
     pub fn root(&self) -> ValueRef<'_> {
-        ValueRef { nodes: &self.nodes, at: 0 }
+        ValueRef { whole: self, at: 0 }
     }
 }
 
 impl<'v> ValueRef<'v> {
     /// Its own node.
     pub fn node(self) -> Node<'v> {
-        self.nodes[self.at].0
+        self.whole.nodes[self.at].0
+    }
+
+    /// What its type's own `Display` or `Debug` makes of it, where that is known.
+    pub fn text(self) -> Option<&'v [u8]> {
+        let texts = &self.whole.texts;
+        texts.binary_search_by_key(&self.at, |text| text.0).ok().map(|found| texts[found].1)
     }
 
     /// Its fields or elements.
     pub fn children(self) -> impl Iterator<Item = ValueRef<'v>> {
-        let (nodes, end) = (self.nodes, self.nodes[self.at].1);
+        let (whole, end) = (self.whole, self.whole.nodes[self.at].1);
         let within = move |at: usize| (at < end).then_some(at);
-        std::iter::successors(within(self.at + 1), move |&at| within(nodes[at].1))
-            .map(move |at| ValueRef { nodes, at })
+        std::iter::successors(within(self.at + 1), move |&at| within(whole.nodes[at].1))
+            .map(move |at| ValueRef { whole, at })
     }
 
     /// Its node and all those inside it, in preorder.
     pub fn nodes(self) -> impl ExactSizeIterator<Item = Node<'v>> {
-        self.nodes[self.at..self.nodes[self.at].1].iter().map(|node| node.0)
+        self.whole.nodes[self.at..self.whole.nodes[self.at].1].iter().map(|node| node.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_is_only_taken_from_the_same_value() {
+        let (cents, printed) = (Shape::new("Cents 0"), Shape::new(PRINTED));
+        let plain = |number| vec![(Node::Record(&cents), 2), (Node::Unsigned(number), 2)];
+        let wrapper = vec![(Node::Record(&printed), 4), (Node::Shown(b"$1.50"), 2)];
+        let other = Value { nodes: [wrapper, plain(150)].concat(), texts: vec![] };
+        let shown = |number| {
+            let mut value = Value { nodes: plain(number), texts: vec![] };
+            value.learn_texts(&other);
+            format!("{0:#} {0}", value.root())
+        };
+        assert_eq!([shown(150), shown(151)], ["Cents($1.50) Cents(150)", "Cents(151) Cents(151)"]);
     }
 }

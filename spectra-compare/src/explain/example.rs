@@ -1,0 +1,68 @@
+//! One call, with its input and what it gave on each version.
+
+use super::difference::{Difference, Text, WHOLE_LENGTH};
+use crate::side::{BASE, NEW, Pair, Side};
+use crate::values::{Moment, States};
+use serde::Serialize;
+use value_spectra::internal::CallId;
+
+/// A call that both versions made.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[allow(missing_docs)]
+pub struct Example {
+    pub function: String,
+    pub input: Vec<(String, Text)>,
+    pub differences: Vec<Difference>,
+}
+
+impl Example {
+    fn new(states: &States<'_>, pair: Pair) -> Option<Example> {
+        let (paired, exit) = (states.paired, states.contrast(pair, Moment::Exit));
+        Some(Example {
+            function: paired
+                .path(NEW, pair[NEW])
+                .filter(|own| Some(own) == paired.path(BASE, pair[BASE]).as_ref())?,
+            input: Text::of_state(&paired.trees()[NEW].tree.entry(pair[NEW]), WHOLE_LENGTH),
+            differences: Difference::all(if exit.changes.is_empty() {
+                &exit.shown
+            } else {
+                &exit.changes
+            }),
+        })
+    }
+
+    /// The outermost call of a recorded dependency around `frame`, if its exit differs.
+    pub(super) fn into_dependency(states: &States<'_>, frame: Pair) -> Option<Example> {
+        let paired = states.paired;
+        let outermost = |side: Side| {
+            let is_foreign = |&id: &CallId| {
+                let file = paired.owner(side, id).map(|own| &paired.functions.function(own).file);
+                file.is_some_and(|file| paired.functions.catalogs[side].package_of(file).is_some())
+            };
+            outwards(states, frame, side).filter(is_foreign).last()
+        };
+        Example::new(states, [outermost(BASE)?, outermost(NEW)?])
+            .filter(|found| !found.differences.is_empty())
+    }
+
+    /// The call around `frame` that the test itself made.
+    pub(super) fn from_test(states: &States<'_>, frame: Pair) -> Option<Example> {
+        let outermost = |side: Side| {
+            outwards(states, frame, side)
+                .filter(|&id| !states.paired.trees()[side].is_test(id))
+                .last()
+        };
+        Example::new(states, [outermost(BASE)?, outermost(NEW)?])
+            .filter(|found| !(found.input.is_empty() && found.differences.is_empty()))
+    }
+
+    /// How much there is to read.
+    pub(super) fn length(&self) -> usize {
+        self.input.iter().map(|slot| slot.1.fields.len()).sum()
+    }
+}
+
+/// One side of `frame`, and then its callers.
+fn outwards<'t>(states: &States<'t>, frame: Pair, side: Side) -> impl Iterator<Item = CallId> + 't {
+    std::iter::once(frame[side]).chain(states.paired.trees()[side].callers(frame[side]))
+}
