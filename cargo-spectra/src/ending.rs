@@ -1,5 +1,6 @@
 //! How a command ends: with a result, or by refusing.
 
+use crate::progress::Terminal;
 use value_spectra_runner::Options;
 
 /// How a command ended. As with `diff`, failing to compare is 2.
@@ -14,6 +15,23 @@ pub enum Ending {
 pub struct Refusal {
     pub cause: String,
     pub hint: &'static str,
+}
+
+/// The runner's error, if `error` is one or wraps one.
+pub fn of_runner(error: &anyhow::Error) -> Option<&value_spectra_runner::Error> {
+    match error.downcast_ref() {
+        Some(value_spectra_replay::Error::Runner(error)) => Some(error),
+        _ => error.downcast_ref(),
+    }
+}
+
+/// Prints `error`, with its way out.
+pub fn explain(error: &anyhow::Error, terminal: &Terminal) {
+    let hint = of_runner(error)
+        .and_then(|error| error.hint())
+        .or(error.downcast_ref::<value_spectra_replay::Error>().and_then(|error| error.hint()))
+        .or(error.downcast_ref::<Refusal>().map(|refusal| refusal.hint.to_owned()));
+    terminal.error(&format!("{error:#}"), hint.as_deref());
 }
 
 pub fn require(holds: bool, refusal: impl FnOnce() -> Refusal) -> Result<(), Refusal> {

@@ -8,11 +8,11 @@ use crate::{output, page};
 use anyhow::Result;
 
 use value_spectra::internal::Outcome;
-use value_spectra_compare::Comparison;
 use value_spectra_compare::internal::{Criteria, Test};
+use value_spectra_compare::{Certainty, Comparison};
 use value_spectra_report::{self as report, Report};
 use value_spectra_runner::{Home, Options, Progress};
-use value_spectra_suite::{Keeper, Last};
+use value_spectra_suite::{Keeper, Last, Published};
 
 const MAX_NAMED: usize = 10;
 
@@ -57,6 +57,20 @@ fn require_unharmed(comparison: &Comparison) -> Result<(), Refusal> {
     })
 }
 
+/// Whether the same runs would show the same. A failure that no edit was shown to cause may be the machine's.
+fn is_settled(Comparison { tests, roots, .. }: &Comparison) -> bool {
+    let is_caused = |test: &Test| {
+        roots
+            .iter()
+            .any(|root| root.certainty == Certainty::Confirmed && root.tests.contains(&test.label))
+    };
+    tests.iter().all(|test| {
+        !test.flaky
+            && (!(test.base.is_failure() || test.new.is_failure())
+                || (test.base != test.new && is_caused(test)))
+    })
+}
+
 pub struct Judge<'a> {
     settings: &'a Settings,
     home: &'a Home,
@@ -88,12 +102,13 @@ impl<'a> Judge<'a> {
         Ok(Keeper::new(&self.home.memory()?, self.judging.fail_on.into())?)
     }
 
-    /// With `is_share`, it is right that no test ran if some were passed over.
+    /// With `is_share`, it is right that no test ran if some were passed over. The report is kept under `key`.
     pub fn finish(
         &self,
         mut comparison: Comparison,
         options: &Options,
         is_share: bool,
+        key: Option<u64>,
     ) -> Result<Ending> {
         let fail_on = self.judging.fail_on.into();
         let (has_findings, tests) = (comparison.has_findings(fail_on), &comparison.tests);
@@ -108,18 +123,21 @@ impl<'a> Judge<'a> {
         }
         comparison.name_packages();
         self.settings.annotate(&mut comparison);
-        self.terminal.finish();
-        self.publish(&Report {
+        let published = self.write(&Report {
             comparison: &comparison,
             fail_on,
             verbose: self.judging.verbose,
             form: self.judging.forming.form(),
         })?;
+        let ending = self.publish(&published)?;
         require_unharmed(&comparison)?;
-        Ok(if has_findings { Ending::Findings } else { Ending::Quiet })
+        if let Some(key) = key.filter(|_| is_settled(&comparison)) {
+            published.keep(&self.home.memory()?, key)?;
+        }
+        Ok(ending)
     }
 
-    fn publish(&self, report: &Report<'_>) -> Result<()> {
+    fn write(&self, report: &Report<'_>) -> Result<Published> {
         let text = match self.judging.format {
             Format::Human => report::human(report),
             Format::Json => report::json(report),
@@ -130,13 +148,26 @@ impl<'a> Judge<'a> {
                 page::of_comparison(report, &last(self.home)?, &self.settings.criteria)?,
             ),
         };
+        let annotations = report::annotations(report, &self.home.prefix());
+        Ok(Published {
+            text,
+            annotations,
+            has_findings: report.comparison.has_findings(report.fail_on),
+        })
+    }
+
+    pub fn publish(
+        &self,
+        Published { text, annotations, has_findings }: &Published,
+    ) -> Result<Ending> {
+        self.terminal.finish();
         let mut path = self.judging.output.clone();
         if self.judging.open && path.is_none() {
             path = Some(self.home.memory()?.join("report.html"));
         }
-        output::write(&text, path.as_deref())?;
+        output::write(text, path.as_deref())?;
         if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
-            self.terminal.annotate(&report::annotations(report, &self.home.prefix()));
+            self.terminal.annotate(annotations);
         }
         if let Some(path) = path.filter(|_| self.judging.open) {
             self.terminal.status("Opening", &path.to_string_lossy());
@@ -149,7 +180,7 @@ impl<'a> Judge<'a> {
                 self.terminal.warn(&format!("cannot open {}: {error}", path.display()))
             });
         }
-        Ok(())
+        Ok(if *has_findings { Ending::Findings } else { Ending::Quiet })
     }
 }
 

@@ -10,11 +10,12 @@ mod pattern;
 mod plan;
 mod progress;
 mod settings;
+mod watch;
 mod workspace;
 
 use arguments::Arguments;
 use clap::Parser;
-use ending::Refusal;
+
 use progress::Terminal;
 use std::process::ExitCode;
 
@@ -41,21 +42,17 @@ fn run() -> ExitCode {
     match result {
         Ok(ending) => ExitCode::from(ending as u8),
         Err(error) => {
-            let of_replay = error.downcast_ref::<value_spectra_replay::Error>();
-            let of_runner = match of_replay {
-                Some(value_spectra_replay::Error::Runner(error)) => Some(error),
-                _ => error.downcast_ref::<value_spectra_runner::Error>(),
-            };
-            let hint = of_runner
-                .and_then(|error| error.hint())
-                .or(of_replay.and_then(|error| error.hint()))
-                .or(error.downcast_ref::<Refusal>().map(|refusal| refusal.hint.to_owned()));
-            terminal.error(&format!("{error:#}"), hint.as_deref());
-            ExitCode::from(if matches!(of_runner, Some(value_spectra_runner::Error::Interrupted)) {
-                INTERRUPTED
-            } else {
-                COULD_NOT_COMPARE
-            })
+            ending::explain(&error, &terminal);
+            ExitCode::from(
+                if matches!(
+                    ending::of_runner(&error),
+                    Some(value_spectra_runner::Error::Interrupted)
+                ) {
+                    INTERRUPTED
+                } else {
+                    COULD_NOT_COMPARE
+                },
+            )
         }
     }
 }

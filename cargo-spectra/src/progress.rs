@@ -40,6 +40,11 @@ impl Terminal {
         self.activity.finish_and_clear();
     }
 
+    /// Undoes [`Self::finish`].
+    pub fn restart(&self) {
+        self.activity.reset();
+    }
+
     pub fn warn(&self, message: &str) {
         say(&format!("{WARNING}warning{WARNING:#}: {}", printable(message)));
     }

@@ -41,7 +41,7 @@ pub mod internal {
     pub use crate::experiment::Symptom;
     pub use crate::explain::{Answer, Question, answer, visit};
     pub use crate::explain::{
-        Clue, Edit, EditedLines, Example, Explored, Panic, Reproducer, Seen, Upgrade,
+        Clue, Clutter, Edit, EditedLines, Example, Explored, Panic, Reproducer, Seen, Upgrade,
     };
     pub use crate::explain::{Content, Fold, Folding, Mark, Row, Shown, Values, rows_of};
     pub use crate::explain::{Form, Text, Visitor, WHOLE_LENGTH, excerpts, shortened, told_apart};

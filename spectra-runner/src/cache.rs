@@ -69,9 +69,10 @@ impl Store {
         stale(&recorders(), MAX_REPOSITORIES, |_| true).iter().try_for_each(|old| remove(old))?;
         // What a killed run left behind.
         remove(&store.folder.join("runs"))?;
-        stale(&store.subfolder("recordings")?, MAX_RECORDINGS, |_| true)
-            .iter()
-            .try_for_each(|old| remove(old))?;
+        let is_recording = |path: &Path| path.extension().is_none_or(|ending| ending != "env");
+        for old in stale(&store.subfolder("recordings")?, MAX_RECORDINGS, is_recording) {
+            remove(&old).and(remove(&old.with_extension("env")))?;
+        }
         Ok(store)
     }
 

@@ -22,7 +22,7 @@ pub use bisect::{Bisect, Bisected};
 pub use diff::{Diff, Selection};
 pub use explore::Exploring;
 pub use flaky::{Flake, Flakiness, Parting, flaky};
-pub use memory::{Flakes, Keeper, KeptRoot, Last};
+pub use memory::{Flakes, Keeper, KeptRoot, Last, Published};
 pub use minimize::{Minimized, Preserve, Sample, minimize};
 pub use order::{
     Algorithm, Dependence, Dependent, Orders, Search, SharedState, TooManyRuns, run_in_order,

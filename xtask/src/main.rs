@@ -4,6 +4,7 @@ mod affected;
 mod calls;
 mod changes;
 mod database;
+mod edits;
 mod exposure;
 mod history;
 mod mutants;
@@ -59,6 +60,7 @@ fn evaluate(options: &Evaluate) -> anyhow::Result<()> {
         Part::Popular => popular::run_all(options),
         Part::Calls => calls::run_all(),
         Part::FirstDiff => suites::first_diffs(options),
+        Part::Edits => edits::run_all(),
         Part::Sizes => suites::sizes(),
         Part::Database => database::run_all(),
         Part::Affected => affected::run_all(options),

@@ -44,11 +44,13 @@ pub enum Part {
     Calls,
     /// The first diff against a cold `cargo test`
     FirstDiff,
+    /// A diff after an edit, and on suites that are hard for it
+    Edits,
     /// The size of recordings, and memory as a suite grows
     Sizes,
     /// Resetting and diffing a database, beside a full comparison
     Database,
-    /// `diff --affected` beside `diff` and `cargo test`
+    /// Whether `diff` finds the same roots when it reuses tests, and what that saves
     Affected,
     /// What each algorithm of `order` finds, and its cost
     Orders,

@@ -33,7 +33,15 @@ const SUBJECTS: [Published; 9] = [
 ];
 
 pub fn first_diffs(options: &Evaluate) -> Result<()> {
-    let columns = ["Crate", "`cargo test --tests`, s", "`diff`, s", "Ratio", "Memory, MB"];
+    let columns = [
+        "Crate",
+        "`cargo test --tests`, s",
+        "`diff`, s",
+        "Ratio",
+        "Memory, MB",
+        "`target`, MB",
+        "Cache, MB",
+    ];
     table::heading("The first diff", &columns);
     for subject in SUBJECTS.iter().filter(|subject| options.includes(subject.name)) {
         let repo = subject.repository()?.with_empty_cache();
@@ -43,12 +51,16 @@ pub fn first_diffs(options: &Evaluate) -> Result<()> {
         let (memory, diff) =
             usage::seconds(|| usage::peak_megabytes(&mut repo.command(&["diff", "-q"])));
         tested?;
+        let megabytes =
+            |folder: std::path::PathBuf| (usage::bytes_on_disk(&folder) / 1_000_000).to_string();
         table::row([
             format!("{} {}", subject.name, subject.version),
             format!("{plain:.1}"),
             format!("{diff:.1}"),
             format!("{:.1}", diff / plain),
             memory?.to_string(),
+            megabytes(repo.root.join("target")),
+            megabytes(repo.outer.path().join("cache")),
         ]);
     }
     Ok(())

@@ -1,6 +1,8 @@
 //! Time, memory and disk space that other processes use. Linux only.
 
 use anyhow::{Context, Result, ensure};
+use std::collections::BTreeMap;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -40,7 +42,10 @@ pub fn peak_megabytes(command: &mut Command) -> Result<u64> {
     Ok(peak.context("the process ended before it was measured")? * 1024 / 1_000_000)
 }
 
+/// A file that has several names counts once.
 pub fn bytes_on_disk(path: &Path) -> u64 {
     let files = walkdir::WalkDir::new(path).into_iter().flatten().flat_map(|file| file.metadata());
-    files.filter(|file| file.is_file()).map(|file| file.len()).sum()
+    BTreeMap::from_iter(files.filter(|file| file.is_file()).map(|file| (file.ino(), file.len())))
+        .values()
+        .sum()
 }

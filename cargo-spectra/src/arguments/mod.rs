@@ -94,13 +94,16 @@ pub struct Diff {
     pub base: String,
     /// The new revision [default: the working tree]
     pub new: Option<String>,
-    /// Reuse no recording of the base
+    /// Run every test on both versions, and reuse no recording
     #[arg(long)]
     pub no_cache: bool,
     /// Run no experiments to confirm a root and find its line
     #[arg(long)]
     pub no_prove: bool,
-    /// Run only the tests that the edit can reach
+    /// Compare again whenever a file is saved
+    #[arg(long, conflicts_with_all = ["open", "save_tests"])]
+    pub watch: bool,
+    /// Skip the tests that the edit cannot reach, even on a first run
     #[arg(long, conflicts_with_all = ["annotated", "inputs"])]
     pub affected: bool,
     /// Run one version's integration tests on both

@@ -18,7 +18,7 @@ pub fn run(arguments: &Compare, terminal: &Terminal) -> Result<Ending> {
     let (base, new) = (parts(&arguments.old)?, parts(&arguments.new)?);
     let comparison =
         compare_stored([&base, &new], &judge.criteria(), cores(), terminal, judge.keeper()?)?;
-    judge.finish(comparison, &Options::default(), false)
+    judge.finish(comparison, &Options::default(), false, None)
 }
 
 /// The recording at `path`, or those in the folder at `path`.

@@ -4,16 +4,28 @@ use crate::arguments::{Diff, Exploring, Version};
 use crate::ending::{Ending, Refusal, require};
 use crate::judge::Judge;
 use crate::progress::Terminal;
+use crate::settings::Settings;
+use crate::watch;
 use crate::workspace::Workspace;
 use anyhow::{Context, Result};
 use std::io::Write;
 use std::path::Path;
 use value_spectra_compare::Comparison;
 use value_spectra_compare::internal::short;
-use value_spectra_runner::{Progress, Slot, can_confine};
-use value_spectra_suite::{self as suite, Selection};
+use value_spectra_runner::{Home, Progress, Slot, can_confine};
+use value_spectra_suite::{self as suite, Published, Selection};
 
 pub fn run(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
+    if !arguments.watch {
+        return once(arguments, terminal);
+    }
+    let home = Home::find(arguments.running.cargo.manifest_path.as_deref())?;
+    watch::repeat(&home, arguments.judging.output.as_deref(), terminal, || {
+        once(arguments, terminal)
+    })
+}
+
+fn once(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
     let Exploring { explore, seed, save_tests, unconfined } = arguments.exploring;
     require(explore.is_none() || unconfined || can_confine(), || {
         Refusal {
@@ -40,12 +52,25 @@ pub fn run(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
         plan,
         criteria: &judge.criteria(),
         reuse: !arguments.no_cache,
-        selection: if arguments.affected { Selection::Affected } else { Selection::All },
+        selection: match arguments {
+            Diff { affected: true, .. } => Selection::Affected,
+            // Calls must show all that a test reaches.
+            _ if arguments.running.annotated || !arguments.include.is_empty() => Selection::All,
+            _ => Selection::Reached,
+        },
         flakes: &flakes,
         proves: !arguments.no_prove,
         lends_tests: arguments.tests_from.is_none(),
     };
     let memory = &home.memory()?;
+    let key = if arguments.no_cache || explore.is_some() { None } else { key(&diff, settings)? };
+    if let Some(published) = key.and_then(|key| Published::recall(memory, key)) {
+        terminal.status(
+            "Reusing",
+            "the last report, since nothing has changed (--no-cache runs again)",
+        );
+        return judge.publish(&published);
+    }
     let exploring = explore.map(|time| suite::Exploring {
         time,
         seed,
@@ -59,7 +84,24 @@ pub fn run(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
     }
     comparison.tests.iter().filter(|test| test.flaky).for_each(|test| flakes.flaked(&test.id));
     flakes.save()?;
-    judge.finish(comparison, &plan.options, arguments.affected || plan.options.partition.is_some())
+    judge.finish(
+        comparison,
+        &plan.options,
+        arguments.affected || plan.options.partition.is_some(),
+        key,
+    )
+}
+
+/// Stands for all that the report depends on. Identical versions have none, since they are compared to see what varies.
+fn key(diff: &suite::Diff<'_>, settings: &Settings) -> Result<Option<u64>> {
+    let [base, new] = diff.versions;
+    let Some(shelf) = base.differing_paths(new).next().map_or(Ok(None), |_| diff.shelf())? else {
+        return Ok(None);
+    };
+    // An acceptance can run out overnight.
+    let judging = (std::fs::read(&settings.path).ok(), jiff::ZonedDateTime::now().date());
+    let command = (Vec::from_iter(std::env::args_os()), std::env::current_dir().ok());
+    Ok(shelf.comparison_with(new, &(&base.label, &new.label, command, judging))?)
 }
 
 /// Writes each file of tests that the search has made. None takes the place of another file.

@@ -29,7 +29,7 @@ pub use line::{Line, printable, told_apart};
 pub use outputs::Outputs;
 
 pub use panic::Panic;
-pub use root::{Certainty, Clue, Edit, Reproducer, Root, Seen, Stretch, Upgrade};
+pub use root::{Certainty, Clue, Clutter, Edit, Reproducer, Root, Seen, Stretch, Upgrade};
 pub use rows::{Content, Fold, Folding, Mark, Row, Shown, Values, Visitor, rows_of};
 pub use single::{Answer, Question, answer, visit};
 pub(crate) use suite::suite;

@@ -6,6 +6,7 @@ use super::panic::Panic;
 use crate::filter::Accepted;
 use crate::locate::{Kind, Reach};
 use serde::Serialize;
+use std::cmp::Reverse;
 use value_spectra::internal::Function;
 
 /// How sure a root is. Greater is surer.
@@ -77,6 +78,11 @@ pub struct Seen {
     pub function: String,
     pub differences: Vec<Difference>,
 }
+
+/// Of the calls that show a root, the one with the least is reported: it gets furthest, differs at its
+/// exit, and has short values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Clutter(Reverse<Reach>, bool, usize);
 
 /// The part of a caller to look at.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -256,6 +262,18 @@ impl Root {
         function.parent.is_none()
             && (&self.file, self.line) == (&function.file, function.line)
             && is_named
+    }
+
+    /// How much stands in a reader's way.
+    #[doc(hidden)]
+    pub fn clutter(&self) -> Clutter {
+        let inputs = self.input.iter().map(|slot| slot.1.len()).sum::<usize>()
+            + self.test_call.as_ref().map_or(0, Example::length);
+        Clutter(
+            Reverse(self.reach),
+            self.kind != Kind::Container,
+            inputs + 20 * self.differences.len(),
+        )
     }
 
     /// Whether both are one function.

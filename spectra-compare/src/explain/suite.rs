@@ -6,12 +6,12 @@ use super::example::Example;
 use super::root::Root;
 use super::test::TestComparison;
 use crate::filter::{Accepted, Filter};
-use crate::locate::{Kind, Reach};
+use crate::locate::Reach;
 use crate::pairing::Functions;
 use crate::rank::{Vote, rank};
 use crate::side::NEW;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::cmp::Reverse;
+
 use std::collections::BTreeSet;
 use value_spectra::internal::Capture;
 
@@ -123,19 +123,8 @@ fn roots(functions: &Functions<'_>, tests: &[TestComparison]) -> Vec<Root> {
 
 /// One root from a function's votes, with the values of the test that shows it most plainly.
 fn root(functions: &Functions<'_>, votes: &[Vote<&Evidence>], tests: &[TestComparison]) -> Root {
-    let best = votes.iter().min_by_key(|vote| {
-        let Evidence { root, is_abridged, .. } = vote.subject;
-        let length =
-            root.input.iter().map(|slot| slot.1.len()).sum::<usize>() + 20 * root.differences.len();
-        let is_printed = tests[vote.test].is_printed;
-        (
-            is_abridged,
-            Reverse(vote.reach),
-            root.kind != Kind::Container,
-            !is_printed,
-            length + root.test_call.as_ref().map_or(0, Example::length),
-        )
-    });
+    let best =
+        votes.iter().min_by_key(|vote| (vote.subject.is_abridged, vote.subject.root.clutter()));
     let best = best.expect("a function has a vote");
     let showing = votes
         .iter()

@@ -32,6 +32,8 @@ pub struct Test {
     pub edited: bool,
     /// Only the new version has it, though it may have run on the base too.
     pub added: bool,
+    /// The edit cannot reach it, so its run on the base stands for both versions.
+    pub reused: bool,
     /// The base ran the new version's text of it.
     #[serde(skip)]
     pub is_lent: bool,
@@ -136,8 +138,6 @@ pub struct TestComparison {
     pub(crate) uncompared: BTreeSet<FunctionId>,
     /// A budget left something out, on either version.
     pub(crate) is_incomplete: bool,
-    /// Its values can be shown as their types print them.
-    pub(crate) is_printed: bool,
     pub(crate) capture: Capture,
 }
 
@@ -179,6 +179,7 @@ impl TestComparison {
             known_flake: false,
             added: base.is_none(),
             is_lent: false,
+            reused: false,
             passes_plainly: false,
             reached_product: called.iter().any(|&id| functions.function(id).is_product()),
             edited: base.is_some() && called.iter().any(is_edited_test),
@@ -209,7 +210,7 @@ impl TestComparison {
         TestComparison {
             unseen: called.iter().copied().filter(is_unseen).collect(),
             uncompared: BTreeSet::new(),
-            is_printed: new.is_some_and(|case| case.first().has_texts()),
+
             is_incomplete,
             test,
             focus: None,

@@ -76,6 +76,7 @@ pub(crate) fn found(report: &Report<'_>) -> String {
             "test",
             "calling nothing that is recorded",
         ),
+        (tests(|test| test.reused), "test", "reused, which the edit cannot reach"),
         (tests(|test| test.flaky), "test", "flaky"),
         (tests(|test| test.added), "test", "added"),
         (tests(|test| test.new == Outcome::Absent), "test", "removed"),

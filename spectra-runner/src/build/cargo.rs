@@ -12,7 +12,7 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, BuildScript, Message, Metadata};
 use std::env;
 use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 pub(crate) struct Cargo<'a> {
@@ -42,6 +42,19 @@ pub(crate) struct Built {
 }
 
 impl Built {
+    /// The programs, the lists of each crate's inputs, and what each build script printed.
+    pub fn readers(&self) -> Vec<PathBuf> {
+        let programs = self.artifacts.iter().filter_map(|artifact| artifact.executable.clone());
+        let inputs =
+            self.artifacts.iter().flat_map(|artifact| &artifact.filenames).filter_map(|file| {
+                Some(
+                    file.with_file_name(file.file_stem()?.strip_prefix("lib")?).with_extension("d"),
+                )
+            });
+        let printed = self.scripts.iter().map(|script| script.out_dir.with_file_name("output"));
+        programs.chain(inputs).chain(printed).map(Into::into).collect()
+    }
+
     /// The errors, as cargo would have shown them.
     pub fn output(&self) -> String {
         let mut shown: Vec<&str> = Vec::new();
@@ -121,14 +134,15 @@ impl Cargo<'_> {
         command.args(self.options.build_jobs.map(|jobs| format!("--jobs={jobs}")));
         // A quiet cargo has libtest leave out the names of the tests.
         command.env("CARGO_TERM_QUIET", "false");
-        // Nobody debugs these builds, and they are quicker without.
-        command.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_PROFILE_TEST_DEBUG", "false");
         command
     }
 
     /// A `cargo test` in which spectra has no part.
     pub fn plain_command(&self) -> Command {
-        self.selecting("test", true)
+        let mut command = self.selecting("test", true);
+        // Nobody debugs these builds, and they are quicker without.
+        command.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_PROFILE_TEST_DEBUG", "false");
+        command
     }
 
     /// A `cargo test`, or `cargo run`, that builds with the recorder, and probes each program.

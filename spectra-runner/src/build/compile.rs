@@ -4,9 +4,10 @@ use super::cargo::{Built, Cargo};
 use super::degrade::Locator;
 use super::degraded::Degraded;
 use super::instrument::Sources;
+use super::sharing::{Copied, Stock};
 use super::toolchain::Flavour;
 use crate::cache;
-use crate::checkout::{Project, Scratch, Snapshot};
+use crate::checkout::{Project, Scratch, Slot, Snapshot};
 use crate::error::{Doing, Error, Result};
 use crate::support::files;
 use std::fs;
@@ -88,8 +89,10 @@ impl Compilation<'_> {
         degraded: &mut Degraded,
     ) -> Result<(Built, PathBuf)> {
         let recorder = self.recorder(degraded)?;
+        let copied = self.prepare_target(&recorder)?;
         sources.instrument(degraded, self.cargo.options)?;
-        Ok((self.cargo.build(&recorder, self.project.progress)?, recorder))
+        let built = self.cargo.build(&recorder, self.project.progress)?;
+        copied.prune(&built).map(|()| (built, recorder))
     }
 
     fn recorder(&self, degraded: &mut Degraded) -> Result<PathBuf> {
@@ -99,7 +102,7 @@ impl Compilation<'_> {
             is_shared: self.has_dylib,
             has_harness: self.cargo.is_ordered,
         };
-        let recorder = match toolchain.recorder(&recorders, flavour) {
+        match toolchain.recorder(&recorders, flavour) {
             Err(Error::Command { .. }) if degraded.fallback.is_none() => {
                 degraded.fallback = Some(
                     "this compiler's unstable features are not those that spectra knows".to_owned(),
@@ -107,15 +110,32 @@ impl Compilation<'_> {
                 toolchain.recorder(&recorders, Flavour { is_specialized: false, ..flavour })
             }
             built => built,
-        }?;
-        // Cargo does not know of the recorder, and would keep crates that were linked to another.
-        let stamp = self.scratch.stamp();
-        let name = recorder.as_os_str().as_encoded_bytes();
-        if fs::read(&stamp).ok().as_deref() != Some(name) {
-            files::remove(&self.scratch.target)?;
-            files::remove(&stamp)?;
-            fs::write(&stamp, name).doing("write", &stamp)?;
         }
-        Ok(recorder)
+    }
+
+    /// Cargo does not know of the recorder, and would keep crates that were linked to another.
+    fn prepare_target(&self, recorder: &Path) -> Result<Copied> {
+        let Compilation { project, scratch, snapshot, .. } = *self;
+        let name = recorder.as_os_str().as_encoded_bytes();
+        let is_linked = |scratch: &Scratch| fs::read(scratch.stamp()).ok().as_deref() == Some(name);
+        if is_linked(scratch) {
+            return Ok(Copied::default());
+        }
+        files::remove(&scratch.stamp())?;
+        files::remove(&scratch.target)?;
+        let new = project.scratch(Slot::New)?;
+        let sibling = if new.target == scratch.target { project.scratch(Slot::Base)? } else { new };
+        let (options, packages) = (self.cargo.options, project.shareable(snapshot));
+        let sources = is_linked(&sibling)
+            .then(|| sibling.target.clone())
+            .into_iter()
+            .chain(project.users_target(snapshot));
+        let stock = sources
+            .into_iter()
+            .find_map(|target| Stock::find(&target, options.profile_folder(), &packages));
+        let copied = stock.map_or(Ok(Copied::default()), |stock| {
+            stock.copy_to(&scratch.target, &sibling.target)
+        })?;
+        fs::write(scratch.stamp(), name).doing("write", scratch.stamp()).map(|()| copied)
     }
 }

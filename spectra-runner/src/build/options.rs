@@ -41,6 +41,17 @@ pub struct Options {
 }
 
 impl Options {
+    /// The folder of the target folder that cargo builds in.
+    pub(crate) fn profile_folder(&self) -> &str {
+        match self.cargo.iter().find_map(|flag| {
+            flag.strip_prefix("--profile=").or((flag == "--release").then_some("release"))
+        }) {
+            None | Some("dev" | "test") => "debug",
+            Some("bench") => "release",
+            Some(other) => other,
+        }
+    }
+
     /// These, for a build that needs only the programs of `tests`.
     pub fn for_tests(&self, tests: &BTreeSet<CaseId>) -> Options {
         let (doctests, others): (Vec<_>, Vec<_>) =

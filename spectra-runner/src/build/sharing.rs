@@ -1,110 +1,158 @@
-//! Dependencies are not instrumented, so the base starts from the builds that the new version made of them.
+//! Dependencies are not instrumented, so a new target folder starts with the builds that the other
+//! version, or the user's own `cargo test`, has made of them. Cargo still judges whether each is fresh.
 
+use super::cargo::Built;
 use super::catalog::locked;
-use super::options::Options;
-use super::version::Build;
-use crate::checkout::{Project, Scratch, Slot, Snapshot};
 use crate::error::{Doing, Result};
-use crate::support::files::relative;
-use crate::support::parallel::{cores, in_parallel};
-use std::fs;
-use std::path::Path;
+use crate::support::files::{self, relative};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use walkdir::WalkDir;
 
-/// With fewer, it is quicker to build both versions at once.
-const WORTH_SHARING: usize = 4;
+/// The folders of a profile in which each entry is named after a unit's hash.
+const FOLDERS: [&str; 3] = [".fingerprint", "build", "deps"];
+/// Of one package. An old target folder has many that nothing uses.
+const MAX_UNITS: usize = 8;
 
-/// Whether a file or folder of a build with this name belongs to the package `name`.
-fn is_of(file: &str, name: &str) -> bool {
-    let (file, name) = (file.replace('-', "_"), name.replace('-', "_"));
-    let is_hash = |rest: &str| {
-        rest.split('.').next().is_some_and(|hash| {
-            hash.len() == 16 && hash.bytes().all(|digit| digit.is_ascii_hexdigit())
-        })
-    };
-    let is_own = |file: &str| {
-        file == name
-            || file.strip_prefix(&name).and_then(|rest| rest.strip_prefix('_')).is_some_and(is_hash)
-    };
-    is_own(&file) || file.strip_prefix("lib").is_some_and(is_own)
+/// The hash in a name such as `libserde-0123456789abcdef.rlib`.
+fn unit_of(name: &str) -> Option<&str> {
+    let hash = name.rsplit_once('-')?.1.split('.').next()?;
+    (hash.len() == 16 && hash.bytes().all(|digit| digit.is_ascii_hexdigit())).then_some(hash)
 }
 
-impl Project<'_> {
-    /// Builds the base version and the new one: in turn where that spares dependencies, and else at
-    /// once, since one build seldom keeps the cores busy.
-    pub fn build_both(&self, [base, new]: [&Snapshot; 2], options: &Options) -> Result<[Build; 2]> {
-        if self.is_worth_sharing(new)? {
-            let new = self.build(new, Slot::New, options)?;
-            self.share_dependencies(&new)?;
-            return Ok([self.build(base, Slot::Base, options)?, new]);
+/// The names of the packages in a lock file that come from a registry or git. Cargo goes by times
+/// for a package at a path, and could take another version's build of one.
+pub(super) fn shareable(lock: &str) -> BTreeSet<String> {
+    let (local, others): (Vec<_>, Vec<_>) =
+        locked(lock).into_iter().partition(|package| package.is_local());
+    others
+        .into_iter()
+        .map(|package| package.name)
+        .filter(|name| local.iter().all(|own| own.name != *name))
+        .collect()
+}
+
+/// The builds of dependencies in a target folder, which no cargo is writing to meanwhile.
+pub(super) struct Stock {
+    target: PathBuf,
+    /// Each entry of [`FOLDERS`], from the target folder.
+    entries: Vec<PathBuf>,
+    _locks: Vec<File>,
+}
+
+impl Stock {
+    /// Those of `packages`, in the folders named `profile`, if there are any.
+    pub fn find(target: &Path, profile: &str, packages: &BTreeSet<String>) -> Option<Stock> {
+        let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
+        let (mut entries, mut locks) = (Vec::new(), Vec::new());
+        // With `--target`, each platform has a folder of its own.
+        for folder in list(target)
+            .map(|platform| platform.path())
+            .chain([target.to_owned()])
+            .map(|outer| outer.join(profile))
+        {
+            let Ok(lock) = File::open(folder.join(".cargo-lock")) else { continue };
+            lock.try_lock_shared().ok()?;
+            locks.push(lock);
+            let mut by_package = BTreeMap::<_, Vec<_>>::new();
+            for entry in list(&folder.join(FOLDERS[0])) {
+                let name = entry.file_name().to_string_lossy().into_owned();
+                if let Some((package, unit)) =
+                    name.rsplit_once('-').filter(|split| packages.contains(split.0))
+                {
+                    let time = entry.metadata().and_then(|found| found.modified()).ok();
+                    by_package
+                        .entry(package.to_owned())
+                        .or_default()
+                        .push((std::cmp::Reverse(time), unit.to_owned()));
+                }
+            }
+            by_package.values_mut().for_each(|units| units.sort());
+            let units = BTreeSet::from_iter(
+                by_package
+                    .values()
+                    .flat_map(|units| units.iter().take(MAX_UNITS))
+                    .map(|unit| &*unit.1),
+            );
+            let all = FOLDERS.iter().flat_map(|name| list(&folder.join(name)));
+            let own = all.filter(|entry| {
+                entry
+                    .file_name()
+                    .to_str()
+                    .and_then(unit_of)
+                    .is_some_and(|unit| units.contains(unit))
+            });
+            entries.extend(own.map(|entry| relative(&entry.path(), target)));
         }
-        let versions = [(new, Slot::New), (base, Slot::Base)];
-        let job =
-            |&(snapshot, slot): &(&Snapshot, Slot)| Result::Ok(self.build(snapshot, slot, options));
-        let mut builds =
-            in_parallel(&versions, options.build_jobs.map_or_else(cores, usize::from), job)?
-                .into_iter();
-        let [new, base] = [(); 2].map(|()| builds.next().expect("each version has a result"));
-        let new = new?;
-        Ok([base?, new])
+        (!entries.is_empty()).then(|| Stock { target: target.to_owned(), entries, _locks: locks })
     }
 
-    /// Whether the base has no build yet, and would gain from the dependencies of `new`.
-    fn is_worth_sharing(&self, new: &Snapshot) -> Result<bool> {
-        let lock = self
-            .manifest
-            .ancestors()
-            .skip(1)
-            .find_map(|folder| new.text(&folder.join("Cargo.lock")));
-        let count =
-            locked(&lock.unwrap_or_default()).iter().filter(|package| !package.is_local()).count();
-        Ok(count >= WORTH_SHARING && !self.base_scratch()?.stamp().exists())
-    }
-
-    fn base_scratch(&self) -> Result<Scratch> {
-        Ok(Scratch::new(&self.store.subfolder(Slot::Base.name())?, &self.repository.root))
-    }
-
-    /// Gives the base, if it has no build yet, copies of what `new` has built from registries and git.
-    /// Cargo goes by times for a package at a path, and could take the other version's build of one.
-    pub fn share_dependencies(&self, new: &Build) -> Result<()> {
-        let (from, to) = (&new.scratch, self.base_scratch()?);
-        let lock = fs::read_to_string(from.tree.join(&new.workspace).join("Cargo.lock"))
-            .unwrap_or_default();
-        let (local, others): (Vec<_>, Vec<_>) =
-            locked(&lock).into_iter().partition(|package| package.is_local());
-        if to.stamp().exists() || others.is_empty() {
-            return Ok(());
-        }
-        let own = Vec::from_iter(
-            local
-                .iter()
-                .map(|package| &*package.name)
-                .chain(new.tests.iter().map(|test| &*test.id.target))
-                .collect::<std::collections::BTreeSet<_>>(),
-        );
-        let is_shared = |entry: &walkdir::DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            !matches!(&*name, "incremental" | "tmp") && !own.iter().any(|own| is_of(&name, own))
-        };
-        for entry in WalkDir::new(&from.target).min_depth(1).into_iter().filter_entry(is_shared) {
-            let entry = entry.doing("read", &from.target)?;
-            let place = to.target.join(relative(entry.path(), &from.target));
+    /// Copies them to `target`. A library that `sibling`, a target folder of ours, has too is stored once.
+    pub fn copy_to(self, target: &Path, sibling: &Path) -> Result<Copied> {
+        // Both versions may start at once, and the second is to find the files of the first.
+        static TURN: Mutex<()> = Mutex::new(());
+        let _turn = TURN.lock();
+        for entry in self.entries.iter().flat_map(|entry| WalkDir::new(self.target.join(entry))) {
+            let entry = entry.doing("read", &self.target)?;
+            let inside = relative(entry.path(), &self.target);
+            let (place, twin) = (target.join(&inside), sibling.join(&inside));
+            let stamp = |file: &Path| {
+                fs::metadata(file).ok().map(|found| (found.len(), found.modified().ok()))
+            };
+            // The compiler replaces these, and never writes into one.
+            let is_library = inside
+                .extension()
+                .is_some_and(|ending| ending == "rlib" || ending == "rmeta" || ending == "so");
+            fs::create_dir_all(place.parent().unwrap_or(target)).doing("create", &place)?;
             match entry.file_type() {
                 kind if kind.is_dir() => fs::create_dir_all(&place),
+                _ if is_library
+                    && stamp(entry.path()) == stamp(&twin)
+                    && fs::hard_link(&twin, &place).is_ok() =>
+                {
+                    Ok(())
+                }
                 kind if kind.is_file() => copy_with_time(entry.path(), &place),
                 _ => fs::read_link(entry.path())
-                    .and_then(|target| crate::support::system::symlink(&target, &place)),
+                    .and_then(|to| crate::support::system::symlink(&to, &place)),
             }
             .doing("write", &place)?;
         }
-        fs::copy(from.stamp(), to.stamp()).map(drop).doing("write", to.stamp())
+        Ok(Copied(self.entries.iter().map(|entry| target.join(entry)).collect()))
+    }
+}
+
+/// What a target folder started with.
+#[derive(Default)]
+pub(super) struct Copied(Vec<PathBuf>);
+
+impl Copied {
+    /// Removes what a build had no use for.
+    pub fn prune(self, built: &Built) -> Result<()> {
+        let outputs = built
+            .artifacts
+            .iter()
+            .flat_map(|artifact| &artifact.filenames)
+            .chain(built.scripts.iter().map(|script| &script.out_dir));
+        let used = BTreeSet::from_iter(outputs.flat_map(|path| path.iter().filter_map(unit_of)));
+        let is_unused = |path: &&PathBuf| {
+            path.file_name()
+                .and_then(|name| unit_of(name.to_str()?))
+                .is_some_and(|unit| !used.contains(unit))
+        };
+        self.0
+            .iter()
+            .filter(|_| built.succeeded)
+            .filter(is_unused)
+            .try_for_each(|path| files::remove(path))
     }
 }
 
 /// Cargo builds a package again if one that it uses is newer.
 fn copy_with_time(from: &Path, to: &Path) -> std::io::Result<()> {
-    let (mut original, mut copy) = (fs::File::open(from)?, fs::File::create(to)?);
+    let (mut original, mut copy) = (File::open(from)?, File::create(to)?);
     let known = original.metadata()?;
     std::io::copy(&mut original, &mut copy)?;
     copy.set_modified(known.modified()?)?;
@@ -113,14 +161,29 @@ fn copy_with_time(from: &Path, to: &Path) -> std::io::Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
-    fn a_packages_files_are_told_from_those_of_one_with_a_longer_name() {
-        let files = [
-            "my-app",
-            "my-app-0123456789abcdef",
-            "libmy_app-0123456789abcdef.rlib",
-            "my-app-core-0123456789abcdef",
+    fn only_a_dependencys_units_are_taken_and_none_while_cargo_holds_the_folder() {
+        let (from, to) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let paths = [
+            ".fingerprint/my-dep-0123456789abcdef/lib",
+            "deps/libother_name-0123456789abcdef.rlib",
+            ".fingerprint/my-dep-app-fedcba9876543210/lib",
+            "deps/libmy_dep_app-fedcba9876543210.rlib",
+            ".cargo-lock",
         ];
-        assert_eq!(files.map(|file| super::is_of(file, "my-app")), [true, true, true, false]);
+        for path in paths.map(|path| from.path().join("debug").join(path)) {
+            fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, "")).unwrap();
+        }
+        let find = || Stock::find(from.path(), "debug", &["my-dep".to_owned()].into());
+        find().unwrap().copy_to(to.path(), Path::new("")).unwrap();
+        assert_eq!(
+            paths.map(|path| to.path().join("debug").join(path).exists()),
+            [true, true, false, false, false]
+        );
+        let lock = File::open(from.path().join("debug/.cargo-lock")).unwrap();
+        lock.lock().unwrap();
+        assert!(find().is_none());
     }
 }

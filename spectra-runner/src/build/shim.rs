@@ -134,6 +134,10 @@ fn wrap(mut words: Vec<OsString>) -> std::io::Result<ExitCode> {
             words
                 .push(format!("--extern=test={}/lib{HARNESS_CRATE}.rlib", folder.display()).into());
         }
+        // Nobody debugs these builds. Cargo is not told, so that the user's builds of dependencies fit.
+        if env::var_os(value_spectra::internal::variable::TREE.trim_end_matches('\0')).is_none() {
+            words.extend(["-Cdebuginfo=0", "-Cstrip=debuginfo"].map(OsString::from));
+        }
         // An old revision may deny what today's compiler warns of, and so may any crate our code.
         if !is_tests_own(value(&words, "--crate-name"))
             && !words.iter().any(|word| word.as_encoded_bytes().starts_with(b"--cap-lints"))

@@ -58,8 +58,7 @@ impl Site {
     ) -> Result<Site> {
         let shims = project.store.subfolder("bin")?;
         shim::install(&shims)?;
-        let scratch =
-            Scratch::new(&project.store.subfolder(slot.name())?, &project.repository.root);
+        let scratch = project.scratch(slot)?;
         scratch.lay(snapshot)?;
         project.repository.lend_history(&scratch.tree)?;
         let folder = scratch.tree.join(&project.folder);

@@ -6,6 +6,7 @@ use super::degraded::Degraded;
 use super::instrument::Sources;
 use super::options::Options;
 use super::purposes::{Purpose, purposes};
+use super::sharing::{self, Stock};
 use super::site::Site;
 use super::source_file::{self, SourceFile};
 use super::targets::{self, Test};
@@ -13,10 +14,14 @@ use super::{catalog, doctests};
 use crate::cache;
 use crate::checkout::{Project, Scratch, Slot, Snapshot};
 use crate::error::Result;
+use crate::support::parallel::{cores, in_parallel};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use value_spectra::internal::{Catalog, Outcome};
+
+/// With fewer dependencies, it is quicker to build both versions at once.
+const WORTH_SHARING: usize = 4;
 
 /// A version that is ready to run.
 pub struct Build {
@@ -38,6 +43,8 @@ pub struct Build {
     pub(crate) redacts: bool,
     /// The types and variants whose `Debug` would show a field that is left out.
     pub(crate) concealed: Vec<String>,
+    /// Its programs, and the files in which its build names the variables that it read.
+    pub(crate) readers: Vec<PathBuf>,
     /// The variable by which cargo was told to run the probe.
     pub(crate) runner_variable: String,
     /// By the path in the repository.
@@ -69,6 +76,32 @@ impl Project<'_> {
         assembly.degraded.add_to(&assembly.degraded_path)?;
         let build = assembly.finish(&built, &recorder)?;
         assembly.sources.remember(&self.memo(slot)).map(|()| build)
+    }
+
+    /// Builds the base version and the new one: in turn where that spares dependencies, and else at
+    /// once, since one build seldom keeps the cores busy.
+    pub fn build_both(&self, [base, new]: [&Snapshot; 2], options: &Options) -> Result<[Build; 2]> {
+        let packages = self.shareable(new);
+        let is_stocked =
+            |target: PathBuf| Stock::find(&target, options.profile_folder(), &packages).is_some();
+        let is_cold = packages.len() >= WORTH_SHARING
+            && !self.scratch(Slot::Base)?.stamp().exists()
+            && !self.users_target(new).is_some_and(is_stocked);
+        let jobs = if is_cold { 1 } else { options.build_jobs.map_or_else(cores, usize::from) };
+        let job =
+            |&(snapshot, slot): &(&Snapshot, Slot)| Result::Ok(self.build(snapshot, slot, options));
+        let mut builds =
+            in_parallel(&[(new, Slot::New), (base, Slot::Base)], jobs, job)?.into_iter();
+        let [new, base] = [(); 2].map(|()| builds.next().expect("each version has a result"));
+        let new = new?;
+        Ok([base?, new])
+    }
+
+    /// The dependencies of a version whose builds another target folder can use.
+    pub(super) fn shareable(&self, snapshot: &Snapshot) -> BTreeSet<String> {
+        sharing::shareable(
+            &self.lock_file(snapshot).and_then(|path| snapshot.text(&path)).unwrap_or_default(),
+        )
     }
 
     /// The file for what was parsed of the version in `slot`.
@@ -156,6 +189,7 @@ impl<'a> Assembly<'a> {
             sources: source_file::list(sources, metadata),
             workspace: scratch.locate(metadata.workspace_root.as_std_path()).unwrap_or_default(),
             reached: Mutex::default(),
+            readers: built.readers(),
             scratch: scratch.clone(),
             runs: project.store.subfolder("runs")?,
             exhaustive: options.exhaustive,

@@ -45,6 +45,26 @@ impl Home {
         inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
     }
 
+    /// A hash that changes when a commit is made, or a file is saved that git does not ignore and
+    /// that is not `except`.
+    pub fn stamp(&self, except: Option<&Path>) -> Result<u64> {
+        let (repository, except) = (
+            Repository::discover(&self.workspace)?,
+            except.and_then(|path| std::path::absolute(path).ok()),
+        );
+        let paths = repository.working_paths()?.into_iter().map(|path| repository.root.join(path));
+        let files = paths.filter(|path| {
+            Some(path) != except.as_ref() && !path.starts_with(self.workspace.join("target"))
+        });
+        let stamp = |path: PathBuf| {
+            (path.symlink_metadata().ok().map(|found| (found.len(), found.modified().ok())), path)
+        };
+        Ok(cache::hash(&(
+            repository.ask(&["rev-parse", "HEAD"])?,
+            Vec::from_iter(files.map(stamp)),
+        )))
+    }
+
     /// The folder for what is remembered. `clean` and pruning remove it with the rest.
     pub fn memory(&self) -> Result<PathBuf> {
         cache::unlocked(&self.repository, &format!("memory/{:016x}", cache::hash(&self.workspace)))

@@ -1,6 +1,7 @@
 //! The user's workspace, and the versions of it that can be built.
 
 use super::git::{Commit, Repository, Revision};
+use super::scratch::Scratch;
 use super::snapshot::Snapshot;
 use crate::cache::{Store, hash};
 use crate::error::{Doing, Error, Result};
@@ -110,6 +111,26 @@ impl<'a> Project<'a> {
             mixed.files.insert(path.clone(), file);
         }
         Ok(mixed)
+    }
+
+    pub(crate) fn scratch(&self, slot: Slot) -> Result<Scratch> {
+        Ok(Scratch::new(&self.store.subfolder(slot.name())?, &self.repository.root))
+    }
+
+    /// The path in the repository of a version's lock file.
+    pub(crate) fn lock_file(&self, snapshot: &Snapshot) -> Option<PathBuf> {
+        self.manifest
+            .ancestors()
+            .skip(1)
+            .map(|folder| folder.join("Cargo.lock"))
+            .find(|path| snapshot.has(path))
+    }
+
+    /// Where the user's own cargo most likely builds. It is only ever read.
+    pub(crate) fn users_target(&self, snapshot: &Snapshot) -> Option<PathBuf> {
+        let beside_lock =
+            || Some(self.repository.root.join(self.lock_file(snapshot)?).with_file_name("target"));
+        env::var_os("CARGO_TARGET_DIR").map(PathBuf::from).or_else(beside_lock)
     }
 
     /// The files of `revision`, for building in `slot`.

@@ -1,22 +1,22 @@
-//! Leaves out the tests that an edit cannot reach.
+//! Finds the tests that an edit cannot reach.
 
 use super::lend::Lent;
 use crate::runs::runnable;
 use std::collections::BTreeSet;
-use value_spectra::internal::{Archive, Outcome, Run};
+use value_spectra::internal::{Archive, CaseId, Outcome, Run};
 use value_spectra_runner::{Build, Impact, Result, Snapshot};
 
-/// Skips those tests of `new` whose calls in `base` reach no edited function. Returns a sentence
-/// on what it chose.
-pub(crate) fn select(
-    new: &mut Build,
+/// Those tests of `new` whose calls in `base` reach no edited function; or else why the edit may
+/// reach any.
+pub(crate) fn unreached(
+    new: &Build,
     base: &Archive,
     lent: &Lent,
     version: &Snapshot,
-) -> Result<String> {
+) -> Result<std::result::Result<BTreeSet<CaseId>, String>> {
     let mut edited = match new.impact([&lent.original, version], &base.catalog) {
         Impact::Functions(edited) => edited,
-        Impact::Everything(reason) => return Ok(format!("--affected ran every test: {reason}")),
+        Impact::Everything(reason) => return Ok(Err(reason)),
     };
     edited.extend(
         base.catalog
@@ -34,17 +34,14 @@ pub(crate) fn select(
             && run.note.is_none()
             && run.called.iter().any(|key| product.contains(key))
     };
-    let all = runnable(new).len();
+    let is_unreached =
+        |run: &Run| is_wholly_seen(run) && !run.called.iter().any(|key| edited.contains(key));
+    let mut all = BTreeSet::new();
     // A doctest's own code is not recorded.
-    for test in new.tests.iter_mut().filter(|test| test.excuse.is_none() && test.id.kind != "doc") {
-        let is_unaffected =
-            |run: &Run| is_wholly_seen(run) && !run.called.iter().any(|key| edited.contains(key));
-        if base.case(&test.id)?.is_some_and(|case| is_unaffected(case.first())) {
-            test.excuse = Some(Outcome::Skipped);
-        }
+    for test in runnable(new).into_iter().filter(|test| test.id.kind != "doc") {
+        all.extend(
+            base.case(&test.id)?.filter(|case| is_unreached(case.first())).map(|case| case.id),
+        );
     }
-    Ok(format!(
-        "--affected ran {} of {all} tests; the others call no edited function",
-        runnable(new).len()
-    ))
+    Ok(Ok(all))
 }

@@ -8,13 +8,13 @@ use super::request::{Diff, Selection};
 use super::suite::Suite;
 use crate::edits::tally;
 use crate::memory::Keeper;
-use crate::runs::{Subject, for_each_test};
+use crate::runs::{Subject, for_each_test, runnable};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Instant;
-use value_spectra::internal::{Archive, ArchiveWriter, Outcome};
-use value_spectra_compare::Comparison;
-use value_spectra_runner::{Build, Doing, Result, Slot};
+use value_spectra::internal::{Archive, ArchiveWriter, CaseId, Outcome};
+use value_spectra_compare::{Comparison, Root};
+use value_spectra_runner::{Build, Doing, Result, Shelf, Slot};
 
 impl Diff<'_> {
     /// Compares the versions, and leaves what differs with `keeper`.
@@ -33,34 +33,54 @@ impl Diff<'_> {
         Ok(pass)
     }
 
+    /// Where the base's recording is kept, if it can be.
+    pub fn shelf(&self) -> Result<Option<Shelf>> {
+        self.project.shelf(
+            self.versions[0],
+            &self.plan.options,
+            &(self.plan.seeded, self.plan.timeout),
+        )
+    }
+
     fn compare(&self, lent: &Lent, keeper: &Keeper) -> Result<Pass> {
         let Diff { project, versions: [base, _], plan, .. } = *self;
-        let place = project.cached_recording(base, &plan.options, &(plan.seeded, plan.timeout))?;
+        let (shelf, began) = (self.shelf()?, Instant::now());
         // A stored recording that does not open is made again.
-        if let Some(stored) =
-            place.as_ref().filter(|_| self.reuse).and_then(|path| Archive::open(path).ok())
+        if let Some((shelf, stored)) = shelf
+            .as_ref()
+            .filter(|_| self.reuse)
+            .and_then(|shelf| Some((shelf, Archive::open(&shelf.path).ok()?)))
         {
-            project.progress.status("Reusing", &format!("the recording of {}", base.label));
-            return self.against(&stored, lent, keeper);
+            let new = project.build(self.versions[1], Slot::New, &plan.options)?;
+            if shelf.fits_environment(base, &new) {
+                project.progress.status("Reusing", &format!("the recording of {}", base.label));
+                return self.against(&stored, new, lent, keeper, began);
+            }
         }
         if self.selection == Selection::Affected {
             let folder = tempfile::tempdir().doing("create a folder in", std::env::temp_dir())?;
+            let stored = self.record_base(
+                shelf.as_ref().map_or(&folder.path().join("base"), |shelf| &shelf.path),
+            )?;
+            shelf.iter().try_for_each(Shelf::note_environment)?;
             return self.against(
-                &self.record_base(&place.unwrap_or(folder.path().join("base")))?,
+                &stored,
+                project.build(self.versions[1], Slot::New, &plan.options)?,
                 lent,
                 keeper,
+                began,
             );
         }
-        let began = Instant::now();
         let mut builds = project.build_both(self.versions, &plan.options)?;
         builds.iter_mut().for_each(|build| self.narrow(build));
         let [base, new] = builds;
         let suite = Suite::new(self, &base.catalog, &new, lent, keeper, began);
         let ids: BTreeSet<_> = base.tests.iter().chain(&new.tests).map(|test| &test.id).collect();
-        let place = place.filter(|_| self.selection == Selection::All);
-        let writer = place.as_deref().map(ArchiveWriter::create).transpose()?;
+        let shelf = shelf.filter(|_| !matches!(self.selection, Selection::Only(_)));
+        let writer = shelf.as_ref().map(|shelf| ArchiveWriter::create(&shelf.path)).transpose()?;
         let compared = suite.run_both(&base, &Vec::from_iter(ids), writer.as_ref())?;
         writer.map(|writer| writer.finish(&base.catalog)).transpose()?;
+        shelf.iter().try_for_each(Shelf::note_environment)?;
         let (comparison, called) = suite.finish(compared, Some(&base))?;
         Ok(Pass {
             comparison,
@@ -71,19 +91,23 @@ impl Diff<'_> {
         })
     }
 
-    fn against(&self, stored: &Archive, lent: &Lent, keeper: &Keeper) -> Result<Pass> {
-        let Diff { project, versions: [base, new], plan, .. } = *self;
-        let began = Instant::now();
-        let mut new = project.build(new, Slot::New, &plan.options)?;
-        self.narrow(&mut new);
-        let note = (self.selection == Selection::Affected)
-            .then(|| affected::select(&mut new, stored, lent, self.versions[1]))
-            .transpose()?;
+    fn against(
+        &self,
+        stored: &Archive,
+        mut new: Build,
+        lent: &Lent,
+        keeper: &Keeper,
+        began: Instant,
+    ) -> Result<Pass> {
+        let Diff { project, versions: [base, _], plan, .. } = *self;
+        let (reused, note) = self.select(&mut new, stored, lent)?;
         let suite = Suite::new(self, &stored.catalog, &new, lent, keeper, began);
-        let (doubtful, mut compared): (Vec<_>, Vec<_>) = suite
-            .screen(stored)?
+        let (mut doubtful, mut compared): (Vec<_>, Vec<_>) = suite
+            .screen(stored, &reused)?
             .into_iter()
             .partition(|compared| needs_reruns(&suite.comparer, compared));
+        // The plainest come first, since they spare the others their reruns.
+        doubtful.sort_by_cached_key(|compared| compared.likeliest_roots().map(Root::clutter).min());
         let base = (!doubtful.is_empty())
             .then(|| project.build(base, Slot::Base, &plan.options))
             .transpose()?;
@@ -100,6 +124,41 @@ impl Diff<'_> {
             new,
             called,
         })
+    }
+
+    /// Skips what the selection leaves out. Returns the tests whose `stored` runs are reused, and a
+    /// sentence on what was chosen.
+    fn select(
+        &self,
+        new: &mut Build,
+        stored: &Archive,
+        lent: &Lent,
+    ) -> Result<(BTreeSet<CaseId>, Option<String>)> {
+        self.narrow(new);
+        let unreached = |new: &Build| affected::unreached(new, stored, lent, self.versions[1]);
+        // Comparing a version with itself is how a user looks for noise.
+        let is_edited = || lent.original.differing_paths(self.versions[1]).next().is_some();
+        let note = match self.selection {
+            Selection::Reached if is_edited() => {
+                return Ok((unreached(new)?.unwrap_or_default(), None));
+            }
+            Selection::Affected => match unreached(new)? {
+                Ok(skipped) => {
+                    let all = runnable(new).len();
+                    new.tests
+                        .iter_mut()
+                        .filter(|test| skipped.contains(&test.id))
+                        .for_each(|test| test.excuse = Some(Outcome::Skipped));
+                    Some(format!(
+                        "--affected ran {} of {all} tests; the others call no edited function",
+                        all - skipped.len()
+                    ))
+                }
+                Err(reason) => Some(format!("--affected ran every test: {reason}")),
+            },
+            _ => None,
+        };
+        Ok((BTreeSet::new(), note))
     }
 
     fn record_base(&self, path: &Path) -> Result<Archive> {

@@ -1,6 +1,7 @@
 //! Runs a test that seems to deviate again, until the deviation is gone or beyond doubt.
 
 use super::sightings::Sightings;
+use super::standings::Standings;
 use super::unseen::look_past_budget;
 use crate::runs::Subject;
 use value_spectra::internal::Outcome;
@@ -30,6 +31,7 @@ pub(crate) fn confirm<'b>(
     mut new: Subject<'b>,
     is_known_flake: bool,
     sightings: &Sightings,
+    standings: &Standings,
 ) -> Result<(TestComparison, [Subject<'b>; 2])> {
     let compare =
         |base: &Subject<'_>, new: &Subject<'_>| comparer.test(Some(&base.case), Some(&new.case));
@@ -56,8 +58,15 @@ pub(crate) fn confirm<'b>(
     if comparer.may_hide_deviation(&compared) {
         look_past_budget(comparer, [&mut base, &mut new], &mut compared)?;
     }
+    let is_outranked = |compared: &TestComparison| {
+        compared.test.id.kind != "input" && standings.is_outranked(compared)
+    };
     for _ in 0..MAX_CLOSER_LOOKS {
-        let Some(focus) = compared.focus.clone().filter(|_| needs_confirming(&compared)) else {
+        let Some(focus) = compared
+            .focus
+            .clone()
+            .filter(|_| needs_confirming(&compared) && !is_outranked(&compared))
+        else {
             break;
         };
         let Some(closer) = base.look_closer(focus.base)?.zip(new.look_closer(focus.new)?) else {
@@ -67,6 +76,9 @@ pub(crate) fn confirm<'b>(
         };
         (base, new) = closer;
         compared = compare(&base, &new)?;
+    }
+    if is_outranked(&compared) {
+        return Ok((compared, [base, new]));
     }
     let note = compared.test.note.clone();
     let is_quick = [&base, &new].iter().all(|subject| {
@@ -96,11 +108,12 @@ pub(crate) fn confirm<'b>(
     }
     if needs_confirming(&compared) && (base.is_distorted()? || new.is_distorted()?) {
         [&mut base, &mut new].into_iter().for_each(Subject::be_harmless);
-        return confirm(comparer, base, new, is_known_flake, sightings);
+        return confirm(comparer, base, new, is_known_flake, sightings, standings);
     }
     if needs_confirming(&compared) && new.print_values()? | base.print_values()? {
         compared = compare(&base, &new)?;
     }
+    standings.add(&compared);
     compared.test.note = compared.test.note.or(note);
     Ok((compared, [base, new]))
 }

@@ -77,7 +77,7 @@ impl Lent {
             return Ok(Lent::nothing(base));
         }
         let build = project.build(new, Slot::New, options)?;
-        project.share_dependencies(&build)?;
+
         let mut hosts = BTreeMap::new();
         for file in build.sources.values().filter(|file| {
             differing.contains(&&file.path) && (file.is_test || base.has(&file.path))

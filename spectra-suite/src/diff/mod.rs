@@ -3,11 +3,13 @@
 mod affected;
 mod both;
 mod confirm;
+mod hangs;
 mod lend;
 mod pass;
 mod plain;
 mod request;
 mod sightings;
+mod standings;
 mod suite;
 mod unseen;
 

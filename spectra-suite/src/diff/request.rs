@@ -34,8 +34,10 @@ pub struct Diff<'a> {
 pub enum Selection<'a> {
     /// All.
     All,
-    /// Those that the edit can reach.
+    /// Those that the edit can reach. The others are skipped.
     Affected,
+    /// The same where the base is stored already, and its runs stand for the others.
+    Reached,
     /// These.
     Only(&'a BTreeSet<CaseId>),
 }

@@ -3,10 +3,12 @@
 //! One test never runs on both at once, since it may own a port or a file.
 
 use super::confirm::{confirm, needs_reruns};
+use super::hangs::Hangs;
 use super::lend::Lent;
 use super::plain::mark_harmed;
 use super::request::Diff;
 use super::sightings::Sightings;
+use super::standings::Standings;
 use crate::memory::Keeper;
 use crate::prove::{Proof, Showing};
 use crate::runs::{Subject, for_each_test};
@@ -16,7 +18,7 @@ use std::time::Instant;
 use value_spectra::internal::{Archive, ArchiveWriter, Case, CaseId, Catalog};
 use value_spectra_compare::Comparison;
 use value_spectra_compare::internal::{Comparer, TestComparison};
-use value_spectra_runner::{Build, Result, Test};
+use value_spectra_runner::{Build, Result, Test, cores, in_parallel};
 
 fn by_id(build: &Build) -> BTreeMap<&CaseId, &Test> {
     build.tests.iter().map(|test| (&test.id, test)).collect()
@@ -34,6 +36,8 @@ pub(super) struct Suite<'a> {
     keeper: &'a Keeper,
     called: Mutex<Called>,
     showings: Mutex<BTreeMap<CaseId, Showing>>,
+    hangs: Hangs,
+    ended_early: Mutex<BTreeSet<CaseId>>,
     began: Instant,
 }
 
@@ -57,13 +61,18 @@ impl<'a> Suite<'a> {
             keeper,
             called: Mutex::default(),
             showings: Mutex::default(),
+            hangs: Hangs::default(),
+            ended_early: Mutex::default(),
             began,
         }
     }
 
     fn start_new(&self, id: &CaseId, base: Option<&Case>) -> Result<Option<Subject<'a>>> {
-        let start = |test| Subject::start(self.new, test, self.diff.plan, base.map(Case::first));
+        let start = |test| self.hangs.start(self.new, test, self.diff.plan, base.map(Case::first));
         let subject = self.new_tests.get(id).copied().map(start).transpose()?;
+        if subject.as_ref().is_some_and(|own| own.is_ended_early) {
+            self.ended_early.lock().unwrap_or_else(PoisonError::into_inner).insert(id.clone());
+        }
         let called = subject
             .iter()
             .filter(|_| id.kind != "input")
@@ -90,10 +99,29 @@ impl<'a> Suite<'a> {
         for_each_test(ids, self.diff.plan.jobs_for(self.new), progress, |id| job(id))
     }
 
-    /// Runs each test once on the new version.
-    pub fn screen(&self, stored: &Archive) -> Result<Vec<TestComparison>> {
-        let ids: BTreeSet<_> = stored.ids().chain(self.new_tests.keys().copied()).collect();
-        self.for_each(&Vec::from_iter(ids), &self.new.catalog.label, |id| {
+    /// Runs each test once on the new version, but for those whose `stored` run is `reused`.
+    pub fn screen(
+        &self,
+        stored: &Archive,
+        reused: &BTreeSet<CaseId>,
+    ) -> Result<Vec<TestComparison>> {
+        let ids: BTreeSet<_> = stored
+            .ids()
+            .chain(self.new_tests.keys().copied())
+            .filter(|id| !reused.contains(id))
+            .collect();
+        let stand_in = |id: &&CaseId| {
+            let case = stored.case(id)?;
+            let mut compared = self.comparer.test(case.as_ref(), case.as_ref())?;
+            compared.test.reused = true;
+            self.called
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .extend(case.map(|case| (case.id.clone(), case.first().called.clone())));
+            Result::Ok(compared)
+        };
+        let mut all = in_parallel(&Vec::from_iter(reused), cores(), stand_in)?;
+        all.append(&mut self.for_each(&Vec::from_iter(ids), &self.new.catalog.label, |id| {
             let base = stored.case(id)?;
             let new = self.start_new(id, base.as_ref())?.map(|new| new.case);
             let compared = self.comparer.test(base.as_ref(), new.as_ref())?;
@@ -101,7 +129,8 @@ impl<'a> Suite<'a> {
                 self.keeper.add(&compared, [base.as_ref(), new.as_ref()])?;
             }
             Ok(compared)
-        })
+        })?);
+        Ok(all)
     }
 
     pub fn run_both(
@@ -110,7 +139,8 @@ impl<'a> Suite<'a> {
         ids: &[&CaseId],
         store: Option<&ArchiveWriter>,
     ) -> Result<Vec<TestComparison>> {
-        let (base_tests, sightings) = (by_id(base_build), Sightings::default());
+        let (base_tests, sightings, standings) =
+            (by_id(base_build), Sightings::default(), Standings::default());
         self.for_each(ids, "both versions", |id| {
             // The test of a mended hang would hang on the base, so the new version sets its time.
             let early =
@@ -127,8 +157,14 @@ impl<'a> Suite<'a> {
                 base,
             ) {
                 (Some(new), Some(base)) => {
-                    let (compared, subjects) =
-                        confirm(&self.comparer, base, new, self.diff.flakes.has(id), &sightings)?;
+                    let (compared, subjects) = confirm(
+                        &self.comparer,
+                        base,
+                        new,
+                        self.diff.flakes.has(id),
+                        &sightings,
+                        &standings,
+                    )?;
                     if compared.test.deviated {
                         self.showings
                             .lock()
@@ -165,6 +201,8 @@ impl<'a> Suite<'a> {
                     (true, test.added || is_added, test.edited || !is_added);
             }
         }
+        let early = self.ended_early.into_inner().unwrap_or_else(PoisonError::into_inner).len();
+        comparison.notes.extend((early > 0).then(|| format!("{early} of the tests that hang were ended early, since they were stuck where others had waited out their time")));
         let Diff { project, versions, plan, criteria, proves, .. } = *self.diff;
         if !plan.is_confined {
             mark_harmed(project, versions[1], self.new, plan, &mut comparison)?;

@@ -16,6 +16,7 @@ use value_spectra_runner::{Doing, Result};
 const FOLDER: &str = "last";
 const SIDES: [&str; 2] = ["base.spectra", "new.spectra"];
 const INDEX: &str = "roots.json";
+const PUBLISHED: &str = "report.json";
 
 /// A root of the last comparison.
 #[derive(Serialize, Deserialize)]
@@ -117,6 +118,32 @@ impl Keeper {
             }
             moved => moved.doing("write", &self.place),
         }
+    }
+}
+
+/// The report of the last comparison, for a command that asks the same again.
+#[derive(Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Published {
+    pub text: String,
+    /// For a CI runner.
+    pub annotations: String,
+    pub has_findings: bool,
+}
+
+impl Published {
+    /// Keeps it, under `key`, until the next comparison.
+    pub fn keep(&self, memory: &Path, key: u64) -> Result<()> {
+        let path = memory.join(FOLDER).join(PUBLISHED);
+        fs::write(&path, serde_json::to_vec(&(key, self)).doing("write", &path)?)
+            .doing("write", &path)
+    }
+
+    /// The one that is kept, if it has this `key`.
+    pub fn recall(memory: &Path, key: u64) -> Option<Published> {
+        let kept: (u64, Published) =
+            serde_json::from_slice(&fs::read(memory.join(FOLDER).join(PUBLISHED)).ok()?).ok()?;
+        (kept.0 == key).then_some(kept.1)
     }
 }
 

@@ -22,6 +22,7 @@ const MAX_WITNESSES: usize = 4;
 pub(crate) struct Showing {
     pub attempts: [Attempt; 2],
     pub millis: u64,
+    /// Its runs have differed, or it has had only one.
     pub is_noisy: bool,
     /// The keys of the functions that it called on the new version.
     pub called: Vec<String>,
@@ -36,7 +37,7 @@ impl Showing {
         Showing {
             attempts: subjects.each_ref().map(|subject| subject.attempt.clone()),
             millis: ended.map(|run| run.millis).fold(1, u64::max),
-            is_noisy: subjects.iter().any(Subject::is_noisy),
+            is_noisy: subjects.iter().any(Subject::is_noisy) || subjects[0].case.runs.len() == 1,
             called: subjects[1].case.first().called.clone(),
         }
     }

@@ -12,6 +12,7 @@ pub(crate) const FIRST_TIMEOUT: Duration = Duration::from_secs(600);
 /// A test may take this many times as long as on the base version, and [`GRACE`] more.
 const SLOWDOWN: u32 = 8;
 const GRACE: Duration = Duration::from_secs(3);
+const BRIEF_GRACE: Duration = Duration::from_millis(150);
 
 /// The limit for a test that has once taken as long as `run`.
 pub(crate) fn timeout_after(run: &Run) -> Duration {
@@ -25,6 +26,8 @@ pub(crate) struct Subject<'b> {
     pub case: Case,
     /// The run that decided its outcome, where the calls in `case` are those of a bold rerun.
     deciding: Option<Run>,
+    /// It was stuck where other tests hang, and was not given its full time.
+    pub is_ended_early: bool,
 }
 
 impl<'b> Subject<'b> {
@@ -56,7 +59,8 @@ impl<'b> Subject<'b> {
             .cloned()
             .collect();
         let case = Case { id: test.id.clone(), runs: vec![build.run(test, &attempt)?] };
-        let mut subject = Subject { build, test, attempt, case, deciding: None };
+        let mut subject =
+            Subject { build, test, attempt, case, deciding: None, is_ended_early: false };
         if subject.case.first().outcome.is_failure() {
             subject.rule_out_recorder()?;
         }
@@ -78,6 +82,20 @@ impl<'b> Subject<'b> {
         }
         subject.embolden()?;
         Ok(subject)
+    }
+
+    /// One run that is ended soon after it has taken longer than `usual`.
+    pub fn briefly(
+        build: &'b Build,
+        test: &'b Test,
+        plan: &Plan,
+        usual: &Run,
+    ) -> Result<Subject<'b>> {
+        let timeout = Duration::from_millis(usual.millis) * SLOWDOWN + BRIEF_GRACE;
+        let attempt =
+            Attempt { is_confined: plan.is_confined, ..Attempt::new(plan.seed(test, 0), timeout) };
+        let case = Case { id: test.id.clone(), runs: vec![build.run(test, &attempt)?] };
+        Ok(Subject { build, test, attempt, case, deciding: None, is_ended_early: false })
     }
 
     /// Reads, in a rerun, the values that were not safe to read. Its calls are only used if it ends

@@ -1,4 +1,6 @@
-use spectra_tests::{Output, Repo};
+//! What a comparison need not run again.
+
+use spectra_tests::{Output, Repo, run, wait_until};
 
 const SHAPES: &str = "
 const SIDES: u32 = 4;
@@ -40,4 +42,96 @@ fn only_tests_that_reach_an_edit_run_unless_calls_cannot_trace_it() {
         assert_eq!(ran(&widened).len(), 3);
         assert!(widened.json()["notes"].to_string().contains(reason), "{}", widened.stdout);
     }
+}
+
+#[test]
+fn a_later_diff_reuses_what_the_edit_and_the_environment_cannot_reach() {
+    let repo = Repo::library(&format!(
+        "{SHAPES} pub fn size() -> usize {{ std::env::var(\"SHAPE_SIZE\").map_or(0, |text| text.len()) }} #[test] fn of_size() {{ size(); }}"
+    ));
+    repo.write("src/unit.txt", "cm").commit();
+    let diff = |variable: &str| {
+        run(repo.command(&["diff", "--format=json", "--no-prove"]).env(variable, "1"))
+    };
+    let reused = |output: &Output| {
+        output.json()["tests"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|test| test["reused"] == true)
+            .count()
+    };
+    assert_eq!(reused(diff("FIRST_WINDOW").assert_quiet()), 0);
+
+    repo.edit("n * n", "n + n");
+    let output = diff("SECOND_WINDOW");
+    output.assert_roots(&["observable container app::area"]);
+    assert_eq!((reused(&output), &output.json()["compared"]), (3, &4.into()));
+    let again = diff("SECOND_WINDOW");
+    assert!(
+        again.stderr.contains("the last report")
+            && (again.code, &again.stdout) == (output.code, &output.stdout),
+        "{again:?}"
+    );
+    assert_eq!(reused(&diff("SHAPE_SIZE")), 0);
+}
+
+#[test]
+fn a_root_is_confirmed_on_a_few_tests_and_a_hang_is_waited_out_by_a_few() {
+    let tests = String::from_iter((10..30).map(|n| {
+        format!(
+            "#[test] fn of_{n}() {{ log({n}); area({n}); }} #[test] fn to_{n}() {{ count({n}); }}"
+        )
+    }));
+    let repo = Repo::library(&format!(
+        "pub fn area(n: u32) -> u32 {{ n * n }} pub fn count(mut n: u32) {{ while n > 0 {{ n -= 1 }} }} {tests}
+         #[cfg(test)] fn log(n: u32) {{ use std::io::Write; std::fs::File::options().append(true).open(env!(\"LOG\")).and_then(|mut log| write!(log, \"{{n}}\")).ok(); }}"
+    ));
+    repo.edit("n * n", "n + n").edit("n -= 1", "n -= 0").write("../log", "");
+    let log = repo.outer.path().join("log");
+    let output =
+        run(repo.command(&["diff", "--format=json", "--no-prove", "--jobs=1"]).env("LOG", &log));
+    let report = output.json();
+    assert_eq!(
+        Vec::from_iter(
+            report["roots"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|root| root["tests"].as_array().unwrap().len())
+        ),
+        [20, 20]
+    );
+    assert_eq!(
+        std::fs::read_to_string(log)
+            .unwrap()
+            .as_bytes()
+            .chunks(2)
+            .filter(|number| number == b"29")
+            .count(),
+        2
+    );
+    assert!(report["notes"].to_string().contains("18 of the tests that hang"), "{report}");
+}
+
+#[cfg(unix)]
+#[test]
+fn watching_reports_each_save_and_outlives_code_that_does_not_build() {
+    let repo = Repo::library(crate::PRICES);
+    let (report, errors) = (repo.root.join("report.txt"), repo.outer.path().join("errors"));
+    let mut command = repo.command(&["diff", "--watch", "--no-prove", "-o", "report.txt"]);
+    let mut child = command.stderr(std::fs::File::create(&errors).unwrap()).spawn().unwrap();
+    let read = |path| std::fs::read_to_string(path).unwrap_or_default();
+    for (round, (from, to)) in
+        [("{ 3 }", "{ 3 + }"), ("3 + }", "4 }"), ("{ 4 }", "{ 4 }")].into_iter().enumerate()
+    {
+        wait_until(|| read(&errors).matches("Watching").count() > round);
+        assert_eq!(
+            [read(&errors).contains("error:"), read(&report).contains("app::rate")],
+            [round > 0, round > 1]
+        );
+        repo.edit(from, to);
+    }
+    run(std::process::Command::new("kill").args(["-INT", &child.id().to_string()]));
+    assert_eq!(child.wait().unwrap().code(), Some(130));
 }
