@@ -109,6 +109,14 @@ fn evidence(
         arguments,
         ..Root::at(functions.function(function))
     };
+    let is_alike = |other: &&Candidate<'_>| {
+        other.kind() == candidate.kind() && paired.owner(NEW, other.frame[NEW]) == Some(function)
+    };
+    root.other_inputs.extend(deviation.repeats.iter().filter(is_alike).map(|other| Example {
+        function: root.function.clone(),
+        input: Text::of_state(&calls.tree.entry(other.call), WHOLE_LENGTH),
+        differences: Difference::all(other.sign.changes()),
+    }));
     root.test_call
         .take_if(|outer| outer.function == root.function && outer.input == root.arguments);
     let is_panicking =

@@ -1,6 +1,7 @@
 //! Joins the comparisons of all tests, with one root for each cause.
 
 use super::comparison::{Comparison, Place, Totals};
+use super::difference::Text;
 use super::evidence::Evidence;
 use super::example::Example;
 use super::root::Root;
@@ -155,20 +156,22 @@ fn root(functions: &Functions<'_>, votes: &[Vote<&Evidence>], tests: &[TestCompa
 
 /// The shortest calls that differ as `best` does, on other inputs; and how many more there are.
 fn other_inputs(votes: &[Vote<&Evidence>], best: &Root) -> (Vec<Example>, usize) {
-    let mut known = BTreeSet::from([&best.arguments]);
     let roots =
         votes.iter().filter(|vote| vote.reach > Reach::Structural).map(|vote| &vote.subject.root);
-    let others = roots.filter(|root| {
-        root.kind == best.kind
-            && !root.arguments.is_empty()
-            && !root.differences.is_empty()
-            && known.insert(&root.arguments)
-    });
-    let mut all = Vec::from_iter(others.map(|root| Example {
-        function: root.function.clone(),
-        input: root.arguments.clone(),
-        differences: root.differences.clone(),
-    }));
+    let mut all = Vec::new();
+    for root in roots.filter(|root| root.kind == best.kind) {
+        all.push(Example {
+            function: root.function.clone(),
+            input: root.arguments.clone(),
+            differences: root.differences.clone(),
+        });
+        all.extend_from_slice(&root.other_inputs);
+    }
+    // Only some runs have a type's own text, so inputs are told apart by their fields.
+    let fields =
+        |input: &[(String, Text)]| Vec::from_iter(input.iter().map(|slot| slot.1.fields.clone()));
+    let mut known = BTreeSet::from([fields(&best.arguments), vec![]]);
+    all.retain(|other| !other.differences.is_empty() && known.insert(fields(&other.input)));
     all.sort_by_key(Example::length);
     let more = all.drain(all.len().min(MAX_OTHER_INPUTS)..).len();
     (all, more)

@@ -236,7 +236,7 @@ impl TestComparison {
         for evidence in self.deviations.iter_mut().flat_map(|deviation| &mut deviation.evidence) {
             let root = &mut evidence.root;
             (root.input, root.differences, root.via, root.spread) = Default::default();
-            (root.arguments, root.test_call) = Default::default();
+            (root.arguments, root.test_call, root.other_inputs) = Default::default();
             evidence.is_abridged = true;
         }
     }

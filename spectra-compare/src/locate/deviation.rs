@@ -50,11 +50,19 @@ pub(crate) struct Deviation<'t> {
     pub is_tentative: bool,
     /// The callers whose exits it changed.
     pub spread: Vec<CallId>,
+    /// Later calls in which the likeliest candidate's function deviates just as far.
+    pub repeats: Vec<Candidate<'t>>,
 }
 
 impl<'t> Deviation<'t> {
     pub fn new(candidate: Candidate<'t>, reach: Reach) -> Deviation<'t> {
-        Deviation { candidates: vec![candidate], reach, is_tentative: false, spread: vec![] }
+        Deviation {
+            candidates: vec![candidate],
+            reach,
+            is_tentative: false,
+            spread: vec![],
+            repeats: vec![],
+        }
     }
 }
 

@@ -23,7 +23,7 @@ use crate::pairing::FunctionId;
 use crate::side::NEW;
 use crate::values::States;
 use descent::Descent;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use uncompared::uncompared;
 
@@ -86,11 +86,15 @@ pub(crate) fn locate<'t>(states: &States<'t>, ends: Ends, search: Search) -> Loc
     deviations.extend(structural.map(|each| Deviation::new(each, Reach::Structural)));
 
     let function = |candidate: &Candidate<'_>| paired.trees()[NEW].key(candidate.call).function;
-    let mut seen = FxHashSet::default();
-    deviations.retain(|found| {
+    let (mut firsts, all) = (FxHashMap::default(), std::mem::take(&mut deviations));
+    for found in all {
         let functions: Vec<_> = found.candidates.iter().map(function).collect();
-        seen.insert((functions, found.reach)) || search.keeps_repeats
-    });
+        let first = *firsts.entry((functions, found.reach)).or_insert(deviations.len());
+        match deviations.get_mut(first).filter(|_| !search.keeps_repeats) {
+            Some(first) => first.repeats.extend(found.candidates.into_iter().next()),
+            None => deviations.push(found),
+        }
+    }
     for candidate in deviations.iter_mut().flat_map(|found| &mut found.candidates) {
         candidate.seal(paired, tallies.behaviour(function(candidate)), ends);
         rules::new_function(paired, rules, candidate);

@@ -110,16 +110,16 @@ fn values_stand_as_their_types_print_them_after_what_the_test_passed() {
     repo.edit("/ 5 }", "/ 4 }");
     let report = repo.spectra(&["diff", "--no-prove", "--", "taxes"]).stdout;
     let expected = "    test  calls app::tax
-   input  net = Cents($5.00)
-  result  - Cents($6.00)
-          + Cents($6.25)
+   input  net = Cents($900.00)
+  result  - Cents($1080.00)
+          + Cents($1125.00)
     root  app::share
-   input  net = Cents($5.00)
-  result  - 100
-          + 125
-    also  net = Cents($1.00): was 20, is 25
+   input  net = Cents($900.00)
+  result  - 18000
+          + 22500
+    also  net = Cents($5.00): was 100, is 125
+          net = Cents($1.00): was 20, is 25
           net = Cents($70.00): was 1400, is 1750
-          net = Cents($20.00): was 400, is 500
           and at least 2 more
 ";
     assert!(report.contains(expected), "{report}");

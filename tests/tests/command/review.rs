@@ -23,16 +23,16 @@ fn show_opens_the_way_to_the_root_and_folds_the_rest() {
     assert_eq!(
         trees.lines().skip(1).collect::<Vec<_>>(),
         [
-            "           adds_up()",
-            "           │ total(last = 30) -> 7",
-            "           │ │ … 28 calls with no difference",
-            "           │ │ price(n = 29) -> 29",
-            "      root │ │ price(n = 30)",
-            "           │ │ │ - return = 7",
-            "           │ │ │ + return = 8",
-            "  follower │ │ label(sum = 443) -> b\"sum 443\"",
-            "           │ │ │ - sum = 442",
-            "           │ │ │ + sum = 443",
+            "             adds_up()",
+            "             │ total(last = 30) -> 7",
+            "             │ │ … 28 calls with no difference",
+            "             │ │ price(n = 29) -> 29",
+            "        root │ │ price(n = 30)",
+            "             │ │ │ - return = 7",
+            "             │ │ │ + return = 8",
+            " other input │ │ label(sum = 443) -> b\"sum 443\"",
+            "             │ │ │ - sum = 442",
+            "             │ │ │ + sum = 443",
         ]
     );
     assert_eq!(shown(&["adds", "--all"]).matches("price(").count(), 30);
@@ -53,7 +53,7 @@ fn show_marks_the_call_that_deviates_and_not_one_that_is_only_reshaped() {
     repo.edit("check(n); n / 2", "n.div_ceil(2)").diff(&[]);
     let shown = repo.spectra(&["show"]).stdout;
     let roots: Vec<_> = shown.lines().filter_map(|line| line.split_once("root │ ")).collect();
-    assert_eq!(roots, [("      ", "half(n = 5)")], "{shown}");
+    assert_eq!(roots, [("        ", "half(n = 5)")], "{shown}");
 }
 
 #[test]

@@ -111,6 +111,9 @@ fn a_root_has_its_field_its_path_and_its_spread() {
     let expected = format!(
         "observed, masked: library::comparing::tax behaves differently for the same input
   --> tests/tests/library/comparing.rs:{}
+    test  calls library::comparing::is_affordable
+   input  amount = 100
+    root  library::comparing::tax
    input  amount = 100
   result  - .taxes[1] = 20
           + .taxes[1] = 25
