@@ -12,6 +12,8 @@ use std::time::{Duration, SystemTime};
 
 const MAX_REPOSITORIES: usize = 16;
 const MAX_RECORDINGS: usize = 4;
+/// The endings of the files that go when a recording does.
+const BESIDE_A_RECORDING: [&str; 2] = ["env", "sums"];
 const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 pub(crate) fn hash(value: &impl Hash) -> u64 {
@@ -69,9 +71,13 @@ impl Store {
         stale(&recorders(), MAX_REPOSITORIES, |_| true).iter().try_for_each(|old| remove(old))?;
         // What a killed run left behind.
         remove(&store.folder.join("runs"))?;
-        let is_recording = |path: &Path| path.extension().is_none_or(|ending| ending != "env");
+        let is_recording = |path: &Path| {
+            path.extension()
+                .is_none_or(|ending| BESIDE_A_RECORDING.iter().all(|own| ending != *own))
+        };
         for old in stale(&store.subfolder("recordings")?, MAX_RECORDINGS, is_recording) {
-            remove(&old).and(remove(&old.with_extension("env")))?;
+            remove(&old)?;
+            BESIDE_A_RECORDING.iter().try_for_each(|ending| remove(&old.with_extension(ending)))?;
         }
         Ok(store)
     }

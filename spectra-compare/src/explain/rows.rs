@@ -207,8 +207,48 @@ impl<'l> Lister<'l> {
         (0..self.tree.calls.len() as CallId).filter(is_outermost).collect()
     }
 
+    /// The last call that `id` made, but for the destructors that ran as it ended.
+    pub fn last_callee(&self, id: CallId) -> Option<CallId> {
+        let is_destructor =
+            |callee: CallId| self.sites[self.tree.call(callee).site as usize].0.ends_with("::drop");
+        self.tree
+            .children(Some(id))
+            .filter(|&callee| {
+                !is_destructor(callee) || self.tree.call(callee).ending != Ending::Returned
+            })
+            .last()
+    }
+
+    /// The `open` calls, each with the last few that it made. The very last is opened, since its
+    /// result is often what a test found wrong.
+    pub fn way_to(&self, open: &[CallId]) -> Vec<Row> {
+        let mut rows = Vec::new();
+        let call = |depth, id| Row { depth, content: Content::Call(Box::new(self.shown(id))) };
+        let fold = |depth, calls| {
+            (calls > 0)
+                .then_some(Row { depth, content: Content::Fold { calls, reason: Fold::More } })
+        };
+        for (depth, &id) in open.iter().enumerate() {
+            let last = self.last_callee(id);
+            let earlier =
+                Vec::from_iter(self.tree.children(Some(id)).filter(|&callee| Some(callee) < last));
+            let (folded, shown) = earlier.split_at(earlier.len().saturating_sub(LAST_SIBLINGS));
+            rows.push(call(depth, id));
+            rows.extend(fold(depth + 1, folded.len()));
+            rows.extend(shown.iter().map(|&callee| call(depth + 1, callee)));
+        }
+        let last = open.last().and_then(|&id| self.last_callee(id));
+        let below = self.rows_from(Vec::from_iter(last), None);
+        rows.extend(below.into_iter().map(|row| Row { depth: row.depth + open.len(), ..row }));
+        rows
+    }
+
     /// With `kept`, only the calls that it marks, at any depth.
     pub fn rows(&self, kept: Option<&[bool]>) -> Vec<Row> {
+        self.rows_from(self.tops(), kept)
+    }
+
+    fn rows_from(&self, tops: Vec<CallId>, kept: Option<&[bool]>) -> Vec<Row> {
         let Folding { depth: asked, all, .. } = *self.folding;
         let deepest =
             asked.unwrap_or(if all || kept.is_some() { usize::MAX } else { DEFAULT_DEPTH });
@@ -226,7 +266,7 @@ impl<'l> Lister<'l> {
             entries.splice(left_out.clone(), (!left_out.is_empty()).then_some(Err(left_out.len())));
             entries.into_iter()
         };
-        let (mut rows, mut open) = (Vec::new(), vec![level(self.tops(), 0)]);
+        let (mut rows, mut open) = (Vec::new(), vec![level(tops, 0)]);
         while let Some((depth, siblings)) = open.iter_mut().enumerate().next_back() {
             match siblings.next() {
                 None => _ = open.pop(),

@@ -1,5 +1,6 @@
 //! What one recorded test shows by itself: where it stopped, and the calls that a question keeps.
 
+use super::difference::{Form, Text, WHOLE_LENGTH};
 use super::rows::{Folding, Lister, Row, Shown, Visitor};
 use serde::Serialize;
 use value_spectra::internal::{CallId, Case, Catalog, Ending, Malformed, Node, Tree, Value};
@@ -32,15 +33,24 @@ fn holds(state: &[(&str, Value<'_>)], wanted: &str) -> bool {
             .any(|word| word == wanted),
         false => text.contains(wanted),
     };
+    // As a report shows it, a type's own text stands after the type's name.
+    let is_shown_so = |slot: &(&str, Value<'_>)| {
+        slot.1.texts().next().is_some()
+            && Text::of_state([slot], WHOLE_LENGTH)
+                .iter()
+                .any(|text| text.1.get(Form::Printed) == wanted)
+    };
     let printed = state.iter().flat_map(|slot| slot.1.texts()).map(Node::Shown);
-    state.iter().flat_map(|slot| slot.1.root().nodes()).chain(printed).any(|node| match node {
-        Node::Text(bytes)
-        | Node::Bytes(bytes)
-        | Node::Shown(bytes)
-        | Node::Debug { text: bytes, .. } => in_text(&String::from_utf8_lossy(bytes)),
-        Node::Record(shape) => shape.name().1.unwrap_or(shape.name().0) == wanted,
-        leaf => Value::leaf(leaf).root().to_string().trim_matches('\'') == wanted,
-    })
+    state.iter().any(is_shown_so)
+        || state.iter().flat_map(|slot| slot.1.root().nodes()).chain(printed).any(|node| match node
+        {
+            Node::Text(bytes)
+            | Node::Bytes(bytes)
+            | Node::Shown(bytes)
+            | Node::Debug { text: bytes, .. } => in_text(&String::from_utf8_lossy(bytes)),
+            Node::Record(shape) => shape.name().1.unwrap_or(shape.name().0) == wanted,
+            leaf => Value::leaf(leaf).root().to_string().trim_matches('\'') == wanted,
+        })
 }
 
 fn has_failed(tree: &Tree, id: CallId) -> bool {
@@ -63,8 +73,9 @@ pub fn answer(
     let is_open =
         |id: &CallId| matches!(tree.call(*id).ending, Ending::Panicked | Ending::Unfinished);
     let outermost = tree.children(None).find(is_open).filter(|_| case.first().outcome.is_failure());
-    let open =
-        std::iter::successors(outermost, |&id| tree.children(Some(id)).last().filter(is_open));
+    let open = Vec::from_iter(std::iter::successors(outermost, |&id| {
+        lister.last_callee(id).filter(is_open)
+    }));
     let has_value = |id: CallId, wanted: &str| {
         [tree.entry(id), tree.exit(id)].map(|state| holds(&state, wanted))
     };
@@ -86,9 +97,14 @@ pub fn answer(
         }
     }
     Ok(Answer {
-        open: open.map(|id| lister.shown(id)).collect(),
+        open: open.iter().map(|&id| lister.shown(id)).collect(),
         origin: origin.map(|id| lister.shown(id)),
-        rows: lister.rows(kept.as_deref()),
+        rows: match (kept, folding) {
+            (None, Folding { function: None, depth: None, all: false, .. }) if !open.is_empty() => {
+                lister.way_to(&open)
+            }
+            (kept, _) => lister.rows(kept.as_deref()),
+        },
     })
 }
 

@@ -1,7 +1,6 @@
 //! A root's source: the edit to it, and the lines to look at.
 
 use serde::Serialize;
-use similar::{ChangeTag, TextDiff};
 use value_spectra_compare::internal::{Line, excerpts, printable, short, told_apart};
 use value_spectra_compare::{Comparison, Root};
 
@@ -27,21 +26,19 @@ fn merged(root: &Root) -> Vec<SourceLine> {
     let base = if base.is_empty() || new.is_empty() { &new } else { &base };
     let [trimmed_base, trimmed_new] =
         [base, &new].map(|lines| lines.iter().map(|line| line.trim()).collect::<Vec<_>>());
-    let line = |change: similar::Change<&str>| {
-        let text = change.new_index().map(|at| new[at]).or(change.old_index().map(|at| base[at]));
-        SourceLine {
-            number: change.new_index().map(|at| root.line + at as u32),
-            sign: match change.tag() {
-                ChangeTag::Equal => None,
-                ChangeTag::Delete => Some('-'),
-                ChangeTag::Insert => Some('+'),
-            },
-            text: printable(&text.unwrap_or_default().replace('\t', "    ")),
-            is_marked: false,
-            never_ran: false,
-        }
+    let (mut before, mut now) = (base.iter(), new.iter().zip(root.line..));
+    let line = |change| {
+        let sign = match change {
+            diff::Result::Both(..) => None,
+            diff::Result::Left(_) => Some('-'),
+            diff::Result::Right(_) => Some('+'),
+        };
+        let old = if sign == Some('+') { None } else { before.next() };
+        let (text, number) = if sign == Some('-') { None } else { now.next() }.unzip();
+        let text = printable(&text.or(old).unwrap_or(&"").replace('\t', "    "));
+        SourceLine { number, sign, text, is_marked: false, never_ran: false }
     };
-    TextDiff::from_slices(&trimmed_base, &trimmed_new).iter_all_changes().map(line).collect()
+    diff::slice(&trimmed_base, &trimmed_new).into_iter().map(line).collect()
 }
 
 /// The edits that matter, as removed and added lines: those that an experiment undid, or else those

@@ -32,7 +32,7 @@ pub use dependencies::{Dependencies, Dependency};
 pub use impact::Impact;
 pub use inputs::{Input, read_text};
 pub use options::{Binary, Options, Partition};
-pub use reuse::Shelf;
+pub use reuse::{AgreedSums, Shelf};
 pub(crate) use shim::DOCTEST_LOG;
 pub use shim::run_as_shim;
 pub use source_file::SourceFile;

@@ -7,7 +7,9 @@ use crate::cache::hash;
 use crate::checkout::{Project, Snapshot};
 use crate::error::{Doing, Result};
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
 use std::path::PathBuf;
+use std::sync::PoisonError;
 use std::{env, fs};
 
 /// The starts of the variables that cargo, the compilers, the loader and the C library read.
@@ -29,13 +31,44 @@ pub struct Shelf {
     pub path: PathBuf,
 }
 
+/// Stands for the sums of hashes on which a recorded version has agreed with another. Where a later
+/// version gives the same, the recorded one need not run.
+#[derive(Default)]
+pub struct AgreedSums {
+    known: BTreeSet<u64>,
+    path: Option<PathBuf>,
+}
+
+impl AgreedSums {
+    /// Whether an earlier command added `sums`.
+    pub fn contains(&self, sums: &impl std::hash::Hash) -> bool {
+        self.known.contains(&hash(sums))
+    }
+
+    /// Keeps `sums` for later commands.
+    pub fn add(&self, sums: &impl std::hash::Hash) -> Result<()> {
+        let Some(path) = &self.path else { return Ok(()) };
+        let file = fs::File::options().append(true).create(true).open(path);
+        file.and_then(|mut file| file.write_all(&hash(sums).to_le_bytes())).doing("write", path)
+    }
+}
+
 impl Shelf {
+    /// Those of the recording.
+    pub fn agreed_sums(&self) -> AgreedSums {
+        let path = self.path.with_extension("sums");
+        let bytes = fs::read(&path).unwrap_or_default();
+        let known = bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
+        AgreedSums { known, path: Some(path) }
+    }
+
     fn environment_path(&self) -> PathBuf {
         self.path.with_extension("env")
     }
 
-    /// Notes that the recording was made in this environment.
+    /// Notes that the recording was just made, in this environment.
     pub fn note_environment(&self) -> Result<()> {
+        crate::support::files::remove(&self.path.with_extension("sums"))?;
         let path = self.environment_path();
         fs::write(&path, serde_json::to_vec(&environment()).doing("write", &path)?)
             .doing("write", &path)
@@ -91,16 +124,25 @@ impl Project<'_> {
         {
             return Ok(None);
         }
+        let key = hash(&(snapshot.digest()?, &self.manifest, self.tools(options)?, settings));
+        Ok(Some(Shelf {
+            path: self.store.subfolder("recordings")?.join(format!("{key:016x}.spectra")),
+        }))
+    }
+
+    /// A hash of this program, the toolchain, and all that they are told.
+    fn tools(&self, options: &Options) -> Result<u64> {
+        let (mut known, told) =
+            (self.tools.lock().unwrap_or_else(PoisonError::into_inner), format!("{options:?}"));
+        if let Some(&tools) = known.get(&told) {
+            return Ok(tools);
+        }
         let folder = self.repository.root.join(&self.folder);
         let Toolchain { version, platform, rustflags, runner, .. } =
             Toolchain::find(&folder, &folder, options)?;
         let mut variables = environment();
         variables.retain(|name, _| READ_BY_TOOLS.iter().any(|start| name.starts_with(start)));
-        let tools = (self.program, version, platform, rustflags, runner, variables);
-        let key =
-            hash(&(snapshot.digest()?, &self.manifest, format!("{options:?}"), tools, settings));
-        Ok(Some(Shelf {
-            path: self.store.subfolder("recordings")?.join(format!("{key:016x}.spectra")),
-        }))
+        let tools = hash(&(self.program, &told, version, platform, rustflags, runner, variables));
+        Ok(*known.entry(told).or_insert(tools))
     }
 }

@@ -11,6 +11,7 @@ use crate::support::files::{self, relative};
 use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 /// A workspace in a git repository.
 pub struct Project<'a> {
@@ -21,6 +22,8 @@ pub struct Project<'a> {
     pub(crate) store: Store,
     /// The hash of this program.
     pub(crate) program: u64,
+    /// The hash of the working tree's toolchain, by the options that chose it. Asking takes a while.
+    pub(crate) tools: Mutex<BTreeMap<String, u64>>,
     /// The folder for what only this very program can reuse.
     pub(crate) notes: PathBuf,
     /// Hears what is going on.
@@ -75,6 +78,7 @@ impl<'a> Project<'a> {
             files::remove(&store.folder.join("notes"))?;
         }
         Ok(Project {
+            tools: Mutex::default(),
             folder: relative(
                 if here.starts_with(&repository.root) { &here } else { package },
                 &repository.root,

@@ -4,7 +4,7 @@ use super::lend::Lent;
 use crate::runs::runnable;
 use std::collections::BTreeSet;
 use value_spectra::internal::{Archive, CaseId, Outcome, Run};
-use value_spectra_runner::{Build, Impact, Result, Snapshot};
+use value_spectra_runner::{Build, Impact, Result, Snapshot, cores, in_parallel};
 
 /// Those tests of `new` whose calls in `base` reach no edited function; or else why the edit may
 /// reach any.
@@ -36,12 +36,13 @@ pub(crate) fn unreached(
     };
     let is_unreached =
         |run: &Run| is_wholly_seen(run) && !run.called.iter().any(|key| edited.contains(key));
-    let mut all = BTreeSet::new();
+    let mut tests = runnable(new);
     // A doctest's own code is not recorded.
-    for test in runnable(new).into_iter().filter(|test| test.id.kind != "doc") {
-        all.extend(
+    tests.retain(|test| test.id.kind != "doc");
+    let all = in_parallel(&tests, cores(), |test| {
+        Result::Ok(
             base.case(&test.id)?.filter(|case| is_unreached(case.first())).map(|case| case.id),
-        );
-    }
-    Ok(Ok(all))
+        )
+    })?;
+    Ok(Ok(all.into_iter().flatten().collect()))
 }

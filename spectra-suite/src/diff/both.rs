@@ -14,7 +14,7 @@ use std::path::Path;
 use std::time::Instant;
 use value_spectra::internal::{Archive, ArchiveWriter, CaseId, Outcome};
 use value_spectra_compare::{Comparison, Root};
-use value_spectra_runner::{Build, Doing, Result, Shelf, Slot};
+use value_spectra_runner::{AgreedSums, Build, Doing, Result, Shelf, Slot};
 
 impl Diff<'_> {
     /// Compares the versions, and leaves what differs with `keeper`.
@@ -54,7 +54,7 @@ impl Diff<'_> {
             let new = project.build(self.versions[1], Slot::New, &plan.options)?;
             if shelf.fits_environment(base, &new) {
                 project.progress.status("Reusing", &format!("the recording of {}", base.label));
-                return self.against(&stored, new, lent, keeper, began);
+                return self.against(&stored, &shelf.agreed_sums(), new, lent, keeper, began);
             }
         }
         if self.selection == Selection::Affected {
@@ -65,6 +65,7 @@ impl Diff<'_> {
             shelf.iter().try_for_each(Shelf::note_environment)?;
             return self.against(
                 &stored,
+                &AgreedSums::default(),
                 project.build(self.versions[1], Slot::New, &plan.options)?,
                 lent,
                 keeper,
@@ -94,6 +95,7 @@ impl Diff<'_> {
     fn against(
         &self,
         stored: &Archive,
+        agreed: &AgreedSums,
         mut new: Build,
         lent: &Lent,
         keeper: &Keeper,
@@ -112,8 +114,7 @@ impl Diff<'_> {
             .then(|| project.build(base, Slot::Base, &plan.options))
             .transpose()?;
         if let Some(base) = &base {
-            let ids: Vec<_> = doubtful.iter().map(|compared| &compared.test.id).collect();
-            compared.append(&mut suite.run_both(base, &ids, None)?);
+            compared.append(&mut suite.settle(base, &doubtful, agreed)?);
         }
         let (mut comparison, called) = suite.finish(compared, base.as_ref())?;
         comparison.notes.extend(note);

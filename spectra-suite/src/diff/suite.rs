@@ -9,6 +9,7 @@ use super::plain::mark_harmed;
 use super::request::Diff;
 use super::sightings::Sightings;
 use super::standings::Standings;
+use super::unseen::is_settled_by_sums;
 use crate::memory::Keeper;
 use crate::prove::{Proof, Showing};
 use crate::runs::{Subject, for_each_test};
@@ -18,7 +19,7 @@ use std::time::Instant;
 use value_spectra::internal::{Archive, ArchiveWriter, Case, CaseId, Catalog};
 use value_spectra_compare::Comparison;
 use value_spectra_compare::internal::{Comparer, TestComparison};
-use value_spectra_runner::{Build, Result, Test, cores, in_parallel};
+use value_spectra_runner::{AgreedSums, Attempt, Build, Result, Test, cores, in_parallel};
 
 fn by_id(build: &Build) -> BTreeMap<&CaseId, &Test> {
     build.tests.iter().map(|test| (&test.id, test)).collect()
@@ -36,6 +37,8 @@ pub(super) struct Suite<'a> {
     keeper: &'a Keeper,
     called: Mutex<Called>,
     showings: Mutex<BTreeMap<CaseId, Showing>>,
+    /// How each test ran whose only doubt is what a budget left out.
+    unseen: Mutex<BTreeMap<CaseId, Attempt>>,
     hangs: Hangs,
     ended_early: Mutex<BTreeSet<CaseId>>,
     began: Instant,
@@ -61,6 +64,7 @@ impl<'a> Suite<'a> {
             keeper,
             called: Mutex::default(),
             showings: Mutex::default(),
+            unseen: Mutex::default(),
             hangs: Hangs::default(),
             ended_early: Mutex::default(),
             began,
@@ -123,14 +127,51 @@ impl<'a> Suite<'a> {
         let mut all = in_parallel(&Vec::from_iter(reused), cores(), stand_in)?;
         all.append(&mut self.for_each(&Vec::from_iter(ids), &self.new.catalog.label, |id| {
             let base = stored.case(id)?;
-            let new = self.start_new(id, base.as_ref())?.map(|new| new.case);
+            let (attempt, new) =
+                self.start_new(id, base.as_ref())?.map(|new| (new.slower(), new.case)).unzip();
             let compared = self.comparer.test(base.as_ref(), new.as_ref())?;
+            if self.comparer.may_hide_deviation(&compared) && !compared.is_worth_keeping() {
+                let mut unseen = self.unseen.lock().unwrap_or_else(PoisonError::into_inner);
+                unseen.extend(attempt.map(|attempt| (id.clone(), attempt)));
+            }
             if !needs_reruns(&self.comparer, &compared) {
                 self.keeper.add(&compared, [base.as_ref(), new.as_ref()])?;
             }
             Ok(compared)
         })?);
         Ok(all)
+    }
+
+    /// Decides the screened tests that are `doubtful`, with fresh runs of both versions.
+    pub fn settle(
+        &self,
+        base: &'a Build,
+        doubtful: &[TestComparison],
+        agreed: &AgreedSums,
+    ) -> Result<Vec<TestComparison>> {
+        let unseen =
+            std::mem::take(&mut *self.unseen.lock().unwrap_or_else(PoisonError::into_inner));
+        let (base_tests, progress) = (by_id(base), self.diff.project.progress);
+        if !unseen.is_empty() {
+            progress.status("Hashing", "the calls that a budget left out");
+        }
+        let by_sums = |screened: &TestComparison| {
+            let id = &screened.test.id;
+            let (Some(attempt), Some(&old), Some(&new)) =
+                (unseen.get(id), base_tests.get(id), self.new_tests.get(id))
+            else {
+                return Ok(None);
+            };
+            let (versions, mut compared) = ([(base, old), (self.new, new)], screened.clone());
+            Ok(is_settled_by_sums(&self.comparer, versions, attempt, agreed, &mut compared)?
+                .then_some(compared))
+        };
+        let settled =
+            for_each_test(doubtful, self.diff.plan.jobs_for(self.new), progress, by_sums)?;
+        let open = doubtful.iter().zip(&settled).filter(|pair| pair.1.is_none());
+        let ids = Vec::from_iter(open.map(|pair| &pair.0.test.id));
+        let rerun = if ids.is_empty() { vec![] } else { self.run_both(base, &ids, None)? };
+        Ok(settled.into_iter().flatten().chain(rerun).collect())
     }
 
     pub fn run_both(

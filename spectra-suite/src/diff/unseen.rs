@@ -2,7 +2,7 @@
 
 use crate::runs::Subject;
 use value_spectra_compare::internal::{Comparer, TestComparison};
-use value_spectra_runner::Result;
+use value_spectra_runner::{AgreedSums, Attempt, Build, Result, Test};
 
 /// Brings `compared` up to date. Where sums differ, `subjects` become runs that record those calls.
 pub(super) fn look_past_budget(
@@ -26,4 +26,30 @@ pub(super) fn look_past_budget(
         }
     }
     Ok(())
+}
+
+/// Brings `compared` up to date if the test's sums leave no call to record, and returns whether they do.
+pub(super) fn is_settled_by_sums(
+    comparer: &Comparer<'_>,
+    [base, new]: [(&Build, &Test); 2],
+    attempt: &Attempt,
+    agreed: &AgreedSums,
+    compared: &mut TestComparison,
+) -> Result<bool> {
+    let sums = |(build, test): (&Build, &Test), watched: &[String]| {
+        let attempt = Attempt { watched: watched.to_vec(), ..attempt.clone() };
+        let (outcome, sums) = build.sum(test, &attempt)?;
+        Result::Ok((outcome == compared.test.new).then_some(sums))
+    };
+    let [base_keys, new_keys] = comparer.watched(compared);
+    let Some(new_sums) = sums(new, &new_keys)? else { return Ok(false) };
+    let evidence = (&compared.test.id, &base_keys, &new_sums);
+    if agreed.contains(&evidence) {
+        return Ok(comparer.lifted(compared, [&new_sums; 2]).is_none());
+    }
+    let Some(base_sums) = sums(base, &base_keys)? else { return Ok(false) };
+    if base_sums == new_sums {
+        agreed.add(&evidence)?;
+    }
+    Ok(comparer.lifted(compared, [&base_sums, &new_sums]).is_none())
 }

@@ -10,6 +10,8 @@ use value_spectra_runner::Result;
 
 /// Where a root is moved, so many of its tests are run again, since each may have another cause.
 const MAX_TESTS: usize = 40;
+/// So many further tests are asked whether a known cause hides another.
+const MAX_BEHIND: usize = 3;
 
 /// The roots that causes give, and then those `observed` that no cause accounts for.
 pub(super) fn settle(
@@ -81,6 +83,7 @@ pub(super) fn settle(
     for label in rootless {
         witnesses.get(label)?.map(|witness| causes.of_test(label, &witness)).transpose()?;
     }
+    look_behind(causes, witnesses)?;
     shown.extend(causes.seen_by_tests());
     let (mut roots, mut aside) = (Vec::<Root>::new(), Vec::new());
     let mut found = Vec::from_iter(std::mem::take(&mut causes.found).into_iter().enumerate());
@@ -112,4 +115,30 @@ pub(super) fn settle(
     roots.retain(|root| !root.tests.is_empty());
     roots.sort_by_key(|root| (std::cmp::Reverse(root.reach), aside.contains(&root.function)));
     Ok(roots)
+}
+
+/// A test that stops at one fault may have another behind it. So this explains the failing tests that
+/// run the most edited code which no explained test has run.
+fn look_behind(causes: &mut Causes<'_, '_>, witnesses: &mut Witnesses<'_>) -> Result<()> {
+    let mut unrun = BTreeSet::from_iter(causes.lab.parts.iter().flat_map(|part| &part.users));
+    let mut failing = witnesses.tests.clone();
+    failing.retain(|_, (test, _)| test.newly_fails() && test.id.kind != "doc");
+    let mut explained = Vec::from_iter(causes.seen_by_tests().map(|seen| seen.1));
+    if explained.is_empty() {
+        return Ok(());
+    }
+    for _ in 0..MAX_BEHIND {
+        for (_, showing) in explained.drain(..).filter_map(|label| witnesses.tests.get(&*label)) {
+            showing.called.iter().for_each(|key| _ = unrun.remove(key));
+        }
+        let gain = |called: &[String]| called.iter().filter(|key| unrun.contains(key)).count();
+        let gains = failing.iter().map(|(&label, (_, showing))| (gain(&showing.called), label));
+        let Some((1.., label)) = gains.max() else { break };
+        if let Some(witness) = witnesses.get(label)? {
+            causes.lab.expect([witness.id.clone()]);
+            causes.of_test(label, &witness)?;
+        }
+        explained.push(label.to_owned());
+    }
+    Ok(())
 }

@@ -234,7 +234,8 @@ impl<'b> Subject<'b> {
         self.again(Attempt { watched, lifted, ..self.slower() })
     }
 
-    fn slower(&self) -> Attempt {
+    /// Its attempt, with time for a run that records more.
+    pub fn slower(&self) -> Attempt {
         let slowdown = if self.case.first().outcome == Outcome::Timeout { 1 } else { SLOWDOWN };
         Attempt { timeout: self.attempt.timeout.saturating_mul(slowdown), ..self.attempt.clone() }
     }

@@ -126,7 +126,7 @@ fn values_stand_as_their_types_print_them_after_what_the_test_passed() {
     assert!(repo.spectra(&["show"]).stdout.contains("share(net = Cents($900.00))"));
     assert!(repo.spectra(&["show", "--fields"]).stdout.contains("share(net = Cents(90000))"));
     assert!(
-        repo.spectra(&["trace", "taxes", "--value=$6.25"])
+        repo.spectra(&["trace", "taxes", "--value=Cents($6.25)"])
             .stdout
             .contains("first came from:\n  tax(net = Cents($5.00))")
     );

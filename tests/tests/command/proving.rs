@@ -194,3 +194,16 @@ fn a_mixed_version_cannot_remove_a_file_that_neither_version_does() {
     assert_eq!(found.json()["roots"][0]["certainty"], "confirmed");
     assert!(repo.outer.path().join("kept").exists());
 }
+
+#[test]
+fn a_fault_behind_another_is_found_though_the_plainest_test_does_not_reach_it() {
+    let repo = Repo::library(
+        "fn tens(n: u32) -> u32 { n / 10 }
+         fn is_over(a: u32, b: u32) -> bool { a > b }
+         pub fn grows(from: u32, to: u32) -> bool { is_over(tens(to), tens(from)) }
+         #[test] fn plain() { assert_eq!(tens(10), 1); }
+         #[test] fn level() { assert!(!grows(12340, 12340)); }",
+    );
+    let found = repo.edit("n / 10", "n % 10").edit("a > b", "a >= b").diff(&[]);
+    found.assert_roots(&["observable container app::tens", "observable container app::is_over"]);
+}

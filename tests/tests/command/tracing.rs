@@ -93,3 +93,22 @@ fn every_kind_of_value_comes_back_from_text_as_it_was() {
     repo.spectra(&["compare", "../a.txt", "../a.spectra", "--format=json", "--spectrum=trace"])
         .assert_quiet();
 }
+
+#[test]
+fn the_tree_of_a_failure_leads_past_destructors_to_the_last_call() {
+    let repo = Repo::library(
+        "struct Guard; impl Drop for Guard { fn drop(&mut self) {} }
+         fn odd(n: u32) -> bool { n % 2 == 1 }
+         fn is_fine(n: u32) -> bool { n < 30 || odd(n) }
+         fn check(n: u32) { let _own = Guard; assert!(is_fine(n)); }
+         #[test] fn all() { let _own = Guard; for n in 0..99 { check(n) } }",
+    );
+    let shown = repo.spectra(&["trace"]).stdout;
+    let (open, tree) = shown.split_once("Its calls:").unwrap();
+    assert!(open.contains("check(n = 30) -> <panicked>"), "{shown}");
+    assert!(
+        tree.contains("… 25 more calls") && tree.contains("│ │ │ odd(n = 30) -> false"),
+        "{shown}"
+    );
+    assert_eq!(tree.matches("is_fine").count(), 1, "{shown}");
+}

@@ -4,7 +4,7 @@ use crate::recorder::wire::{chunk, sums};
 use std::collections::BTreeMap;
 
 /// The calls of one function whose entry states' hashes end alike.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, Hash, PartialEq)]
 pub struct Bucket {
     /// How many there were.
     pub calls: u64,
@@ -17,7 +17,7 @@ pub struct Bucket {
 }
 
 /// By the function's key.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash, PartialEq)]
 pub struct Sums(pub BTreeMap<String, Vec<Bucket>>);
 
 impl Sums {
