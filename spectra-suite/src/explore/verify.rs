@@ -51,7 +51,8 @@ pub(super) struct Verifier<'v> {
 
 impl Verifier<'_> {
     pub fn verified(&self, mut tests: Vec<Written>) -> Result<Vec<Written>> {
-        for (side, slot) in [(0, Slot::Base), (1, Slot::New)] {
+        // A varied input may read its surroundings. So the base must also pass where and when the new version failed.
+        for (side, slot) in [(0, Slot::Base), (1, Slot::New), (0, Slot::New)] {
             while !tests.is_empty() {
                 let ((texts, lines), options) = (
                     appended(&self.versions[side], &tests),

@@ -132,3 +132,13 @@ fn a_new_hang_is_a_finding() {
         "{root}"
     );
 }
+
+#[test]
+fn an_input_that_only_tells_the_scratch_folders_apart_is_no_finding() {
+    let repo = Repo::library(
+        "pub fn is_here(n: u8) -> bool { n > 100 && std::env::current_exe().unwrap().iter().any(|part| part == \"new\") }
+         #[test] fn small() { assert!(!is_here(1)); }",
+    );
+    let output = repo.edit("n > 100", "100 < n").diff(&["--explore=5s", "--seed=1"]);
+    assert!(output.assert_quiet().stderr.contains("that each new test passes"), "{output:?}");
+}
