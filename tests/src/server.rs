@@ -1,6 +1,6 @@
 //! A real PostgreSQL server in a temporary folder, on loopback.
 
-use crate::machine::{is_installed, is_root, wait_until};
+use crate::machine::{is_installed, wait_until};
 use crate::output::run;
 use postgres::{Client, NoTls};
 use std::fs;
@@ -11,6 +11,7 @@ use tempfile::TempDir;
 /// Of every role. A URL has to escape it.
 pub const PASSWORD: &str = "hunter@2";
 /// The id of `nobody`, since the server refuses to run as root.
+#[cfg(unix)]
 const NOBODY: u32 = 65534;
 
 /// It ends when this is dropped.
@@ -35,7 +36,7 @@ fn command(name: &str, folder: &TempDir) -> Command {
 
 fn as_plain_user(command: &mut Command) -> &mut Command {
     #[cfg(unix)]
-    if is_root() {
+    if crate::machine::is_root() {
         use std::os::unix::process::CommandExt;
         command.uid(NOBODY).gid(NOBODY);
     }
@@ -49,7 +50,7 @@ impl Server {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("password"), PASSWORD).unwrap();
         #[cfg(unix)]
-        if is_root() {
+        if crate::machine::is_root() {
             for path in [folder.path(), &folder.path().join("password")] {
                 std::os::unix::fs::chown(path, Some(NOBODY), Some(NOBODY)).unwrap();
             }

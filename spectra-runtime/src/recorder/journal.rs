@@ -20,6 +20,7 @@ const FEWEST_CALLS: u32 = 16;
 
 pub struct Process {
     /// Which of the case's processes this is.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub number: u32,
     pub folder: &'static [u8],
     file: File,

@@ -85,6 +85,7 @@ pub mod sums {
 pub mod variable {
     /// The folder for journals. Nothing is recorded without it.
     pub const JOURNAL: &str = "SPECTRA_JOURNAL\0";
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub const SEED: &str = "SPECTRA_SEED\0";
     pub const EXHAUSTIVE: &str = "SPECTRA_EXHAUSTIVE\0";
     /// `bold` to read what is not safe to, or `calls` to read no values.

@@ -73,17 +73,20 @@ trait AsNumber {
     fn number(&self) -> Option<i128>;
 }
 
-impl<T: ?Sized> AsNumber for T {
-    #[cfg(spectra_nightly)]
-    default fn number(&self) -> Option<i128> {
-        None
-    }
-
-    #[cfg(not(spectra_nightly))]
-    fn number(&self) -> Option<i128> {
-        None
-    }
+// Stable Rust objects to `default fn` even under a false `cfg`, so a macro writes it.
+macro_rules! other_types {
+    ($($default:tt)?) => {
+        impl<T: ?Sized> AsNumber for T {
+            $($default)? fn number(&self) -> Option<i128> {
+                None
+            }
+        }
+    };
 }
+#[cfg(spectra_nightly)]
+other_types!(default);
+#[cfg(not(spectra_nightly))]
+other_types!();
 
 macro_rules! numbers {
     ($($kind:ty),*) => {$(

@@ -15,7 +15,8 @@ views! {
     [] std::str::Chars<'_> => |letters, encoder| letters.as_str().part(encoder);
     [] std::str::CharIndices<'_> => |letters, encoder| {
         encoder.record("CharIndices offset rest");
-        encoder.unsigned(letters.offset() as u64);
+        // Rust 1.80 has no `offset`.
+        encoder.unsigned(letters.clone().next().map_or(0, |next| next.0) as u64);
         letters.as_str().part(encoder);
     };
 }
