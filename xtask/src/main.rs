@@ -10,6 +10,7 @@ mod history;
 mod mutants;
 mod options;
 mod orders;
+mod page;
 mod popular;
 mod published;
 mod regressions;
@@ -62,6 +63,7 @@ fn evaluate(options: &Evaluate) -> anyhow::Result<()> {
         Part::FirstDiff => suites::first_diffs(options),
         Part::Edits => edits::run_all(),
         Part::Sizes => suites::sizes(),
+        Part::Page => page::run_all(),
         Part::Database => database::run_all(),
         Part::Affected => affected::run_all(options),
         Part::Orders => orders::run_all(options),

@@ -48,6 +48,8 @@ pub enum Part {
     Edits,
     /// The size of recordings, and memory as a suite grows
     Sizes,
+    /// The HTML report of a million calls, in Chromium
+    Page,
     /// Resetting and diffing a database, beside a full comparison
     Database,
     /// Whether `diff` finds the same roots when it reuses tests, and what that saves

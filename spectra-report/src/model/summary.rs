@@ -167,6 +167,8 @@ pub(crate) fn unseen(Totals { capture, .. }: Totals) -> String {
     };
     match capture.skipped {
         0 => format!("{share}% of values opaque, none skipped"),
-        skipped => format!("{share}% of values opaque, {skipped} skipped by the budget"),
+        skipped => {
+            format!("{share}% of values opaque, {} skipped by the budget", grouped(skipped.into()))
+        }
     }
 }

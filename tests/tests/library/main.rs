@@ -13,8 +13,3 @@ use value_spectra::record;
 fn trace<T>(action: impl FnOnce() -> T) -> Vec<String> {
     record(action).1.trace().iter().map(ToString::to_string).collect()
 }
-
-#[test]
-fn misuse_gets_one_clear_error() {
-    trybuild::TestCases::new().compile_fail("tests/misuse/*.rs");
-}

@@ -22,9 +22,14 @@ impl Display for ValueRef<'_> {
                     if let (true, Some(own), Node::Record(shape)) =
                         (formatter.alternate(), value.text(), value.node()) =>
                 {
-                    write!(text, "{}(", shape.name().0)?;
-                    leaf(Node::Shown(own), &mut text)?;
-                    text.push(')');
+                    let name = shape.name().0;
+                    if opens_with(own, name) {
+                        leaf(Node::Shown(own), &mut text)?;
+                    } else {
+                        write!(text, "{name}(")?;
+                        leaf(Node::Shown(own), &mut text)?;
+                        text.push(')');
+                    }
                 }
                 Piece::Value(value) => {
                     let start = pending.len();
@@ -39,6 +44,12 @@ impl Display for ValueRef<'_> {
         }
         formatter.write_str(&text)
     }
+}
+
+/// Whether a type's own text names the type already, as most `Debug` text does.
+fn opens_with(own: &[u8], name: &str) -> bool {
+    own.strip_prefix(name.as_bytes())
+        .is_some_and(|rest| rest.starts_with(b"(") || rest.starts_with(b" {"))
 }
 
 fn escaped(text: &str) -> impl Iterator<Item = char> + '_ {
@@ -84,14 +95,23 @@ fn open<'v>(value: ValueRef<'v>, text: &mut String, pieces: &mut Vec<Piece<'v>>)
 
 fn record<'v>(shape: &'v Shape, value: ValueRef<'v>, pieces: &mut Vec<Piece<'v>>) {
     let (owner, variant) = shape.name();
-    pieces.push(Piece::Text(variant.unwrap_or(owner)));
+    let name = variant.unwrap_or(owner);
     let fields: Vec<_> = shape.fields.iter().zip(value.children()).collect();
     // What the type says of itself reads better than the raw pointers that it explains.
-    if let Some((_, shown)) = fields.last().filter(|field| matches!(field.1.node(), Node::Shown(_)))
-    {
-        pieces.extend([Piece::Text("("), Piece::Value(*shown), Piece::Text(")")]);
+    if let Some((shown, Node::Shown(own))) = fields.last().map(|field| (field.1, field.1.node())) {
+        if opens_with(own, name) {
+            pieces.push(Piece::Value(shown));
+        } else {
+            pieces.extend([
+                Piece::Text(name),
+                Piece::Text("("),
+                Piece::Value(shown),
+                Piece::Text(")"),
+            ]);
+        }
         return;
     }
+    pieces.push(Piece::Text(name));
     let is_tuple = shape.fields.first().is_some_and(|name| name == "0");
     let mut separator = if is_tuple { "(" } else { " { " };
     for (name, child) in fields.into_iter().filter(|field| !field.0.starts_with('<')) {

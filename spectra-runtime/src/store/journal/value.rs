@@ -148,4 +148,17 @@ mod tests {
         };
         assert_eq!([shown(150), shown(151)], ["Cents($1.50) Cents(150)", "Cents(151) Cents(151)"]);
     }
+
+    #[test]
+    fn a_text_that_names_its_type_is_not_named_again() {
+        let slab = Shape::new("Slab <shown>");
+        let shown = |text| {
+            let nodes = vec![(Node::Record(&slab), 2), (Node::Shown(text), 2)];
+            Value { nodes, texts: vec![] }.root().to_string()
+        };
+        assert_eq!(
+            [shown(b"Slab { len: 1 }"), shown(b"Slabs")],
+            ["Slab { len: 1 }", "Slab(Slabs)"]
+        );
+    }
 }
