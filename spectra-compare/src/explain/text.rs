@@ -127,7 +127,7 @@ impl Root {
             _ if let Some(seen) =
                 self.seen_in.as_ref().filter(|seen| seen.function != self.function) =>
             {
-                format!("{function} changes the values of {}", printable(short(&seen.function)))
+                format!("{function} changes the values of {}", printable(&seen.function))
             }
             _ => format!("{function} changes what a test sees"),
         }
