@@ -20,6 +20,16 @@ const TRAITS: [(&str, &str); 6] = [
     ("default", "Default"),
 ];
 
+/// The traits that write a value as text, with what asks for each in a format string.
+const FORMATS: [(&str, &str); 6] = [
+    ("Display", ""),
+    ("Debug", "?"),
+    ("LowerHex", "x"),
+    ("UpperHex", "X"),
+    ("Binary", "b"),
+    ("Octal", "o"),
+];
+
 /// A file of a library.
 #[allow(missing_docs)]
 pub struct ApiFile<'f> {
@@ -51,6 +61,8 @@ pub(super) struct Data {
     pub traits: [BTreeSet<String>; 2],
     /// What it yields, if it is an iterator.
     pub item: Option<Type>,
+    /// Each hand-written `fmt` as the catalog names it, and what asks for it in a format string.
+    pub formats: Vec<(String, &'static str)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -219,6 +231,7 @@ impl Api {
             shapes,
             traits: [BTreeSet::new(), derived],
             item: None,
+            formats: vec![],
         }
     }
 
@@ -231,6 +244,8 @@ impl Api {
         let &Type::Own(index) = own.referent() else { return };
         let data = &mut self.types[index];
         data.traits[0].extend(name.clone());
+        let format = FORMATS.iter().find(|each| Some(each.0) == name.as_deref());
+        data.formats.extend(format.map(|each| (scope.enter("fmt", &[]).path, each.1)));
         if let (Some("Iterator"), Some(ImplItem::Type(item))) =
             (name.as_deref(), block.items.iter().find(|item| matches!(item, ImplItem::Type(_))))
         {

@@ -40,8 +40,14 @@ pub fn calls(
             maker.script.statements.push(Statement { pieces, declares: vec![] });
             Some((function.defined.clone(), maker.script))
         });
+    let edited_formats = |index: usize| {
+        let edited = api.types[index].formats.iter().filter(|each| distance(&each.0) == Some(0));
+        Vec::from_iter(edited.map(|each| each.1))
+    };
     // A type is as near as its nearest method, whether or not that can be called by name.
-    let mut owners = Vec::from_iter(functions.iter().filter_map(|function| {
+    let mut owners =
+        Vec::from_iter((0..api.types.len()).filter(|&index| !edited_formats(index).is_empty()));
+    owners.extend(functions.iter().filter_map(|function| {
         match (function.receiver, function.result.unwrapped().0) {
             (Some((index, _)), _) | (None, &Type::Own(index)) => Some(index),
             _ => None,
@@ -49,9 +55,9 @@ pub fn calls(
     }));
     let mut seen = vec![false; api.types.len()];
     owners.retain(|&index| !std::mem::replace(&mut seen[index], true));
-    let methods = owners
-        .into_iter()
-        .filter_map(|index| Some((api.types[index].path.clone()?, maker().methods(index)?)));
+    let methods = owners.into_iter().filter_map(|index| {
+        Some((api.types[index].path.clone()?, maker().methods(index, &edited_formats(index))?))
+    });
     alone.take(MAX_FUNCTIONS).chain(methods.take(MAX_TYPES)).collect()
 }
 
@@ -106,7 +112,7 @@ impl<'m> Maker<'m> {
         Some(Statement { pieces: vec![self.script.optional(pieces, is_usual)], declares: vec![] })
     }
 
-    fn methods(mut self, index: usize) -> Option<Script> {
+    fn methods(mut self, index: usize, formats: &[&str]) -> Option<Script> {
         let own = self
             .functions
             .iter()
@@ -147,7 +153,11 @@ impl<'m> Maker<'m> {
             padded.map(|width| around("format!(\"{:>1$}\", first, ", width, " as usize)")),
             shown(self.api, &Type::Own(index), 0).map(|after| code(format!("first{after}"))),
         ];
-        for face in faces.into_iter().flatten() {
+        // They come first, since looking at an iterator uses it up.
+        let formatted = formats.iter().flat_map(|letter| {
+            ["", "#"].map(|flag| code(format!("format!(\"{{:{flag}{letter}}}\", first)")))
+        });
+        for face in formatted.chain(faces.into_iter().flatten()) {
             let observation = self.observe(face);
             calls.push(Statement {
                 pieces: vec![self.script.optional(observation, true)],
@@ -172,6 +182,22 @@ impl<'m> Maker<'m> {
 mod tests {
     use crate::explore::{Api, ApiFile, Writing};
 
+    /// The scripts of a library whose functions are all this far from an edit.
+    fn written(text: &str, distance: u32) -> Vec<String> {
+        let api = Api::read(&[ApiFile { text, edition: 2021, module: "app" }]);
+        let writing = Writing {
+            literal: &|_| None,
+            way: &|_| None,
+            observation: &|_, value| format!("see({value})"),
+        };
+        let examples = [("parse".to_owned(), "1,2".to_owned())].into();
+        let scripts = super::calls(&api, &|_| Some(distance), &examples).into_iter();
+        Vec::from_iter(scripts.map(|(_, script)| {
+            syn::parse_file(&script.driver("name").0).unwrap();
+            script.statements.iter().map(|each| script.written(&each.pieces, &writing)).collect()
+        }))
+    }
+
     #[test]
     fn only_what_is_public_and_safe_is_called_by_its_public_path() {
         let text = r#"
@@ -187,28 +213,29 @@ mod tests {
             }
             pub use inner::Bag as Sack;
             pub fn clip(text: &str, most: Option<usize>) -> &str { text }"#;
-        let api = Api::read(&[ApiFile { text, edition: 2021, module: "app" }]);
-        let writing = Writing {
-            literal: &|_| None,
-            way: &|_| None,
-            observation: &|_, value| format!("see({value})"),
-        };
-        let written =
-            super::calls(&api, &|_| Some(0), &[("parse".to_owned(), "1,2".to_owned())].into())
-                .into_iter()
-                .map(|(_, script)| {
-                    syn::parse_file(&script.driver("name").0).unwrap();
-                    script
-                        .statements
-                        .iter()
-                        .map(|each| script.written(&each.pieces, &writing))
-                        .collect::<String>()
-                });
         let expected = [
             r#"see(app::Sack::parse("1,2").map(|_| ()));"#,
             r#"see(app::clip("a", Some(1usize)));"#,
             r#"let mut first = app::Sack::parse("1,2").unwrap();see(first.size());"#,
         ];
-        assert_eq!(Vec::from_iter(written), expected);
+        assert_eq!(written(text, 0), expected);
+    }
+
+    #[test]
+    fn an_edited_fmt_is_called_in_both_its_forms() {
+        let text = "pub struct Id(pub u8); impl Id { pub fn get(&self) -> u8 { 0 } }
+            impl fmt::LowerHex for Id { fn fmt(&self, f: &mut Formatter) -> fmt::Result { Ok(()) } }";
+        let plain = "let mut first = app::Id(1u8);see(first.get());";
+        let formatted = r#"see(format!("{:x}", first));see(format!("{:#x}", first));"#;
+        assert_eq!(
+            [written(text, 1), written(text, 0)],
+            [[plain.to_owned()], [format!("{plain}{formatted}")]]
+        );
+    }
+
+    #[test]
+    fn an_array_whose_length_the_caller_chooses_is_given_one() {
+        let text = "pub fn sum<const N: usize>(all: [u8; N]) -> u8 { 0 }";
+        assert_eq!(written(text, 0), ["see(app::sum([1u8, 1u8, 1u8]));"]);
     }
 }

@@ -4,6 +4,8 @@ use syn::{GenericArgument, Generics, PathArguments, TypeParamBound};
 
 /// Bounds and aliases that nest deeper than this name themselves.
 const MAX_DEPTH: usize = 6;
+/// Where the caller chooses an array's length, it has a first, a middle and a last item.
+const CHOSEN_LENGTH: usize = 3;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Type {
@@ -72,10 +74,11 @@ impl Reading<'_> {
             syn::Type::Slice(own) => Type::Slice(inner(&own.elem).into()),
             syn::Type::Tuple(own) => Type::Tuple(own.elems.iter().map(inner).collect()),
             syn::Type::Array(own) => {
-                match quote::ToTokens::to_token_stream(&own.len).to_string().parse() {
-                    Ok(length) => Type::Array(inner(&own.elem).into(), length),
-                    Err(_) => Type::Unknown,
-                }
+                let length = quote::ToTokens::to_token_stream(&own.len).to_string();
+                let mut parameters = self.generics.iter().flat_map(|each| each.const_params());
+                let chosen = parameters.any(|each| each.ident == length).then_some(CHOSEN_LENGTH);
+                let length = chosen.or(length.parse().ok());
+                length.map_or(Type::Unknown, |length| Type::Array(inner(&own.elem).into(), length))
             }
             syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
             | syn::Type::TraitObject(syn::TypeTraitObject { bounds, .. }) => {
