@@ -7,7 +7,7 @@ use crate::locate::{Deviation, Reach};
 use crate::side::{BASE, NEW, Pair};
 use crate::values::{Moment, States, first_printed_difference};
 use std::collections::BTreeSet;
-use value_spectra::internal::{Case, Malformed};
+use value_spectra::internal::{Case, Malformed, Outcome};
 
 /// What the statements of one function did.
 #[derive(Clone)]
@@ -52,6 +52,16 @@ impl Comparer<'_> {
         self.with_states(cases, |states| self.standing(cases, states).symptom())
     }
 
+    /// That the test ends or prints wrongly, apart from the values that it is handed, some of which
+    /// may differ for a harmless reason. A test that fails on the base has no such symptom, since
+    /// any broken variant fails too.
+    pub fn symptom_of_ends(&self, cases: [&Case; 2]) -> Result<Option<Symptom>, Malformed> {
+        let passes = cases[BASE].first().outcome == Outcome::Passed;
+        self.with_states(cases, |states| {
+            self.standing(cases, states).symptom_of_ends().filter(|_| passes)
+        })
+    }
+
     /// The first deviation of which `function` is a candidate, whether or not the test sees it.
     pub fn symptom_in(
         &self,
@@ -64,6 +74,7 @@ impl Comparer<'_> {
             let symptom = Symptom {
                 call: Some(frame[BASE]),
                 is_shown,
+                is_of_ends: false,
                 standing: self.standing(cases, states),
             };
             (!is_cured(states, &symptom, &symptom.standing)).then_some(symptom)

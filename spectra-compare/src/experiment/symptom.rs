@@ -27,14 +27,15 @@ pub struct Symptom {
     pub(crate) call: Option<CallId>,
     /// Only a type's own formatting shows how.
     pub(crate) is_shown: bool,
+    /// It is gone once the test ends and prints as on the base, whatever values it is handed.
+    pub(crate) is_of_ends: bool,
     pub(crate) standing: Standing,
 }
 
 impl Symptom {
     /// Whether the test ends or prints wrongly, and does so in the same place as with `other`.
     pub fn has_ends_of(&self, other: &Symptom) -> bool {
-        let [own, others] =
-            [self, other].map(|each| Standing { handed: None, ..each.standing.clone() });
+        let [own, others] = [self, other].map(|each| each.standing.ends());
         own == others && own != Standing::default()
     }
 }
@@ -81,11 +82,22 @@ impl Standing {
         found.into_iter().min_by_key(|&id| ending(trees[BASE], id))
     }
 
+    fn ends(&self) -> Standing {
+        Standing { handed: None, ..self.clone() }
+    }
+
+    /// That the test ends or prints wrongly, if it also is handed another value.
+    pub fn symptom_of_ends(self) -> Option<Symptom> {
+        let symptom = self.handed.and_then(|_| self.ends().symptom())?;
+        Some(Symptom { is_of_ends: true, ..symptom })
+    }
+
     /// Its first symptom, unless it has none.
     pub fn symptom(self) -> Option<Symptom> {
         (self != Standing::default()).then_some(Symptom {
             call: self.handed,
             is_shown: false,
+            is_of_ends: false,
             standing: self,
         })
     }
@@ -118,6 +130,9 @@ pub(crate) fn partner(trees: [&Calls; 2], id: CallId) -> Option<CallId> {
 
 /// Whether `symptom` is gone from the run whose states these are, and which stands as `now`.
 pub(crate) fn is_cured(states: &States<'_>, symptom: &Symptom, now: &Standing) -> bool {
+    if symptom.is_of_ends {
+        return now.ends() == Standing::default();
+    }
     let (trees, before) = (states.paired.trees(), &symptom.standing);
     let [was, is] = [before, now].map(|standing| standing.handed.map(|id| ending(trees[BASE], id)));
     let [printed, prints] = [before, now].map(|standing| standing.printed.unwrap_or(usize::MAX));

@@ -8,6 +8,22 @@ use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Expr, Lit};
 
+/// Methods that are easily taken for each other.
+const OPPOSITES: [[&str; 2]; 12] = [
+    ["min", "max"],
+    ["first", "last"],
+    ["any", "all"],
+    ["find", "rfind"],
+    ["is_some", "is_none"],
+    ["is_ok", "is_err"],
+    ["starts_with", "ends_with"],
+    ["trim_start", "trim_end"],
+    ["checked_add", "checked_sub"],
+    ["saturating_add", "saturating_sub"],
+    ["wrapping_add", "wrapping_sub"],
+    ["leading_zeros", "trailing_zeros"],
+];
+
 /// One small change.
 #[derive(Clone, Debug)]
 pub struct Repair {
@@ -85,6 +101,7 @@ impl Visit<'_> for Search<'_> {
             Expr::Continue(next) => self.add(&next.continue_token, false, ["break"]),
             Expr::Lit(literal) => match &literal.lit {
                 Lit::Bool(flag) => self.add(flag, false, [!flag.value]),
+                Lit::Str(text) if !text.value().is_empty() => self.add(text, false, ["\"\""]),
                 Lit::Int(number) => {
                     let value = number.base10_parse::<u128>().ok();
                     let beside = value
@@ -123,6 +140,10 @@ impl Visit<'_> for Search<'_> {
 
     fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
         self.swap_neighbours(&Vec::from_iter(&call.args));
+        let opposite = |pair: &[&'static str; 2]| {
+            Some(pair[1 - pair.iter().position(|name| call.method == name)?])
+        };
+        self.add(&call.method, false, OPPOSITES.iter().find_map(opposite));
         visit::visit_expr_method_call(self, call);
     }
 
@@ -160,9 +181,9 @@ impl Visit<'_> for Search<'_> {
 mod tests {
     #[test]
     fn a_branch_is_forced_and_its_parts_are_varied() {
-        let source = "fn f() { if a < 1 { g(b, c) } }";
+        let source = "fn f() { if a < 1 { g(b, c).min(\"d\") } }";
         let found = super::repairs(source, 2021, &(7..source.len()), &[]);
         let texts = Vec::from_iter(found.iter().map(|repair| &*repair.splice.text));
-        assert_eq!(texts, ["false", "true", "<=", ">", "0", "2", "c, b"]);
+        assert_eq!(texts, ["false", "true", "<=", ">", "0", "2", "max", "c, b", "\"\""]);
     }
 }

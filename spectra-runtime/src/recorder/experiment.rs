@@ -36,7 +36,11 @@ pub fn variant(function: u32) -> u32 {
     chosen(function)
 }
 
-/// Records that a statement was reached, as a call that ends at once.
-pub fn step(site: &'static str, locals: &Slots<'_>) {
+fn record_step(site: &'static str, locals: &Slots<'_>) {
     Frame::idle().enter(site, locals);
+}
+
+when_running! {
+    /// Records that a statement was reached, as a call that ends at once.
+    pub fn step(site: &'static str, locals: &Slots<'_>) = record_step;
 }

@@ -169,10 +169,33 @@ impl<'s, 'a> Causes<'s, 'a> {
             }
         }
         // A rewrite can have many masked deviations, and a wide search for each would take too long.
-        let Some(cause) =
-            search.run(&candidates, reach == Reach::Observable || own.count() == 1)?
-        else {
-            self.cleared.extend(search.cleared.into_iter().map(|part| (label.to_owned(), part)));
+        let mut cause = search.run(&candidates, reach == Reach::Observable || own.count() == 1)?;
+        let cleared = search.cleared.clone();
+        // A harmless edit may change the same value as the fault does. How the test ends tells them apart.
+        let is_in_one_part = |edits: &Undone| {
+            edits.iter().all(|edit| Some(edit.0) == edits.first().map(|first| first.0))
+        };
+        if reach == Reach::Observable
+            && !cause.as_ref().is_some_and(|cause| is_in_one_part(&cause.edits))
+            && let Some(ends) = self.comparer.symptom_of_ends([&witness.base, control])?
+        {
+            let mut search = Search {
+                symptom: &ends,
+                tried: BTreeSet::new(),
+                cleared: BTreeSet::new(),
+                ..search
+            };
+            cause = match cause {
+                Some(all) if search.attempt(&all.edits)?.is_some() => search
+                    .among(all.edits.clone())?
+                    .filter(|some| some.edits != all.edits)
+                    .or(Some(all)),
+                Some(all) => Some(all),
+                None => search.run(&candidates, true)?,
+            };
+        }
+        let Some(cause) = cause else {
+            self.cleared.extend(cleared.into_iter().map(|part| (label.to_owned(), part)));
             uncovered.iter_mut().for_each(|root| root.tests = vec![label.to_owned()]);
             self.remaining.extend(uncovered.into_iter().take(1));
             return Ok(None);

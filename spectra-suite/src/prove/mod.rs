@@ -2,13 +2,14 @@
 //! its edits, moved to where the cause really is, or narrowed to some lines.
 //!
 //! `lab` runs a test with any edits undone, and `search` finds the
-//! fewest edits that cause one symptom. `causes` does so for each test, and `narrow` takes the rest.
+//! fewest edits that cause one symptom. `causes` does so for each test, and `narrow` and `repair` take the rest.
 
 mod causes;
 mod lab;
 mod narrow;
 mod overlay;
 mod proof;
+mod repair;
 mod roots;
 mod search;
 mod settle;

@@ -2,7 +2,8 @@
 
 use super::causes::Causes;
 use super::lab::Lab;
-use super::narrow::{Narrowed, Narrowing};
+use super::narrow::{Clues, Narrowed, Narrowing};
+use super::repair::Repairing;
 use super::roots::Reading;
 use super::settle::settle;
 use super::witness::{Showing, Witnesses};
@@ -84,7 +85,7 @@ impl Proof<'_> {
             root.certainty != Certainty::Confirmed
                 || root.lines.is_none_or(|[first, last]| last - first >= NARROW)
         };
-        for root in comparison
+        for (at, root) in comparison
             .roots
             .iter_mut()
             .filter(|root| root.reach > Reach::Structural)
@@ -92,8 +93,7 @@ impl Proof<'_> {
             .take_while(|(at, root)| {
                 *at < if root.reach == Reach::Observable { MAX_NARROWED } else { MAX_MASKED }
             })
-            .map(|each| each.1)
-            .filter(is_wide)
+            .filter(|each| is_wide(&each.1))
         {
             let Some((_, witness)) =
                 witnesses.of(root)?.filter(|found| !left_out.contains(&found.0))
@@ -101,7 +101,7 @@ impl Proof<'_> {
                 continue;
             };
             let has_run = |part: &Part| {
-                part.takes_switch && part.users.iter().any(|key| witness.called.contains(key))
+                part.function.is_some() && part.users.iter().any(|key| witness.called.contains(key))
             };
             let chosen = suspects(&parts, root, has_run);
             let paths = Vec::from_iter(
@@ -153,13 +153,24 @@ impl Proof<'_> {
                 false => part.is_edited_at(line),
             };
             if !chosen.is_empty()
-                && let Some(narrowed) = narrowing.run(
+                && let Some(Clues { traces, traced }) = narrowing.run(
                     [&Vec::from_iter(0..base_parts.len()), &chosen],
                     &others,
                     &may_blame,
                 )?
             {
-                point(root, &parts[narrowed.part], narrowed);
+                let mut repairing = Repairing {
+                    lab: &mut lab,
+                    comparer: &whole,
+                    witness: &witness,
+                    traces: &traces,
+                    others: &others,
+                    may_blame: &may_blame,
+                };
+                let is_thorough = at == 0 && root.certainty == Certainty::Suspected;
+                if let Some(narrowed) = repairing.run(is_thorough)?.or(traced) {
+                    point(root, &parts[narrowed.part], narrowed);
+                }
             }
         }
         whole.describe(&mut comparison.roots, &all_tests);

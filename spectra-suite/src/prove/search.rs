@@ -127,7 +127,12 @@ impl Search<'_, '_> {
             self.try_together()?;
         }
         let Some(best) = self.best.take() else { return Ok(None) };
-        let edits = self.fewest(best.edits)?;
+        self.among(best.edits)
+    }
+
+    /// The cause among `edits`, without all of which the symptom is gone.
+    pub fn among(&mut self, edits: Undone) -> Result<Option<Cause>> {
+        let edits = self.fewest(edits)?;
         // A second run rules out a cure by chance.
         let found = self
             .attempt(&edits)?
