@@ -39,8 +39,8 @@ pub struct Edit {
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub enum Clue {
-    /// With this change, the test behaves as on the base.
-    Repair { from: String, to: String },
+    /// With this change, the test ends and prints as on the base. If it `is_whole`, it sees no deviation.
+    Repair { from: String, to: String, is_whole: bool },
     /// A local first takes another value there.
     Local(Difference),
     /// They ran in the call that deviates, and in no other.

@@ -138,10 +138,11 @@ fn reasons(root: &Root) -> Vec<Line> {
     let flat =
         |code: &str| format!("{:.MAX_CODE$}", Vec::from_iter(code.split_whitespace()).join(" "));
     let clue = root.clue.iter().map(|clue| match clue {
-        Clue::Repair { from, to } => format!(
-            "with `{}` in place of `{}` on line {at}, the test behaves as on the base",
+        Clue::Repair { from, to, is_whole } => format!(
+            "with `{}` in place of `{}` on line {at}, the test {} as on the base",
             flat(to),
-            flat(from)
+            flat(from),
+            if *is_whole { "behaves" } else { "ends and prints" }
         ),
         Clue::Local(Difference { path, base, new, .. }) => format!(
             "on line {at}, {path} first takes another value: {}, where the base has {}",

@@ -1,7 +1,7 @@
 //! What a build with experiments in it calls.
 
+use super::current;
 use super::dispatch::Slots;
-use super::frame::Frame;
 use super::system;
 use super::wire::variable;
 use std::sync::OnceLock;
@@ -36,8 +36,15 @@ pub fn variant(function: u32) -> u32 {
     chosen(function)
 }
 
+/// It uses no `Frame`, which would take an open `const fn` for one that has panicked.
 fn record_step(site: &'static str, locals: &Slots<'_>) {
-    Frame::idle().enter(site, locals);
+    current::with(|thread| {
+        let mut call = None;
+        thread.enter(site, locals, &mut call);
+        if let Some(call) = &mut call {
+            thread.exit(call, &(), &[]);
+        }
+    });
 }
 
 when_running! {

@@ -152,21 +152,25 @@ impl Repairing<'_, '_> {
             if self.comparer.is_cured([base, &run], &symptom)?
                 && self.comparer.first_symptom([base, &run])?.is_none()
             {
-                best = Some(self.narrowed(&trial));
+                best = Some(self.narrowed(&trial, true));
                 if !is_forced {
                     break;
                 }
             } else if let Some(ends) = ends.as_ref().filter(|_| !is_forced && mends_ends.is_none())
                 && self.comparer.is_cured([base, &run], ends)?
             {
-                mends_ends = Some(self.narrowed(&trial));
+                mends_ends = Some(self.narrowed(&trial, false));
             }
         }
         Ok(best.or(mends_ends))
     }
 
     /// A forced branch is named with the lines that it guards.
-    fn narrowed(&self, &Trial { ref variant, line, ref repair }: &Trial) -> Narrowed {
+    fn narrowed(
+        &self,
+        &Trial { ref variant, line, ref repair }: &Trial,
+        is_whole: bool,
+    ) -> Narrowed {
         let part = variant.part;
         let from = self.lab.parts[part].source.lexed.text[repair.splice.bytes.clone()].to_owned();
         let own = self.traces.iter().find(|each| each.0 == part && repair.is_forced);
@@ -179,7 +183,7 @@ impl Repairing<'_, '_> {
         Narrowed {
             part,
             lines: [line, last],
-            clue: Clue::Repair { from, to: repair.splice.text.clone() },
+            clue: Clue::Repair { from, to: repair.splice.text.clone(), is_whole },
         }
     }
 }

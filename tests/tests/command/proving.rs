@@ -156,6 +156,33 @@ fn a_new_function_is_only_suspected_has_no_base_value_and_gets_its_line_from_a_r
 }
 
 #[test]
+fn a_const_fn_is_traced_and_repaired() {
+    let repo = edited(
+        "pub const fn clip(n: u32) -> u32 { [[if n > 9 { 9 } else { n }|least(n + 1, 9)]] }
+        [[|const fn least(one: u32, other: u32) -> u32 { match other.checked_sub(one) { Some(_) => one, None => other } }]]
+        #[test] fn clips() { clip(4); clip(12); }",
+    );
+    let said = repo.spectra(&["diff"]).stdout;
+    assert!(said.starts_with("suspected: app::clip "), "{said}");
+    assert!(said.contains("with `0` in place of `1` on line 1, the test behaves"), "{said}");
+}
+
+#[test]
+fn how_a_test_ends_tells_the_fault_from_a_harmless_edit_of_the_same_value() {
+    let repo = edited(
+        "pub struct Sum { pub hint: u32, pub total: u32 }
+        fn hint(n: u32) -> u32 { [[n|n * 8]] }
+        fn total(n: u32) -> u32 { n [[+|-]] 2 }
+        pub fn sum(n: u32) -> Sum { Sum { hint: hint(n), total: total(n) } }
+        #[test] fn sums() { assert_eq!(sum(4).total, 6); }",
+    );
+    let report = repo.diff(&[]).json();
+    let found = findings(&report)
+        .map(|root| json!([root["function"], root["edits"].as_array().unwrap().len()]));
+    assert_eq!(Value::from_iter(found), json!([["app::total", 1], ["app::hint", 1]]));
+}
+
+#[test]
 fn without_an_experiment_a_root_is_only_observed() {
     let repo = changed_prices();
     assert_eq!(
