@@ -12,6 +12,9 @@ pub const REGEX_SYNTAX: Published = Published::new("regex-syntax", "0.8.12");
 pub const SEMVER: Published = Published::new("semver", "1.0.28");
 pub const STRSIM: Published = Published::new("strsim", "0.11.1");
 
+/// What only benchmarks need.
+const HARNESSES: [&str; 3] = ["criterion", "divan", "iai"];
+
 /// One version of a crate on crates.io.
 #[derive(Clone, Copy)]
 pub struct Published {
@@ -84,9 +87,18 @@ impl Published {
                 Some(needed) if key == "dev-dependencies" => {
                     needed.retain(|name, _| {
                         self.test_dependencies.contains(&name)
-                            || (self.test_dependencies == ["*"]
-                                && !matches!(name, "criterion" | "divan" | "iai"))
+                            || (self.test_dependencies == ["*"] && !HARNESSES.contains(&name))
                     });
+                }
+                Some(features) if key == "features" => {
+                    let is_of_harness = |entry: &toml::Value| {
+                        entry
+                            .as_str()
+                            .and_then(|entry| entry.split_once('/'))
+                            .is_some_and(|entry| HARNESSES.contains(&entry.0))
+                    };
+                    let lists = features.iter_mut().filter_map(|feature| feature.1.as_array_mut());
+                    lists.for_each(|list| list.retain(|entry| !is_of_harness(entry)));
                 }
                 Some(inner) => self.trim_dependencies(inner),
                 None => {}

@@ -105,6 +105,14 @@ impl<'c> Comparer<'c> {
         is_doubtful && compared.test.is_compared() && !compared.test.deviated
     }
 
+    /// Whether a test deviates in a function that has not changed.
+    pub fn blames_unchanged_code(&self, compared: &TestComparison) -> bool {
+        let mut likeliest = compared.deviations.iter().map(|deviation| &deviation.evidence[0]);
+        likeliest.any(|each| {
+            each.root.owes.is_empty() && !self.functions.may_have_changed(each.function)
+        })
+    }
+
     /// For each version, the keys of the functions whose every call should be summed.
     pub fn watched(&self, compared: &TestComparison) -> [Vec<String>; 2] {
         let keys = |side| compared.unseen.iter().filter_map(move |&id| self.key(side, id));

@@ -16,6 +16,10 @@ const INHERITED: [&str; 3] = [".cargo", "rust-toolchain", "rust-toolchain.toml"]
 /// Those of a workspace around the repository. They are copied, since cargo may write to them.
 const COPIED: [&str; 2] = ["Cargo.toml", "Cargo.lock"];
 
+/// A larger tree is not copied for one run of a test.
+const MAX_COPIED_FILES: usize = 2000;
+const MAX_COPIED_BYTES: u64 = 64 << 20;
+
 #[derive(Clone)]
 pub(crate) struct Scratch {
     /// Stands for the root of the file system, so that a path with `..` finds its way.
@@ -90,6 +94,30 @@ impl Scratch {
             }
         }
         Ok(())
+    }
+
+    /// Copies the tree to `place`, unless it is too large. Returns whether it did.
+    pub fn copy_tree(&self, place: &Path) -> Result<bool> {
+        // Tests that are running may remove their own files meanwhile.
+        let entries = WalkDir::new(&self.tree).into_iter().flatten();
+        let entries = Vec::from_iter(entries.take(MAX_COPIED_FILES + 1));
+        let bytes: u64 =
+            entries.iter().flat_map(|entry| entry.metadata()).map(|file| file.len()).sum();
+        if entries.len() > MAX_COPIED_FILES || bytes > MAX_COPIED_BYTES {
+            return Ok(false);
+        }
+        for entry in entries {
+            let (path, copy) = (entry.path(), place.join(relative(entry.path(), &self.tree)));
+            match fs::read_link(path) {
+                Ok(target) => link(&target, &copy)?,
+                Err(_) if entry.file_type().is_dir() => {
+                    fs::create_dir_all(&copy).doing("create", &copy)?
+                }
+                Err(_) if path.is_file() && fs::copy(path, &copy).is_err() => return Ok(false),
+                Err(_) => {}
+            }
+        }
+        Ok(true)
     }
 
     /// The file that names the recorder which its builds are linked to.

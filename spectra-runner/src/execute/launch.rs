@@ -9,7 +9,7 @@ use crate::support::process::Process;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Instant;
 use tempfile::TempDir;
@@ -78,6 +78,8 @@ pub(crate) struct Launched<'b> {
     build: &'b Build,
     attempt: Attempt,
     folder: TempDir,
+    /// The copy of the scratch tree in which it runs, if it does.
+    copy: Option<PathBuf>,
 }
 
 impl<'b> Launched<'b> {
@@ -89,7 +91,25 @@ impl<'b> Launched<'b> {
         let create = |name| File::create(folder.path().join(name)).doing("write to", &folder);
         let mut command = build.command(program, attempt, folder.path());
         command.stdin(Stdio::null()).stdout(create(STDOUT)?).stderr(create(STDERR)?);
-        Ok(Launched { command, build, attempt: attempt.clone(), folder })
+        Ok(Launched { command, build, attempt: attempt.clone(), folder, copy: None })
+    }
+
+    /// Has it run in a new copy of the scratch tree. Returns whether the tree is small enough for that.
+    pub fn move_to_copy(&mut self) -> Result<bool> {
+        let (tree, copy) = (&self.build.scratch.tree, self.folder().join("copy"));
+        if !self.build.scratch.copy_tree(&copy)? {
+            return Ok(false);
+        }
+        let moved = |path: &Path| {
+            let inside = path.strip_prefix(tree).ok()?;
+            Some(PathBuf::from_iter(copy.components().chain(inside.components())))
+        };
+        if let Some(folder) = self.command.get_current_dir().and_then(moved) {
+            self.command.current_dir(&folder).env("CARGO_MANIFEST_DIR", folder);
+        }
+        self.command.env(variable::COPY.trim_end_matches('\0'), &copy);
+        self.copy = Some(copy);
+        Ok(true)
     }
 
     pub fn folder(&self) -> &Path {
@@ -165,8 +185,10 @@ impl<'b> Launched<'b> {
     /// Names them as the recorder does.
     pub fn without_scratch_paths(&self, text: &str) -> String {
         let scratch = &self.build.scratch;
-        text.replace(&*scratch.tree.to_string_lossy(), "$TREE")
-            .replace(&*scratch.target.to_string_lossy(), "$TARGET")
+        let trees = self.copy.iter().chain([&scratch.tree]);
+        trees.fold(text.replace(&*scratch.target.to_string_lossy(), "$TARGET"), |text, tree| {
+            text.replace(&*tree.to_string_lossy(), "$TREE")
+        })
     }
 }
 

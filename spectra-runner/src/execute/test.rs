@@ -26,6 +26,15 @@ impl Build {
         Build::run_launched(test, attempt, &mut Launched::new(self, &test.program, attempt)?)
     }
 
+    /// Runs `test` among new copies of its files, unless those are too many.
+    pub fn run_in_copy(&self, test: &Test, attempt: &Attempt) -> Result<Option<Run>> {
+        let mut launched = Launched::new(self, &test.program, attempt)?;
+        launched
+            .move_to_copy()?
+            .then(|| Build::run_launched(test, attempt, &mut launched))
+            .transpose()
+    }
+
     /// Runs `test` once more, so that the values of `run` can be shown as their types print them.
     pub fn print_values(&self, test: &Test, attempt: &Attempt, run: &mut Run) -> Result<()> {
         // A type's text may hold what the user chose to leave out.

@@ -106,6 +106,12 @@ pub(crate) fn confirm<'b>(
         }
         compared = compare(&base, &new)?;
     }
+    // The versions also differ in which files they run among.
+    if needs_confirming(&compared) && comparer.blames_unchanged_code(&compared) {
+        base.rerun_in_copy()?;
+        new.rerun_in_copy()?;
+        compared = compare(&base, &new)?;
+    }
     if needs_confirming(&compared) && (base.is_distorted()? || new.is_distorted()?) {
         [&mut base, &mut new].into_iter().for_each(Subject::be_harmless);
         return confirm(comparer, base, new, is_known_flake, sightings, standings);

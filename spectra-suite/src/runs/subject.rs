@@ -203,6 +203,18 @@ impl<'b> Subject<'b> {
         Ok(())
     }
 
+    /// Runs the test among copies of its files, whose inodes and times then show as noise. A run that
+    /// fails there has missed something outside the copy, and is dropped.
+    pub fn rerun_in_copy(&mut self) -> Result<()> {
+        if self.case.first().outcome == Outcome::Passed && self.test.id.kind != "input" {
+            let run = self.build.run_in_copy(self.test, &self.attempt)?;
+            let run = run
+                .filter(|run| run.outcome == Outcome::Passed && !run.is_same_as(self.case.first()));
+            self.case.runs.extend(run);
+        }
+        Ok(())
+    }
+
     /// A harmless run that ends in another way than the first, if one of a few does.
     fn other_outcome(&self, seed: Option<u64>) -> Result<Option<Run>> {
         let attempt = Attempt { seed, detail: Detail::Harmless, ..self.attempt.clone() };

@@ -49,3 +49,19 @@ fn a_test_that_passes_and_fails_on_one_version_is_flaky() {
     );
     assert_eq!(found.assert_quiet().test("sometimes")["flaky"], true);
 }
+
+#[cfg(unix)]
+#[test]
+fn which_copy_of_a_file_a_test_meets_is_noise_and_its_contents_are_not() {
+    let repo = Repo::library(
+        r#"use std::{fs, os::unix::fs::MetadataExt};
+        pub fn identity() -> u64 { fs::metadata("rate").unwrap().ino() }
+        pub fn read() -> String {
+            let (here, rate) = (std::env::current_dir().unwrap(), fs::read_to_string("rate").unwrap());
+            format!("{} {} {rate}", here.display(), env!("CARGO_MANIFEST_DIR"))
+        }
+        #[test] fn looks() { identity(); read(); }"#,
+    );
+    repo.write("rate", "3").commit().diff(&[]).assert_quiet();
+    assert_eq!(repo.write("rate", "4").diff(&[]).roots(), ["observable container app::read"]);
+}
