@@ -173,6 +173,7 @@ impl Proof<'_> {
                 }
             }
         }
+        put_repaired_first(&mut comparison.roots);
         whole.describe(&mut comparison.roots, &all_tests);
         comparison.no_difference.retain(|place| {
             !comparison.roots.iter().any(|root| {
@@ -186,6 +187,14 @@ impl Proof<'_> {
         comparison.notes.extend(left_out.iter().map(|label| format!("{label} was left out of the experiments: it ends in another way with no network and no files but its own")));
         Ok(())
     }
+}
+
+/// Of the suspected roots that lead a report, one with a repair has the best evidence.
+fn put_repaired_first(roots: &mut [Root]) {
+    let is_suspect =
+        |root: &&Root| root.certainty == Certainty::Suspected && root.reach == Reach::Observable;
+    let leading = roots.iter().take_while(is_suspect).count();
+    roots[..leading].sort_by_key(|root| !matches!(root.clue, Some(Clue::Repair { .. })));
 }
 
 /// The catalogs without the closures and functions inside an edited one. Each variant has copies of
