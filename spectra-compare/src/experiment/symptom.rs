@@ -28,7 +28,7 @@ pub struct Symptom {
     /// Only a type's own formatting shows how.
     pub(crate) is_shown: bool,
     /// It is gone once the test ends and prints as on the base, whatever values it is handed.
-    pub(crate) is_of_ends: bool,
+    pub is_of_ends: bool,
     pub(crate) standing: Standing,
 }
 

@@ -173,6 +173,7 @@ impl Proof<'_> {
                 }
             }
         }
+        comparison.roots = each_once(std::mem::take(&mut comparison.roots));
         put_repaired_first(&mut comparison.roots);
         whole.describe(&mut comparison.roots, &all_tests);
         comparison.no_difference.retain(|place| {
@@ -187,6 +188,22 @@ impl Proof<'_> {
         comparison.notes.extend(left_out.iter().map(|label| format!("{label} was left out of the experiments: it ends in another way with no network and no files but its own")));
         Ok(())
     }
+}
+
+/// Repairs may have moved several roots to one function.
+fn each_once(roots: Vec<Root>) -> Vec<Root> {
+    let mut kept = Vec::<Root>::new();
+    for mut root in roots {
+        match kept.iter_mut().find(|earlier| earlier.is_same_place(&root)) {
+            Some(earlier) => {
+                earlier.stand_for(&root);
+                root.tests.retain(|test| !earlier.tests.contains(test));
+                earlier.tests.append(&mut root.tests);
+            }
+            None => kept.push(root),
+        }
+    }
+    kept
 }
 
 /// Of the suspected roots that lead a report, one with a repair has the best evidence.

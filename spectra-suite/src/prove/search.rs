@@ -165,8 +165,12 @@ impl Search<'_, '_> {
             edits.iter().any(|&(part, edit)| parts[part].edits[edit].names[side].contains(name))
         };
         let is_called = |part: &Part| names(1, &part.name) && !names(0, &part.name);
-        let may_drop =
-            size(parts, edits) > TINY || parts.iter().any(|part| part.is_new && is_called(part));
+        // A tiny edit that leads into new code is the fault itself, unless the evidence is weak: what
+        // moved code was before is a guess, and how a test ends says little of its values.
+        let is_weak = self.symptom.is_of_ends || edits.iter().any(|edit| parts[edit.0].is_new);
+        let may_drop = is_weak
+            || size(parts, edits) > TINY
+            || parts.iter().any(|part| part.is_new && is_called(part));
         let is_bypassed = |&index: &usize| {
             let part = &parts[index];
             let is_dropped = part.is_new && !part.ran_in(cured.first()) && may_drop;

@@ -183,6 +183,25 @@ fn how_a_test_ends_tells_the_fault_from_a_harmless_edit_of_the_same_value() {
 }
 
 #[test]
+fn an_edit_that_only_leads_to_a_fault_in_new_code_is_not_confirmed() {
+    let repo = edited(
+        "pub struct Plan { pub hint: [[u8|u16]], pub is_fast: bool }
+        fn hint() -> [[u8|u16]] { [[u8::MAX|u16::MAX]] }
+        fn is_fast(n: u32) -> bool { n > [[9|2]] }
+        pub fn plan(n: u32) -> Plan { Plan { hint: hint(), is_fast: is_fast(n) } }
+        pub fn double(plan: &Plan, n: u32) -> u32 { [[let _: u8 = plan.hint; n + n|let _: u16 = plan.hint; if plan.is_fast { shifted(n) } else { n + n }]] }
+        [[|fn shifted(n: u32) -> u32 { n << 2 }]]
+        #[test] fn doubles() { assert_eq!(double(&plan(4), 4), 8); }",
+    );
+    let report = repo.diff(&[]).json();
+    let root = &report["roots"][0];
+    assert_eq!(
+        json!([root["function"], root["certainty"], root["alternatives"]]),
+        json!(["app::is_fast", "suspected", ["app::shifted"]])
+    );
+}
+
+#[test]
 fn without_an_experiment_a_root_is_only_observed() {
     let repo = changed_prices();
     assert_eq!(
