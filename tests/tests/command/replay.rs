@@ -40,6 +40,7 @@ fn replay<'a>(binary: &'a str, url: &'a str, requests: &'a str) -> Vec<&'a str> 
 }
 
 #[test]
+#[ignore = "it spends minutes on compiling dependencies, so `.ci/systems` runs it"]
 fn each_planted_fault_is_found_with_its_shortest_schedule_and_its_root() {
     let Some(server) = Server::start() else { return };
     let url = server.create("shop", include_str!("../../../examples/accounts/schema.sql"));

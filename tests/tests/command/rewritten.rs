@@ -127,7 +127,7 @@ const SITUATIONS: [Situation; 12] = [
 ];
 
 /// The library in which each marker has its reading number `version`.
-fn library(version: usize) -> String {
+fn library(situations: &[Situation], version: usize) -> String {
     let module = |Situation { name, source, .. }: &Situation| {
         let source = source.replace("CURSOR", CURSOR);
         let mut parts = source.split("[[");
@@ -138,21 +138,21 @@ fn library(version: usize) -> String {
         });
         format!("pub mod {name} {{ {text}\n#[test] fn runs() {{ _ = run(); }} }}\n")
     };
-    SITUATIONS.iter().map(module).collect()
+    situations.iter().map(module).collect()
 }
 
 #[test]
 fn the_refactoring_is_quiet_and_each_fault_is_named_first() {
-    let repo = Repo::library(&library(0));
-    repo.write("src/lib.rs", &library(1)).diff(&[]).assert_quiet();
-    let report = repo.write("src/lib.rs", &library(2)).diff(&[]).json();
-    let first = |Situation { name, .. }: &Situation| {
-        let mut roots = report["roots"].as_array().unwrap().iter();
-        let root = roots.find(|root| root["tests"][0] == format!("{name}::runs"));
-        root.map_or("nothing", |root| root["function"].as_str().unwrap()).to_owned()
-    };
-    assert_eq!(
-        SITUATIONS.each_ref().map(first),
-        SITUATIONS.map(|Situation { name, root, .. }| format!("app::{name}::{root}"))
-    );
+    // A few at a time, so that the experiments have time enough on a busy machine.
+    for situations in SITUATIONS.chunks(3) {
+        let repo = Repo::library(&library(situations, 0));
+        repo.write("src/lib.rs", &library(situations, 1)).diff(&[]).assert_quiet();
+        let report = repo.write("src/lib.rs", &library(situations, 2)).diff(&[]).json();
+        for Situation { name, root, .. } in situations {
+            let mut roots = report["roots"].as_array().unwrap().iter();
+            let first = roots.find(|root| root["tests"][0] == format!("{name}::runs"));
+            let function = first.and_then(|root| root["function"].as_str());
+            assert_eq!(function, Some(&*format!("app::{name}::{root}")), "{report}");
+        }
+    }
 }

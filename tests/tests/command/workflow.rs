@@ -190,6 +190,7 @@ fn two_runs_at_once_both_succeed() {
 }
 
 #[test]
+#[ignore = "it spends a minute on compiling dependencies, so `.ci/systems` runs it"]
 fn honours_the_attribute_and_records_nothing_twice() {
     let repo = Repo::library(
         "use value_spectra::{spectra, Capture};
