@@ -110,6 +110,11 @@ impl Comparer<'_> {
 }
 
 impl Trace {
+    /// Whether the deviating call ran this line, and no other did.
+    pub fn is_alone(&self, line: u32) -> bool {
+        !self.elsewhere.contains(&line) && self.ran.contains(&line)
+    }
+
     /// The places in `ran` at which the deviating call turns into lines that no other call ran.
     pub fn turns(&self) -> impl Iterator<Item = usize> {
         let is_alone =

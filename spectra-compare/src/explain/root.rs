@@ -299,8 +299,15 @@ impl Root {
         let missing =
             Vec::from_iter(other.edits.into_iter().filter(|edit| !self.edits.contains(edit)));
         self.edits.extend(missing);
-        self.tests.extend(other.tests);
+        self.add_tests(other.tests);
         self.reach = self.reach.max(other.reach);
+    }
+
+    /// Adds those of `tests` that it lacks.
+    #[doc(hidden)]
+    pub fn add_tests(&mut self, tests: impl IntoIterator<Item = String>) {
+        let mut known = std::collections::BTreeSet::from_iter(self.tests.clone());
+        self.tests.extend(tests.into_iter().filter(|test| known.insert(test.clone())));
     }
 
     /// Puts other roots that explain the same values first among its alternatives.

@@ -16,6 +16,6 @@ pub use grafts::{Graft, grafts};
 pub use item::{Edit, Item};
 pub use lexed::Lexed;
 pub use remnants::remnants;
-pub use repairs::{Repair, repairs};
+pub use repairs::{Repair, Way, repairs};
 pub use splice::{Splice, spliced};
 pub use steps::steps;

@@ -6,7 +6,7 @@ use crate::source::with_body;
 use std::ops::Range;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{BinOp, Expr, Lit};
+use syn::{BinOp, Expr, Lit, Stmt};
 
 /// Methods that are easily taken for each other.
 const OPPOSITES: [[&str; 2]; 12] = [
@@ -24,20 +24,37 @@ const OPPOSITES: [[&str; 2]; 12] = [
     ["leading_zeros", "trailing_zeros"],
 ];
 
+/// In the place of a variable, so many of those that were named last are tried.
+const RECENT: usize = 3;
+
+/// How much a repair says, where it succeeds. Less is more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Way {
+    /// Another operator, literal, method or order.
+    Token,
+    /// Another variable, which may have the right value by chance.
+    Variable,
+    /// It forces a branch, which also hides any fault on the way that is not taken.
+    Forced,
+}
+
 /// One small change.
 #[derive(Clone, Debug)]
+#[allow(missing_docs)]
 pub struct Repair {
     /// What it does to the text.
     pub splice: Splice,
-    /// It forces a branch, which also hides any fault on the way that is not taken.
-    pub is_forced: bool,
+    /// The smallest expression around it that a block can stand for.
+    pub within: Range<usize>,
+    pub way: Way,
 }
 
 /// Every repair of the function body at these bytes of `source`. `lost` are the literals that
 /// the edit removed, any of which may belong where another stands.
 pub fn repairs(source: &str, edition: u16, body: &Range<usize>, lost: &[&str]) -> Vec<Repair> {
     let found = with_body(source, edition, body, |block| {
-        let mut search = Search { source, lost, found: vec![] };
+        let mut search =
+            Search { source, lost, whole: vec![body.clone()], named: vec![], found: vec![] };
         search.visit_block(block);
         search.found
     });
@@ -47,72 +64,154 @@ pub fn repairs(source: &str, edition: u16, body: &Range<usize>, lost: &[&str]) -
 struct Search<'s> {
     source: &'s str,
     lost: &'s [&'s str],
+    /// The expressions so far that a block can stand for.
+    whole: Vec<Range<usize>>,
+    /// The variables so far, the latest last.
+    named: Vec<&'s str>,
     found: Vec<Repair>,
+}
+
+/// A local, or a field of one.
+fn is_variable(expression: &Expr) -> bool {
+    match expression {
+        Expr::Path(path) => path.path.get_ident().is_some_and(is_local),
+        Expr::Field(field) => is_variable(&field.base),
+        _ => false,
+    }
+}
+
+fn is_local(name: &syn::Ident) -> bool {
+    name.to_string().starts_with(char::is_lowercase)
+}
+
+fn binds(condition: &Expr) -> bool {
+    match condition {
+        Expr::Binary(both) => binds(&both.left) || binds(&both.right),
+        other => matches!(other, Expr::Let(_)),
+    }
 }
 
 impl Search<'_> {
     fn add<T: ToString>(
         &mut self,
-        place: &impl Spanned,
-        is_forced: bool,
+        bytes: Range<usize>,
+        way: Way,
         texts: impl IntoIterator<Item = T>,
     ) {
+        let around = |whole: &&Range<usize>| whole.start <= bytes.start && bytes.end <= whole.end;
+        let Some(within) = self.whole.iter().filter(around).min_by_key(|whole| whole.len()) else {
+            return;
+        };
         let repair = |text: T| Repair {
-            splice: Splice { bytes: place.span().byte_range(), text: text.to_string() },
-            is_forced,
+            splice: Splice { bytes: bytes.clone(), text: text.to_string() },
+            within: within.clone(),
+            way,
         };
         self.found.extend(texts.into_iter().map(repair));
     }
 
-    fn swap_neighbours(&mut self, arguments: &[&Expr]) {
-        for pair in arguments
-            .windows(2)
-            .filter(|pair| pair.iter().all(|argument| matches!(argument, Expr::Path(_))))
-        {
+    fn change<T: ToString>(&mut self, token: &impl Spanned, texts: impl IntoIterator<Item = T>) {
+        self.add(token.span().byte_range(), Way::Token, texts);
+    }
+
+    /// Notes expressions whose temporaries end with them, or that have none.
+    fn note_whole<'e>(&mut self, expressions: impl IntoIterator<Item = &'e Expr>) {
+        let all = expressions.into_iter().filter(|each| !binds(each));
+        let all = all.map(|each| each.span().byte_range());
+        self.whole.extend(all.filter(|bytes| !self.source[bytes.clone()].starts_with('#')));
+    }
+
+    fn note_named(&mut self, variable: &impl Spanned) {
+        let name = &self.source[variable.span().byte_range()];
+        self.named.retain(|other| *other != name);
+        self.named.extend((name != "self").then_some(name));
+    }
+
+    fn vary_variables<'e>(&mut self, operands: impl IntoIterator<Item = &'e Expr>) {
+        for operand in operands.into_iter().filter(|operand| is_variable(operand)) {
+            let bytes = operand.span().byte_range();
+            let others =
+                self.named.iter().rev().filter(|name| **name != &self.source[bytes.clone()]);
+            let others = Vec::from_iter(others.take(RECENT).copied());
+            self.add(bytes, Way::Variable, others);
+        }
+    }
+
+    fn vary_arguments(&mut self, arguments: &[&Expr]) {
+        let is_value = |argument: &&Expr| matches!(argument, Expr::Binary(_) | Expr::Lit(_));
+        self.note_whole(arguments.iter().copied().filter(is_value));
+        self.vary_variables(arguments.iter().copied());
+        for pair in arguments.windows(2).filter(|pair| pair.iter().copied().all(is_variable)) {
             let [first, second] = [0, 1].map(|at| pair[at].span().byte_range());
             let text = format!("{}, {}", &self.source[second.clone()], &self.source[first.clone()]);
-            self.found.push(Repair {
-                splice: Splice { bytes: first.start..second.end, text },
-                is_forced: false,
-            });
+            self.add(first.start..second.end, Way::Token, [text]);
         }
     }
 }
 
 impl Visit<'_> for Search<'_> {
+    fn visit_stmt(&mut self, statement: &Stmt) {
+        match statement {
+            Stmt::Expr(expression, _) => self.note_whole([expression]),
+            Stmt::Local(syn::Local { init: Some(init), pat, .. }) if init.diverge.is_none() => {
+                self.note_whole([&*init.expr]);
+                self.visit_expr(&init.expr);
+                return self.visit_pat(pat);
+            }
+            _ => {}
+        }
+        visit::visit_stmt(self, statement);
+    }
+
+    fn visit_arm(&mut self, arm: &syn::Arm) {
+        self.note_whole([&*arm.body]);
+        visit::visit_arm(self, arm);
+    }
+
+    fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
+        if is_local(&binding.ident) {
+            self.note_named(&binding.ident);
+        }
+        visit::visit_pat_ident(self, binding);
+    }
+
     fn visit_expr(&mut self, expression: &Expr) {
         match expression {
+            _ if is_variable(expression) => return self.note_named(expression),
+            Expr::Closure(closure) => self.note_whole([&*closure.body]),
+            Expr::While(repeat) => self.note_whole([&*repeat.cond]),
+            Expr::Binary(both) => self.vary_variables([&*both.left, &*both.right]),
+            Expr::Index(index) => self.vary_variables([&*index.index]),
+            Expr::Assign(assignment) => self.vary_variables([&*assignment.right]),
+            Expr::Range(range) => {
+                self.vary_variables(range.start.iter().chain(&range.end).map(|end| &**end))
+            }
             Expr::If(branch) if matches!(*branch.cond, Expr::Let(_)) => {
                 let otherwise = branch
                     .else_branch
                     .as_ref()
                     .map_or("{}", |other| &self.source[other.1.span().byte_range()]);
-                self.add(branch, true, [otherwise]);
+                self.add(branch.span().byte_range(), Way::Forced, [otherwise]);
             }
             Expr::If(branch) => {
-                self.add(&branch.cond, true, ["false", "true"]);
+                self.note_whole([&*branch.cond]);
+                self.add(branch.cond.span().byte_range(), Way::Forced, ["false", "true"]);
             }
-            Expr::Unary(syn::ExprUnary { op: syn::UnOp::Not(not), .. }) => {
-                self.add(not, false, [""])
-            }
+            Expr::Unary(syn::ExprUnary { op: syn::UnOp::Not(not), .. }) => self.change(not, [""]),
             Expr::Break(exit) if exit.expr.is_none() => {
-                self.add(&exit.break_token, false, ["continue"])
+                self.change(&exit.break_token, ["continue"])
             }
-            Expr::Continue(next) => self.add(&next.continue_token, false, ["break"]),
+            Expr::Continue(next) => self.change(&next.continue_token, ["break"]),
             Expr::Lit(literal) => match &literal.lit {
-                Lit::Bool(flag) => self.add(flag, false, [!flag.value]),
-                Lit::Str(text) if !text.value().is_empty() => self.add(text, false, ["\"\""]),
+                Lit::Bool(flag) => self.change(flag, [!flag.value]),
+                Lit::Str(text) if !text.value().is_empty() => self.change(text, ["\"\""]),
                 Lit::Int(number) => {
                     let value = number.base10_parse::<u128>().ok();
                     let beside = value
                         .into_iter()
                         .flat_map(|value| [value.checked_sub(1), value.checked_add(1)])
                         .flatten();
-                    self.add(
-                        number,
-                        false,
-                        beside.map(|value| format!("{value}{}", number.suffix())),
-                    );
+                    self.change(number, beside.map(|value| format!("{value}{}", number.suffix())));
                 }
                 _ => {}
             },
@@ -130,20 +229,20 @@ impl Visit<'_> for Search<'_> {
             )
         };
         let lost = self.lost.iter().filter(|other| **other != own && kind(other) == kind(own));
-        self.add(literal, false, lost.filter(|_| !matches!(literal, Lit::Bool(_))));
+        self.change(literal, lost.filter(|_| !matches!(literal, Lit::Bool(_))));
     }
 
     fn visit_expr_call(&mut self, call: &syn::ExprCall) {
-        self.swap_neighbours(&Vec::from_iter(&call.args));
-        visit::visit_expr_call(self, call);
+        self.vary_arguments(&Vec::from_iter(&call.args));
+        call.args.iter().for_each(|argument| self.visit_expr(argument));
     }
 
     fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
-        self.swap_neighbours(&Vec::from_iter(&call.args));
+        self.vary_arguments(&Vec::from_iter(&call.args));
         let opposite = |pair: &[&'static str; 2]| {
             Some(pair[1 - pair.iter().position(|name| call.method == name)?])
         };
-        self.add(&call.method, false, OPPOSITES.iter().find_map(opposite));
+        self.change(&call.method, OPPOSITES.iter().find_map(opposite));
         visit::visit_expr_method_call(self, call);
     }
 
@@ -169,7 +268,7 @@ impl Visit<'_> for Search<'_> {
             BinOp::SubAssign(_) => &["+="],
             _ => &[],
         };
-        self.add(operator, false, others);
+        self.change(operator, others);
     }
 
     fn visit_attribute(&mut self, _: &syn::Attribute) {}
@@ -179,11 +278,23 @@ impl Visit<'_> for Search<'_> {
 
 #[cfg(test)]
 mod tests {
+    /// The text of each repair, with that of the expression which it changes.
+    fn repairs(source: &str) -> Vec<(String, &str)> {
+        let found = super::repairs(source, 2021, &(source.find('{').unwrap()..source.len()), &[]);
+        found.into_iter().map(|repair| (repair.splice.text, &source[repair.within])).collect()
+    }
+
     #[test]
     fn a_branch_is_forced_and_its_parts_are_varied() {
-        let source = "fn f() { if a < 1 { g(b, c).min(\"d\") } }";
-        let found = super::repairs(source, 2021, &(7..source.len()), &[]);
-        let texts = Vec::from_iter(found.iter().map(|repair| &*repair.splice.text));
+        let found = repairs("fn f() { if A < 1 { g(b, c).min(\"d\") } }");
+        let texts = Vec::from_iter(found.iter().map(|repair| &*repair.0));
         assert_eq!(texts, ["false", "true", "<=", ">", "0", "2", "max", "c, b", "\"\""]);
+        assert_eq!([found[0].1, found[6].1], ["A < 1", "g(b, c).min(\"d\")"]);
+    }
+
+    #[test]
+    fn a_variable_gives_way_to_the_latest_others_even_in_a_macro() {
+        let found = repairs("fn $f() { let month = self $(.$date)?.month; days(self.month) }");
+        assert_eq!(found[0], ("month".to_owned(), "days(self.month)"));
     }
 }

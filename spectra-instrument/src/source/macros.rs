@@ -62,6 +62,11 @@ pub(super) fn templates(definition: &Macro) -> (Vec<Template>, Vec<(ItemStruct, 
     (search.found, search.structs)
 }
 
+/// See [`Search::flatten`].
+pub(super) fn flattened(tokens: TokenStream) -> TokenStream {
+    Search::default().flatten(tokens).into_iter().collect()
+}
+
 #[derive(Default)]
 struct Search {
     repetitions: Vec<Range<usize>>,

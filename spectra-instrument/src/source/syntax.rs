@@ -1,6 +1,6 @@
 //! Parses a file, and hashes syntax without its comments and layout.
 
-use super::legacy;
+use super::{legacy, macros};
 use crate::tokens::is_word;
 
 pub(crate) fn with_syntax<T>(
@@ -26,33 +26,28 @@ pub(crate) fn with_syntax<T>(
     result
 }
 
-/// Runs `action` on the block at these bytes of `source`, if syn finds one there.
+/// Runs `action` on the block at these bytes of `source`, if that is one. It may stand in a macro.
 pub(crate) fn with_body<T>(
     source: &str,
     edition: u16,
     bytes: &std::ops::Range<usize>,
     action: impl FnOnce(&syn::Block) -> T,
 ) -> Option<T> {
-    struct Search<'f>(usize, Option<&'f syn::Block>);
-    impl<'f> syn::visit::Visit<'f> for Search<'f> {
-        fn visit_block(&mut self, block: &'f syn::Block) {
-            match block.brace_token.span.open().byte_range().start == self.0 {
-                true => self.1 = Some(block),
-                false => syn::visit::visit_block(self, block),
-            }
-        }
-    }
-    let found = with_syntax(source, edition, |file| {
-        let mut search = Search(bytes.start, None);
-        syn::visit::Visit::visit_file(&mut search, file);
-        search.1.map(action)
-    });
-    found.ok()?
+    // Blanks keep its offsets and its lines.
+    let blanks = source[..bytes.start].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' });
+    let text = String::from_iter(blanks) + &source[bytes.clone()];
+    let tokens =
+        text.parse().ok().map(|tokens| legacy::modernize(macros::flattened(tokens), edition));
+    let result = tokens.and_then(|tokens| syn::parse2(tokens).ok()).map(|block| action(&block));
+    proc_macro2::extra::invalidate_current_thread_spans();
+    result
 }
 
-/// Whether `text` may be a function's body. One in a macro's rules cannot be checked.
+/// Whether `text` may be a function's body. Of one in a macro's rules, only the brackets are sure.
 pub fn is_body(text: &str, edition: u16) -> bool {
-    text.contains('$') || with_syntax(&format!("fn body() {text}"), edition, |_| ()).is_ok()
+    let is_balanced = || text.parse::<proc_macro2::TokenStream>().is_ok();
+    (text.contains('$') && is_balanced())
+        || with_body(text, edition, &(0..text.len()), |_| ()).is_some()
 }
 
 pub(crate) fn fingerprint(syntax: &impl quote::ToTokens) -> u64 {

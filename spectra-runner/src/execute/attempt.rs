@@ -35,7 +35,7 @@ pub struct Attempt {
     pub lifted: Vec<(String, u64)>,
     /// The tests to run before it in its process. Their names sort before its own.
     pub after: Vec<String>,
-    /// In an experiment, the number of each function that is switched, and of the body to run.
+    /// In an experiment, the number of each switch that is set, and of the way that it takes.
     pub variants: Vec<(usize, usize)>,
     /// It may write only to its own folders, and open no socket.
     pub is_confined: bool,

@@ -47,7 +47,7 @@ impl Build {
             (
                 variable::VARIANTS,
                 Vec::from_iter(
-                    attempt.variants.iter().map(|(function, body)| format!("{function}:{body}")),
+                    attempt.variants.iter().map(|(switch, way)| format!("{switch}:{way}")),
                 )
                 .join(",")
                 .into(),

@@ -8,7 +8,7 @@ use crate::edits::{Part, Undone};
 use std::collections::{BTreeMap, BTreeSet};
 use value_spectra::internal::Case;
 use value_spectra_compare::internal::{Comparer, Symptom};
-use value_spectra_compare::{Reach, Root};
+use value_spectra_compare::{Certainty, Reach, Root};
 use value_spectra_runner::Result;
 
 /// A cause, as it is reported.
@@ -206,6 +206,15 @@ impl<'s, 'a> Causes<'s, 'a> {
             is_aside: None,
         });
         Ok(Some(self.found.len() - 1))
+    }
+
+    /// The edits of each confirmed cause that the test with this `label` sees.
+    pub fn confirmed(&self, label: &str) -> impl Iterator<Item = &Undone> {
+        let causes = self.tests.get(label).into_iter().flat_map(|explained| &explained.causes);
+        causes.map(|&cause| &self.found[cause]).filter_map(|found| {
+            let is_confirmed = |root: &Root| root.certainty == Certainty::Confirmed;
+            found.roots.iter().all(is_confirmed).then_some(&found.edits)
+        })
     }
 
     /// Each cause, with the label of each test that sees it.

@@ -24,6 +24,8 @@ pub(super) struct Lab<'a> {
     tests: BTreeSet<CaseId>,
     /// The variants to build next, the most pressing first.
     offered: Vec<Variant>,
+    /// The variants that every run has.
+    kept: Vec<Variant>,
     /// What does not compile.
     broken: BTreeSet<Owner>,
     built: Option<Built>,
@@ -31,7 +33,7 @@ pub(super) struct Lab<'a> {
 
 struct Built {
     build: Build,
-    numbers: BTreeMap<Variant, usize>,
+    numbers: BTreeMap<Variant, (usize, usize)>,
     baked: Vec<Variant>,
 }
 
@@ -54,9 +56,15 @@ impl<'a> Lab<'a> {
             deadline,
             tests: BTreeSet::new(),
             offered: vec![],
+            kept: vec![],
             broken: BTreeSet::new(),
             built: None,
         }
+    }
+
+    /// Adds these variants to every run.
+    pub fn keeping(self, kept: Vec<Variant>) -> Lab<'a> {
+        Lab { kept, ..self }
     }
 
     pub fn is_out_of_time(&self) -> bool {
@@ -74,7 +82,10 @@ impl<'a> Lab<'a> {
         for variant in variants.into_iter().filter(|variant| !variant.is_baked) {
             // A syntax error would hide every other error in its file.
             if !earlier.contains(&variant)
-                && !is_body(&variant.text, self.parts[variant.part].source.edition)
+                && !is_body(
+                    &format!("{{ {} }}", variant.text),
+                    self.parts[variant.part].source.edition,
+                )
             {
                 self.broken.insert(Owner::Variant(variant.clone()));
             }
@@ -90,7 +101,9 @@ impl<'a> Lab<'a> {
     }
 
     pub fn is_broken(&self, variant: &Variant) -> bool {
+        // One expression is not worth a build of its own.
         self.broken.contains(&Owner::Variant(variant.clone()))
+            || (!variant.is_whole(self.parts) && self.broken.contains(&variant.switch()))
     }
 
     /// One run of `test` with `variants`, unless they do not compile, or the time is up.
@@ -100,23 +113,21 @@ impl<'a> Lab<'a> {
         attempt: &Attempt,
         variants: &[Variant],
     ) -> Result<Option<Case>> {
+        let variants = [variants, &self.kept].concat();
         loop {
             if self.is_out_of_time() || variants.iter().any(|variant| self.is_broken(variant)) {
                 return Ok(None);
             }
-            let is_baked = |variant: &&Variant| {
-                variant.is_baked || self.broken.contains(&Owner::Switch(variant.part))
-            };
+            let is_baked =
+                |variant: &&Variant| variant.is_baked || self.broken.contains(&variant.switch());
             let (baked, switched): (Vec<_>, Vec<_>) = variants.iter().partition(is_baked);
             let baked = Vec::from_iter(
                 baked.into_iter().map(|variant| Variant { is_baked: true, ..variant.clone() }),
             );
             if let Some(Built { build, numbers, .. }) =
                 self.built.as_ref().filter(|built| built.baked == baked)
-                && let Some(chosen) = switched
-                    .iter()
-                    .map(|variant| Some((variant.part, *numbers.get(variant)?)))
-                    .collect()
+                && let Some(chosen) =
+                    switched.iter().map(|variant| numbers.get(variant).copied()).collect()
                 && let Some(own) = build.tests.iter().find(|own| own.id == *test)
             {
                 return Ok(Some(Case {
@@ -150,7 +161,7 @@ impl<'a> Lab<'a> {
         let others = others.filter(|variant| {
             !needed.contains(variant)
                 && !self.is_broken(variant)
-                && !self.broken.contains(&Owner::Switch(variant.part))
+                && !self.broken.contains(&variant.switch())
         });
         let mut room = MAX_BYTES;
         let fitting = others.take_while(|variant| {
@@ -176,8 +187,8 @@ impl<'a> Lab<'a> {
                     complaints.iter().filter_map(|places| overlay.at_fault(places)).cloned(),
                 );
                 // A switch is only given up when nothing else is wrong, since a variant can break it.
-                if at_fault.iter().any(|owner| !matches!(owner, Owner::Switch(_))) {
-                    at_fault.retain(|owner| !matches!(owner, Owner::Switch(_)));
+                if at_fault.iter().any(|owner| !matches!(owner, Owner::Switch(..))) {
+                    at_fault.retain(|owner| !matches!(owner, Owner::Switch(..)));
                 }
                 // An error elsewhere comes from what is not behind a switch.
                 if at_fault.is_empty() && baked.is_empty() {
@@ -198,7 +209,8 @@ impl<'a> Lab<'a> {
 
     /// The base's items that the undone edits of these variants' parts may need.
     fn remnants(&self, variants: &[Variant]) -> Vec<(PathBuf, String)> {
-        let parts: BTreeSet<_> = variants.iter().map(|variant| variant.part).collect();
+        let undoing = variants.iter().filter(|variant| variant.is_whole(self.parts));
+        let parts: BTreeSet<_> = undoing.map(|variant| variant.part).collect();
         let mut names = BTreeMap::new();
         for part in parts.into_iter().map(|index| &self.parts[index]) {
             if let Some(base) = &part.base {

@@ -8,6 +8,7 @@ mod causes;
 mod lab;
 mod narrow;
 mod overlay;
+mod pointing;
 mod proof;
 mod repair;
 mod roots;

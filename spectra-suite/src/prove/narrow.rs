@@ -71,7 +71,7 @@ impl Narrowing<'_, '_> {
             // The attribute's options may leave values out.
             let may_read = reads_locals && !source.lexed.text.contains("spectra(");
             let steps = steps(&source.lexed.text, source.edition, bytes, may_read);
-            Variant { part: index, text: parts[index].text_with(&steps), is_baked: true }
+            Variant::whole(parts, index, parts[index].text_with(&steps), true)
         };
         lab.clear();
         // Reading a local does not always compile, nor even a step. Each part is traced as far as it can be.

@@ -1,18 +1,38 @@
 //! Writes the variants of each part into its file: side by side behind a switch, or one in its place.
 
 use crate::edits::Part;
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, btree_map};
+use std::iter::Peekable;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-/// Another text for one part.
+/// Another text for one part, or for an expression in it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Variant {
     pub part: usize,
+    /// The first byte of what it stands for, and the one after the last.
+    pub bytes: [usize; 2],
     pub text: Rc<str>,
     /// It takes the part's place, and so needs a build of its own.
     pub is_baked: bool,
+}
+
+impl Variant {
+    /// One for all of a part.
+    pub fn whole(parts: &[Part], part: usize, text: Rc<str>, is_baked: bool) -> Variant {
+        Variant { part, bytes: [parts[part].bytes.start, parts[part].bytes.end], text, is_baked }
+    }
+
+    pub fn is_whole(&self, parts: &[Part]) -> bool {
+        parts[self.part].bytes == (self.bytes[0]..self.bytes[1])
+    }
+
+    /// The switch that it stands behind.
+    pub fn switch(&self) -> Owner {
+        Owner::Switch(self.part, self.bytes)
+    }
 }
 
 /// What some lines of an overlay hold.
@@ -21,15 +41,15 @@ pub(super) enum Owner {
     Variant(Variant),
     /// An item of the base version that a variant needs.
     Remnant(PathBuf, String),
-    /// The switch of the part with this index, and its own text.
-    Switch(usize),
+    /// The switch at these bytes of the part with this index, and the part's own text there.
+    Switch(usize, [usize; 2]),
 }
 
 #[derive(Default)]
 pub(super) struct Overlay {
     pub texts: BTreeMap<PathBuf, String>,
-    /// What each variant's switch must be set to.
-    pub numbers: BTreeMap<Variant, usize>,
+    /// The number of each variant's switch, and what that must be set to.
+    pub numbers: BTreeMap<Variant, (usize, usize)>,
     owners: Vec<(PathBuf, RangeInclusive<u32>, Owner)>,
 }
 
@@ -38,7 +58,10 @@ struct Draft<'o> {
     path: &'o PathBuf,
     text: String,
     line: u32,
-    owners: &'o mut Vec<(PathBuf, RangeInclusive<u32>, Owner)>,
+    source: &'o str,
+    /// How many bytes of `source` are dealt with.
+    copied: usize,
+    overlay: &'o mut Overlay,
 }
 
 impl Draft<'_> {
@@ -46,58 +69,75 @@ impl Draft<'_> {
         let first = self.line;
         self.text += text;
         self.line += text.matches('\n').count() as u32;
-        self.owners.extend(owner.map(|owner| (self.path.clone(), first..=self.line, owner)));
+        let owned = owner.map(|owner| (self.path.clone(), first..=self.line, owner));
+        self.overlay.owners.extend(owned);
     }
 
     fn write_apart(&mut self, text: &str, owner: Owner) {
         self.write("\n", None);
         self.write(text, Some(owner));
     }
+
+    fn copy_until(&mut self, end: usize, owner: Option<Owner>) {
+        let start = std::mem::replace(&mut self.copied, end);
+        self.write(&self.source[start..end], owner);
+    }
+
+    /// Writes the source up to `end`, with a switch for each of the `places` that starts before that.
+    fn fill(&mut self, end: usize, places: &mut Places<'_>, owner: Option<&Owner>) {
+        while let Some(variants) = places.next_if(|variants| variants[0].bytes[0] < end) {
+            let ([first, last], switch) = (variants[0].bytes, variants[0].switch());
+            self.copy_until(first, owner.cloned());
+            if let Some(&baked) = variants.iter().find(|variant| variant.is_baked) {
+                self.write(&baked.text, Some(Owner::Variant(baked.clone())));
+                self.copied = last;
+                continue;
+            }
+            let number = self.overlay.numbers.len();
+            let ways = (1..).zip(&variants).map(|(way, &variant)| (variant.clone(), (number, way)));
+            self.overlay.numbers.extend(ways);
+            // Each line has one owner. A whole body keeps its lines.
+            self.write(if self.source[first..].starts_with('{') { "" } else { "\n" }, None);
+            self.write(&format!("{{ match __spectra::variant({number}) {{ 0 => "), None);
+            self.fill(last, places, Some(&switch));
+            for (way, &variant) in (1..).zip(&variants) {
+                self.write(",", None);
+                let text = format!("{way} => {}", variant.text);
+                self.write_apart(&text, Owner::Variant(variant.clone()));
+            }
+            self.write_apart(", _ => __spectra::never() } }", switch);
+            self.write("\n", None);
+        }
+        self.copy_until(end, owner.cloned());
+    }
 }
 
+/// The variants for each place of a file, the outer before the inner.
+type Places<'v> = Peekable<btree_map::IntoValues<(usize, Reverse<usize>), Vec<&'v Variant>>>;
+
 impl Overlay {
-    /// `parts` are in the order of their files and places.
     pub fn new(parts: &[Part], variants: &[Variant], remnants: &[(PathBuf, String)]) -> Overlay {
-        let (mut overlay, mut files) =
-            (Overlay::default(), BTreeMap::<_, BTreeMap<usize, Vec<&Variant>>>::new());
-        variants.iter().for_each(|variant| {
-            files
-                .entry(&parts[variant.part].source.path)
-                .or_default()
-                .entry(variant.part)
-                .or_default()
-                .push(variant)
-        });
-        for (path, own) in files {
-            let (mut draft, mut copied, mut source) =
-                (Draft { path, text: String::new(), line: 1, owners: &mut overlay.owners }, 0, "");
-            for (index, variants) in own {
-                let bytes = parts[index].bytes.clone();
-                source = &parts[index].source.lexed.text;
-                draft.write(&source[copied..bytes.start], None);
-                copied = bytes.end;
-                if let Some(&baked) = variants.iter().find(|variant| variant.is_baked) {
-                    draft.write(&baked.text, Some(Owner::Variant(baked.clone())));
-                    continue;
-                }
-                draft.write(
-                    &format!("{{ match __spectra::variant({index}) {{ 0 => {},", &source[bytes]),
-                    Some(Owner::Switch(index)),
-                );
-                for (number, variant) in (1..).zip(variants) {
-                    draft.write_apart(
-                        &format!("{number} => {},", variant.text),
-                        Owner::Variant(variant.clone()),
-                    );
-                    overlay.numbers.insert(variant.clone(), number);
-                }
-                draft.write_apart("_ => __spectra::never() } }", Owner::Switch(index));
-            }
-            draft.write(&source[copied..], None);
+        let (mut overlay, mut files) = (Overlay::default(), BTreeMap::new());
+        for variant @ Variant { part, bytes: [first, last], .. } in variants {
+            let source = &parts[*part].source;
+            let file = files.entry(&source.path).or_insert((&source.lexed.text, BTreeMap::new()));
+            file.1.entry((*first, Reverse(*last))).or_insert_with(Vec::new).push(variant);
+        }
+        for (path, (source, places)) in files {
+            let mut draft = Draft {
+                path,
+                text: String::new(),
+                line: 1,
+                source,
+                copied: 0,
+                overlay: &mut overlay,
+            };
+            draft.fill(source.len(), &mut places.into_values().peekable(), None);
             for (_, text) in remnants.iter().filter(|remnant| remnant.0 == *path) {
                 draft.write_apart(text, Owner::Remnant(path.clone(), text.clone()));
             }
-            overlay.texts.insert(path.clone(), draft.text);
+            let text = draft.text;
+            overlay.texts.insert(path.clone(), text);
         }
         overlay
     }
@@ -105,12 +145,12 @@ impl Overlay {
     /// What to take out for a compile error that names these places.
     pub fn at_fault(&self, places: &[(PathBuf, u32)]) -> Option<&Owner> {
         let owner = |(path, line): &(PathBuf, u32)| {
-            self.owners.iter().find(|owner| owner.0 == *path && owner.1.contains(line))
+            self.owners.iter().rfind(|owner| owner.0 == *path && owner.1.contains(line))
         };
         places
             .iter()
             .filter_map(owner)
             .map(|found| &found.2)
-            .min_by_key(|owner| matches!(owner, Owner::Switch(_)))
+            .min_by_key(|owner| matches!(owner, Owner::Switch(..)))
     }
 }

@@ -2,29 +2,25 @@
 
 use super::causes::Causes;
 use super::lab::Lab;
-use super::narrow::{Clues, Narrowed, Narrowing};
-use super::repair::Repairing;
+use super::pointing::Pointing;
 use super::roots::Reading;
 use super::settle::settle;
 use super::witness::{Showing, Witnesses};
 use crate::edits::{Part, Sources};
 use std::collections::{BTreeMap, BTreeSet};
-
 use std::time::{Duration, Instant};
 use value_spectra::internal::{CaseId, Catalog, Function};
-use value_spectra_compare::internal::{Clue, Comparer, Criteria, Seen};
+use value_spectra_compare::internal::{Clue, Comparer, Criteria};
 use value_spectra_compare::{Certainty, Comparison, Reach, Root};
 use value_spectra_runner::{Build, Options, Project, Result, Slot, Snapshot, can_confine};
 
-/// Experiments may take so many times as long as the comparison did, or [`LEAST_TIME`].
+/// Undoing edits, and then narrowing the roots, may each take so many times as long as the comparison
+/// did, or [`LEAST_TIME`].
 const TIME_SHARE: u32 = 3;
 const LEAST_TIME: Duration = Duration::from_secs(60);
-/// So many roots are narrowed, or so many where they are only masked; each within so many functions.
+/// So many roots are narrowed, or so many where they are only masked.
 const MAX_NARROWED: usize = 12;
 const MAX_MASKED: usize = 2;
-const MAX_TRACED: usize = 6;
-/// Where no candidate is sure, the lines of so many other edited functions are followed too.
-const MAX_FOLLOWED: usize = 150;
 /// A stretch of more lines than this is worth narrowing.
 const NARROW: u32 = 5;
 
@@ -63,7 +59,8 @@ impl Proof<'_> {
         self.project
             .progress
             .status("Proving", "which edits cause what was found (--no-prove skips this)");
-        let deadline = Instant::now() + LEAST_TIME.max(self.elapsed * TIME_SHARE);
+        let time = LEAST_TIME.max(self.elapsed * TIME_SHARE);
+        let deadline = Instant::now() + time;
         let mut witnesses = Witnesses { base: self.builds[0], tests, ready: BTreeMap::new() };
         let mut lab =
             Lab::new(self.project, self.versions[1], Slot::New, self.options, &parts, deadline);
@@ -76,101 +73,33 @@ impl Proof<'_> {
             Reading { parts: &parts, catalog: &new, whole: catalogs[1], observed: &observed },
         );
         comparison.roots = settle(&mut causes, &mut witnesses, &observed)?;
-        let mut left_out = causes.lost;
+        let mut left_out = causes.lost.clone();
         left_out.extend(
             witnesses.ready.iter().filter(|each| each.1.is_none()).map(|each| each.0.clone()),
         );
 
-        let is_wide = |root: &&mut Root| {
+        let (is_late, deadline) = (Instant::now() >= deadline, Instant::now() + time);
+        let is_wide = |root: &Root| {
             root.certainty != Certainty::Confirmed
                 || root.lines.is_none_or(|[first, last]| last - first >= NARROW)
         };
-        for (at, root) in comparison
-            .roots
-            .iter_mut()
-            .filter(|root| root.reach > Reach::Structural)
-            .enumerate()
-            .take_while(|(at, root)| {
-                *at < if root.reach == Reach::Observable { MAX_NARROWED } else { MAX_MASKED }
-            })
-            .filter(|each| is_wide(&each.1))
-        {
-            let Some((_, witness)) =
-                witnesses.of(root)?.filter(|found| !left_out.contains(&found.0))
-            else {
-                continue;
-            };
-            let has_run = |part: &Part| {
-                part.function.is_some() && part.users.iter().any(|key| witness.called.contains(key))
-            };
-            let chosen = suspects(&parts, root, has_run);
-            let paths = Vec::from_iter(
-                chosen
-                    .iter()
-                    .filter_map(|&part| parts[part].path())
-                    .chain(root.shared_caller.clone()),
-            );
-            let originals = whole.changed_functions().filter(|([_, now], _)| {
-                now.is_some_and(|now| now.is_product() && paths.contains(&now.path_as(None)))
-            });
-            let mut base_parts = Vec::from_iter(
-                originals.filter_map(|([before, _], _)| Part::of(&mut base_sources, before?)),
-            );
-            base_parts.sort_by_key(|part| (part.source.path.clone(), part.bytes.start));
-            base_parts.dedup_by(|inner, outer| {
-                outer.source.path == inner.source.path && outer.bytes.contains(&inner.bytes.start)
-            });
-            let mut base_lab = Lab::new(
-                self.project,
-                self.versions[0],
-                Slot::Base,
-                self.options,
-                &base_parts,
-                deadline,
-            );
-            let mut lab =
-                Lab::new(self.project, self.versions[1], Slot::New, self.options, &parts, deadline);
-            let mut narrowing = Narrowing {
-                labs: [&mut base_lab, &mut lab],
-                comparer: &whole,
-                witness: &witness,
-                reads_locals: self.options.redact.is_empty(),
-            };
-
-            let mut others = Vec::from_iter(
-                (0..parts.len()).filter(|part| !chosen.contains(part) && has_run(&parts[*part])),
-            );
-            others.sort_by_key(|&part| !parts[part].is_new);
-            others.truncate(if root.certainty == Certainty::Suspected { MAX_FOLLOWED } else { 0 });
-            let may_blame = |part: &Part, line| match root
-                .edits
-                .iter()
-                .any(|edit| part.holds(&edit.file, edit.lines[0]))
-            {
-                true => root.edits.iter().any(|edit| {
-                    edit.file == part.source.name && (edit.lines[0]..=edit.lines[1]).contains(&line)
-                }),
-                false => part.is_edited_at(line),
-            };
-            if !chosen.is_empty()
-                && let Some(Clues { traces, traced }) = narrowing.run(
-                    [&Vec::from_iter(0..base_parts.len()), &chosen],
-                    &others,
-                    &may_blame,
-                )?
-            {
-                let mut repairing = Repairing {
-                    lab: &mut lab,
-                    comparer: &whole,
-                    witness: &witness,
-                    traces: &traces,
-                    others: &others,
-                    may_blame: &may_blame,
-                };
-                let is_thorough = at == 0 && root.certainty == Certainty::Suspected;
-                if let Some(narrowed) = repairing.run(is_thorough)?.or(traced) {
-                    point(root, &parts[narrowed.part], narrowed);
-                }
+        let findings = comparison.roots.iter_mut().filter(|root| root.reach > Reach::Structural);
+        let first = findings.enumerate().take_while(|(at, root)| {
+            *at < if root.reach == Reach::Observable { MAX_NARROWED } else { MAX_MASKED }
+        });
+        let mut pointing = Pointing {
+            project: self.project,
+            versions: self.versions,
+            options: self.options,
+            parts: &parts,
+            comparer: &whole,
+            base_sources,
+            deadline,
+        };
+        for (at, root) in first.filter(|each| is_wide(each.1)) {
+            let found = witnesses.of(root)?.filter(|found| !left_out.contains(&found.0));
+            if let Some((label, witness)) = found {
+                pointing.run(root, &witness, causes.confirmed(&label), at == 0)?;
             }
         }
         comparison.roots = each_once(std::mem::take(&mut comparison.roots));
@@ -182,7 +111,7 @@ impl Proof<'_> {
                     && (&root.file, root.line) == (&place.file, place.line)
             })
         });
-        if Instant::now() >= deadline {
+        if is_late || Instant::now() >= deadline {
             comparison.notes.push("the experiments ran out of time".to_owned());
         }
         comparison.notes.extend(left_out.iter().map(|label| format!("{label} was left out of the experiments: it ends in another way with no network and no files but its own")));
@@ -193,13 +122,9 @@ impl Proof<'_> {
 /// Repairs may have moved several roots to one function.
 fn each_once(roots: Vec<Root>) -> Vec<Root> {
     let mut kept = Vec::<Root>::new();
-    for mut root in roots {
+    for root in roots {
         match kept.iter_mut().find(|earlier| earlier.is_same_place(&root)) {
-            Some(earlier) => {
-                earlier.stand_for(&root);
-                root.tests.retain(|test| !earlier.tests.contains(test));
-                earlier.tests.append(&mut root.tests);
-            }
+            Some(earlier) => earlier.join(root),
             None => kept.push(root),
         }
     }
@@ -250,58 +175,38 @@ fn without_inner_functions(
     })
 }
 
-/// The parts in which to look for a root's line: its own, its alternatives, and the edited
-/// functions that those name.
-fn suspects(parts: &[Part], root: &Root, has_run: impl Fn(&Part) -> bool) -> Vec<usize> {
-    let is_named = |part: &Part| part.path().is_some_and(|path| root.alternatives.contains(&path));
-    let is_own = |part: &Part| part.function.as_ref().is_some_and(|function| root.is_in(function));
-    let own = parts.iter().position(is_own).or_else(|| {
-        parts.iter().position(|part| part.function.is_some() && part.holds(&root.file, root.line))
-    });
-    let mut all = Vec::from_iter(
-        own.into_iter()
-            .chain((0..parts.len()).filter(|&part| Some(part) != own && is_named(&parts[part]))),
-    );
-    for at in 0..MAX_TRACED {
-        let Some(caller) = all.get(at).map(|&part| &parts[part]) else { break };
-        let is_called = |part: &usize| {
-            !all.contains(part) && has_run(&parts[*part]) && caller.names(&parts[*part].name)
-        };
-        let mut called = Vec::from_iter((0..parts.len()).filter(is_called));
-        called.sort_by_key(|&part| !parts[part].is_new);
-        all.extend(called);
-    }
-    all.truncate(MAX_TRACED);
-    all
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// Points `root` at what narrowing found, which may be in one of its alternatives.
-fn point(root: &mut Root, part: &Part, Narrowed { lines, clue, .. }: Narrowed) {
-    let is_repair = matches!(clue, Clue::Repair { .. });
-    if let Some(function) =
-        part.function.as_ref().filter(|function| is_repair && !root.is_in(function))
-    {
-        let mut moved = Root::at(function);
-        moved.stand_for(root);
-        moved.seen_in = root.seen_in.take().or(Some(Seen::from(&*root)));
-        moved.alternatives = std::iter::once(&root.function)
-            .chain(&root.alternatives)
-            .filter(|other| **other != moved.function)
-            .cloned()
-            .collect();
-        (moved.reach, moved.tests, moved.panic) =
-            (root.reach, root.tests.clone(), root.panic.clone());
-        *root = moved;
+    fn root(name: &str, certainty: Certainty, is_repaired: bool) -> Root {
+        let function =
+            Function { path: name.to_owned(), file: format!("{name}.rs"), ..Function::default() };
+        let mut root = Root::at(&function);
+        let repair = Clue::Repair { from: "<".into(), to: "<=".into(), is_whole: true };
+        (root.certainty, root.reach) = (certainty, Reach::Observable);
+        (root.clue, root.tests) = (is_repaired.then_some(repair), vec!["first".into()]);
+        root
     }
-    let panics_here = root
-        .panic
-        .as_ref()
-        .is_some_and(|panic| part.holds(&panic.file, panic.line) && part.is_edited_at(panic.line));
-    // The last line that ran says less than a panic, or than the edits that were undone.
-    let is_weak = (matches!(clue, Clue::Last)
-        && root.edits.iter().any(|edit| part.holds(&edit.file, edit.lines[0])))
-        || root.clue.is_some();
-    if part.holds(&root.file, root.line) && (is_repair || !(panics_here || is_weak)) {
-        (root.lines, root.clue) = (Some(lines), Some(clue));
+
+    #[test]
+    fn a_repair_puts_a_root_before_other_suspects_but_not_before_a_confirmed_one() {
+        let order = |first| {
+            let mut roots = [root("a", first, false), root("b", Certainty::Suspected, true)];
+            put_repaired_first(&mut roots);
+            roots.map(|root| root.function)
+        };
+        assert_eq!(
+            [order(Certainty::Suspected), order(Certainty::Confirmed)],
+            [["b", "a"], ["a", "b"]]
+        );
+    }
+
+    #[test]
+    fn roots_in_one_function_become_one_with_each_test_once() {
+        let mut roots = ["a", "b", "a"].map(|name| root(name, Certainty::Suspected, true));
+        roots[2].tests.push("second".into());
+        let tests = Vec::from_iter(each_once(roots.into()).into_iter().map(|root| root.tests));
+        assert_eq!(tests, [vec!["first", "second"], vec!["first"]]);
     }
 }

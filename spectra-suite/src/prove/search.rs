@@ -33,11 +33,8 @@ pub(super) fn size(parts: &[Part], edits: &Undone) -> usize {
 pub(super) fn undoing(parts: &[Part], edits: &Undone) -> Vec<Variant> {
     let variant = |own: &[&(usize, usize)]| {
         let part = &parts[own[0].0];
-        Variant {
-            part: own[0].0,
-            text: part.text_without(&Vec::from_iter(own.iter().map(|edit| edit.1))),
-            is_baked: !part.takes_switch,
-        }
+        let text = part.text_without(&Vec::from_iter(own.iter().map(|edit| edit.1)));
+        Variant::whole(parts, own[0].0, text, !part.takes_switch)
     };
     Vec::from_iter(edits).chunk_by(|edit, next| edit.0 == next.0).map(variant).collect()
 }

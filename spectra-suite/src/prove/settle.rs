@@ -86,12 +86,11 @@ pub(super) fn settle(
     look_behind(causes, witnesses)?;
     shown.extend(causes.seen_by_tests());
     let (mut roots, mut aside) = (Vec::<Root>::new(), Vec::new());
-    let mut found = Vec::from_iter(std::mem::take(&mut causes.found).into_iter().enumerate());
+    let mut found = Vec::from_iter(causes.found.iter().enumerate());
     found.sort_by_key(|each| each.1.is_aside == Some(true));
     for (cause, found) in found {
-        for mut root in found.roots {
-            root.tests =
-                shown.iter().filter(|each| each.0 == cause).map(|each| each.1.clone()).collect();
+        for mut root in found.roots.iter().cloned() {
+            root.add_tests(shown.iter().filter(|each| each.0 == cause).map(|each| each.1.clone()));
             match roots.iter_mut().find(|earlier| earlier.is_same_place(&root)) {
                 Some(earlier) => earlier.join(root),
                 None => {
@@ -103,14 +102,10 @@ pub(super) fn settle(
     }
     for root in left.into_iter().chain(causes.remaining.drain(..)) {
         match roots.iter_mut().find(|found| found.is_same_place(&root)) {
-            Some(found) if root.reach > Reach::Structural => found.tests.extend(root.tests),
+            Some(found) if root.reach > Reach::Structural => found.add_tests(root.tests),
             Some(_) => {}
             None => roots.push(root),
         }
-    }
-    for root in &mut roots {
-        let mut seen = BTreeSet::new();
-        root.tests.retain(|test| seen.insert(test.clone()));
     }
     roots.retain(|root| !root.tests.is_empty());
     roots.sort_by_key(|root| (std::cmp::Reverse(root.reach), aside.contains(&root.function)));

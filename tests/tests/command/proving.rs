@@ -156,6 +156,21 @@ fn a_new_function_is_only_suspected_has_no_base_value_and_gets_its_line_from_a_r
 }
 
 #[test]
+fn a_wrong_variable_in_new_code_is_repaired_behind_another_change_that_the_test_sees() {
+    let repo = edited(
+        "pub fn label() -> u32 { [[1|2]] }
+        pub fn area(wide: u32, high: u32) -> u32 { [[wide * high|sides(wide, high).product()]] }
+        [[|fn sides(wide: u32, high: u32) -> impl Iterator<Item = u32> {]]
+            [[|let _both = wide + high;]]
+            [[|std::iter::once(wide).chain(Some(wide)) }]]
+        #[test] fn areas() { label(); area(3, 3); area(3, 5); }",
+    );
+    let said = repo.spectra(&["diff"]).stdout;
+    assert!(said.contains("confirmed: app::label "), "{said}");
+    assert!(said.contains("with `high` in place of `wide` on line 5, the test behaves"), "{said}");
+}
+
+#[test]
 fn a_const_fn_is_traced_and_repaired() {
     let repo = edited(
         "pub const fn clip(n: u32) -> u32 { [[if n > 9 { 9 } else { n }|least(n + 1, 9)]] }
