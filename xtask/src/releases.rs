@@ -8,21 +8,26 @@ use anyhow::{Context, Result};
 use spectra_tests::{Repo, run};
 
 /// A crate, two releases, and a test that prints the same on both.
-const PAIRS: [(&str, &str, &str, &str); 6] = [
+const PAIRS: [(&str, &str, &str, &str); 10] = [
     ("httparse", "1.8.0", "1.9.3", include_str!("../probes/httparse.rs")),
     ("humantime", "2.1.0", "2.3.0", include_str!("../probes/humantime.rs")),
     ("pulldown-cmark", "0.8.0", "0.9.3", include_str!("../probes/pulldown-cmark.rs")),
     ("semver", "1.0.4", "1.0.5", include_str!("../probes/semver.rs")),
     ("shlex", "1.1.0", "1.2.1", include_str!("../probes/shlex.rs")),
     ("strsim", "0.10.0", "0.11.0", include_str!("../probes/strsim.rs")),
-];
-
-/// Releases that span a rewrite and the mending of its regression. No rule was made for their slips.
-const UNSEEN: [(&str, &str, &str, &str); 4] = [
     ("aho-corasick", "0.7.4", "0.7.9", include_str!("../regressions/aho-corasick/probe.rs")),
     ("ipnetwork", "0.20.0", "0.21.1", include_str!("../regressions/ipnetwork/probe.rs")),
     ("roxmltree", "0.9.1", "0.10.1", include_str!("../regressions/roxmltree/probe.rs")),
     ("textwrap", "0.12.1", "0.13.1", include_str!("../regressions/textwrap/probe.rs")),
+];
+
+/// The same, for crates on which nothing was tuned.
+const UNSEEN: [(&str, &str, &str, &str); 5] = [
+    ("hex", "0.3.2", "0.4.3", include_str!("../probes/hex.rs")),
+    ("httpdate", "0.3.2", "1.0.3", include_str!("../probes/httpdate.rs")),
+    ("json", "0.11.9", "0.12.4", include_str!("../probes/json.rs")),
+    ("rustc-demangle", "0.1.9", "0.1.24", include_str!("../probes/rustc-demangle.rs")),
+    ("urlencoding", "1.1.1", "2.1.3", include_str!("../probes/urlencoding.rs")),
 ];
 
 pub fn run_all(options: &Evaluate) -> Result<()> {
