@@ -52,6 +52,7 @@ struct Function {
 
 /// What to do with a call.
 pub enum Watched {
+    /// And so with each later call of its function.
     Ignore,
     Sum,
     Record,
