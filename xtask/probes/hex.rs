@@ -1,3 +1,5 @@
+extern crate hex;
+
 #[test]
 fn encodes() {
     for bytes in [&b""[..], b"\0", b"kiwi", b"\x0f\xf0\xff\x9a"] {

@@ -1,3 +1,5 @@
+extern crate httpdate;
+
 use std::time::{Duration, UNIX_EPOCH};
 
 #[test]

@@ -1,7 +1,9 @@
+extern crate json;
+
 const TEXTS: [&str; 10] = [
     "null",
     " [true, false, []] ",
-    r#"{"a": 1, "b": {"c": [2, 3]}, "a": 4}"#,
+    r#"{"a": 1, "b": {"c": [2, 3]}, "e": 4}"#,
     "[0, -12, 3.25, 1e3, 25E-2, 12345678901]",
     r#""line\n\"quoted\" \u00e9 \ud83d\ude00""#,
     r#"{"zebra": "é", "ant": "\t", "moth": {}}"#,

@@ -1,3 +1,5 @@
+extern crate rustc_demangle;
+
 const NAMES: [&str; 10] = [
     "_ZN4testE",
     "_ZN4test1a2bcE",

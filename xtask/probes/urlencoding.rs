@@ -1,3 +1,5 @@
+extern crate urlencoding;
+
 #[test]
 fn encodes() {
     for text in ["", "plain", "a b&c=d", "~-._", "größe/€", "100%", "Zz09", "\n"] {

@@ -87,12 +87,15 @@ impl Mutant {
         let Mutant { function, line, replacement, .. } = self;
         let rank =
             self.rank(report).map_or("not named".to_owned(), |rank| format!("ranked {}", rank + 1));
-        let first = report["roots"][0]["function"].as_str().unwrap_or("nothing");
+        let root = &report["roots"][0];
+        let [first, certainty] =
+            ["function", "certainty"].map(|key| root[key].as_str().unwrap_or("nothing"));
         format!(
-            "- `{}` ({}:{line}, `{}` to `{replacement}`): {rank}; first is `{first}`",
+            "- `{}` ({}:{line}, `{}` to `{replacement}`): {rank}; first is `{first}`, {certainty}, at {}",
             function.path,
             function.file,
-            self.source[self.bytes.clone()].lines().next().unwrap_or_default()
+            self.source[self.bytes.clone()].lines().next().unwrap_or_default(),
+            root["lines"]
         )
     }
 }

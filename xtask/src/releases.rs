@@ -4,7 +4,7 @@ use crate::mutants;
 use crate::published::{Published, cargo, succeed};
 use crate::rules::Decided;
 use crate::{options::Evaluate, table};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use spectra_tests::{Repo, run};
 
 /// A crate, two releases, and a test that prints the same on both.
@@ -41,15 +41,19 @@ pub fn run_all(options: &Evaluate) -> Result<()> {
     {
         let repo = Repo::empty();
         Published::new(name, old).lay(&repo, Some(probe))?;
-        Published::new(name, new).lay(repo.commit(), Some(probe))?;
         let expected = printed(&repo).context("the probe does not build")?;
+        Published::new(name, new).lay(repo.commit(), Some(probe))?;
+        ensure!(
+            printed(&repo).as_ref() == Some(&expected),
+            "the probe tells {name}'s releases apart"
+        );
         let recording = mutants::record(&repo, &repo.outer.path().join("new"), &["--test=probe"])?;
         let mutants = mutants::shuffled(&repo, &recording, options)?;
         let ranks = mutants.iter().filter_map(|mutant| {
             mutant.within(&repo, || {
                 printed(&repo).filter(|output| *output != expected)?;
                 let report = repo.diff(&["--test=probe"]).json();
-                misses.extend((mutant.rank(&report) != Some(0)).then(|| mutant.miss(&report)));
+                misses.extend((!mutant.has_line(&report)).then(|| mutant.miss(&report)));
                 Some(
                     decided
                         .add(name, &repo, mutant)

@@ -1,6 +1,7 @@
 //! Small changes to code that has no base version. One that brings the base's behaviour back
 //! points at its line.
 
+use super::literals::Literals;
 use super::splice::Splice;
 use crate::source::with_body;
 use std::ops::Range;
@@ -49,12 +50,16 @@ pub struct Repair {
     pub way: Way,
 }
 
-/// Every repair of the function body at these bytes of `source`. `lost` are the literals that
-/// the edit removed, any of which may belong where another stands.
-pub fn repairs(source: &str, edition: u16, body: &Range<usize>, lost: &[&str]) -> Vec<Repair> {
+/// Every repair of the function body at these bytes of `source`.
+pub fn repairs(
+    source: &str,
+    edition: u16,
+    body: &Range<usize>,
+    literals: &Literals,
+) -> Vec<Repair> {
     let found = with_body(source, edition, body, |block| {
         let mut search =
-            Search { source, lost, whole: vec![body.clone()], named: vec![], found: vec![] };
+            Search { source, literals, whole: vec![body.clone()], named: vec![], found: vec![] };
         search.visit_block(block);
         search.found
     });
@@ -63,7 +68,7 @@ pub fn repairs(source: &str, edition: u16, body: &Range<usize>, lost: &[&str]) -
 
 struct Search<'s> {
     source: &'s str,
-    lost: &'s [&'s str],
+    literals: &'s Literals,
     /// The expressions so far that a block can stand for.
     whole: Vec<Range<usize>>,
     /// The variables so far, the latest last.
@@ -202,34 +207,14 @@ impl Visit<'_> for Search<'_> {
                 self.change(&exit.break_token, ["continue"])
             }
             Expr::Continue(next) => self.change(&next.continue_token, ["break"]),
-            Expr::Lit(literal) => match &literal.lit {
-                Lit::Bool(flag) => self.change(flag, [!flag.value]),
-                Lit::Str(text) if !text.value().is_empty() => self.change(text, ["\"\""]),
-                Lit::Int(number) => {
-                    let value = number.base10_parse::<u128>().ok();
-                    let beside = value
-                        .into_iter()
-                        .flat_map(|value| [value.checked_sub(1), value.checked_add(1)])
-                        .flatten();
-                    self.change(number, beside.map(|value| format!("{value}{}", number.suffix())));
-                }
-                _ => {}
-            },
             _ => {}
         }
         visit::visit_expr(self, expression);
     }
 
     fn visit_lit(&mut self, literal: &Lit) {
-        let own = &self.source[literal.span().byte_range()];
-        let kind = |text: &str| {
-            (
-                text.starts_with('b'),
-                text.chars().next_back().filter(|last| matches!(last, '"' | '\'')),
-            )
-        };
-        let lost = self.lost.iter().filter(|other| **other != own && kind(other) == kind(own));
-        self.change(literal, lost.filter(|_| !matches!(literal, Lit::Bool(_))));
+        let others = self.literals.instead_of(literal, &self.source[literal.span().byte_range()]);
+        self.change(literal, others);
     }
 
     fn visit_expr_call(&mut self, call: &syn::ExprCall) {
@@ -280,7 +265,12 @@ impl Visit<'_> for Search<'_> {
 mod tests {
     /// The text of each repair, with that of the expression which it changes.
     fn repairs(source: &str) -> Vec<(String, &str)> {
-        let found = super::repairs(source, 2021, &(source.find('{').unwrap()..source.len()), &[]);
+        let found = super::repairs(
+            source,
+            2021,
+            &(source.find('{').unwrap()..source.len()),
+            &Default::default(),
+        );
         found.into_iter().map(|repair| (repair.splice.text, &source[repair.within])).collect()
     }
 

@@ -102,8 +102,10 @@ impl<'a> Lab<'a> {
 
     pub fn is_broken(&self, variant: &Variant) -> bool {
         // One expression is not worth a build of its own.
+        let wider = [variant.switch(), Owner::Around(variant.part)];
         self.broken.contains(&Owner::Variant(variant.clone()))
-            || (!variant.is_whole(self.parts) && self.broken.contains(&variant.switch()))
+            || (!variant.is_whole(self.parts)
+                && wider.iter().any(|owner| self.broken.contains(owner)))
     }
 
     /// One run of `test` with `variants`, unless they do not compile, or the time is up.
@@ -187,9 +189,8 @@ impl<'a> Lab<'a> {
                     complaints.iter().filter_map(|places| overlay.at_fault(places)).cloned(),
                 );
                 // A switch is only given up when nothing else is wrong, since a variant can break it.
-                if at_fault.iter().any(|owner| !matches!(owner, Owner::Switch(..))) {
-                    at_fault.retain(|owner| !matches!(owner, Owner::Switch(..)));
-                }
+                let least = at_fault.iter().map(Owner::breadth).min();
+                at_fault.retain(|owner| Some(owner.breadth()) == least);
                 // An error elsewhere comes from what is not behind a switch.
                 if at_fault.is_empty() && baked.is_empty() {
                     at_fault.extend(

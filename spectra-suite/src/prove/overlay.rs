@@ -43,6 +43,19 @@ pub(super) enum Owner {
     Remnant(PathBuf, String),
     /// The switch at these bytes of the part with this index, and the part's own text there.
     Switch(usize, [usize; 2]),
+    /// The rest of the part with this index. A variant can break it from afar, as by a second move.
+    Around(usize),
+}
+
+impl Owner {
+    /// The least is given up first, since it takes the fewest variants with it.
+    pub fn breadth(&self) -> u8 {
+        match self {
+            Owner::Variant(_) | Owner::Remnant(..) => 0,
+            Owner::Switch(..) => 1,
+            Owner::Around(_) => 2,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -80,14 +93,14 @@ impl Draft<'_> {
 
     fn copy_until(&mut self, end: usize, owner: Option<Owner>) {
         let start = std::mem::replace(&mut self.copied, end);
-        self.write(&self.source[start..end], owner);
+        self.write(&self.source[start..end], owner.filter(|_| start < end));
     }
 
     /// Writes the source up to `end`, with a switch for each of the `places` that starts before that.
-    fn fill(&mut self, end: usize, places: &mut Places<'_>, owner: Option<&Owner>) {
+    fn fill(&mut self, end: usize, places: &mut Places<'_>, owner: &Owner) {
         while let Some(variants) = places.next_if(|variants| variants[0].bytes[0] < end) {
             let ([first, last], switch) = (variants[0].bytes, variants[0].switch());
-            self.copy_until(first, owner.cloned());
+            self.copy_until(first, Some(owner.clone()));
             if let Some(&baked) = variants.iter().find(|variant| variant.is_baked) {
                 self.write(&baked.text, Some(Owner::Variant(baked.clone())));
                 self.copied = last;
@@ -99,7 +112,7 @@ impl Draft<'_> {
             // Each line has one owner. A whole body keeps its lines.
             self.write(if self.source[first..].starts_with('{') { "" } else { "\n" }, None);
             self.write(&format!("{{ match __spectra::variant({number}) {{ 0 => "), None);
-            self.fill(last, places, Some(&switch));
+            self.fill(last, places, &switch);
             for (way, &variant) in (1..).zip(&variants) {
                 self.write(",", None);
                 let text = format!("{way} => {}", variant.text);
@@ -108,7 +121,7 @@ impl Draft<'_> {
             self.write_apart(", _ => __spectra::never() } }", switch);
             self.write("\n", None);
         }
-        self.copy_until(end, owner.cloned());
+        self.copy_until(end, Some(owner.clone()));
     }
 }
 
@@ -132,7 +145,12 @@ impl Overlay {
                 copied: 0,
                 overlay: &mut overlay,
             };
-            draft.fill(source.len(), &mut places.into_values().peekable(), None);
+            let mut places = places.into_values().peekable();
+            while let Some(part) = places.peek().map(|variants| variants[0].part) {
+                draft.copy_until(parts[part].bytes.start, None);
+                draft.fill(parts[part].bytes.end, &mut places, &Owner::Around(part));
+            }
+            draft.copy_until(source.len(), None);
             for (_, text) in remnants.iter().filter(|remnant| remnant.0 == *path) {
                 draft.write_apart(text, Owner::Remnant(path.clone(), text.clone()));
             }
@@ -147,10 +165,6 @@ impl Overlay {
         let owner = |(path, line): &(PathBuf, u32)| {
             self.owners.iter().rfind(|owner| owner.0 == *path && owner.1.contains(line))
         };
-        places
-            .iter()
-            .filter_map(owner)
-            .map(|found| &found.2)
-            .min_by_key(|owner| matches!(owner, Owner::Switch(..)))
+        places.iter().filter_map(owner).map(|found| &found.2).min_by_key(|owner| owner.breadth())
     }
 }

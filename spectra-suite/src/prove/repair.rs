@@ -8,15 +8,13 @@ use crate::edits::Part;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use value_spectra_compare::internal::{Clue, Comparer, Trace};
-use value_spectra_instrument::experiment::{Repair, Way, repairs, spliced};
+use value_spectra_instrument::experiment::{Literals, Repair, Way, repairs, spliced};
 use value_spectra_runner::Result;
 
 /// So many repairs of one function are tried on its most suspect lines, and so many on others.
 const MAX_REPAIRS: usize = 200;
 /// The same for all functions together.
 const MAX_ANYWHERE: usize = 2000;
-/// So many of the literals that the edit removed are tried in other places.
-const MAX_LOST: usize = 4;
 
 struct Trial {
     part: usize,
@@ -61,13 +59,11 @@ impl Repairing<'_, '_> {
         let parts = self.lab.parts;
         let suspects = self.traces.iter().filter(|each| !self.others.contains(&each.0));
         let edits = suspects.flat_map(|each| &parts[each.0].edits);
-        let lost = BTreeSet::from_iter(
-            edits.flat_map(|edit| edit.literals[0].difference(&edit.literals[1])),
-        );
-        let lost = Vec::from_iter(lost.into_iter().take(MAX_LOST).map(String::as_str));
+        let originals = self.comparer.changed_functions().filter_map(|([before, _], _)| before);
+        let literals = Literals::new(edits, originals.map(|function| &*function.source));
         let (mut likely, mut unlikely) = (Vec::new(), Vec::new());
         for (index, trace) in self.traces {
-            let [own, rest] = self.trials(*index, trace, &lost);
+            let [own, rest] = self.trials(*index, trace, &literals);
             likely.extend(own.into_iter().take(MAX_REPAIRS));
             unlikely.extend(rest.into_iter().take(if is_thorough { MAX_REPAIRS } else { 0 }));
         }
@@ -85,7 +81,7 @@ impl Repairing<'_, '_> {
 
     /// The likely repairs of one part, and the others on edited lines that ran. Of each, those on the
     /// lines of the deviating call come first.
-    fn trials(&self, index: usize, trace: &Trace, lost: &[&str]) -> [Vec<Trial>; 2] {
+    fn trials(&self, index: usize, trace: &Trace, literals: &Literals) -> [Vec<Trial>; 2] {
         let part @ Part { source, bytes, .. } = &self.lab.parts[index];
         let ran = BTreeSet::from_iter(trace.ran.iter().copied());
         let guards = BTreeSet::from_iter(trace.turns().map(|at| trace.ran[at - 1]));
@@ -108,7 +104,7 @@ impl Repairing<'_, '_> {
                 && (has_run(&ran, line) || has_run(&trace.elsewhere, line)))
             .then_some(Trial { part: index, line, repair })
         };
-        let all = repairs(&source.lexed.text, source.edition, bytes, lost);
+        let all = repairs(&source.lexed.text, source.edition, bytes, literals);
         let mut all = Vec::from_iter(all.into_iter().filter_map(trial));
         all.sort_by_key(|Trial { line, repair, .. }| {
             (repair.way == Way::Variable, !ran.contains(line), trace.elsewhere.contains(line))

@@ -171,6 +171,25 @@ fn a_wrong_variable_in_new_code_is_repaired_behind_another_change_that_the_test_
 }
 
 #[test]
+fn a_repair_that_breaks_another_line_spoils_only_its_own_function() {
+    // With `continue` for `break`, `taken` moves its word twice.
+    let repo = edited(
+        r#"pub fn sign(word: String) -> String { [[word + "&"|taken(word) + mark()]] }
+        [[|fn taken(word: String) -> String { let mut all = vec![];]]
+            [[|loop { all.push(word);]]
+                [[|break; }]]
+            [[|all.concat() }]]
+        [[|fn mark() -> &'static str { "&&" }]]
+        #[test] fn signs() { sign("a".into()); }"#,
+    );
+    let said = repo.spectra(&["diff"]).stdout;
+    assert!(
+        said.contains(r#"with `"&"` in place of `"&&"` on line 6, the test behaves"#),
+        "{said}"
+    );
+}
+
+#[test]
 fn a_const_fn_is_traced_and_repaired() {
     let repo = edited(
         "pub const fn clip(n: u32) -> u32 { [[if n > 9 { 9 } else { n }|least(n + 1, 9)]] }
