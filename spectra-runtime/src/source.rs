@@ -33,7 +33,6 @@ pub const RECORDER_SOURCE: &[(&str, &str)] = files! {
     "recorder/reach.rs"
     "recorder/seed.rs"
     "recorder/site.rs"
-    "recorder/spent.rs"
     "recorder/system/mod.rs"
     "recorder/system/portable.rs"
     "recorder/system/unix.rs"

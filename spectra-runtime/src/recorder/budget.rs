@@ -70,6 +70,9 @@ pub struct Account {
         expect(dead_code, reason = "only the injected recorder sums")
     )]
     pub role: Role,
+    /// In a run that only sums, none of its further calls counts.
+    #[cfg(spectra_injected)]
+    pub is_ignored: bool,
     /// What may be done for its values, at best.
     pub access: Access,
     /// What a call of it adds to the thread's depth.
@@ -144,6 +147,8 @@ impl Accounts {
             calls: 0,
             recorded: 0,
             role,
+            #[cfg(spectra_injected)]
+            is_ignored: false,
             access: Access {
                 is_bold: budget.is_bold,
                 prints: budget.prints,

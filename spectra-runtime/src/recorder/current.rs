@@ -22,27 +22,13 @@ pub fn may_record() -> bool {
 /// Runs `action` if this thread is recording.
 #[inline(always)]
 pub fn with(action: impl FnOnce(&mut Thread)) {
-    if let Some(thread) = READY.take().or_else(start) {
-        lend(thread, action);
-    }
-}
-
-/// Runs `action` if this thread has a recorder already.
-#[inline(always)]
-pub fn if_ready<T>(action: impl FnOnce(&mut Thread) -> Option<T>) -> Option<T> {
-    lend(READY.take()?, action)
-}
-
-/// `thread` was taken from [`READY`], and is put back.
-#[inline(always)]
-fn lend<T>(mut thread: NonNull<Thread>, action: impl FnOnce(&mut Thread) -> T) -> T {
+    let Some(mut thread) = READY.take().or_else(start) else { return };
     // A signal handler must find the recorder taken.
     compiler_fence(Ordering::SeqCst);
     // SAFETY: the pointer is live while it is in `READY`, and taking it out makes this the only use.
-    let result = action(unsafe { thread.as_mut() });
+    action(unsafe { thread.as_mut() });
     compiler_fence(Ordering::SeqCst);
     READY.set(Some(thread));
-    result
 }
 
 /// A thread records only once a session is attached to it.

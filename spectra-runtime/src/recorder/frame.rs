@@ -24,19 +24,6 @@ impl Frame {
     /// Starts a call. `slots` are those that are read at entry.
     #[inline(never)]
     pub fn enter(&mut self, site: &'static str, slots: &Slots<'_>) {
-        let skipped = current::if_ready(|thread| {
-            self.weight = (thread.unguarded == 0).then(|| thread.skip(site))??;
-            thread.depth += self.weight;
-            Some(())
-        });
-        if skipped.is_none() {
-            self.start(site, slots);
-        }
-    }
-
-    /// A function of its own, so that a skipped call saves no registers.
-    #[inline(never)]
-    fn start(&mut self, site: &'static str, slots: &Slots<'_>) {
         current::with(|thread| {
             thread.end_unguarded();
             self.weight = thread.enter(site, slots, &mut self.call);
@@ -66,18 +53,12 @@ impl Frame {
     }
 
     #[inline(never)]
-    fn leave(&mut self) {
+    fn close(&mut self) {
         current::with(|thread| {
-            self.call.iter().for_each(|call| thread.leave(call));
+            if let (true, Some(call)) = (self.on, &self.call) {
+                thread.leave(call);
+            }
             thread.depth = thread.depth.saturating_sub(self.weight);
-        });
-    }
-
-    #[cfg_attr(not(spectra_injected), inline(never))]
-    fn leave_skipped(&mut self) {
-        current::if_ready(|thread| {
-            thread.depth = thread.depth.saturating_sub(self.weight);
-            Some(())
         });
     }
 }
@@ -85,10 +66,8 @@ impl Frame {
 impl Drop for Frame {
     #[cfg_attr(not(spectra_injected), inline)]
     fn drop(&mut self) {
-        if self.on {
-            self.leave();
-        } else if self.weight > 0 {
-            self.leave_skipped();
+        if self.on || self.weight > 0 {
+            self.close();
         }
     }
 }

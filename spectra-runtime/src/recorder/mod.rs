@@ -42,7 +42,6 @@ mod names;
 mod nightly;
 mod polls;
 pub(crate) mod site;
-mod spent;
 mod table;
 mod task;
 mod text;

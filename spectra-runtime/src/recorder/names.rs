@@ -17,16 +17,11 @@ pub struct Names {
     pub are_hashed: bool,
 }
 
-/// The linker may overlap two strings, so the length is part of this key.
-#[inline(always)]
-pub fn address(name: &'static str) -> u64 {
-    name.as_ptr() as u64 ^ ((name.len() as u64) << 48)
-}
-
 impl Names {
     #[inline]
     pub fn number(&mut self, name: &'static str) -> u32 {
-        let address = address(name);
+        // The linker may overlap two strings, so the length is part of the key.
+        let address = name.as_ptr() as u64 ^ ((name.len() as u64) << 48);
         self.by_address.glance(address).unwrap_or_else(|| {
             aside();
             self.search(name, address)

@@ -171,14 +171,7 @@ impl ConstFrame {
 
     pub const fn enter(&mut self, site: &'static str, slots: &Slots<'_>) {
         const fn compiling(_: &mut ConstFrame, _: &'static str, _: &Slots<'_>) {}
-        #[inline(always)]
         fn running(frame: &mut ConstFrame, site: &'static str, slots: &Slots<'_>) {
-            if current::if_ready(|thread| thread.skip(site)).is_none() {
-                start(frame, site, slots);
-            }
-        }
-        #[inline(never)]
-        fn start(frame: &mut ConstFrame, site: &'static str, slots: &Slots<'_>) {
             current::with(|thread| {
                 thread.enter(site, slots, &mut frame.call);
                 frame.on = frame.call.is_some();

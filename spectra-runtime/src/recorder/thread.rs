@@ -11,7 +11,6 @@ use super::hint::aside;
 use super::polls::Polls;
 use super::sink::{self, Sink};
 use super::site::Mode;
-use super::spent::Spent;
 use super::table::Table;
 use super::wire::{WORTH_SHARING, event, value};
 #[cfg(spectra_injected)]
@@ -39,7 +38,6 @@ pub struct Thread {
     budget: Budget,
     outer_budgets: Buffer<Budget>,
     accounts: Accounts,
-    spent: Spent,
     pub encoder: State,
 
     /// Where in the journal each long value stands, by its hash.
@@ -66,21 +64,11 @@ impl Thread {
             budget,
             outer_budgets: Buffer::default(),
             accounts: Accounts::default(),
-            spent: Spent::default(),
             encoder,
             shared: Table::default(),
             written: 0,
             gap: false,
         }
-    }
-
-    /// Counts a call that is known to be left out, and returns its weight.
-    #[inline(always)]
-    pub fn skip(&mut self, site: &'static str) -> Option<u64> {
-        let skipped = self.spent.get(site)?;
-        self.sink.tally().skipped += skipped.values;
-        self.gap = true;
-        Some(skipped.weight)
     }
 
     /// Records the entry of a call, and leaves it in `place`, unless the budget leaves it out.
@@ -96,16 +84,15 @@ impl Thread {
         let weight = self.accounts.of(name, site, &self.budget).weight;
         #[cfg(spectra_injected)]
         if self.watcher.is_some() {
-            self.enter_watched(name, site, slots, place);
+            if !self.accounts.opened(name).is_ignored {
+                self.enter_watched(name, site, slots, place);
+            }
             return weight;
         }
-        if !self.enter_within_budget(name, site, slots, place) {
-            self.spent.add(site, *self.accounts.opened(name));
-        }
+        self.enter_within_budget(name, site, slots, place);
         weight
     }
 
-    /// Returns whether the call is recorded.
     #[inline(always)]
     fn enter_within_budget(
         &mut self,
@@ -113,17 +100,16 @@ impl Thread {
         site: &'static str,
         slots: &Slots<'_>,
         place: &mut Option<Call>,
-    ) -> bool {
+    ) {
         let account = self.accounts.opened(name);
         if account.calls >= self.budget.calls {
             self.sink.tally().skipped += u64::from(account.slots) + 1;
             self.gap = true;
-            return false;
+            return;
         }
         let call = place.insert(self.call(name, site));
         self.count(call);
         self.write_entry(call, slots);
-        true
     }
 
     #[inline(always)]
@@ -289,7 +275,6 @@ impl Thread {
     fn set_budget(&mut self, budget: Budget) {
         self.budget = budget;
         self.encoder.budget = budget;
-        self.spent.clear();
     }
 
     #[cold]
@@ -439,8 +424,8 @@ impl Thread {
                 self.count(call);
                 self.lifted(|thread| thread.write_entry(call, slots));
             }
-            Some(Watched::Record) => _ = self.enter_within_budget(name, site, slots, place),
-            Some(Watched::Ignore) => self.spent.add(site, account),
+            Some(Watched::Record) => self.enter_within_budget(name, site, slots, place),
+            Some(Watched::Ignore) => self.accounts.opened(name).is_ignored = true,
             _ => {}
         }
     }
