@@ -130,7 +130,15 @@ fn upgrade(root: &Root, form: Form) -> Vec<Line> {
 
 /// What the experiments showed.
 fn reasons(root: &Root) -> Vec<Line> {
-    let these = if root.edits.len() == 1 { "this edit" } else { "these edits" };
+    let these = match (&root.edits[..], &root.clue) {
+        ([_], None) => "this edit".to_owned(),
+        ([], _) | (_, None) => "these edits".to_owned(),
+        // The lines that are shown are then those of the clue.
+        ([one], _) => format!("the edit at {}:{}", one.file, one.lines[0]),
+        (all @ [first, ..], _) => {
+            format!("{} edits from {}:{} on", all.len(), first.file, first.lines[0])
+        }
+    };
     let undone = root.undone_in.iter().map(|test| {
         line("proof", None, &format!("with {these} undone, {test} no longer shows it"))
     });

@@ -198,6 +198,7 @@ fn a_const_fn_is_traced_and_repaired() {
     );
     let said = repo.spectra(&["diff"]).stdout;
     assert!(said.starts_with("suspected: app::clip "), "{said}");
+    assert!(said.contains("with the edit at src/lib.rs:1 undone, clips no longer"), "{said}");
     assert!(said.contains("with `0` in place of `1` on line 1, the test behaves"), "{said}");
 }
 
