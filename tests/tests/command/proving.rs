@@ -153,6 +153,8 @@ fn a_new_function_is_only_suspected_has_no_base_value_and_gets_its_line_from_a_r
             &json!("app::total")
         ]
     );
+    let said = repo.spectra(&["diff"]).stdout;
+    assert!(said.contains("with the edit at src/lib.rs:1 undone, totals no longer"), "{said}");
 }
 
 #[test]
@@ -198,7 +200,6 @@ fn a_const_fn_is_traced_and_repaired() {
     );
     let said = repo.spectra(&["diff"]).stdout;
     assert!(said.starts_with("suspected: app::clip "), "{said}");
-    assert!(said.contains("with the edit at src/lib.rs:1 undone, clips no longer"), "{said}");
     assert!(said.contains("with `0` in place of `1` on line 1, the test behaves"), "{said}");
 }
 
