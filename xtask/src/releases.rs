@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use spectra_tests::{Repo, run};
 
 /// A crate, two releases, and a test that prints the same on both.
-const PAIRS: [(&str, &str, &str, &str); 10] = [
+const PAIRS: [(&str, &str, &str, &str); 15] = [
     ("httparse", "1.8.0", "1.9.3", include_str!("../probes/httparse.rs")),
     ("humantime", "2.1.0", "2.3.0", include_str!("../probes/humantime.rs")),
     ("pulldown-cmark", "0.8.0", "0.9.3", include_str!("../probes/pulldown-cmark.rs")),
@@ -19,10 +19,6 @@ const PAIRS: [(&str, &str, &str, &str); 10] = [
     ("ipnetwork", "0.20.0", "0.21.1", include_str!("../regressions/ipnetwork/probe.rs")),
     ("roxmltree", "0.9.1", "0.10.1", include_str!("../regressions/roxmltree/probe.rs")),
     ("textwrap", "0.12.1", "0.13.1", include_str!("../regressions/textwrap/probe.rs")),
-];
-
-/// The same, for crates on which nothing was tuned.
-const UNSEEN: [(&str, &str, &str, &str); 5] = [
     ("hex", "0.3.2", "0.4.3", include_str!("../probes/hex.rs")),
     ("httpdate", "0.3.2", "1.0.3", include_str!("../probes/httpdate.rs")),
     ("json", "0.11.9", "0.12.4", include_str!("../probes/json.rs")),
@@ -36,9 +32,7 @@ pub fn run_all(options: &Evaluate) -> Result<()> {
         &["Releases", "Mutants", "First", "In three", "Right line"],
     );
     let (mut all, mut misses, mut decided) = (Vec::new(), Vec::new(), Decided::default());
-    for (name, old, new, probe) in
-        PAIRS.into_iter().chain(UNSEEN).filter(|pair| options.includes(pair.0))
-    {
+    for (name, old, new, probe) in PAIRS.into_iter().filter(|pair| options.includes(pair.0)) {
         let repo = Repo::empty();
         Published::new(name, old).lay(&repo, Some(probe))?;
         let expected = printed(&repo).context("the probe does not build")?;

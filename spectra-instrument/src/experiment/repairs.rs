@@ -41,12 +41,12 @@ pub enum Way {
 
 /// One small change.
 #[derive(Clone, Debug)]
-#[allow(missing_docs)]
 pub struct Repair {
     /// What it does to the text.
     pub splice: Splice,
     /// The smallest expression around it that a block can stand for.
     pub within: Range<usize>,
+    /// What kind of change it is.
     pub way: Way,
 }
 

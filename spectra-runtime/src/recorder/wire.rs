@@ -99,7 +99,7 @@ pub mod variable {
     pub const CONCEALED: &str = "SPECTRA_CONCEALED\0";
     /// Calls that get a larger budget: `key:ordinal`, separated by commas.
     pub const FOCUS: &str = "SPECTRA_FOCUS\0";
-    /// In an experiment, the body that each function is to run: `function:body`, separated by commas.
+    /// In an experiment, the way that each switch is to take: `switch:way`, separated by commas.
     pub const VARIANTS: &str = "SPECTRA_VARIANTS\0";
     /// While exploring, the folder that holds a batch of inputs.
     pub const BATCH: &str = "SPECTRA_BATCH\0";

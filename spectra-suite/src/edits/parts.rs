@@ -153,6 +153,11 @@ impl Part {
                 );
             }
         }
+        Part::outermost(parts)
+    }
+
+    /// In the order of their files and places, without those that lie inside another.
+    pub fn outermost(mut parts: Vec<Part>) -> Vec<Part> {
         parts.sort_by_key(|part| (part.source.path.clone(), part.bytes.start));
         parts.dedup_by(|inner, outer| outer.encloses(inner));
         parts

@@ -89,14 +89,9 @@ impl Pointing<'_> {
         let changed = self.comparer.changed_functions().filter(|([_, now], _)| {
             now.is_some_and(|now| now.is_product() && paths.contains(&now.path_as(None)))
         });
-        let mut parts = Vec::from_iter(
-            changed.filter_map(|([before, _], _)| Part::of(&mut self.base_sources, before?)),
-        );
-        parts.sort_by_key(|part| (part.source.path.clone(), part.bytes.start));
-        parts.dedup_by(|inner, outer| {
-            outer.source.path == inner.source.path && outer.bytes.contains(&inner.bytes.start)
-        });
-        parts
+        let parts =
+            changed.filter_map(|([before, _], _)| Part::of(&mut self.base_sources, before?));
+        Part::outermost(parts.collect())
     }
 }
 
@@ -154,9 +149,7 @@ fn point(root: &mut Root, part: &Part, Narrowed { lines, clue, .. }: Narrowed) {
         .as_ref()
         .is_some_and(|panic| part.holds(&panic.file, panic.line) && part.is_edited_at(panic.line));
     // The last line that ran says less than a panic, or than the edits that were undone.
-    let is_weak = (matches!(clue, Clue::Last)
-        && root.edits.iter().any(|edit| part.holds(&edit.file, edit.lines[0])))
-        || root.clue.is_some();
+    let is_weak = (matches!(clue, Clue::Last) && has_any(part, &root.edits)) || root.clue.is_some();
     if part.holds(&root.file, root.line) && (is_repair || !(panics_here || is_weak)) {
         (root.lines, root.clue) = (Some(lines), Some(clue));
     }
