@@ -39,6 +39,9 @@ const CRATES: [(&str, &str); 30] = [
     ("walkdir", "3.1.1"),
 ];
 
+/// Leaves out four tests of base64 that would take most of an hour.
+const FILTER: [&str; 3] = ["--", "--skip", "every_possible_three_symbols"];
+
 pub fn run_all(options: &Evaluate) -> Result<()> {
     table::heading(
         "Crates against themselves",
@@ -56,16 +59,12 @@ fn measure(published: Published) -> Result<Vec<String>> {
     let repo = published.repository()?;
     succeed(&mut cargo(&repo, &["test", "--tests", "--no-run"]))?;
     let plain =
-        spectra_tests::run(&mut cargo(&repo, &["test", "--tests", "--no-fail-fast"])).stdout;
+        spectra_tests::run(cargo(&repo, &["test", "--tests", "--no-fail-fast"]).args(FILTER))
+            .stdout;
     let passed =
         plain.lines().filter(|line| line.starts_with("test ") && line.ends_with(" ... ok")).count();
-    let memory = usage::peak_megabytes(&mut repo.command(&[
-        "diff",
-        "-q",
-        "--format=json",
-        "-o",
-        "../report",
-    ]))?;
+    let mut diff = repo.command(&["diff", "-q", "--format=json", "-o", "../report"]);
+    let memory = usage::peak_megabytes(diff.args(FILTER))?;
     let report: Value = serde_json::from_slice(&std::fs::read(repo.outer.path().join("report"))?)?;
     let all = |key| report[key].as_array().into_iter().flatten();
     let on_both =

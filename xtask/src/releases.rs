@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use spectra_tests::{Repo, run};
 
 /// A crate, two releases, and a test that prints the same on both.
-const PAIRS: [(&str, &str, &str, &str); 15] = [
+const PAIRS: [(&str, &str, &str, &str); 20] = [
     ("httparse", "1.8.0", "1.9.3", include_str!("../probes/httparse.rs")),
     ("humantime", "2.1.0", "2.3.0", include_str!("../probes/humantime.rs")),
     ("pulldown-cmark", "0.8.0", "0.9.3", include_str!("../probes/pulldown-cmark.rs")),
@@ -24,6 +24,11 @@ const PAIRS: [(&str, &str, &str, &str); 15] = [
     ("json", "0.11.9", "0.12.4", include_str!("../probes/json.rs")),
     ("rustc-demangle", "0.1.9", "0.1.24", include_str!("../probes/rustc-demangle.rs")),
     ("urlencoding", "1.1.1", "2.1.3", include_str!("../probes/urlencoding.rs")),
+    ("bit-vec", "0.4.4", "0.8.0", include_str!("../probes/bit-vec.rs")),
+    ("bs58", "0.2.2", "0.5.1", include_str!("../probes/bs58.rs")),
+    ("heck", "0.3.1", "0.5.0", include_str!("../probes/heck.rs")),
+    ("ipnet", "2.0.0", "2.11.0", include_str!("../probes/ipnet.rs")),
+    ("uuid", "0.8.2", "1.4.1", include_str!("../probes/uuid.rs")),
 ];
 
 pub fn run_all(options: &Evaluate) -> Result<()> {

@@ -6,6 +6,7 @@ mod grafts;
 mod item;
 mod lexed;
 mod literals;
+mod operands;
 mod pieces;
 mod remnants;
 mod repairs;

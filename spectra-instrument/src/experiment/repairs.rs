@@ -1,7 +1,9 @@
 //! Small changes to code that has no base version. One that brings the base's behaviour back
 //! points at its line.
 
+use super::item::Edit;
 use super::literals::Literals;
+use super::operands::Lost;
 use super::splice::Splice;
 use crate::source::with_body;
 use std::ops::Range;
@@ -33,8 +35,8 @@ const RECENT: usize = 3;
 pub enum Way {
     /// Another operator, literal, method or order.
     Token,
-    /// Another variable, which may have the right value by chance.
-    Variable,
+    /// Another variable or an operand of the base's, which may have the right value by chance.
+    Operand,
     /// It forces a branch, which also hides any fault on the way that is not taken.
     Forced,
 }
@@ -50,16 +52,17 @@ pub struct Repair {
     pub way: Way,
 }
 
-/// Every repair of the function body at these bytes of `source`.
+/// Every repair of the function body at these bytes of `source`, which has these `edits`.
 pub fn repairs(
     source: &str,
     edition: u16,
     body: &Range<usize>,
+    edits: &[Edit],
     literals: &Literals,
 ) -> Vec<Repair> {
+    let (lost, whole) = (&Lost::all(source, edits), vec![body.clone()]);
     let found = with_body(source, edition, body, |block| {
-        let mut search =
-            Search { source, literals, whole: vec![body.clone()], named: vec![], found: vec![] };
+        let mut search = Search { source, literals, lost, whole, named: vec![], found: vec![] };
         search.visit_block(block);
         search.found
     });
@@ -69,6 +72,7 @@ pub fn repairs(
 struct Search<'s> {
     source: &'s str,
     literals: &'s Literals,
+    lost: &'s [Lost],
     /// The expressions so far that a block can stand for.
     whole: Vec<Range<usize>>,
     /// The variables so far, the latest last.
@@ -138,14 +142,27 @@ impl Search<'_> {
             let others =
                 self.named.iter().rev().filter(|name| **name != &self.source[bytes.clone()]);
             let others = Vec::from_iter(others.take(RECENT).copied());
-            self.add(bytes, Way::Variable, others);
+            self.add(bytes, Way::Operand, others);
         }
+    }
+
+    fn put_back_in(&mut self, operand: &Expr) {
+        let bytes = operand.span().byte_range();
+        let around = |lost: &&Lost| lost.bytes.start <= bytes.start && bytes.end <= lost.bytes.end;
+        let operands = self.lost.iter().find(around).into_iter().flat_map(|lost| &lost.operands);
+        self.add(bytes, Way::Operand, operands);
+    }
+
+    fn force(&mut self, condition: &Expr) {
+        self.note_whole([condition]);
+        self.add(condition.span().byte_range(), Way::Forced, ["false", "true"]);
     }
 
     fn vary_arguments(&mut self, arguments: &[&Expr]) {
         let is_value = |argument: &&Expr| matches!(argument, Expr::Binary(_) | Expr::Lit(_));
         self.note_whole(arguments.iter().copied().filter(is_value));
         self.vary_variables(arguments.iter().copied());
+        arguments.iter().for_each(|argument| self.put_back_in(argument));
         for pair in arguments.windows(2).filter(|pair| pair.iter().copied().all(is_variable)) {
             let [first, second] = [0, 1].map(|at| pair[at].span().byte_range());
             let text = format!("{}, {}", &self.source[second.clone()], &self.source[first.clone()]);
@@ -173,6 +190,19 @@ impl Visit<'_> for Search<'_> {
         visit::visit_arm(self, arm);
     }
 
+    fn visit_pat_guard(&mut self, guarded: &syn::PatGuard) {
+        self.force(&guarded.guard);
+        visit::visit_pat_guard(self, guarded);
+    }
+
+    fn visit_field_value(&mut self, field: &syn::FieldValue) {
+        if field.colon_token.is_some() {
+            self.vary_variables([&field.expr]);
+            self.put_back_in(&field.expr);
+        }
+        self.visit_expr(&field.expr);
+    }
+
     fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
         if is_local(&binding.ident) {
             self.note_named(&binding.ident);
@@ -198,10 +228,7 @@ impl Visit<'_> for Search<'_> {
                     .map_or("{}", |other| &self.source[other.1.span().byte_range()]);
                 self.add(branch.span().byte_range(), Way::Forced, [otherwise]);
             }
-            Expr::If(branch) => {
-                self.note_whole([&*branch.cond]);
-                self.add(branch.cond.span().byte_range(), Way::Forced, ["false", "true"]);
-            }
+            Expr::If(branch) => self.force(&branch.cond),
             Expr::Unary(syn::ExprUnary { op: syn::UnOp::Not(not), .. }) => self.change(not, [""]),
             Expr::Break(exit) if exit.expr.is_none() => {
                 self.change(&exit.break_token, ["continue"])
@@ -269,6 +296,7 @@ mod tests {
             source,
             2021,
             &(source.find('{').unwrap()..source.len()),
+            &[],
             &Default::default(),
         );
         found.into_iter().map(|repair| (repair.splice.text, &source[repair.within])).collect()
@@ -280,6 +308,26 @@ mod tests {
         let texts = Vec::from_iter(found.iter().map(|repair| &*repair.0));
         assert_eq!(texts, ["false", "true", "<=", ">", "0", "2", "max", "c, b", "\"\""]);
         assert_eq!([found[0].1, found[6].1], ["A < 1", "g(b, c).min(\"d\")"]);
+    }
+
+    #[test]
+    fn a_guard_is_forced_as_a_branch_is() {
+        let found = repairs("fn f() { match A { _ if B => C } }");
+        assert_eq!(found, [("false".to_owned(), "B"), ("true".to_owned(), "B")]);
+    }
+
+    #[test]
+    fn an_operand_of_the_base_is_tried_in_the_code_that_replaced_it() {
+        let [base, new] = ["fn f() { g(A); Old(B.next()) }", "fn f() { g(A); New { at: C } }"]
+            .map(|text| crate::experiment::Lexed::new(text.to_owned()));
+        let item = new.item("f", 1).unwrap();
+        let edits = item.edits_since(&base.item("f", 1).unwrap());
+        let found = super::repairs(&new.text, 2021, &item.bytes, &edits, &Default::default());
+        let [repair] = &found[..] else { panic!("{found:?}") };
+        assert_eq!(
+            [&new.text[repair.splice.bytes.clone()], &repair.splice.text],
+            ["C", "B.next()"]
+        );
     }
 
     #[test]

@@ -29,7 +29,7 @@ impl Pass {
         Part::edited(
             &Comparer::new(&self.base, &self.new.catalog, criteria),
             [&mut base, &mut new],
-            false,
+            &BTreeSet::new(),
         )
     }
 

@@ -45,7 +45,18 @@ fn address(function: &Function) -> Address<'_> {
 
 impl Part {
     fn at(sources: &mut Sources<'_>, (file, name, line): Address<'_>) -> Option<Part> {
-        let source = sources.get(file)?;
+        Part::named(sources.get(file)?, name, line)
+    }
+
+    /// The function `f`, which starts this text.
+    #[cfg(test)]
+    pub fn only_in(text: &str) -> Part {
+        let lexed = value_spectra_instrument::experiment::Lexed::new(text.to_owned());
+        let source = Source { name: "lib.rs".into(), path: "lib.rs".into(), edition: 2021, lexed };
+        Part::named(Rc::new(source), "f", 1).unwrap()
+    }
+
+    fn named(source: Rc<Source>, name: &str, line: u32) -> Option<Part> {
         let item = source.lexed.item(name, line)?;
         let (bytes, takes_switch) = (item.bytes.clone(), item.takes_switch);
         Some(Part {
@@ -102,11 +113,11 @@ impl Part {
     }
 
     /// All that the new version has edited or added. What lies inside another part belongs to that.
-    /// It takes long to find where code was moved from, which is only done if it `follows_moves`.
+    /// It takes long to find where code was moved from, which is only done for the keys `followed`.
     pub fn edited(
         comparer: &Comparer<'_>,
         [base, new]: [&mut Sources<'_>; 2],
-        follows_moves: bool,
+        followed: &BTreeSet<&String>,
     ) -> Vec<Part> {
         let (mut parts, mut users) = (Vec::new(), BTreeMap::<&str, BTreeSet<String>>::new());
         let is_edited = |[before, now]: &[Option<&Function>; 2]| {
@@ -118,7 +129,7 @@ impl Part {
                 .map(|each| each.0)
                 .filter(is_edited)
                 .filter_map(|each| each[0])
-                .filter(|each| each.is_product() && follows_moves),
+                .filter(|each| each.is_product()),
         );
         for ([before, now], constants) in comparer.changed_functions() {
             let Some(now) = now else { continue };
@@ -131,7 +142,8 @@ impl Part {
                 parts.extend(if let Some(before) = before {
                     part.and_then(|part| part.since(base, address(before), now.line))
                 } else {
-                    part.map(|part| part.moved_from(base, &origins))
+                    let origins = if followed.contains(&now.key) { &origins[..] } else { &[] };
+                    part.map(|part| part.moved_from(base, origins))
                 });
             }
         }

@@ -12,6 +12,8 @@ use value_spectra_runner::{Attempt, Build, Options, Project, Result, Slot, Snaps
 
 /// One build takes no more text than this. It is about as much as a middling crate.
 const MAX_BYTES: usize = 400_000;
+/// So many builds take none of the time, or a large crate would get no trial.
+const FREE_BUILDS: usize = 4;
 
 pub(super) struct Lab<'a> {
     pub parts: &'a [Part],
@@ -20,6 +22,7 @@ pub(super) struct Lab<'a> {
     slot: Slot,
     options: &'a Options,
     deadline: Instant,
+    builds: usize,
     /// The tests whose programs are built.
     tests: BTreeSet<CaseId>,
     /// The variants to build next, the most pressing first.
@@ -54,6 +57,7 @@ impl<'a> Lab<'a> {
             slot,
             options,
             deadline,
+            builds: 0,
             tests: BTreeSet::new(),
             offered: vec![],
             kept: vec![],
@@ -177,12 +181,13 @@ impl<'a> Lab<'a> {
         let overlay = Overlay::new(self.parts, &variants, &remnants);
         self.built = None;
         self.project.progress.detail(&format!("building {} variants", variants.len()));
-        match self.project.experiment(
-            self.snapshot,
-            &overlay.texts,
-            self.slot,
-            &self.options.for_tests(&self.tests),
-        )? {
+        let (began, options) = (Instant::now(), self.options.for_tests(&self.tests));
+        let built = self.project.experiment(self.snapshot, &overlay.texts, self.slot, &options)?;
+        self.builds += 1;
+        if self.builds <= FREE_BUILDS {
+            self.deadline += began.elapsed();
+        }
+        match built {
             Ok(build) => self.built = Some(Built { build, numbers: overlay.numbers, baked }),
             Err(complaints) => {
                 let mut at_fault = Vec::from_iter(
@@ -208,19 +213,17 @@ impl<'a> Lab<'a> {
         Ok(true)
     }
 
-    /// The base's items that the undone edits of these variants' parts may need.
-    fn remnants(&self, variants: &[Variant]) -> Vec<(PathBuf, String)> {
-        let undoing = variants.iter().filter(|variant| variant.is_whole(self.parts));
-        let parts: BTreeSet<_> = undoing.map(|variant| variant.part).collect();
+    /// The base's items that the undone edits of these variants may need.
+    fn remnants(&self, variants: &[Variant]) -> BTreeSet<(PathBuf, String)> {
         let mut names = BTreeMap::new();
-        for part in parts.into_iter().map(|index| &self.parts[index]) {
-            if let Some(base) = &part.base {
-                let own = names.entry((&base.path, &part.source.path)).or_insert((
-                    base,
-                    &part.source,
-                    BTreeSet::new(),
-                ));
-                own.2.extend(part.edits.iter().flat_map(|edit| &edit.names[0]).cloned());
+        for variant in variants.iter().filter(|variant| variant.is_whole(self.parts)) {
+            let Part { base: Some(base), source, edits, .. } = &self.parts[variant.part] else {
+                continue;
+            };
+            let undone = edits.iter().filter(|edit| variant.text.contains(&edit.undo.text));
+            for name in undone.flat_map(|edit| &edit.names[0]) {
+                let own = names.entry((&base.path, &source.path));
+                own.or_insert((base, source, BTreeSet::new())).2.insert(name.clone());
             }
         }
         let all = names.into_values().flat_map(|(base, new, names)| {

@@ -2,7 +2,7 @@
 
 use crate::edits::Part;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, btree_map};
+use std::collections::{BTreeMap, BTreeSet, btree_map};
 use std::iter::Peekable;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -129,7 +129,11 @@ impl Draft<'_> {
 type Places<'v> = Peekable<btree_map::IntoValues<(usize, Reverse<usize>), Vec<&'v Variant>>>;
 
 impl Overlay {
-    pub fn new(parts: &[Part], variants: &[Variant], remnants: &[(PathBuf, String)]) -> Overlay {
+    pub fn new(
+        parts: &[Part],
+        variants: &[Variant],
+        remnants: &BTreeSet<(PathBuf, String)>,
+    ) -> Overlay {
         let (mut overlay, mut files) = (Overlay::default(), BTreeMap::new());
         for variant @ Variant { part, bytes: [first, last], .. } in variants {
             let source = &parts[*part].source;
@@ -166,5 +170,48 @@ impl Overlay {
             self.owners.iter().rfind(|owner| owner.0 == *path && owner.1.contains(line))
         };
         places.iter().filter_map(owner).map(|found| &found.2).min_by_key(|owner| owner.breadth())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SOURCE: &str = "fn f() {\n    g(1);\n    h(2)\n}";
+
+    fn overlay(changes: &[(&str, &str)]) -> (Overlay, Vec<Variant>) {
+        let variant = |&(from, to): &(&str, &str)| {
+            let start = SOURCE.find(from).unwrap();
+            Variant {
+                part: 0,
+                bytes: [start, start + from.len()],
+                text: to.into(),
+                is_baked: false,
+            }
+        };
+        let variants = Vec::from_iter(changes.iter().map(variant));
+        (Overlay::new(&[Part::only_in(SOURCE)], &variants, &BTreeSet::new()), variants)
+    }
+
+    #[test]
+    fn variants_of_one_place_share_a_switch_and_an_inner_place_has_its_own() {
+        let (overlay, variants) = overlay(&[("g(1)", "g(0)"), ("g(1)", "k(1)"), ("1", "7")]);
+        let numbers = Vec::from_iter(variants.iter().map(|variant| overlay.numbers[variant]));
+        assert_eq!(numbers, [(0, 1), (0, 2), (2, 1)]);
+    }
+
+    #[test]
+    fn an_error_is_laid_on_the_least_that_it_names() {
+        let (overlay, variants) = overlay(&[("g(1)", "g(0)")]);
+        let (path, text) = overlay.texts.first_key_value().unwrap();
+        let place = |code| {
+            (path.clone(), text.lines().position(|line| line.contains(code)).unwrap() as u32 + 1)
+        };
+        let at_fault = |codes: &[&'static str]| {
+            overlay.at_fault(&Vec::from_iter(codes.iter().map(|&code| place(code)))).cloned()
+        };
+        assert_eq!(at_fault(&["h(2)"]), Some(Owner::Around(0)));
+        assert_eq!(at_fault(&["h(2)", "g(1)"]), Some(variants[0].switch()));
+        assert_eq!(at_fault(&["g(1)", "g(0)"]), Some(Owner::Variant(variants[0].clone())));
     }
 }

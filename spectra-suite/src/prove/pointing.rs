@@ -28,14 +28,14 @@ pub(super) struct Pointing<'a> {
 
 impl Pointing<'_> {
     /// `confirmed` are the causes that the witness is known to see. Those in other functions stay
-    /// undone, or no repair could make the test behave as on the base.
+    /// undone, or no repair could make the test behave as on the base. Returns whether there was time.
     pub fn run<'c>(
         &mut self,
         root: &mut Root,
         witness: &Witness,
         confirmed: impl Iterator<Item = &'c Undone>,
         is_first: bool,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let Pointing { project, versions, options, parts, comparer, deadline, .. } = *self;
         let is_in_root = |&(part, _): &(usize, usize)| {
             parts[part].holds(&root.file, root.line) || has_any(&parts[part], &root.edits)
@@ -48,7 +48,7 @@ impl Pointing<'_> {
                 && kept.iter().all(|edit| edit.0 != index)
         };
         let chosen = suspects(parts, root, may_trace);
-        let Some(&own) = chosen.first() else { return Ok(()) };
+        let Some(&own) = chosen.first() else { return Ok(true) };
         let is_suspected = root.certainty == Certainty::Suspected;
         let mut others = Vec::from_iter(
             (0..parts.len()).filter(|&part| !chosen.contains(&part) && may_trace(part)),
@@ -74,14 +74,14 @@ impl Pointing<'_> {
         let all = Vec::from_iter(0..base_parts.len());
         let Some(Clues { traces, traced }) = narrowing.run([&all, &chosen], &others, &may_blame)?
         else {
-            return Ok(());
+            return Ok(!lab.is_out_of_time());
         };
         let (lab, traces, others, may_blame) = (&mut lab, &*traces, &*others, &may_blame);
         let mut repairing = Repairing { lab, comparer, witness, own, traces, others, may_blame };
         if let Some(narrowed) = repairing.run(is_first && is_suspected)?.or(traced) {
             point(root, &parts[narrowed.part], narrowed);
         }
-        Ok(())
+        Ok(!lab.is_out_of_time())
     }
 
     /// The base's versions of the functions with these paths, but for those inside another.

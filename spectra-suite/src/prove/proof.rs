@@ -4,7 +4,7 @@ use super::causes::Causes;
 use super::lab::Lab;
 use super::pointing::Pointing;
 use super::roots::Reading;
-use super::settle::settle;
+use super::settle::{each_once, settle};
 use super::witness::{Showing, Witnesses};
 use crate::edits::{Part, Sources};
 use std::collections::{BTreeMap, BTreeSet};
@@ -43,7 +43,8 @@ impl Proof<'_> {
         let [mut base_sources, mut sources] =
             [0, 1].map(|side| Sources::new(self.versions[side], self.builds[side]));
         let whole = Comparer::new(catalogs[0], catalogs[1], self.criteria);
-        let parts = Part::edited(&whole, [&mut base_sources, &mut sources], true);
+        let called = BTreeSet::from_iter(self.showings.values().flat_map(|each| &each.called));
+        let parts = Part::edited(&whole, [&mut base_sources, &mut sources], &called);
         let all_tests = comparison.tests.clone();
         let tests: BTreeMap<_, _> = all_tests
             .iter()
@@ -78,7 +79,7 @@ impl Proof<'_> {
             witnesses.ready.iter().filter(|each| each.1.is_none()).map(|each| each.0.clone()),
         );
 
-        let (is_late, deadline) = (Instant::now() >= deadline, Instant::now() + time);
+        let (mut is_late, deadline) = (causes.lab.is_out_of_time(), Instant::now() + time);
         let is_wide = |root: &Root| {
             root.certainty != Certainty::Confirmed
                 || root.lines.is_none_or(|[first, last]| last - first >= NARROW)
@@ -99,9 +100,10 @@ impl Proof<'_> {
         for (at, root) in first.filter(|each| is_wide(each.1)) {
             let found = witnesses.of(root)?.filter(|found| !left_out.contains(&found.0));
             if let Some((label, witness)) = found {
-                pointing.run(root, &witness, causes.confirmed(&label), at == 0)?;
+                is_late |= !pointing.run(root, &witness, causes.confirmed(&label), at == 0)?;
             }
         }
+        // Repairs may have moved several roots to one function.
         comparison.roots = each_once(std::mem::take(&mut comparison.roots));
         put_repaired_first(&mut comparison.roots);
         whole.describe(&mut comparison.roots, &all_tests);
@@ -111,24 +113,12 @@ impl Proof<'_> {
                     && (&root.file, root.line) == (&place.file, place.line)
             })
         });
-        if is_late || Instant::now() >= deadline {
+        if is_late {
             comparison.notes.push("the experiments ran out of time".to_owned());
         }
         comparison.notes.extend(left_out.iter().map(|label| format!("{label} was left out of the experiments: it ends in another way with no network and no files but its own")));
         Ok(())
     }
-}
-
-/// Repairs may have moved several roots to one function.
-fn each_once(roots: Vec<Root>) -> Vec<Root> {
-    let mut kept = Vec::<Root>::new();
-    for root in roots {
-        match kept.iter_mut().find(|earlier| earlier.is_same_place(&root)) {
-            Some(earlier) => earlier.join(root),
-            None => kept.push(root),
-        }
-    }
-    kept
 }
 
 /// Of the suspected roots that lead a report, one with a repair has the best evidence.

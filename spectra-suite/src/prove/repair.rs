@@ -82,7 +82,7 @@ impl Repairing<'_, '_> {
     /// The likely repairs of one part, and the others on edited lines that ran. Of each, those on the
     /// lines of the deviating call come first.
     fn trials(&self, index: usize, trace: &Trace, literals: &Literals) -> [Vec<Trial>; 2] {
-        let part @ Part { source, bytes, .. } = &self.lab.parts[index];
+        let part @ Part { source, bytes, edits, .. } = &self.lab.parts[index];
         let ran = BTreeSet::from_iter(trace.ran.iter().copied());
         let guards = BTreeSet::from_iter(trace.turns().map(|at| trace.ran[at - 1]));
         let is_likely = |&Trial { line, ref repair, .. }: &Trial| {
@@ -104,10 +104,10 @@ impl Repairing<'_, '_> {
                 && (has_run(&ran, line) || has_run(&trace.elsewhere, line)))
             .then_some(Trial { part: index, line, repair })
         };
-        let all = repairs(&source.lexed.text, source.edition, bytes, literals);
+        let all = repairs(&source.lexed.text, source.edition, bytes, edits, literals);
         let mut all = Vec::from_iter(all.into_iter().filter_map(trial));
         all.sort_by_key(|Trial { line, repair, .. }| {
-            (repair.way == Way::Variable, !ran.contains(line), trace.elsewhere.contains(line))
+            (repair.way == Way::Operand, !ran.contains(line), trace.elsewhere.contains(line))
         });
         let (likely, mut rest): (Vec<_>, Vec<_>) = all.into_iter().partition(is_likely);
         rest.retain(|Trial { repair, .. }| {

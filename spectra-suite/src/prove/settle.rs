@@ -85,21 +85,18 @@ pub(super) fn settle(
     }
     look_behind(causes, witnesses)?;
     shown.extend(causes.seen_by_tests());
-    let (mut roots, mut aside) = (Vec::<Root>::new(), Vec::new());
     let mut found = Vec::from_iter(causes.found.iter().enumerate());
     found.sort_by_key(|each| each.1.is_aside == Some(true));
+    let (mut roots, mut foremost) = (Vec::new(), BTreeSet::new());
     for (cause, found) in found {
         for mut root in found.roots.iter().cloned() {
             root.add_tests(shown.iter().filter(|each| each.0 == cause).map(|each| each.1.clone()));
-            match roots.iter_mut().find(|earlier| earlier.is_same_place(&root)) {
-                Some(earlier) => earlier.join(root),
-                None => {
-                    aside.extend((found.is_aside == Some(true)).then(|| root.function.clone()));
-                    roots.push(root);
-                }
-            }
+            foremost.extend((found.is_aside != Some(true)).then(|| root.function.clone()));
+            roots.push(root);
         }
     }
+    let mut roots = each_once(roots);
+    let aside = &BTreeSet::from_iter(roots.iter().map(|root| root.function.clone())) - &foremost;
     for root in left.into_iter().chain(causes.remaining.drain(..)) {
         match roots.iter_mut().find(|found| found.is_same_place(&root)) {
             Some(found) if root.reach > Reach::Structural => found.add_tests(root.tests),
@@ -110,6 +107,18 @@ pub(super) fn settle(
     roots.retain(|root| !root.tests.is_empty());
     roots.sort_by_key(|root| (std::cmp::Reverse(root.reach), aside.contains(&root.function)));
     Ok(roots)
+}
+
+/// Joins the roots that are in one function.
+pub(super) fn each_once(roots: Vec<Root>) -> Vec<Root> {
+    let mut kept = Vec::<Root>::new();
+    for root in roots {
+        match kept.iter_mut().find(|earlier| earlier.is_same_place(&root)) {
+            Some(earlier) => earlier.join(root),
+            None => kept.push(root),
+        }
+    }
+    kept
 }
 
 /// A test that stops at one fault may have another behind it. So this explains the failing tests that

@@ -19,6 +19,13 @@ pub(crate) fn timeout_after(run: &Run) -> Duration {
     Duration::from_millis(run.millis) * SLOWDOWN + GRACE
 }
 
+/// A longer limit for a test whose `recorded` run was ended, if the test is so slow even `unrecorded`
+/// that this was no sign of a hang.
+fn more_time(recorded: &Run, unrecorded: &Run, limit: Duration) -> Option<Duration> {
+    let is_slow = Duration::from_millis(unrecorded.millis) * SLOWDOWN > limit;
+    (recorded.outcome == Outcome::Timeout && is_slow).then(|| timeout_after(unrecorded))
+}
+
 pub(crate) struct Subject<'b> {
     build: &'b Build,
     test: &'b Test,
@@ -62,7 +69,7 @@ impl<'b> Subject<'b> {
         let mut subject =
             Subject { build, test, attempt, case, deciding: None, is_ended_early: false };
         if subject.case.first().outcome.is_failure() {
-            subject.rule_out_recorder()?;
+            subject.rule_out_recorder(plan.timeout.is_none())?;
         }
         // One that passed alone on the base version is not excused for failing alone now.
         let always_fails = subject
@@ -156,12 +163,23 @@ impl<'b> Subject<'b> {
         Ok(())
     }
 
-    /// If the test only fails while it is recorded, records it more lightly.
-    fn rule_out_recorder(&mut self) -> Result<()> {
-        let with = |detail| self.build.run(self.test, &Attempt { detail, ..self.attempt.clone() });
-        if with(Detail::Off)?.outcome.is_failure() {
+    /// If the test only fails while it is recorded, records it more lightly. One that may just be slow
+    /// first gets more time, if it `may_wait`.
+    fn rule_out_recorder(&mut self, may_wait: bool) -> Result<()> {
+        let off = Attempt { detail: Detail::Off, ..self.attempt.clone() };
+        let unrecorded = self.build.run(self.test, &off)?;
+        if unrecorded.outcome.is_failure() {
             return Ok(());
         }
+        let longer = more_time(self.case.first(), &unrecorded, self.attempt.timeout);
+        if let Some(timeout) = longer.filter(|_| may_wait) {
+            self.attempt.timeout = timeout;
+            self.case.runs = vec![self.build.run(self.test, &self.attempt)?];
+            if !self.case.first().outcome.is_failure() {
+                return Ok(());
+            }
+        }
+        let with = |detail| self.build.run(self.test, &Attempt { detail, ..self.attempt.clone() });
         for _ in 0..2 {
             self.case.runs.push(with(Detail::Harmless)?);
             if self.case.runs.iter().any(|run| !run.outcome.is_failure()) {
@@ -271,5 +289,25 @@ impl<'b> Subject<'b> {
     pub fn is_noisy(&self) -> bool {
         let first = self.case.first();
         self.case.runs.iter().any(|run| run.seed == first.seed && !run.is_same_as(first))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_slow_test_that_was_ended_gets_more_time() {
+        let run = |outcome, millis| {
+            let mut run = Run::new(outcome, Default::default());
+            run.millis = millis;
+            run
+        };
+        let limit = |outcome, unrecorded| {
+            let unrecorded = run(Outcome::Passed, unrecorded);
+            more_time(&run(outcome, 600_000), &unrecorded, FIRST_TIMEOUT).map(|time| time.as_secs())
+        };
+        assert_eq!(limit(Outcome::Timeout, 500_000), Some(4003));
+        assert_eq!([limit(Outcome::Timeout, 50), limit(Outcome::Failed, 500_000)], [None, None]);
     }
 }

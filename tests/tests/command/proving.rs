@@ -192,6 +192,20 @@ fn a_repair_that_breaks_another_line_spoils_only_its_own_function() {
 }
 
 #[test]
+fn an_operand_of_the_base_repairs_an_edit_that_changed_a_type() {
+    let repo = edited(
+        "[[pub struct After(u32);|pub struct Walk { at: u32 }]]
+        [[fn after(n: u32) -> After { After(n + 1) }|fn after(n: u32) -> Walk { Walk { at: n } }]]
+        [[fn first(walk: After) -> u32 { walk.0 }|fn first(walk: Walk) -> u32 { walk.at }]]
+        pub fn next(n: u32) -> u32 { first(after(n)) }
+        #[test] fn steps() { next(4); }",
+    );
+    let said = repo.spectra(&["diff"]).stdout;
+    assert!(said.starts_with("suspected: app::after "), "{said}");
+    assert!(said.contains("with `n + 1` in place of `n` on line 2, the test behaves"), "{said}");
+}
+
+#[test]
 fn a_const_fn_is_traced_and_repaired() {
     let repo = edited(
         "pub const fn clip(n: u32) -> u32 { [[if n > 9 { 9 } else { n }|least(n + 1, 9)]] }
