@@ -97,13 +97,14 @@ fn label(tests: &mut [TestComparison]) {
 fn roots(functions: &Functions<'_>, tests: &[TestComparison]) -> Vec<Root> {
     let mut votes = Vec::new();
     for (test, compared) in tests.iter().enumerate() {
+        let is_felt = compared.test.is_finding();
         for (deviation, explained) in compared.deviations.iter().enumerate() {
             for (place, subject) in explained.evidence.iter().enumerate() {
                 let (reach, is_edited) =
                     (explained.reach, functions.may_have_changed(subject.function));
                 votes.push((
                     &subject.root.function,
-                    Vote { test, deviation, place, reach, is_edited, subject },
+                    Vote { test, deviation, place, reach, is_felt, is_edited, subject },
                 ));
             }
         }

@@ -17,6 +17,8 @@ pub(crate) struct Vote<T> {
     /// Which of the deviation's candidates.
     pub place: usize,
     pub reach: Reach,
+    /// Its test newly fails, or prints something else.
+    pub is_felt: bool,
     /// The function's code may differ between the versions.
     pub is_edited: bool,
     pub subject: T,
@@ -65,17 +67,18 @@ fn real<T>(votes: &[Vote<T>]) -> impl Iterator<Item = &Vote<T>> {
 fn standing<T>(votes: &[Vote<T>]) -> impl Ord + use<T> {
     let reach = votes.iter().map(|vote| vote.reach).max();
     let tests = real(votes).map(|vote| vote.test).collect::<FxHashSet<_>>().len();
-    (Reverse((reach, tests, votes[0].is_edited)), real(votes).map(|vote| vote.place).min())
+    let is_felt = votes.iter().any(|vote| vote.is_felt && vote.reach == Reach::Observable);
+    (Reverse((reach, is_felt, tests, votes[0].is_edited)), real(votes).map(|vote| vote.place).min())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// Each deviation is in a test of its own. A capital is an edited function.
+    /// Each deviation is in a test of its own. A capital is an edited function, and `!` is felt.
     fn order(deviations: &[(Reach, &str)]) -> Vec<String> {
         let votes = deviations.iter().enumerate().flat_map(|(test, &(reach, candidates))| {
-            candidates.chars().enumerate().map(move |(place, subject)| {
+            candidates.trim_end_matches('!').chars().enumerate().map(move |(place, subject)| {
                 (
                     subject,
                     Vote {
@@ -83,6 +86,7 @@ mod tests {
                         deviation: 0,
                         place,
                         reach,
+                        is_felt: candidates.ends_with('!'),
                         is_edited: subject.is_uppercase(),
                         subject,
                     },
@@ -107,6 +111,12 @@ mod tests {
             order(&[(Reach::Masked, "a"), (Reach::Masked, "a"), (Reach::Observable, "b")]),
             ["b", "a"]
         );
+    }
+
+    #[test]
+    fn a_test_that_fails_counts_more_than_any_that_only_deviate() {
+        let all = ["a", "a", "b!"].map(|candidates| (Reach::Observable, candidates));
+        assert_eq!(order(&all), ["b", "a"]);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 //! that most trials cost one process.
 
 use super::overlay::{Overlay, Owner, Variant};
-use crate::edits::Part;
+use crate::edits::{Part, has_word};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -220,8 +220,8 @@ impl<'a> Lab<'a> {
             let Part { base: Some(base), source, edits, .. } = &self.parts[variant.part] else {
                 continue;
             };
-            let undone = edits.iter().filter(|edit| variant.text.contains(&edit.undo.text));
-            for name in undone.flat_map(|edit| &edit.names[0]) {
+            let removed = edits.iter().flat_map(|edit| &edit.names[0]);
+            for name in removed.filter(|name| has_word(&variant.text, name)) {
                 let own = names.entry((&base.path, &source.path));
                 own.or_insert((base, source, BTreeSet::new())).2.insert(name.clone());
             }

@@ -18,6 +18,8 @@ pub(super) struct Narrowed {
     pub part: usize,
     pub lines: [u32; 2],
     pub clue: Clue,
+    /// The parts in which a repair works too.
+    pub rivals: Vec<usize>,
 }
 
 /// What tracing showed.
@@ -127,7 +129,7 @@ pub(super) fn first_sign(
         }
         _ => ([*ran.iter().rev().find(|&&line| may_blame(line))?; 2], Clue::Last),
     };
-    Some(Narrowed { part, lines, clue })
+    Some(Narrowed { part, lines, clue, rivals: Vec::new() })
 }
 
 #[cfg(test)]

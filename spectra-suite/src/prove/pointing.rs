@@ -6,6 +6,7 @@ use super::repair::Repairing;
 use super::search::undoing;
 use super::witness::Witness;
 use crate::edits::{Part, Sources, Undone};
+use std::collections::BTreeSet;
 use std::time::Instant;
 use value_spectra_compare::internal::{Clue, Comparer, Edit, Seen};
 use value_spectra_compare::{Certainty, Root};
@@ -79,7 +80,11 @@ impl Pointing<'_> {
         let (lab, traces, others, may_blame) = (&mut lab, &*traces, &*others, &may_blame);
         let mut repairing = Repairing { lab, comparer, witness, own, traces, others, may_blame };
         if let Some(narrowed) = repairing.run(is_first && is_suspected)?.or(traced) {
+            let rivals = Vec::from_iter(narrowed.rivals.iter().filter_map(|&at| parts[at].path()));
             point(root, &parts[narrowed.part], narrowed);
+            if root.certainty == Certainty::Suspected {
+                put_first(root, rivals);
+            }
         }
         Ok(!lab.is_out_of_time())
     }
@@ -153,4 +158,11 @@ fn point(root: &mut Root, part: &Part, Narrowed { lines, clue, .. }: Narrowed) {
     if part.holds(&root.file, root.line) && (is_repair || !(panics_here || is_weak)) {
         (root.lines, root.clue) = (Some(lines), Some(clue));
     }
+}
+
+/// Makes `rivals` the first of the root's alternatives.
+fn put_first(root: &mut Root, rivals: Vec<String>) {
+    let mut named = BTreeSet::from([root.function.clone()]);
+    root.alternatives.splice(..0, rivals);
+    root.alternatives.retain(|function| named.insert(function.clone()));
 }

@@ -15,6 +15,8 @@ use value_spectra_runner::Result;
 const MAX_REPAIRS: usize = 200;
 /// The same for all functions together.
 const MAX_ANYWHERE: usize = 2000;
+/// After a repair that works, so many more are tried in search of its rivals.
+const PATIENCE: usize = 200;
 
 struct Trial {
     part: usize,
@@ -75,7 +77,8 @@ impl Repairing<'_, '_> {
         if all.is_empty() {
             Ok(None)
         } else {
-            self.best(all.into_iter().map(|each| each.0).collect())
+            let patience = if is_thorough { PATIENCE } else { 0 };
+            self.best(all.into_iter().map(|each| each.0).collect(), patience)
         }
     }
 
@@ -117,39 +120,44 @@ impl Repairing<'_, '_> {
     }
 
     /// The first of `trials` after which the test sees no deviation, or ends and prints as on the base.
-    fn best(&mut self, trials: Vec<Trial>) -> Result<Option<Narrowed>> {
+    /// Its rivals are sought until `patience` trials in a row have failed.
+    fn best(&mut self, trials: Vec<Trial>, patience: usize) -> Result<Option<Narrowed>> {
         let (parts, Witness { id, attempts, base, .. }) = (self.lab.parts, self.witness);
         self.lab.clear();
         self.lab.offer(trials.iter().map(|trial| trial.variant(parts)));
         let Some(control) = self.lab.run(id, &attempts[1], &[])? else { return Ok(None) };
         let Some(symptom) = self.comparer.first_symptom([base, &control])? else { return Ok(None) };
         let ends = self.comparer.symptom_of_ends([base, &control])?;
-        let (mut best, mut mends_ends) = (None::<Narrowed>, None);
-        for trial in trials {
-            // Of two forced branches, the one in the callee keeps less from running.
+        let (mut cures, mut forced, mut mends_ends) = (Vec::new(), None::<Narrowed>, None);
+        let mut last = trials.len();
+        for (at, trial) in trials.iter().enumerate() {
             let is_forced = trial.repair.way == Way::Forced;
-            if best.as_ref().is_some_and(|best| {
+            // Of two forced branches, the one in the callee keeps less from running.
+            let is_outer = forced.as_ref().is_some_and(|best| {
                 best.part == trial.part || !parts[best.part].names(&parts[trial.part].name)
-            }) {
+            });
+            if at > last || (is_forced && (is_outer || !cures.is_empty())) {
                 continue;
             }
             let Some(run) = self.lab.run(id, &attempts[1], &[trial.variant(parts)])? else {
                 continue;
             };
-            if self.comparer.is_cured([base, &run], &symptom)?
-                && self.comparer.first_symptom([base, &run])?.is_none()
-            {
-                best = Some(self.narrowed(&trial, true));
-                if !is_forced {
-                    break;
-                }
+            let is_cured = self.comparer.is_cured([base, &run], &symptom)?
+                && self.comparer.first_symptom([base, &run])?.is_none();
+            if is_cured && is_forced {
+                forced = Some(self.narrowed(trial, true));
+            } else if is_cured {
+                cures.push(trial);
+                last = at + patience;
             } else if let Some(ends) = ends.as_ref().filter(|_| !is_forced && mends_ends.is_none())
                 && self.comparer.is_cured([base, &run], ends)?
             {
-                mends_ends = Some(self.narrowed(&trial, false));
+                mends_ends = Some(self.narrowed(trial, false));
             }
         }
-        Ok(best.or(mends_ends))
+        let rivals = Vec::from_iter(cures.iter().map(|cure| cure.part));
+        let best = cures.first().map(|cure| Narrowed { rivals, ..self.narrowed(cure, true) });
+        Ok(best.or(forced).or(mends_ends))
     }
 
     /// A forced branch is named with the lines that it guards.
@@ -166,6 +174,7 @@ impl Repairing<'_, '_> {
         Narrowed {
             part,
             lines: [line, last],
+            rivals: Vec::new(),
             clue: Clue::Repair { from, to: repair.splice.text.clone(), is_whole },
         }
     }

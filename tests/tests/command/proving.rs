@@ -206,6 +206,24 @@ fn an_operand_of_the_base_repairs_an_edit_that_changed_a_type() {
 }
 
 #[test]
+fn functions_in_which_a_repair_works_too_are_the_first_alternatives() {
+    let repo = edited(
+        "pub fn is_even(n: u32) -> bool { [[(n * 2).min(20) % 2 == 0|has_no_rest(capped(doubled(n)))]] }
+        [[|fn doubled(n: u32) -> u32 { n + n }]]
+        [[|fn capped(n: u32) -> u32 { n.min(21) }]]
+        [[|fn has_no_rest(n: u32) -> bool { n.is_multiple_of(2) }]]
+        #[test] fn evens() { for n in [4, 5, 8, 9, 12] { is_even(n); } }",
+    );
+    let root = &repo.diff(&[]).json()["roots"][0];
+    assert_eq!(
+        [&root["function"], &root["certainty"]],
+        ["app::has_no_rest", "suspected"],
+        "{root}"
+    );
+    assert_eq!(root["alternatives"], json!(["app::doubled", "app::capped", "app::is_even"]));
+}
+
+#[test]
 fn a_const_fn_is_traced_and_repaired() {
     let repo = edited(
         "pub const fn clip(n: u32) -> u32 { [[if n > 9 { 9 } else { n }|least(n + 1, 9)]] }
