@@ -109,6 +109,12 @@ impl Store {
     }
 }
 
+/// The compiler keeps a crate's last two incremental states in a folder of `profile`, and reads only the newer.
+pub(crate) fn drop_superseded_states(profile: &Path) -> Result<()> {
+    let crates = fs::read_dir(profile.join("incremental")).into_iter().flatten().flatten();
+    crates.flat_map(|each| stale(&each.path(), 1, Path::is_dir)).try_for_each(|old| remove(&old))
+}
+
 /// The entries of `folder` that are too old, or not among the `keep` newest.
 fn stale(folder: &Path, keep: usize, counts: fn(&Path) -> bool) -> Vec<PathBuf> {
     let age = |path: PathBuf| {
@@ -152,4 +158,24 @@ fn remove_store(folder: &Path, progress: &dyn Progress) -> Result<u64> {
         remove(&recorders())?;
     }
     Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[cfg(unix)]
+    fn each_crate_keeps_its_newest_incremental_state() {
+        let profile = tempfile::tempdir().unwrap();
+        let states = [("a/s-1", 20), ("a/s-2", 10), ("b/s-1", 30)].map(|(name, age)| {
+            let folder = profile.path().join("incremental").join(name);
+            fs::create_dir_all(&folder).unwrap();
+            let time = SystemTime::now() - Duration::from_secs(age);
+            File::open(&folder).unwrap().set_modified(time).unwrap();
+            folder
+        });
+        drop_superseded_states(profile.path()).unwrap();
+        assert_eq!(states.map(|folder| folder.exists()), [false, true, true]);
+    }
 }

@@ -43,8 +43,10 @@ pub fn first_diffs(options: &Evaluate) -> Result<()> {
         "Cache, MB",
     ];
     table::heading("The first diff", &columns);
+    // All repositories share the recorder, which this builds.
+    Repo::library("").diff(&[]);
     for subject in SUBJECTS.iter().filter(|subject| options.includes(subject.name)) {
-        let repo = subject.repository()?.with_empty_cache();
+        let repo = subject.repository()?;
         succeed(&mut cargo(&repo, &["fetch"]))?;
         let (tested, plain) =
             usage::seconds(|| cargo(&repo, &["test", "--tests", "--no-fail-fast"]).output());

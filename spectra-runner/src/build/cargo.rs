@@ -10,6 +10,7 @@ use crate::support::process::{self, Process, Spool};
 use crate::support::system;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, BuildScript, Message, Metadata};
+use std::collections::BTreeSet;
 use std::env;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -53,6 +54,13 @@ impl Built {
             });
         let printed = self.scripts.iter().map(|script| script.out_dir.with_file_name("output"));
         programs.chain(inputs).chain(printed).map(Into::into).collect()
+    }
+
+    /// The folders, such as `target/debug`, that hold what was built.
+    pub fn profile_folders(&self) -> BTreeSet<&Path> {
+        let files = self.artifacts.iter().flat_map(|artifact| &artifact.filenames);
+        let folders = files.filter_map(|file| file.as_std_path().parent());
+        folders.filter(|folder| folder.ends_with("deps")).filter_map(Path::parent).collect()
     }
 
     /// The errors, as cargo would have shown them.

@@ -92,6 +92,10 @@ impl Compilation<'_> {
         let copied = self.prepare_target(&recorder)?;
         sources.instrument(degraded, self.cargo.options)?;
         let built = self.cargo.build(&recorder, self.project.progress)?;
+        // After an error, the newest state may be unfinished.
+        if built.succeeded {
+            built.profile_folders().into_iter().try_for_each(cache::drop_superseded_states)?;
+        }
         copied.prune(&built).map(|()| (built, recorder))
     }
 
