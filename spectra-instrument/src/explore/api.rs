@@ -48,6 +48,8 @@ pub struct Api {
     pub(super) implementers: BTreeMap<String, Vec<Type>>,
     /// A hash of each type that has private parts, by its name.
     pub layouts: BTreeMap<String, u64>,
+    /// By a generic type's name, how many of its parameters have no default.
+    pub generic: BTreeMap<String, usize>,
 }
 
 /// A struct or an enum.
@@ -176,6 +178,8 @@ impl Api {
                 (own.path.is_none() || own.shapes.is_empty())
                     .then(|| (input.ident.to_string(), fingerprint(input))),
             );
+            let open = input.generics.type_params().filter(|each| each.default.is_none()).count();
+            api.generic.extend((open > 0).then(|| (input.ident.to_string(), open)));
             api.types.push(own);
         }
         for (scope, item) in &items {

@@ -5,5 +5,5 @@ mod parts;
 mod sources;
 
 pub(crate) use lines::{innermost, tally};
-pub(crate) use parts::{Part, Undone, has_word};
+pub(crate) use parts::{Part, Undone, has_word, is_in_word, words};
 pub(crate) use sources::Sources;

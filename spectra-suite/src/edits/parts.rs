@@ -35,8 +35,16 @@ pub(crate) type Undone = BTreeSet<(usize, usize)>;
 /// Where an item stands: its file, its name, and the line of that.
 type Address<'c> = (&'c str, &'c str, u32);
 
+pub(crate) fn is_in_word(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
+pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter| !is_in_word(letter))
+}
+
 pub(crate) fn has_word(text: &str, word: &str) -> bool {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|each| each == word)
+    words(text).any(|each| each == word)
 }
 
 fn address(function: &Function) -> Address<'_> {

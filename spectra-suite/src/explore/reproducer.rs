@@ -1,9 +1,10 @@
 //! Writes a finding as a plain test that expects what the base does.
 
 use super::finding::{Finding, Sign};
-use super::seeds::Seed;
+use super::seeds::{Seed, Seeds};
 use super::verify::Written;
-use crate::edits::has_word;
+use crate::edits::{has_word, is_in_word};
+use std::collections::BTreeMap;
 use value_spectra::internal::batch::{Ending, Literal};
 use value_spectra_instrument::explore::{Home, Kind, Slot, Writing};
 
@@ -60,11 +61,26 @@ enum Style {
 }
 
 /// Forms of a test function with this name, the most readable first.
-pub(super) fn forms(seed: &Seed, finding: &Finding, name: &str) -> Vec<String> {
+pub(super) fn forms(seeds: &Seeds, finding: &Finding, name: &str) -> Vec<String> {
     [Style::Neat, Style::Thorough]
         .into_iter()
-        .filter_map(|style| function(seed, finding, name, style))
+        .filter_map(|style| function(&seeds.all[finding.seed], finding, name, style))
+        .flat_map(|form| [form.clone(), of_numbers(form, &seeds.generic)])
         .collect()
+}
+
+/// `code`, in which each `generic` type holds numbers. Shrinking may have removed all that said what it holds.
+fn of_numbers(code: String, generic: &BTreeMap<String, usize>) -> String {
+    generic.iter().fold(code, |code, (name, &count)| {
+        let mut typed = code.clone();
+        for (at, _) in code.rmatch_indices(&format!("{name}::")) {
+            let end = at + name.len();
+            if !code[..at].ends_with(is_in_word) && code[end + 2..].starts_with(is_in_word) {
+                typed.insert_str(end, &format!("::<{}>", vec!["i32"; count].join(", ")));
+            }
+        }
+        typed
+    })
 }
 
 fn function(
@@ -155,4 +171,18 @@ fn function(
         "#[test]\n#[allow(unused, deprecated)]\nfn {name}(){signature} {{\n{}}}\n",
         Home::indented(&body)
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_generic_type_whose_parameters_are_not_written_gets_them() {
+        let code = "app::Map::new(); BitMap::new(); Map::<u8, u8>::new(); Map::len(&m)";
+        assert_eq!(
+            of_numbers(code.to_owned(), &[("Map".to_owned(), 2)].into()),
+            "app::Map::<i32, i32>::new(); BitMap::new(); Map::<u8, u8>::new(); Map::<i32, i32>::len(&m)"
+        );
+    }
 }

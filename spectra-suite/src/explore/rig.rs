@@ -2,7 +2,7 @@
 
 use super::seeds::Seed;
 use crate::diff::Pass;
-use crate::edits::{Part, Sources, has_word, innermost};
+use crate::edits::{Part, Sources, has_word, innermost, words};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
@@ -64,9 +64,7 @@ impl<'d> Draft<'d> {
             catalogs[1 - side].functions.iter().map(|each| (&each.key, &each.source)),
         );
         let steering = |function: &Function| {
-            let words =
-                function.source.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-            let shared = words
+            let shared = words(&function.source)
                 .filter(|word| twins.get(&function.key).is_some_and(|twin| has_word(twin, word)));
             match parts.iter().any(|part| part.users.contains(&function.key)) {
                 true => Steering::Values(shared.map(str::to_owned).collect()),

@@ -9,7 +9,7 @@ use super::seeds::{Seed, Seeds};
 use super::verify::{Verifier, Written, appended};
 use super::{kept, reproducer};
 use crate::diff::{Diff, Pass, Selection};
-use crate::edits::{Part, tally};
+use crate::edits::{Part, is_in_word, tally};
 use crate::memory::Keeper;
 use crate::runs::Plan;
 use std::collections::{BTreeMap, BTreeSet};
@@ -55,8 +55,15 @@ impl Explore<'_> {
             return Ok(());
         }
         let findings = self.search(pass, &parts, &mut seeds)?;
-        let tests = self.write(pass, &seeds.all, &findings)?;
-        if tests.is_empty() { Ok(()) } else { self.explain(pass, &tests, keeper) }
+        let tests = self.write(pass, &seeds, &findings)?;
+        if !tests.is_empty() {
+            return self.explain(pass, &tests, keeper);
+        }
+        pass.comparison.notes.extend(findings.first().map(|finding| {
+            let origin = &seeds.all[finding.seed].origin;
+            format!("the versions differed on a varied input of {origin}, but it is no finding, since no test of it passed before the edit and failed after it")
+        }));
+        Ok(())
     }
 
     /// The findings, each with another way through the edits.
@@ -159,12 +166,12 @@ impl Explore<'_> {
     fn write<'s>(
         &self,
         pass: &Pass,
-        seeds: &'s [Seed],
+        seeds: &'s Seeds,
         findings: &[Finding],
     ) -> Result<Vec<Reproduced<'s>>> {
         let mut all = Vec::<(usize, Reproduced<'_>)>::new();
         for (index, finding) in findings.iter().enumerate() {
-            let seed = &seeds[finding.seed];
+            let seed = &seeds.all[finding.seed];
             let subject = String::from_iter(
                 seed.origin
                     .rsplit([':', ' '])
@@ -172,9 +179,9 @@ impl Explore<'_> {
                     .unwrap_or_default()
                     .to_lowercase()
                     .chars()
-                    .filter(|letter| letter.is_alphanumeric() || *letter == '_'),
+                    .filter(|&letter| is_in_word(letter)),
             );
-            for form in reproducer::forms(seed, finding, "\0") {
+            for form in reproducer::forms(seeds, finding, "\0") {
                 let name = format!("explored_{subject}_{:04x}", digest(form.as_bytes()) >> 48);
                 let function = form.replacen('\0', &name, 1);
                 let source = seed.home.settle(&format!("for_{name}"), &function, false);

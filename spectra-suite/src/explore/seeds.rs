@@ -2,7 +2,7 @@
 
 use super::dictionary::{Dictionary, literal};
 use crate::diff::Pass;
-use crate::edits::{Part, has_word};
+use crate::edits::{Part, has_word, words};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use value_spectra::internal::batch::Literal;
@@ -73,11 +73,14 @@ impl Seed {
     }
 }
 
+#[derive(Default)]
 pub(super) struct Seeds {
     pub all: Vec<Seed>,
     pub dictionary: Dictionary,
     /// The types whose private parts were edited. That their `Debug` differs is no finding.
     pub reshaped: BTreeSet<String>,
+    /// See [`Api::generic`].
+    pub generic: BTreeMap<String, usize>,
 }
 
 /// By the path of each function that both versions have, how many calls by name lie between it and an edit.
@@ -91,11 +94,7 @@ fn distances(pass: &Pass, parts: &[Part]) -> BTreeMap<String, u32> {
     for distance in 0..FAR {
         let names = BTreeSet::from_iter(level.iter().map(|each| each.name()));
         found.extend(level.iter().map(|each| (&each.path, distance)));
-        let calls = |each: &Function| {
-            each.source
-                .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-                .any(|word| names.contains(word))
-        };
+        let calls = |each: &Function| words(&each.source).any(|word| names.contains(word));
         level = Vec::from_iter(
             functions.iter().filter(|each| !found.contains_key(&each.path) && calls(each)),
         );
@@ -107,10 +106,7 @@ fn distances(pass: &Pass, parts: &[Part]) -> BTreeMap<String, u32> {
 
 impl Seeds {
     pub fn choose(pass: &Pass, parts: &[Part]) -> Seeds {
-        let (mut seeds, distances) = (
-            Seeds { all: vec![], dictionary: Dictionary::default(), reshaped: BTreeSet::new() },
-            distances(pass, parts),
-        );
+        let (mut seeds, distances) = (Seeds::default(), distances(pass, parts));
         for part in parts {
             seeds.dictionary.near.read(&part.source.lexed.text[part.bytes.clone()]);
             let edits = part.edits.iter().flat_map(|edit| {
@@ -249,6 +245,7 @@ impl Seeds {
                     .map(|each| each.0.clone()),
             );
         }
+        self.generic.extend(api.generic.clone());
         let mut examples =
             Vec::from_iter(files.iter().flat_map(|(file, text)| doctests(text, file.edition)));
         examples.iter().for_each(|example| self.dictionary.read_test(&example.0));

@@ -17,11 +17,12 @@ fn cargo_test(repo: &Repo) -> Output {
 const SLIPS: &str = r#"
 pub fn shipping(cents: u32) -> u32 { if cents >= 5000 { 0 } else { 499 } }
 fn initial(name: &str) -> String { name.chars().take(1).collect() }
-pub struct Stack(Vec<u8>);
-impl Stack {
-    pub fn new() -> Stack { Stack(vec![]) }
-    pub fn push(&mut self, item: u8) { self.0.push(item) }
-    pub fn top(&self) -> Option<u8> { self.0.last().copied() }
+pub struct Stack<T>(Vec<T>);
+impl<T: Copy> Stack<T> {
+    pub fn new() -> Stack<T> { Stack(vec![]) }
+    pub fn push(&mut self, item: T) { self.0.push(item) }
+    pub fn top(&self) -> Option<T> { self.0.last().copied() }
+    pub fn below(&self) -> usize { self.0.len().saturating_sub(1) }
 }
 #[cfg(test)]
 mod tests {
@@ -36,7 +37,8 @@ fn each_slip_comes_with_a_test_that_passes_before_and_fails_after() {
     let repo = Repo::library(SLIPS);
     repo.edit(">= 5000", "> 5000")
         .edit("name.chars().take(1).collect()", "name[..1].to_owned()")
-        .edit(".last()", ".first()");
+        .edit(".last()", ".first()")
+        .edit(".saturating_sub(1)", ".wrapping_sub(1)");
     let output = repo.diff(&["--explore", "--seed=1", "--save-tests"]);
     let roots = output.json()["roots"].as_array().unwrap().clone();
     let mut named = Vec::from_iter(
@@ -47,7 +49,12 @@ fn each_slip_comes_with_a_test_that_passes_before_and_fails_after() {
     named.sort();
     assert_eq!(
         named,
-        ["confirmed app::Stack::top", "confirmed app::initial", "confirmed app::shipping"],
+        [
+            "confirmed app::Stack::below",
+            "confirmed app::Stack::top",
+            "confirmed app::initial",
+            "confirmed app::shipping"
+        ],
         "{output:?}"
     );
     assert!(
@@ -58,7 +65,7 @@ fn each_slip_comes_with_a_test_that_passes_before_and_fails_after() {
         repo.git(&["status", "--porcelain", "-uall"]),
         " M src/lib.rs\n?? tests/explored.rs\n"
     );
-    assert!(cargo_test(&repo).stdout.contains("0 passed; 2 failed"));
+    assert!(cargo_test(&repo).stdout.contains("0 passed; 3 failed"));
     let shown = repo.spectra(&["show", roots[0]["tests"][0].as_str().unwrap()]);
     assert!(shown.stdout.contains("root"), "{shown:?}");
 
@@ -140,5 +147,6 @@ fn an_input_that_only_tells_the_scratch_folders_apart_is_no_finding() {
          #[test] fn small() { assert!(!is_here(1)); }",
     );
     let output = repo.edit("n > 100", "100 < n").diff(&["--explore=5s", "--seed=1"]);
-    assert!(output.assert_quiet().stderr.contains("that each new test passes"), "{output:?}");
+    let notes = output.assert_quiet().json()["notes"].to_string();
+    assert!(notes.contains("differed on a varied input of app::is_here"), "{output:?}");
 }
