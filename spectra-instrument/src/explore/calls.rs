@@ -12,6 +12,8 @@ const MAX_TYPES: usize = 10;
 /// Of one type, so many methods change the value, and so many look at it.
 const MAX_CHANGING: usize = 16;
 const MAX_LOOKING: usize = 40;
+/// The options of a format string that a `Display` may heed.
+const OPTIONS: [&str; 7] = [">1$", "1$", ".1$", "1$.2$", "*^1$", "+01$", "#"];
 
 /// Each script, with the path of what it calls. `distance` says how many calls lie between a function
 /// and an edit, and nothing if a version lacks it. `examples` has a text for some functions, by name.
@@ -112,6 +114,19 @@ impl<'m> Maker<'m> {
         Some(Statement { pieces: vec![self.script.optional(pieces, is_usual)], declares: vec![] })
     }
 
+    /// The text of `first`, with one of the [`OPTIONS`].
+    fn displayed(&mut self) -> Option<Vec<Piece>> {
+        let ways = OPTIONS.map(|options| {
+            let mut call = code(format!("format!(\"{{:{options}}}\", first"));
+            for _ in options.matches('$') {
+                let size = self.value(&Type::Named("u8".to_owned(), vec![]), 0)?;
+                call.extend(around(", ", size, " as usize"));
+            }
+            Some(around("", call, ")"))
+        });
+        self.script.one_of(ways.into_iter().flatten().collect())
+    }
+
     fn methods(mut self, index: usize, formats: &[&str]) -> Option<Script> {
         let own = self
             .functions
@@ -145,12 +160,8 @@ impl<'m> Maker<'m> {
                 .filter_map(|method| self.on("first", method, method.arguments.is_empty()))
                 .take(MAX_LOOKING),
         );
-        let padded = data
-            .has("Display")
-            .then(|| self.value(&Type::Named("u8".to_owned(), vec![]), 0))
-            .flatten();
         let faces = [
-            padded.map(|width| around("format!(\"{:>1$}\", first, ", width, " as usize)")),
+            data.has("Display").then(|| self.displayed()).flatten(),
             shown(self.api, &Type::Own(index), 0).map(|after| code(format!("first{after}"))),
         ];
         // They come first, since looking at an iterator uses it up.

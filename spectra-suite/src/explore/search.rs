@@ -13,9 +13,6 @@ use value_spectra::internal::batch::{Batch, Ending, Literal, Report, Varied};
 use value_spectra_runner::{Progress, Result, in_parallel};
 
 const BATCHES: usize = 16;
-/// A batch has about so many steps, within these numbers of inputs.
-const BATCH_STEPS: u64 = 1_500_000;
-const BATCH_SIZES: [u64; 2] = [12, 500];
 /// A seed whose own input takes more steps than this is too slow to vary.
 const MAX_OWN_STEPS: u64 = 3_000_000;
 /// The search ends after so many rounds with nothing new, or as many as it took until then.
@@ -194,20 +191,13 @@ impl<'s> Search<'s> {
                 .map(|each| *each.0),
         );
         near.extend(corpora.keys().filter(|_| near.is_empty()).collect::<Vec<_>>());
-        // A seed earns its runs by the new things that they do.
-        let seed = Search::draw(random, &near, 3, |seed| {
-            corpora[&seed].cost.0 / (corpora[&seed].entries.len() as u64 + 4)
-        })
-        .expect("there is a seed");
+        let seed = Search::draw(random, &near, 3, |seed| corpora[&seed].burden())
+            .expect("there is a seed");
         let corpus = &corpora[&seed];
         let (all, near) = (
             Vec::from_iter(&corpus.entries),
             Vec::from_iter(corpus.entries.iter().filter(is_near)),
         );
-        let size = (BATCH_STEPS / (corpus.cost.1 / corpus.cost.0.max(1)).max(1))
-            .clamp(BATCH_SIZES[0], BATCH_SIZES[1]);
-        let size =
-            if corpus.holes.is_empty() { 1 } else { size.min(BATCH_SIZES[0] * 4 + corpus.cost.0) };
         // One seed's sizes are mostly the sizes of the others too, but not every number is a size.
         let shuns_large =
             overruns.contains_key(&seed) && overruns.values().sum::<u32>() >= MAX_OVERRUNS;
@@ -222,7 +212,7 @@ impl<'s> Search<'s> {
                 .expect("a corpus has its seed's own input");
             mutator.vary(&parent.input, &parent.read)
         };
-        (seed, (0..size).map(input).collect())
+        (seed, (0..corpus.batch_size()).map(input).collect())
     }
 
     fn round(&mut self, batches: Vec<(usize, Vec<Varied>)>) -> Result<()> {
