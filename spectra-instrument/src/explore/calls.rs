@@ -93,8 +93,14 @@ impl<'m> Maker<'m> {
         }
     }
 
-    /// A call of `method` on the local `name`, which keeps a value.
-    fn on(&mut self, name: &str, method: &'m Function, is_usual: bool) -> Option<Statement> {
+    /// A call of `method` on the local `name`, which keeps a value. The code `then` follows it.
+    fn on(
+        &mut self,
+        name: &str,
+        method: &'m Function,
+        is_usual: bool,
+        then: &str,
+    ) -> Option<Statement> {
         let (index, receiver) = method.receiver?;
         let (gives_self, is_fallible) =
             (*method.result.unwrapped().0 == Type::Own(index), method.result.unwrapped().1);
@@ -104,7 +110,7 @@ impl<'m> Maker<'m> {
         } else {
             code(name)
         };
-        let call = self.call(method, Some(on), 1)?;
+        let call = around("", self.call(method, Some(on), 1)?, then);
         let pieces = match gives_self {
             true => {
                 around(&format!("{name} = "), call, if is_fallible { ".unwrap();" } else { ";" })
@@ -149,15 +155,19 @@ impl<'m> Maker<'m> {
             calls.extend(
                 changing
                     .iter()
-                    .filter_map(|method| self.on("first", method, false))
+                    .filter_map(|method| self.on("first", method, false, ""))
                     .take(MAX_CHANGING),
             );
+        }
+        let is_reversible = |method: &&&Function| matches!(method.result, Type::Own(own) if self.api.types[own].has("DoubleEndedIterator"));
+        for method in Vec::from_iter(looking.iter().filter(is_reversible)) {
+            calls.extend(self.on("first", method, false, ".rev()"));
         }
         // Those that need no argument are the value's public face, and are usually all called.
         calls.extend(
             looking
                 .iter()
-                .filter_map(|method| self.on("first", method, method.arguments.is_empty()))
+                .filter_map(|method| self.on("first", method, method.arguments.is_empty(), ""))
                 .take(MAX_LOOKING),
         );
         let faces = [
@@ -181,7 +191,7 @@ impl<'m> Maker<'m> {
                 each.arguments.iter().all(|own| *own.referent() != Type::Own(index))
             });
             statements.extend(
-                alone.filter_map(|method| self.on("second", method, false)).take(MAX_CHANGING),
+                alone.filter_map(|method| self.on("second", method, false, "")).take(MAX_CHANGING),
             );
         }
         self.script.statements = [statements, calls.clone()].concat();
@@ -242,6 +252,18 @@ mod tests {
             [written(text, 1), written(text, 0)],
             [[plain.to_owned()], [format!("{plain}{formatted}")]]
         );
+    }
+
+    #[test]
+    fn a_borrowed_argument_has_its_own_type_and_an_iterator_is_also_reversed() {
+        let text = "pub struct Id(pub u8); pub struct Ids(u8);
+            impl Id { pub fn within(&self, all: impl Borrow<Range<u8>>) -> Ids { todo!() } }
+            impl Iterator for Ids { type Item = u8; } impl DoubleEndedIterator for Ids {}";
+        let api = Api::read(&[ApiFile { text, edition: 2021, module: "app" }]);
+        let script = &super::calls(&api, &|_| Some(1), &Default::default())[0].1;
+        let driver = script.driver("name").0.replace('\n', "");
+        let call = "first.within(&(__spectra::vary(2, 1u8)..__spectra::vary(3, 1u8))).rev().take(";
+        assert!(driver.contains(call), "{driver}");
     }
 
     #[test]

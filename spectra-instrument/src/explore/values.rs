@@ -94,7 +94,10 @@ impl<'m> Maker<'m> {
         let shared = |to: &Type| Type::Reference { is_mutable: false, to: to.clone().into() };
         let of = |bound: &Type| match bound {
             Type::Named(name, inner) => match (&**name, &inner[..]) {
-                ("AsRef" | "Borrow", [Type::Named(..)]) | ("Display" | "ToString", _) => {
+                ("Display" | "ToString", _) => Some(vec![text()]),
+                ("AsRef" | "Borrow", [Type::Named(to, _)])
+                    if matches!(&**to, "str" | "Path" | "OsStr") =>
+                {
                     Some(vec![text()])
                 }
                 ("AsRef" | "Borrow", [to]) => Some(vec![shared(to)]),
@@ -139,6 +142,14 @@ impl<'m> Maker<'m> {
         types.iter().map(|each| self.value(each, depth)).collect::<Option<_>>().map(listed)
     }
 
+    /// A value that holds together beside an operator.
+    fn operand(&mut self, of: &Type, depth: usize) -> Option<Vec<Piece>> {
+        let has_operator =
+            matches!(of, Type::Named(name, _) if name.starts_with("Range") || name == "SystemTime");
+        self.value(of, depth)
+            .map(|value| if has_operator { around("(", value, ")") } else { value })
+    }
+
     pub fn value(&mut self, of: &Type, depth: usize) -> Option<Vec<Piece>> {
         let bytes = Type::Slice(named("u8", &[]).into());
         if let Some(literal) = self.slot(of, None) {
@@ -160,7 +171,7 @@ impl<'m> Maker<'m> {
                     around("std::path::Path::new(", self.value(&text(), depth)?, ")")
                 }
                 (to, _) => {
-                    around(if *is_mutable { "&mut " } else { "&" }, self.value(to, depth)?, "")
+                    around(if *is_mutable { "&mut " } else { "&" }, self.operand(to, depth)?, "")
                 }
             },
             Type::Tuple(all) => {
@@ -205,7 +216,7 @@ impl<'m> Maker<'m> {
                     self.list(&Type::Tuple(inner.clone()), depth)?,
                     ".into_iter().collect()",
                 ),
-                ("Box" | "Rc" | "Arc", [item]) => around("", self.value(item, depth)?, ".into()"),
+                ("Box" | "Rc" | "Arc", [item]) => around("", self.operand(item, depth)?, ".into()"),
                 ("Range" | "RangeInclusive", [item]) => [
                     self.value(item, depth)?,
                     code(if name == "Range" { ".." } else { "..=" }),
