@@ -2,14 +2,15 @@
 
 use crate::published::{REGEX_SYNTAX, cargo, succeed};
 use crate::{table, usage};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use spectra_tests::Repo;
 
 const TURNS: usize = 3;
 
 pub fn run_all() -> Result<()> {
     after_an_edit()?;
-    hard_suites()
+    hard_suites()?;
+    exploring()
 }
 
 /// The seconds of a `diff` that must end with `code`.
@@ -85,5 +86,16 @@ fn hard_suites() -> Result<()> {
         format!("count({n} + 1)")
     });
     row("100 tests that hang after an edit", diff(repo.edit("n -= 1", "n -= 0"), 1)?);
+    Ok(())
+}
+
+fn exploring() -> Result<()> {
+    table::heading("Exploring", &["Test", "Inputs a second, on one core"]);
+    let product = "pub fn mean(a: u8, b: u8) -> u32 { (u32::from(a) + u32::from(b)) / 2 }\n";
+    let repo = suite(product, 1, |_| "assert_eq!(mean(2, 4), 3)".to_owned());
+    let report = repo.edit("/ 2", ">> 1").diff(&["--explore=5s", "--jobs=1"]).json();
+    let [runs, seconds] = ["runs", "seconds"].map(|key| report["explored"][key].as_f64());
+    let (runs, seconds) = runs.zip(seconds).context("nothing was explored")?;
+    table::row(["one call of a small function".to_owned(), format!("{:.0}", runs / seconds)]);
     Ok(())
 }

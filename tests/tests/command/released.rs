@@ -1,5 +1,5 @@
-//! What each release stored still opens and still means the same. The files in
-//! `fixtures/format-1` were written by commit 5fba94b, and are never written again.
+//! What each release stored still opens and still means the same. The files in `fixtures/format-N`
+//! were written by the release of that format, which for 1 is commit 5fba94b. None is written again.
 
 use spectra_tests::{Repo, project};
 
@@ -28,11 +28,12 @@ fn acceptances_still_match_and_cover_no_later_change() {
 
 #[test]
 fn a_recording_compares_with_one_made_today() {
-    let stored = project().join("tests/fixtures/format-1/base.spectra");
-    let against = |repo: Repo| {
-        repo.spectra(&["record", "-o", "../today.spectra"]);
-        repo.spectra(&["compare", "--format", "json", stored.to_str().unwrap(), "../today.spectra"])
-    };
-    against(Repo::library(BASE)).assert_quiet();
-    assert_eq!(against(edited()).roots().len(), 5);
+    let repos = [Repo::library(BASE), edited()];
+    repos.iter().for_each(|repo| _ = repo.spectra(&["record", "-o", "../today.spectra"]));
+    for file in ["format-1/base.spectra", "format-2/base.spectra", "format-2/base.txt"] {
+        let stored = project().join("tests/fixtures").join(file);
+        let command = ["compare", "--format", "json", stored.to_str().unwrap(), "../today.spectra"];
+        repos[0].spectra(&command).assert_quiet();
+        assert_eq!(repos[1].spectra(&command).roots().len(), 5, "{file}");
+    }
 }

@@ -1,4 +1,4 @@
-//! The baseline in `snapshots` was written by commit 5fba94b, and is never written again.
+//! Each baseline in `snapshots` was written by the release of its format, and is never written again.
 
 use std::collections::BTreeMap;
 use value_spectra::{Capture, Recording, record, spectra};
@@ -24,11 +24,14 @@ fn sell(teas: u32) -> [Option<u32>; 2] {
 }
 
 #[test]
-fn a_baseline_of_format_1_still_matches() {
-    assert_spectrum!("format-1", || sell(5));
-    let stored = "tests/library/snapshots/library__released__format-1.spectra";
-    assert_eq!(std::fs::read(stored).unwrap()[8], 1, "it was written again");
-    let (stored, today) = (Recording::load(stored).unwrap(), record(|| sell(5)).1);
-    assert_eq!(stored.trace(), today.trace());
-    assert!(compare(&stored, &today).roots.is_empty());
+fn a_baseline_of_each_format_still_matches() {
+    for format in [1, 2] {
+        assert_spectrum!(&format!("format-{format}"), || sell(5));
+        let stored = format!("tests/library/snapshots/library__released__format-{format}.spectra");
+        let is_text = std::fs::read(&stored).unwrap().starts_with(b"spectra baseline 1\n");
+        assert_eq!(is_text, format == 2, "it was written again");
+        let (stored, today) = (Recording::load(stored).unwrap(), record(|| sell(5)).1);
+        assert_eq!(stored.trace(), today.trace());
+        assert!(compare(&stored, &today).roots.is_empty());
+    }
 }
