@@ -2,18 +2,21 @@
 
 use super::lend::Lent;
 use crate::runs::runnable;
-use std::collections::BTreeSet;
-use value_spectra::internal::{Archive, CaseId, Outcome, Run};
+use std::collections::{BTreeMap, BTreeSet};
+use value_spectra::internal::{Archive, Case, CaseId, Outcome, Run};
 use value_spectra_runner::{Build, Impact, Result, Snapshot, cores, in_parallel};
+
+/// Runs on the base that stand for both versions. Their calls are forgotten.
+pub(super) type Unreached = BTreeMap<CaseId, Case>;
 
 /// Those tests of `new` whose calls in `base` reach no edited function; or else why the edit may
 /// reach any.
-pub(crate) fn unreached(
+pub(super) fn unreached(
     new: &Build,
     base: &Archive,
     lent: &Lent,
     version: &Snapshot,
-) -> Result<std::result::Result<BTreeSet<CaseId>, String>> {
+) -> Result<std::result::Result<Unreached, String>> {
     let mut edited = match new.impact([&lent.original, version], &base.catalog) {
         Impact::Functions(edited) => edited,
         Impact::Everything(reason) => return Ok(Err(reason)),
@@ -40,9 +43,9 @@ pub(crate) fn unreached(
     // A doctest's own code is not recorded.
     tests.retain(|test| test.id.kind != "doc");
     let all = in_parallel(&tests, cores(), |test| {
-        Result::Ok(
-            base.case(&test.id)?.filter(|case| is_unreached(case.first())).map(|case| case.id),
-        )
+        let mut case = base.case(&test.id)?.filter(|case| is_unreached(case.first()));
+        case.iter_mut().flat_map(|case| &mut case.runs).for_each(Run::forget_calls);
+        Result::Ok(case.map(|case| (case.id.clone(), case)))
     })?;
     Ok(Ok(all.into_iter().flatten().collect()))
 }

@@ -1,6 +1,6 @@
 //! Builds both versions, or only the new one while a stored recording can stand in for the base.
 
-use super::affected;
+use super::affected::{self, Unreached};
 use super::confirm::needs_reruns;
 use super::lend::Lent;
 use super::pass::Pass;
@@ -12,7 +12,7 @@ use crate::runs::{Subject, for_each_test, runnable};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Instant;
-use value_spectra::internal::{Archive, ArchiveWriter, CaseId, Outcome};
+use value_spectra::internal::{Archive, ArchiveWriter, Outcome};
 use value_spectra_compare::{Comparison, Root};
 use value_spectra_runner::{AgreedSums, Build, Doing, Result, Shelf, Slot};
 
@@ -134,7 +134,7 @@ impl Diff<'_> {
         new: &mut Build,
         stored: &Archive,
         lent: &Lent,
-    ) -> Result<(BTreeSet<CaseId>, Option<String>)> {
+    ) -> Result<(Unreached, Option<String>)> {
         self.narrow(new);
         let unreached = |new: &Build| affected::unreached(new, stored, lent, self.versions[1]);
         // Comparing a version with itself is how a user looks for noise.
@@ -148,7 +148,7 @@ impl Diff<'_> {
                     let all = runnable(new).len();
                     new.tests
                         .iter_mut()
-                        .filter(|test| skipped.contains(&test.id))
+                        .filter(|test| skipped.contains_key(&test.id))
                         .for_each(|test| test.excuse = Some(Outcome::Skipped));
                     Some(format!(
                         "--affected ran {} of {all} tests; the others call no edited function",
@@ -159,7 +159,7 @@ impl Diff<'_> {
             },
             _ => None,
         };
-        Ok((BTreeSet::new(), note))
+        Ok((Unreached::new(), note))
     }
 
     fn record_base(&self, path: &Path) -> Result<Archive> {

@@ -2,6 +2,7 @@
 //!
 //! One test never runs on both at once, since it may own a port or a file.
 
+use super::affected::Unreached;
 use super::confirm::{confirm, needs_reruns};
 use super::hangs::Hangs;
 use super::lend::Lent;
@@ -19,7 +20,7 @@ use std::time::Instant;
 use value_spectra::internal::{Archive, ArchiveWriter, Case, CaseId, Catalog};
 use value_spectra_compare::Comparison;
 use value_spectra_compare::internal::{Comparer, TestComparison};
-use value_spectra_runner::{AgreedSums, Attempt, Build, Result, Test, cores, in_parallel};
+use value_spectra_runner::{AgreedSums, Attempt, Build, Result, Test};
 
 fn by_id(build: &Build) -> BTreeMap<&CaseId, &Test> {
     build.tests.iter().map(|test| (&test.id, test)).collect()
@@ -104,27 +105,20 @@ impl<'a> Suite<'a> {
     }
 
     /// Runs each test once on the new version, but for those whose `stored` run is `reused`.
-    pub fn screen(
-        &self,
-        stored: &Archive,
-        reused: &BTreeSet<CaseId>,
-    ) -> Result<Vec<TestComparison>> {
+    pub fn screen(&self, stored: &Archive, reused: &Unreached) -> Result<Vec<TestComparison>> {
         let ids: BTreeSet<_> = stored
             .ids()
             .chain(self.new_tests.keys().copied())
-            .filter(|id| !reused.contains(id))
+            .filter(|id| !reused.contains_key(id))
             .collect();
-        let stand_in = |id: &&CaseId| {
-            let case = stored.case(id)?;
-            let mut compared = self.comparer.test(case.as_ref(), case.as_ref())?;
+        let called = reused.iter().map(|(id, case)| (id.clone(), case.first().called.clone()));
+        self.called.lock().unwrap_or_else(PoisonError::into_inner).extend(called);
+        let mut all = Vec::new();
+        for case in reused.values() {
+            let mut compared = self.comparer.test(Some(case), Some(case))?;
             compared.test.reused = true;
-            self.called
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .extend(case.map(|case| (case.id.clone(), case.first().called.clone())));
-            Result::Ok(compared)
-        };
-        let mut all = in_parallel(&Vec::from_iter(reused), cores(), stand_in)?;
+            all.push(compared);
+        }
         all.append(&mut self.for_each(&Vec::from_iter(ids), &self.new.catalog.label, |id| {
             let base = stored.case(id)?;
             let (attempt, new) =
