@@ -160,12 +160,11 @@ fn remove_store(folder: &Path, progress: &dyn Progress) -> Result<u64> {
     Ok(bytes)
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 
     #[test]
-    #[cfg(unix)]
     fn each_crate_keeps_its_newest_incremental_state() {
         let profile = tempfile::tempdir().unwrap();
         let states = [("a/s-1", 20), ("a/s-2", 10), ("b/s-1", 30)].map(|(name, age)| {

@@ -159,8 +159,11 @@ impl<'m> Maker<'m> {
                     .take(MAX_CHANGING),
             );
         }
-        let is_reversible = |method: &&&Function| matches!(method.result, Type::Own(own) if self.api.types[own].has("DoubleEndedIterator"));
-        for method in Vec::from_iter(looking.iter().filter(is_reversible)) {
+        let reversible = Vec::from_iter(looking.iter().filter(|method| match method.result {
+            Type::Own(own) => self.api.types[own].has("DoubleEndedIterator"),
+            _ => false,
+        }));
+        for method in reversible.into_iter().take(MAX_LOOKING) {
             calls.extend(self.on("first", method, false, ".rev()"));
         }
         // Those that need no argument are the value's public face, and are usually all called.
