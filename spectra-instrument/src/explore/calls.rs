@@ -228,7 +228,7 @@ mod tests {
             mod inner {
                 pub struct Bag(Vec<u8>);
                 impl Bag {
-                    pub fn parse(text: impl AsRef<str>) -> Result<Self, ()> { todo!() }
+                    pub fn parse(text: impl AsRef<str>) -> Result<Self, ()> { Err(()) }
                     pub fn size(&self) -> usize { 0 }
                     pub unsafe fn peek(&self) -> u8 { 0 }
                     fn secret(&self) -> u8 { 0 }
@@ -260,7 +260,7 @@ mod tests {
     #[test]
     fn a_borrowed_argument_has_its_own_type_and_an_iterator_is_also_reversed() {
         let text = "pub struct Id(pub u8); pub struct Ids(u8);
-            impl Id { pub fn within(&self, all: impl Borrow<Range<u8>>) -> Ids { todo!() } }
+            impl Id { pub fn within(&self, all: impl Borrow<Range<u8>>) -> Ids { Ids(0) } }
             impl Iterator for Ids { type Item = u8; } impl DoubleEndedIterator for Ids {}";
         let api = Api::read(&[ApiFile { text, edition: 2021, module: "app" }]);
         let script = &super::calls(&api, &|_| Some(1), &Default::default())[0].1;

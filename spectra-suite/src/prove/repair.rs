@@ -131,12 +131,15 @@ impl Repairing<'_, '_> {
         let (mut cures, mut forced, mut mends_ends) = (Vec::new(), None::<Narrowed>, None);
         let mut last = trials.len();
         for (at, trial) in trials.iter().enumerate() {
+            if at > last {
+                break;
+            }
             let is_forced = trial.repair.way == Way::Forced;
             // Of two forced branches, the one in the callee keeps less from running.
             let is_outer = forced.as_ref().is_some_and(|best| {
                 best.part == trial.part || !parts[best.part].names(&parts[trial.part].name)
             });
-            if at > last || (is_forced && (is_outer || !cures.is_empty())) {
+            if is_forced && (is_outer || !cures.is_empty()) {
                 continue;
             }
             let Some(run) = self.lab.run(id, &attempts[1], &[trial.variant(parts)])? else {

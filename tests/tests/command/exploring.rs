@@ -147,6 +147,7 @@ fn an_input_that_only_tells_the_scratch_folders_apart_is_no_finding() {
          #[test] fn small() { assert!(!is_here(1)); }",
     );
     let output = repo.edit("n > 100", "100 < n").diff(&["--explore=5s", "--seed=1"]);
-    let notes = output.assert_quiet().json()["notes"].to_string();
+    assert!(output.assert_quiet().stderr.contains("that each new test passes"), "{output:?}");
+    let notes = output.json()["notes"].to_string();
     assert!(notes.contains("differed on a varied input of app::is_here"), "{output:?}");
 }

@@ -28,8 +28,10 @@ fn a_baseline_of_each_format_still_matches() {
     for format in [1, 2] {
         assert_spectrum!(&format!("format-{format}"), || sell(5));
         let stored = format!("tests/library/snapshots/library__released__format-{format}.spectra");
-        let is_text = std::fs::read(&stored).unwrap().starts_with(b"spectra baseline 1\n");
-        assert_eq!(is_text, format == 2, "it was written again");
+        let bytes = std::fs::read(&stored).unwrap();
+        let is_as_written =
+            if format == 1 { bytes[8] == 1 } else { bytes.starts_with(b"spectra baseline 1\n") };
+        assert!(is_as_written, "{stored} was written again");
         let (stored, today) = (Recording::load(stored).unwrap(), record(|| sell(5)).1);
         assert_eq!(stored.trace(), today.trace());
         assert!(compare(&stored, &today).roots.is_empty());
