@@ -21,6 +21,6 @@ pub use checkout::{Commit, Home, Project, Revision, Slot, Snapshot, clean};
 pub use error::{Doing, Error, Result};
 pub use execute::{Attempt, Detail, Ordered, Sequence, Service, Start, can_confine};
 pub use progress::Progress;
-pub use support::parallel::{cores, in_parallel};
+pub use support::parallel::{alongside, cores, in_parallel};
 pub use support::process::{check_interrupt, interrupt, pipe};
 pub use support::shrink::shrink;

@@ -38,8 +38,12 @@ fn once(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
     let Workspace { project, home, settings, plan, .. } = &workspace;
     let judge = Judge::new(&arguments.judging, home, settings, terminal)?;
     let (base, new) = revisions(&arguments.base, arguments.new.as_deref());
-    let (mut base, mut new) =
-        (workspace.snapshot(Some(base), Slot::Base)?, workspace.snapshot(new, Slot::New)?);
+    let (mut base, mut new) = project.while_asking_tools(&plan.options, || {
+        anyhow::Ok((
+            workspace.snapshot(Some(base), Slot::Base)?,
+            workspace.snapshot(new, Slot::New)?,
+        ))
+    })?;
     match arguments.tests_from {
         Some(Version::Base) => new.take_tests_from(&base),
         Some(Version::New) => base.take_tests_from(&new),

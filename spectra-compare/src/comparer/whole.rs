@@ -113,9 +113,13 @@ impl<'c> Comparer<'c> {
         })
     }
 
-    /// For each version, the keys of the functions whose every call should be summed.
+    /// For each version, the keys of the functions whose every call should be summed. `*` stands for
+    /// all, and `+` for the first calls of all others.
     pub fn watched(&self, compared: &TestComparison) -> [Vec<String>; 2] {
-        let keys = |side| compared.unseen.iter().filter_map(move |&id| self.key(side, id));
+        let keys = |side| {
+            let keys = compared.unseen.iter().filter_map(move |&id| self.key(side, id));
+            keys.chain(compared.is_cut.then(|| "+".to_owned()))
+        };
         [BASE, NEW]
             .map(|side| if self.doubts_all { vec!["*".to_owned()] } else { keys(side).collect() })
     }

@@ -7,7 +7,7 @@ use super::root::Root;
 use crate::filter::Used;
 use crate::locate::{Focus, Reach};
 use crate::pairing::{FunctionId, Functions};
-use crate::side::NEW;
+use crate::side::{BASE, NEW};
 use crate::values::Noise;
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -138,7 +138,21 @@ pub struct TestComparison {
     pub(crate) uncompared: BTreeSet<FunctionId>,
     /// A budget left something out, on either version.
     pub(crate) is_incomplete: bool,
+    /// That was more than some functions' later calls, so it may hide what any has passed on.
+    pub(crate) is_cut: bool,
     pub(crate) capture: Capture,
+}
+
+/// The functions of which a budget skipped anything on either version, if nothing else is missing.
+fn skipped(functions: &Functions<'_>, cases: [&Case; 2]) -> Option<BTreeSet<FunctionId>> {
+    let mut all = BTreeSet::new();
+    // A run that is the same as the other may have forgotten its calls.
+    let is_same = cases[BASE].first().is_same_as(cases[NEW].first());
+    for side in [BASE, NEW].into_iter().skip(is_same.into()) {
+        let keys = cases[side].first().skipped_functions()?;
+        all.extend(keys.into_iter().filter_map(|key| functions.id(side, key)));
+    }
+    Some(all)
 }
 
 impl TestComparison {
@@ -204,14 +218,18 @@ impl TestComparison {
         let is_incomplete = base
             .zip(new)
             .is_some_and(|(base, new)| base.first().is_incomplete() || new.first().is_incomplete());
+        let skipped =
+            base.zip(new).map_or(Some(BTreeSet::new()), |cases| skipped(functions, cases.into()));
         let is_unseen = |&id: &FunctionId| {
-            is_incomplete && !functions.function(id).is_test && functions.may_have_changed(id)
+            skipped.as_ref().is_none_or(|skipped| skipped.contains(&id))
+                && !functions.function(id).is_test
+                && functions.may_have_changed(id)
         };
         TestComparison {
             unseen: called.iter().copied().filter(is_unseen).collect(),
             uncompared: BTreeSet::new(),
-
             is_incomplete,
+            is_cut: skipped.is_none(),
             test,
             focus: None,
             deviations: vec![],

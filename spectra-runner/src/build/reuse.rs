@@ -6,6 +6,7 @@ use super::version::Build;
 use crate::cache::hash;
 use crate::checkout::{Project, Snapshot};
 use crate::error::{Doing, Result};
+use crate::support::parallel::alongside;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::PathBuf;
@@ -128,6 +129,12 @@ impl Project<'_> {
         Ok(Some(Shelf {
             path: self.store.subfolder("recordings")?.join(format!("{key:016x}.spectra")),
         }))
+    }
+
+    /// Does `work`, and meanwhile asks the toolchain what [`Self::shelf`] needs to know.
+    pub fn while_asking_tools<T>(&self, options: &Options, work: impl FnOnce() -> T) -> T {
+        // After an error nothing is kept, so whoever needs the answer meets it again.
+        alongside(work, || self.tools(options)).0
     }
 
     /// A hash of this program, the toolchain, and all that they are told.

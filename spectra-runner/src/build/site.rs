@@ -6,12 +6,16 @@ use super::shim::{self, Redirects};
 use super::toolchain::Toolchain;
 use crate::checkout::{Project, Scratch, Slot, Snapshot};
 use crate::error::Result;
+use crate::support::parallel::alongside;
 use cargo_metadata::Metadata;
+use cargo_metadata::cargo_platform::Cfg;
 use std::path::PathBuf;
 
 pub(super) struct Site {
     pub scratch: Scratch,
     pub toolchain: Toolchain,
+    /// The `cfg` options that hold for every crate.
+    pub conditions: Vec<Cfg>,
     pub metadata: Metadata,
     /// The user's options, in the form that cargo takes them for this version.
     pub options: Options,
@@ -75,7 +79,11 @@ impl Site {
             slot,
             redirects: Redirects::default(),
         };
-        let mut metadata = place.cargo(&scratch, &toolchain, options).metadata()?;
+        let (metadata, conditions) = alongside(
+            || place.cargo(&scratch, &toolchain, options).metadata(),
+            || toolchain.configuration(),
+        );
+        let (mut metadata, conditions) = (metadata?, conditions?);
         scratch.link_target(metadata.workspace_root.as_std_path())?;
         let mut options = for_cargo(options, &metadata);
         place.redirects.workspace = metadata.workspace_root.clone().into();
@@ -93,7 +101,7 @@ impl Site {
                 )
             }));
         }
-        Ok(Site { options, scratch, toolchain, metadata, place })
+        Ok(Site { options, scratch, toolchain, conditions, metadata, place })
     }
 
     pub fn cargo(&self) -> Cargo<'_> {

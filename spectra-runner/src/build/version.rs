@@ -181,7 +181,7 @@ impl<'a> Assembly<'a> {
                 sources,
                 metadata,
                 built,
-                &toolchain.configuration()?,
+                &site.conditions,
                 &self.degraded,
                 options,
             ),

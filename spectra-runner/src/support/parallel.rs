@@ -1,4 +1,4 @@
-//! Runs one job for each item, on several threads.
+//! Runs jobs on several threads.
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
 use std::collections::BTreeMap;
@@ -17,6 +17,14 @@ pub fn in_parallel<I: Sync, T: Send, E: Send>(
     let pool = pool.stack_size(STACK).build().expect("threads can be started");
     let results: BTreeMap<_, _> = pool.install(|| jobs.collect::<Result<_, E>>())?;
     Ok(results.into_values().collect())
+}
+
+/// The results of `main`, and of `other`, which runs meanwhile on a thread of its own.
+pub fn alongside<A, B: Send>(main: impl FnOnce() -> A, other: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let other = scope.spawn(other);
+        (main(), other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 /// How many jobs this machine can run at once.

@@ -73,6 +73,9 @@ pub struct Account {
     /// In a run that only sums, none of its further calls counts.
     #[cfg(spectra_injected)]
     pub is_ignored: bool,
+    /// The journal says that some of its calls or values were skipped.
+    #[cfg(spectra_injected)]
+    pub is_lacking: bool,
     /// What may be done for its values, at best.
     pub access: Access,
     /// What a call of it adds to the thread's depth.
@@ -149,6 +152,8 @@ impl Accounts {
             role,
             #[cfg(spectra_injected)]
             is_ignored: false,
+            #[cfg(spectra_injected)]
+            is_lacking: false,
             access: Access {
                 is_bold: budget.is_bold,
                 prints: budget.prints,

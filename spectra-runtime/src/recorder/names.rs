@@ -35,16 +35,21 @@ impl Names {
 
     #[cold]
     fn define(&mut self, name: &'static str, address: u64) -> u32 {
-        let text = digest(name.as_bytes()) | 1;
+        let number = self.of_text(name.as_bytes());
+        self.by_address.insert(address, number);
+        number
+    }
+
+    /// The same for a name that has no lasting address.
+    pub fn of_text(&mut self, name: &[u8]) -> u32 {
+        let text = digest(name) | 1;
         let hashed = self.are_hashed.then_some((text >> 32) as u32);
-        let number = hashed.or_else(|| self.by_text.get(text)).unwrap_or_else(|| {
+        hashed.or_else(|| self.by_text.get(text)).unwrap_or_else(|| {
             let number = self.by_text.len() as u32;
             self.by_text.insert(text, number);
             self.unwritten.varint(name.len() as u64);
-            self.unwritten.extend(name.as_bytes());
+            self.unwritten.extend(name);
             number
-        });
-        self.by_address.insert(address, number);
-        number
+        })
     }
 }

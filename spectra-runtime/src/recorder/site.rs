@@ -44,6 +44,11 @@ pub fn head(site: &str) -> (Role, &str) {
     (role, word.get(1..).unwrap_or_default().trim_start_matches('!'))
 }
 
+/// The key of its function, which all copies that a macro makes share.
+pub fn key(site: &str) -> &str {
+    head(site).1.split('@').next().unwrap_or_default()
+}
+
 /// Whether the function is unsafe, or has an `unsafe` block.
 pub fn has_unsafe_code(site: &str) -> bool {
     site.as_bytes().get(1) == Some(&b'!')

@@ -27,7 +27,7 @@ const OTHER_CREDIT: (u64, u64) = (256 << 10, 0);
 const FORMATTING_COST: usize = 64;
 
 pub struct Watcher {
-    /// The keys of the functions of which every call counts, or `*`.
+    /// See [`variable::WATCHED`].
     watched: &'static str,
     /// `key:buckets` for the calls to record whole. Without any, calls are summed.
     lifted: &'static str,
@@ -140,7 +140,10 @@ impl Watcher {
             let head = site::head(call.site).1;
             let (key, instance) = head.split_once('@').unwrap_or((head, ""));
             let mut lifted = self.lifted.split(',').filter_map(|each| each.split_once(':'));
+            let is_listed = |word| self.watched.split(',').any(|each| each == word);
+            let is_watched = is_listed(key) || is_listed("*");
             let (buckets, row) = match self.lifted.is_empty() {
+                true if !is_watched && !is_listed("+") => (0, 0),
                 true => row(key).map_or((0, 0), |row| (u64::MAX, row)),
                 false => (
                     lifted
@@ -150,7 +153,6 @@ impl Watcher {
                     0,
                 ),
             };
-            let is_watched = self.watched.split(',').any(|each| each == key || each == "*");
             Function {
                 is_watched,
                 buckets,

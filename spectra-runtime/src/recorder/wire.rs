@@ -90,7 +90,8 @@ pub mod variable {
     pub const EXHAUSTIVE: &str = "SPECTRA_EXHAUSTIVE\0";
     /// `bold` to read what is not safe to, or `calls` to read no values.
     pub const DETAIL: &str = "SPECTRA_DETAIL\0";
-    /// To look past the budget: the keys of the functions of which every call counts, or `*`.
+    /// To look past the budget: the keys of the functions of which every call counts, or `*`. A `+`
+    /// among them adds the first calls of all others.
     pub const WATCHED: &str = "SPECTRA_WATCHED\0";
     /// With that, the folder for sums; or else the calls to record whole, as `key:buckets`.
     pub const SUMS: &str = "SPECTRA_SUMS\0";
@@ -110,6 +111,14 @@ pub mod variable {
     pub const COPY: &str = "SPECTRA_COPY\0";
     /// A password that recorded text must not hold, in up to two spellings, one to a line.
     pub const SECRET: &str = "SPECTRA_SECRET\0";
+}
+
+/// The names by which the injected recorder says what a budget has left out of a thread.
+pub mod lack {
+    /// Before the key of a function of which calls or values were skipped.
+    pub const SKIPPED: &str = "<skipped> ";
+    /// Some value was too large or too deep.
+    pub const CUT: &str = "<cut>";
 }
 
 /// The file beside the journals that lists the statements that ran, each as a little-endian `u64`.

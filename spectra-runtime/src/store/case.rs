@@ -7,8 +7,9 @@ use super::journal::windows::Window;
 use crate::recorder::access::{PRINTED, WITHHELD};
 use crate::recorder::hash::{digest, mix};
 use crate::recorder::site;
+use crate::recorder::wire::lack;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// Names a test.
@@ -115,10 +116,7 @@ impl Run {
         // Shapes and type names share the list with sites. They match no function's key.
         let sites =
             streams.iter().flat_map(Stream::names).filter(|name| name.starts_with(['p', 'd', 't']));
-        let mut called: Vec<_> = sites
-            .filter_map(|name| site::head(name).1.split('@').next())
-            .map(str::to_owned)
-            .collect();
+        let mut called: Vec<_> = sites.map(|name| site::key(name).to_owned()).collect();
         called.sort_unstable();
         called.dedup();
         Run {
@@ -156,6 +154,18 @@ impl Run {
     /// Whether a budget left anything out.
     pub fn is_incomplete(&self) -> bool {
         self.capture.skipped > 0 || self.is_cut_short
+    }
+
+    /// The keys of the functions of which a budget skipped calls or values. None where that is not
+    /// all that is missing, or where the recorder did not say.
+    pub fn skipped_functions(&self) -> Option<BTreeSet<&str>> {
+        if !self.is_incomplete() {
+            return Some(BTreeSet::new());
+        }
+        let names = || self.streams.iter().flat_map(Stream::names);
+        let keys = BTreeSet::from_iter(names().filter_map(|name| name.strip_prefix(lack::SKIPPED)));
+        let is_cut = self.is_cut_short || names().any(|name| name == lack::CUT);
+        (!is_cut && !keys.is_empty()).then_some(keys)
     }
 
     /// Lets go of its calls, where nothing will read them. Its digest still stands for them.

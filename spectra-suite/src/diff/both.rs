@@ -1,6 +1,6 @@
 //! Builds both versions, or only the new one while a stored recording can stand in for the base.
 
-use super::affected::{self, Unreached};
+use super::affected::{TracedEdit, Unreached};
 use super::confirm::needs_reruns;
 use super::lend::Lent;
 use super::pass::Pass;
@@ -12,9 +12,9 @@ use crate::runs::{Subject, for_each_test, runnable};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Instant;
-use value_spectra::internal::{Archive, ArchiveWriter, Outcome};
+use value_spectra::internal::{Archive, ArchiveWriter, Catalog, Outcome};
 use value_spectra_compare::{Comparison, Root};
-use value_spectra_runner::{AgreedSums, Build, Doing, Result, Shelf, Slot};
+use value_spectra_runner::{AgreedSums, Build, Doing, Result, Shelf, Slot, alongside};
 
 impl Diff<'_> {
     /// Compares the versions, and leaves what differs with `keeper`.
@@ -45,14 +45,15 @@ impl Diff<'_> {
     fn compare(&self, lent: &Lent, keeper: &Keeper) -> Result<Pass> {
         let Diff { project, versions: [base, _], plan, .. } = *self;
         let (shelf, began) = (self.shelf()?, Instant::now());
-        // A stored recording that does not open is made again.
-        if let Some((shelf, stored)) = shelf
-            .as_ref()
-            .filter(|_| self.reuse)
-            .and_then(|shelf| Some((shelf, Archive::open(&shelf.path).ok()?)))
-        {
-            let new = project.build(self.versions[1], Slot::New, &plan.options)?;
-            if shelf.fits_environment(base, &new) {
+        if let Some(shelf) = shelf.as_ref().filter(|shelf| self.reuse && shelf.path.exists()) {
+            let (new, stored) = alongside(
+                || project.build(self.versions[1], Slot::New, &plan.options),
+                || Archive::open(&shelf.path),
+            );
+            // A stored recording that does not open is made again.
+            if let (new, Ok(stored)) = (new?, stored)
+                && shelf.fits_environment(base, &new)
+            {
                 project.progress.status("Reusing", &format!("the recording of {}", base.label));
                 return self.against(&stored, &shelf.agreed_sums(), new, lent, keeper, began);
             }
@@ -79,7 +80,9 @@ impl Diff<'_> {
         let ids: BTreeSet<_> = base.tests.iter().chain(&new.tests).map(|test| &test.id).collect();
         let shelf = shelf.filter(|_| !matches!(self.selection, Selection::Only(_)));
         let writer = shelf.as_ref().map(|shelf| ArchiveWriter::create(&shelf.path)).transpose()?;
-        let compared = suite.run_both(&base, &Vec::from_iter(ids), writer.as_ref())?;
+        let edit = self.sparing_edit(&base.catalog, lent, &new);
+        let compared =
+            suite.run_both(&base, &Vec::from_iter(ids), writer.as_ref(), edit.as_ref())?;
         writer.map(|writer| writer.finish(&base.catalog)).transpose()?;
         shelf.iter().try_for_each(Shelf::note_environment)?;
         let (comparison, called) = suite.finish(compared, Some(&base))?;
@@ -136,30 +139,33 @@ impl Diff<'_> {
         lent: &Lent,
     ) -> Result<(Unreached, Option<String>)> {
         self.narrow(new);
-        let unreached = |new: &Build| affected::unreached(new, stored, lent, self.versions[1]);
+        if self.selection != Selection::Affected {
+            let edit = self.sparing_edit(&stored.catalog, lent, new);
+            return Ok((edit.map_or(Ok(Unreached::new()), |edit| edit.unreached(stored))?, None));
+        }
+        let note = match TracedEdit::find(&stored.catalog, lent, self.versions[1], new) {
+            Ok(edit) => {
+                let (skipped, all) = (edit.unreached(stored)?, runnable(new).len());
+                new.tests
+                    .iter_mut()
+                    .filter(|test| skipped.contains_key(&test.id))
+                    .for_each(|test| test.excuse = Some(Outcome::Skipped));
+                format!(
+                    "--affected ran {} of {all} tests; the others call no edited function",
+                    all - skipped.len()
+                )
+            }
+            Err(reason) => format!("--affected ran every test: {reason}"),
+        };
+        Ok((Unreached::new(), Some(note)))
+    }
+
+    /// The edit, if the base's run of a test that it cannot reach is to stand for both versions.
+    fn sparing_edit(&self, base: &Catalog, lent: &Lent, new: &Build) -> Option<TracedEdit> {
         // Comparing a version with itself is how a user looks for noise.
         let is_edited = || lent.original.differing_paths(self.versions[1]).next().is_some();
-        let note = match self.selection {
-            Selection::Reached if is_edited() => {
-                return Ok((unreached(new)?.unwrap_or_default(), None));
-            }
-            Selection::Affected => match unreached(new)? {
-                Ok(skipped) => {
-                    let all = runnable(new).len();
-                    new.tests
-                        .iter_mut()
-                        .filter(|test| skipped.contains_key(&test.id))
-                        .for_each(|test| test.excuse = Some(Outcome::Skipped));
-                    Some(format!(
-                        "--affected ran {} of {all} tests; the others call no edited function",
-                        all - skipped.len()
-                    ))
-                }
-                Err(reason) => Some(format!("--affected ran every test: {reason}")),
-            },
-            _ => None,
-        };
-        Ok((Unreached::new(), note))
+        (self.reuse && self.selection == Selection::Reached && is_edited())
+            .then(|| TracedEdit::find(base, lent, self.versions[1], new).ok())?
     }
 
     fn record_base(&self, path: &Path) -> Result<Archive> {

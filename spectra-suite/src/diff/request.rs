@@ -36,7 +36,7 @@ pub enum Selection<'a> {
     All,
     /// Those that the edit can reach. The others are skipped.
     Affected,
-    /// The same where the base is stored already, and its runs stand for the others.
+    /// The same, but the base's runs stand for the others. Without [`Diff::reuse`], all.
     Reached,
     /// These.
     Only(&'a BTreeSet<CaseId>),

@@ -2,7 +2,7 @@
 //!
 //! One test never runs on both at once, since it may own a port or a file.
 
-use super::affected::Unreached;
+use super::affected::{TracedEdit, Unreached};
 use super::confirm::{confirm, needs_reruns};
 use super::hangs::Hangs;
 use super::lend::Lent;
@@ -86,6 +86,15 @@ impl<'a> Suite<'a> {
         Ok(subject)
     }
 
+    /// Lets a test's run on the base stand for both versions.
+    fn reuse(&self, base: &Case) -> Result<TestComparison> {
+        let mut called = self.called.lock().unwrap_or_else(PoisonError::into_inner);
+        called.insert(base.id.clone(), base.first().called.clone());
+        let mut compared = self.comparer.test(Some(base), Some(base))?;
+        compared.test.reused = true;
+        Ok(compared)
+    }
+
     fn for_each(
         &self,
         ids: &[&CaseId],
@@ -111,18 +120,20 @@ impl<'a> Suite<'a> {
             .chain(self.new_tests.keys().copied())
             .filter(|id| !reused.contains_key(id))
             .collect();
-        let called = reused.iter().map(|(id, case)| (id.clone(), case.first().called.clone()));
-        self.called.lock().unwrap_or_else(PoisonError::into_inner).extend(called);
-        let mut all = Vec::new();
-        for case in reused.values() {
-            let mut compared = self.comparer.test(Some(case), Some(case))?;
-            compared.test.reused = true;
-            all.push(compared);
-        }
+        let mut all = reused.values().map(|case| self.reuse(case)).collect::<Result<Vec<_>>>()?;
         all.append(&mut self.for_each(&Vec::from_iter(ids), &self.new.catalog.label, |id| {
-            let base = stored.case(id)?;
+            let outline = stored.outline(id)?;
             let (attempt, new) =
-                self.start_new(id, base.as_ref())?.map(|new| (new.slower(), new.case)).unzip();
+                self.start_new(id, outline.as_ref())?.map(|new| (new.slower(), new.case)).unzip();
+            // Unpacking the base's calls takes about as long as a short test does.
+            let base = match (outline, &new) {
+                (Some(outline), Some(new))
+                    if outline.runs.len() == 1 && outline.first().is_same_as(new.first()) =>
+                {
+                    Some(outline)
+                }
+                _ => stored.case(id)?,
+            };
             let compared = self.comparer.test(base.as_ref(), new.as_ref())?;
             if self.comparer.may_hide_deviation(&compared) && !compared.is_worth_keeping() {
                 let mut unseen = self.unseen.lock().unwrap_or_else(PoisonError::into_inner);
@@ -164,15 +175,17 @@ impl<'a> Suite<'a> {
             for_each_test(doubtful, self.diff.plan.jobs_for(self.new), progress, by_sums)?;
         let open = doubtful.iter().zip(&settled).filter(|pair| pair.1.is_none());
         let ids = Vec::from_iter(open.map(|pair| &pair.0.test.id));
-        let rerun = if ids.is_empty() { vec![] } else { self.run_both(base, &ids, None)? };
+        let rerun = if ids.is_empty() { vec![] } else { self.run_both(base, &ids, None, None)? };
         Ok(settled.into_iter().flatten().chain(rerun).collect())
     }
 
+    /// Runs each test on the base, and on the new version unless `edit` spares it.
     pub fn run_both(
         &self,
         base_build: &'a Build,
         ids: &[&CaseId],
         store: Option<&ArchiveWriter>,
+        edit: Option<&TracedEdit>,
     ) -> Result<Vec<TestComparison>> {
         let (base_tests, sightings, standings) =
             (by_id(base_build), Sightings::default(), Standings::default());
@@ -187,6 +200,10 @@ impl<'a> Suite<'a> {
                 .transpose()?;
             let base_case = base.as_ref().map(|base| &base.case);
             store.zip(base_case).map(|(store, case)| store.add(case)).transpose()?;
+            if let Some(case) = base_case.filter(|case| edit.is_some_and(|edit| edit.spares(case)))
+            {
+                return self.reuse(case);
+            }
             let (mut compared, cases) = match (
                 early.map_or_else(|| self.start_new(id, base_case), |new| Ok(Some(new)))?,
                 base,

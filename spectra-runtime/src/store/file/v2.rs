@@ -143,11 +143,19 @@ pub(super) fn case_id(payload: &[u8]) -> Result<case::CaseId, Malformed> {
 }
 
 pub(super) fn case(payload: &[u8]) -> Result<case::Case, Malformed> {
+    case_with(payload, Run::try_into)
+}
+
+pub(super) fn outline(payload: &[u8]) -> Result<case::Case, Malformed> {
+    case_with(payload, |run| Run { streams: pack_streams(&[]), printed: None, ..run }.try_into())
+}
+
+fn case_with(
+    payload: &[u8],
+    convert: fn(Run) -> Result<case::Run, Malformed>,
+) -> Result<case::Case, Malformed> {
     let Case { id, runs } = decode(payload)?;
-    Ok(case::Case {
-        id: id.into(),
-        runs: runs.into_iter().map(Run::try_into).collect::<Result<_, _>>()?,
-    })
+    Ok(case::Case { id: id.into(), runs: runs.into_iter().map(convert).collect::<Result<_, _>>()? })
 }
 
 pub(super) fn catalog(payload: &[u8]) -> Result<catalog::Catalog, Malformed> {

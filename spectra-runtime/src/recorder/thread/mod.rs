@@ -16,9 +16,12 @@ use super::wire::{WORTH_SHARING, event, value};
 #[cfg(spectra_injected)]
 use super::{
     call::{LIFTED, SUMMED},
-    watcher::{Watched, Watcher},
+    watcher::Watcher,
 };
 use std::sync::atomic::{AtomicU32, Ordering};
+
+#[cfg(spectra_injected)]
+mod past_budget;
 
 /// Distinct values remembered for sharing.
 const MAX_SHARED: usize = 1 << 18;
@@ -105,6 +108,11 @@ impl Thread {
         if account.calls >= self.budget.calls {
             self.sink.tally().skipped += u64::from(account.slots) + 1;
             self.gap = true;
+            #[cfg(spectra_injected)]
+            if !account.is_lacking {
+                self.note_skipped(name, site);
+                self.commit();
+            }
             return;
         }
         let call = place.insert(self.call(name, site));
@@ -330,6 +338,10 @@ impl Thread {
         if !self.encoder.budget.allows(self.accounts.slot(call.name, index).1, call.ordinal) {
             self.encoder.bytes.push(value::SKIPPED);
             self.sink.tally().skipped += 1;
+            #[cfg(spectra_injected)]
+            if !self.accounts.opened(call.name).is_lacking {
+                self.note_skipped(call.name, call.site);
+            }
             return false;
         }
         self.sink.tally().values += 1;
@@ -348,6 +360,10 @@ impl Thread {
             self.accounts.opened(call.name).wary |= 1 << index;
         }
         self.sink.tally().skipped += u64::from(encoder.is_cut);
+        #[cfg(spectra_injected)]
+        if encoder.is_cut {
+            encoder.names.number(super::wire::lack::CUT);
+        }
         encoder.reset();
         if mode == Mode::Global && !live {
             // A constant is part of the code, not of the input.
@@ -398,41 +414,5 @@ impl Thread {
             self.budget.calls = 0;
         }
         self.written += length - bytes.len();
-    }
-}
-
-#[cfg(spectra_injected)]
-impl Thread {
-    #[cold]
-    #[inline(never)]
-    fn enter_watched(
-        &mut self,
-        name: u32,
-        site: &'static str,
-        slots: &Slots<'_>,
-        place: &mut Option<Call>,
-    ) {
-        let (mut call, account) = (self.call(name, site), *self.accounts.opened(name));
-        match self.watcher.as_mut().map(|watcher| watcher.enter(&mut call, &account, slots)) {
-            Some(Watched::Sum) => {
-                call.access.is_shallow |= account.access.is_shallow;
-                *place = Some(Call { recorder: SUMMED, ..call });
-            }
-            // A full journal takes no more calls.
-            Some(Watched::Lift) if self.budget.calls > 0 => {
-                let call = place.insert(Call { recorder: LIFTED, ..call });
-                self.count(call);
-                self.lifted(|thread| thread.write_entry(call, slots));
-            }
-            Some(Watched::Record) => self.enter_within_budget(name, site, slots, place),
-            Some(Watched::Ignore) => self.accounts.opened(name).is_ignored = true,
-            _ => {}
-        }
-    }
-
-    fn lifted(&mut self, write: impl FnOnce(&mut Thread)) {
-        self.encoder.budget = Budget::LIFTED;
-        write(self);
-        self.encoder.budget = self.budget;
     }
 }

@@ -1,0 +1,56 @@
+//! What the injected recorder does about the calls that a budget leaves out.
+
+use super::Thread;
+use crate::recorder::budget::Budget;
+use crate::recorder::buffer::Buffer;
+use crate::recorder::call::{Call, LIFTED, SUMMED};
+use crate::recorder::dispatch::Slots;
+use crate::recorder::site;
+use crate::recorder::watcher::Watched;
+use crate::recorder::wire::lack;
+
+impl Thread {
+    /// Says in the journal that the function with this `name` is not whole there.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn note_skipped(&mut self, name: u32, site: &str) {
+        self.accounts.opened(name).is_lacking = true;
+        let mut note = Buffer::default();
+        note.extend(lack::SKIPPED.as_bytes());
+        note.extend(site::key(site).as_bytes());
+        self.encoder.names.of_text(&note);
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(super) fn enter_watched(
+        &mut self,
+        name: u32,
+        site: &'static str,
+        slots: &Slots<'_>,
+        place: &mut Option<Call>,
+    ) {
+        let (mut call, account) = (self.call(name, site), *self.accounts.opened(name));
+        match self.watcher.as_mut().map(|watcher| watcher.enter(&mut call, &account, slots)) {
+            Some(Watched::Sum) => {
+                call.access.is_shallow |= account.access.is_shallow;
+                *place = Some(Call { recorder: SUMMED, ..call });
+            }
+            // A full journal takes no more calls.
+            Some(Watched::Lift) if self.budget.calls > 0 => {
+                let call = place.insert(Call { recorder: LIFTED, ..call });
+                self.count(call);
+                self.lifted(|thread| thread.write_entry(call, slots));
+            }
+            Some(Watched::Record) => self.enter_within_budget(name, site, slots, place),
+            Some(Watched::Ignore) => self.accounts.opened(name).is_ignored = true,
+            _ => {}
+        }
+    }
+
+    pub(super) fn lifted(&mut self, write: impl FnOnce(&mut Thread)) {
+        self.encoder.budget = Budget::LIFTED;
+        write(self);
+        self.encoder.budget = self.budget;
+    }
+}
