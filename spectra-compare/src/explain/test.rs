@@ -7,7 +7,8 @@ use super::root::Root;
 use crate::filter::Used;
 use crate::locate::{Focus, Reach};
 use crate::pairing::{FunctionId, Functions};
-use crate::side::{BASE, NEW};
+use crate::side::NEW;
+use crate::values::Lack;
 use crate::values::Noise;
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -143,18 +144,6 @@ pub struct TestComparison {
     pub(crate) capture: Capture,
 }
 
-/// The functions of which a budget skipped anything on either version, if nothing else is missing.
-fn skipped(functions: &Functions<'_>, cases: [&Case; 2]) -> Option<BTreeSet<FunctionId>> {
-    let mut all = BTreeSet::new();
-    // A run that is the same as the other may have forgotten its calls.
-    let is_same = cases[BASE].first().is_same_as(cases[NEW].first());
-    for side in [BASE, NEW].into_iter().skip(is_same.into()) {
-        let keys = cases[side].first().skipped_functions()?;
-        all.extend(keys.into_iter().filter_map(|key| functions.id(side, key)));
-    }
-    Some(all)
-}
-
 impl TestComparison {
     /// What is known before its calls are compared.
     pub(crate) fn of_outcomes(
@@ -215,21 +204,18 @@ impl TestComparison {
                 .map(|case| case.first().stderr.clone())
                 .unwrap_or_default(),
         };
-        let is_incomplete = base
+        let lack = base
             .zip(new)
-            .is_some_and(|(base, new)| base.first().is_incomplete() || new.first().is_incomplete());
-        let skipped =
-            base.zip(new).map_or(Some(BTreeSet::new()), |cases| skipped(functions, cases.into()));
+            .map_or(Lack::Nothing, |(base, new)| Lack::of([base.first(), new.first()]));
         let is_unseen = |&id: &FunctionId| {
-            skipped.as_ref().is_none_or(|skipped| skipped.contains(&id))
-                && !functions.function(id).is_test
-                && functions.may_have_changed(id)
+            let function = functions.function(id);
+            !function.is_test && functions.may_have_changed(id) && lack.may_touch(&function.key)
         };
         TestComparison {
             unseen: called.iter().copied().filter(is_unseen).collect(),
             uncompared: BTreeSet::new(),
-            is_incomplete,
-            is_cut: skipped.is_none(),
+            is_incomplete: lack != Lack::Nothing,
+            is_cut: lack == Lack::Anything,
             test,
             focus: None,
             deviations: vec![],

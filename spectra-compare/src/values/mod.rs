@@ -25,4 +25,4 @@ pub(crate) use printed::{first_printed_difference, printed_difference};
 pub use selector::Selector;
 pub(crate) use streaks::Streaks;
 pub use tolerance::Tolerance;
-pub(crate) use unseen::compare_sums;
+pub(crate) use unseen::{Lack, compare_sums};

@@ -1,10 +1,43 @@
-//! What a budget left out of a test, as far as the sums of its hashes show.
+//! What a budget left out of a test, and what the sums of its hashes show of that.
 
 use crate::pairing::{FunctionId, Functions};
 use crate::side::{BASE, NEW};
 use crate::thresholds::{MAX_LIFTED_CALLS, MAX_LIFTED_FUNCTIONS};
-use std::collections::BTreeMap;
-use value_spectra::internal::Sums;
+use std::collections::{BTreeMap, BTreeSet};
+use value_spectra::internal::{Run, Sums};
+
+/// What a budget left out of a test's two runs.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Lack<'r> {
+    Nothing,
+    /// Later calls of the functions with these keys. All that was recorded is the same.
+    LaterCallsOf(BTreeSet<&'r str>),
+    /// Later calls. The runs differ, and a call beside a gap may have found no partner.
+    LaterCalls,
+    /// Even a part of a first call's value.
+    Anything,
+}
+
+impl<'r> Lack<'r> {
+    pub fn of([base, new]: [&'r Run; 2]) -> Lack<'r> {
+        match new.skipped_functions() {
+            _ if !base.is_incomplete() && !new.is_incomplete() => Lack::Nothing,
+            // Such a base need not have its calls at hand.
+            Some(keys) if base.is_same_as(new) => Lack::LaterCallsOf(keys),
+            Some(_) if base.skipped_functions().is_some() => Lack::LaterCalls,
+            _ => Lack::Anything,
+        }
+    }
+
+    /// Whether it may hide a change in the function that has `key` in the new version.
+    pub fn may_touch(&self, key: &str) -> bool {
+        match self {
+            Lack::Nothing => false,
+            Lack::LaterCallsOf(keys) => keys.contains(key),
+            Lack::LaterCalls | Lack::Anything => true,
+        }
+    }
+}
 
 /// What the sums of two versions say.
 pub(crate) struct Unseen {

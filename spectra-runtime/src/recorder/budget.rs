@@ -19,9 +19,9 @@ pub struct Budget {
     pub value_bytes: usize,
     /// Bytes of a type's own formatting. The limit also ends a `Debug` that walks a cycle.
     pub formatted_bytes: usize,
-    /// See [`Access::is_bold`](super::access::Access::is_bold).
+    /// See [`Access::BOLD`].
     pub is_bold: bool,
-    /// See [`Access::prints`](super::access::Access::prints).
+    /// See [`Access::PRINTS`].
     pub prints: bool,
 }
 
@@ -93,6 +93,14 @@ pub struct Account {
     pub wary: u64,
 }
 
+impl Account {
+    /// What may be done for the values of a call that began with `access`, once its own code has run.
+    #[inline(always)]
+    pub fn access_at_exit(&self, access: Access) -> Access {
+        access.with(Access::SHALLOW, self.weight >= UNSAFE_WEIGHT)
+    }
+}
+
 #[derive(Default)]
 pub struct Accounts {
     /// By the number of the site's name.
@@ -154,13 +162,11 @@ impl Accounts {
             is_ignored: false,
             #[cfg(spectra_injected)]
             is_lacking: false,
-            access: Access {
-                is_bold: budget.is_bold,
-                prints: budget.prints,
-                is_delicate: role == Role::Delicate,
-                is_at_rest: role == Role::Product,
-                is_shallow: is_unsafe,
-            },
+            access: Access::default()
+                .with(Access::BOLD, budget.is_bold)
+                .with(Access::PRINTS, budget.prints)
+                .with(Access::DELICATE, role == Role::Delicate)
+                .with(Access::AT_REST, role == Role::Product),
             weight: u64::from(role != Role::Test) + if is_unsafe { UNSAFE_WEIGHT } else { 0 },
             slots,
             first_slot,

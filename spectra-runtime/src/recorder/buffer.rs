@@ -111,6 +111,21 @@ impl Buffer<u8> {
         self.push(number as u8);
     }
 
+    /// Appends `tag`, and `number` in LEB128. Up to 32 bits, that takes one store and no loop.
+    #[inline(always)]
+    pub fn tagged(&mut self, tag: u8, number: u64) {
+        if number < 0x80 {
+            return self.word(u64::from(tag) | number << 8, 2);
+        } else if number > u32::MAX.into() {
+            self.push(tag);
+            return self.varint(number);
+        }
+        let groups = (0..5).fold(0, |all, at| all | (number & 0x7f << (7 * at)) << at);
+        let last = groups.ilog2() / 8;
+        let continued = 0x8080_8080 & ((1 << (8 * last)) - 1);
+        self.word(u64::from(tag) | (groups | continued) << 8, last as usize + 2);
+    }
+
     /// Appends the lowest `len` bytes of `word`, up to eight, in one store.
     #[inline(always)]
     pub fn word(&mut self, word: u64, len: usize) {
@@ -178,5 +193,23 @@ pub unsafe fn release<T>(place: NonNull<T>) -> T {
         let value = place.as_ptr().read();
         System.dealloc(place.as_ptr().cast(), Layout::new::<(T, u8)>());
         value
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tagged_number_of_any_length_is_its_tag_and_its_leb128() {
+        for number in
+            (0..64).flat_map(|bits| [(1u64 << bits) - 1, 1 << bits, 0x5a5a_5a5a_5a5a_5a5a >> bits])
+        {
+            let (mut quick, mut plain) = (Buffer::default(), Buffer::default());
+            quick.tagged(0xad, number);
+            plain.push(0xad);
+            plain.varint(number);
+            assert_eq!(*quick, *plain, "{number}");
+        }
     }
 }

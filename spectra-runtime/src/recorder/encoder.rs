@@ -196,8 +196,7 @@ impl<'v> Encoder<'v> {
 
     #[inline]
     pub(super) fn tagged(&mut self, tag: u8, number: u64) {
-        self.state.bytes.push(tag);
-        self.state.bytes.varint(number);
+        self.state.bytes.tagged(tag, number);
     }
 
     /// Starts a struct or variant. `shape` is its name, then the names of the fields that follow.
@@ -287,17 +286,17 @@ impl<'v> Encoder<'v> {
 
     /// Whether the program's own code may run now, or a lock be tried. If not, writes an opaque value.
     pub(super) fn is_bold(&mut self) -> bool {
-        if !self.state.access.is_bold {
+        if !self.state.access.is(Access::BOLD) {
             self.mark_live();
             self.opaque(WITHHELD);
         }
-        self.state.access.is_bold
+        self.state.access.is(Access::BOLD)
     }
 
     /// Whether what lies behind a pointer may not be read now. If so, writes an opaque value.
     #[inline(always)]
     pub(super) fn withholds_targets(&mut self) -> bool {
-        self.state.access.is_shallow && !self.is_bold()
+        self.state.access.is(Access::SHALLOW) && !self.is_bold()
     }
 
     /// A field that the user's function converts. `write` calls that, and then [`Self::temporary`].

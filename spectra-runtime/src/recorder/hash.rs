@@ -13,10 +13,10 @@ pub fn mix(state: u64, word: u64) -> u64 {
 /// The hash of `bytes`.
 #[inline]
 pub fn digest(bytes: &[u8]) -> u64 {
-    let word = |part: &[u8]| {
-        let mut padded = [0; 8];
-        padded[..part.len()].copy_from_slice(part);
-        u64::from_le_bytes(padded)
+    // Copying a part of unknown length would be a call, and then a stall.
+    let word = |part: &[u8]| match part.first_chunk() {
+        Some(&whole) => u64::from_le_bytes(whole),
+        None => part.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
     };
     // Two lanes let the multiplications overlap.
     let (mut even, mut odd) = (bytes.len() as u64, RIGHT);

@@ -1,6 +1,6 @@
 //! What only the injected recorder can do, with unstable compiler features.
 
-use super::access::PRINTED;
+use super::access::{Access, PRINTED};
 use super::buffer::Buffer;
 use super::call::Call;
 use super::current;
@@ -70,7 +70,7 @@ impl<T: Display + ?Sized> MaybeDisplay for T {
 
 impl Encoder<'_> {
     fn shown(&mut self, show: &mut dyn FnMut(&mut Self) -> bool) {
-        let may_run = self.state.access.is_at_rest && !self.state.in_cell;
+        let may_run = self.state.access.is(Access::AT_REST) && !self.state.in_cell;
         if !may_run || (self.is_bold() && !show(self)) {
             self.tag(value::ABSENT);
         }
@@ -78,7 +78,9 @@ impl Encoder<'_> {
 
     /// Whether [`print_debug`] or [`print_display`] is to come before a value's fields.
     pub fn prints(&self) -> bool {
-        self.state.access.prints && !self.state.access.is_delicate && !self.state.in_cell
+        self.state.access.is(Access::PRINTS)
+            && !self.state.access.is(Access::DELICATE)
+            && !self.state.in_cell
     }
 
     fn printed(&mut self, print: &mut dyn FnMut(&mut Self) -> bool) {

@@ -1,5 +1,6 @@
 //! Text and bytes, without what depends on where and when the test ran.
 
+use super::access::Access;
 use super::buffer::Buffer;
 use super::encoder::Encoder;
 use super::hash::digest;
@@ -29,19 +30,17 @@ impl Encoder<'_> {
         if bytes.len() + text.len() > limit.max(bytes.len() + 64) {
             self.state.hashed += text.len();
             self.state.eventful = true;
-            bytes.push(value::DIGEST);
-            bytes.varint(text.len() as u64);
+            bytes.tagged(value::DIGEST, text.len() as u64);
             bytes.extend(&digest(text).to_le_bytes());
         } else {
-            bytes.push(tag);
-            bytes.varint(text.len() as u64);
+            bytes.tagged(tag, text.len() as u64);
             bytes.extend(text);
         }
     }
 
     /// A value that has no structured view.
     pub(super) fn debug(&mut self, value: &dyn Debug, type_name: &'static str) {
-        let may_run = !self.state.access.is_delicate && !self.state.in_cell;
+        let may_run = !self.state.access.is(Access::DELICATE) && !self.state.in_cell;
         if may_run && !self.is_bold() {
             return;
         }

@@ -197,3 +197,27 @@ impl Run {
         Ok(tree)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(skipped: u64, names: &[&str]) -> Run {
+        let counted = |name: &&str| [&[name.len() as u8], name.as_bytes()].concat();
+        let streams =
+            vec![Stream { names: names.iter().flat_map(counted).collect(), ..Stream::default() }];
+        let capture = Capture { skipped, ..Capture::default() };
+        Run::new(Outcome::Passed, Journal { streams, capture, is_cut_short: false })
+    }
+
+    #[test]
+    fn a_function_counts_as_whole_only_where_the_recorder_says_what_it_skipped() {
+        assert_eq!(run(0, &["p1a =n"]).skipped_functions(), Some([].into()));
+        let told = ["p1a =n", "p2b =n", "<skipped> 2b"];
+        assert_eq!(run(9, &told).skipped_functions(), Some(["2b"].into()));
+        assert_eq!(run(9, &told).called, ["1a", "2b"]);
+        assert_eq!(run(9, &told[..2]).skipped_functions(), None);
+        assert_eq!(run(9, &["<skipped> 2b", "<cut>"]).skipped_functions(), None);
+        assert_eq!(Run { is_cut_short: true, ..run(9, &told) }.skipped_functions(), None);
+    }
+}

@@ -1,7 +1,6 @@
 //! Builds both versions, or only the new one while a stored recording can stand in for the base.
 
 use super::affected::{TracedEdit, Unreached};
-use super::confirm::needs_reruns;
 use super::lend::Lent;
 use super::pass::Pass;
 use super::request::{Diff, Selection};
@@ -13,7 +12,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Instant;
 use value_spectra::internal::{Archive, ArchiveWriter, Catalog, Outcome};
-use value_spectra_compare::{Comparison, Root};
+use value_spectra_compare::Comparison;
 use value_spectra_runner::{AgreedSums, Build, Doing, Result, Shelf, Slot, alongside};
 
 impl Diff<'_> {
@@ -107,12 +106,9 @@ impl Diff<'_> {
         let Diff { project, versions: [base, _], plan, .. } = *self;
         let (reused, note) = self.select(&mut new, stored, lent)?;
         let suite = Suite::new(self, &stored.catalog, &new, lent, keeper, began);
-        let (mut doubtful, mut compared): (Vec<_>, Vec<_>) = suite
-            .screen(stored, &reused)?
-            .into_iter()
-            .partition(|compared| needs_reruns(&suite.comparer, compared));
-        // The plainest come first, since they spare the others their reruns.
-        doubtful.sort_by_cached_key(|compared| compared.likeliest_roots().map(Root::clutter).min());
+        let (doubtful, decided): (Vec<_>, Vec<_>) =
+            suite.screen(stored, &reused, agreed)?.into_iter().partition(|each| each.is_doubtful);
+        let mut compared = Vec::from_iter(decided.into_iter().map(|each| each.compared));
         let base = (!doubtful.is_empty())
             .then(|| project.build(base, Slot::Base, &plan.options))
             .transpose()?;

@@ -8,6 +8,7 @@ mod lend;
 mod pass;
 mod plain;
 mod request;
+mod screen;
 mod sightings;
 mod standings;
 mod suite;

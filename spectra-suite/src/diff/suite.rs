@@ -2,27 +2,26 @@
 //!
 //! One test never runs on both at once, since it may own a port or a file.
 
-use super::affected::{TracedEdit, Unreached};
-use super::confirm::{confirm, needs_reruns};
+use super::affected::TracedEdit;
+use super::confirm::confirm;
 use super::hangs::Hangs;
 use super::lend::Lent;
 use super::plain::mark_harmed;
 use super::request::Diff;
 use super::sightings::Sightings;
 use super::standings::Standings;
-use super::unseen::is_settled_by_sums;
 use crate::memory::Keeper;
 use crate::prove::{Proof, Showing};
 use crate::runs::{Subject, for_each_test};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
-use value_spectra::internal::{Archive, ArchiveWriter, Case, CaseId, Catalog};
+use value_spectra::internal::{ArchiveWriter, Case, CaseId, Catalog};
 use value_spectra_compare::Comparison;
 use value_spectra_compare::internal::{Comparer, TestComparison};
-use value_spectra_runner::{AgreedSums, Attempt, Build, Result, Test};
+use value_spectra_runner::{Build, Result, Test};
 
-fn by_id(build: &Build) -> BTreeMap<&CaseId, &Test> {
+pub(super) fn by_id(build: &Build) -> BTreeMap<&CaseId, &Test> {
     build.tests.iter().map(|test| (&test.id, test)).collect()
 }
 
@@ -30,16 +29,14 @@ fn by_id(build: &Build) -> BTreeMap<&CaseId, &Test> {
 type Called = BTreeMap<CaseId, Vec<String>>;
 
 pub(super) struct Suite<'a> {
-    diff: &'a Diff<'a>,
-    new: &'a Build,
-    new_tests: BTreeMap<&'a CaseId, &'a Test>,
+    pub diff: &'a Diff<'a>,
+    pub new: &'a Build,
+    pub new_tests: BTreeMap<&'a CaseId, &'a Test>,
     pub comparer: Comparer<'a>,
     lent: &'a Lent,
-    keeper: &'a Keeper,
+    pub keeper: &'a Keeper,
     called: Mutex<Called>,
     showings: Mutex<BTreeMap<CaseId, Showing>>,
-    /// How each test ran whose only doubt is what a budget left out.
-    unseen: Mutex<BTreeMap<CaseId, Attempt>>,
     hangs: Hangs,
     ended_early: Mutex<BTreeSet<CaseId>>,
     began: Instant,
@@ -65,14 +62,13 @@ impl<'a> Suite<'a> {
             keeper,
             called: Mutex::default(),
             showings: Mutex::default(),
-            unseen: Mutex::default(),
             hangs: Hangs::default(),
             ended_early: Mutex::default(),
             began,
         }
     }
 
-    fn start_new(&self, id: &CaseId, base: Option<&Case>) -> Result<Option<Subject<'a>>> {
+    pub fn start_new(&self, id: &CaseId, base: Option<&Case>) -> Result<Option<Subject<'a>>> {
         let start = |test| self.hangs.start(self.new, test, self.diff.plan, base.map(Case::first));
         let subject = self.new_tests.get(id).copied().map(start).transpose()?;
         if subject.as_ref().is_some_and(|own| own.is_ended_early) {
@@ -87,7 +83,7 @@ impl<'a> Suite<'a> {
     }
 
     /// Lets a test's run on the base stand for both versions.
-    fn reuse(&self, base: &Case) -> Result<TestComparison> {
+    pub fn reuse(&self, base: &Case) -> Result<TestComparison> {
         let mut called = self.called.lock().unwrap_or_else(PoisonError::into_inner);
         called.insert(base.id.clone(), base.first().called.clone());
         let mut compared = self.comparer.test(Some(base), Some(base))?;
@@ -95,12 +91,12 @@ impl<'a> Suite<'a> {
         Ok(compared)
     }
 
-    fn for_each(
+    pub fn for_each<T: Send>(
         &self,
         ids: &[&CaseId],
         place: &str,
-        job: impl Fn(&CaseId) -> Result<TestComparison> + Sync,
-    ) -> Result<Vec<TestComparison>> {
+        job: impl Fn(&CaseId) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
         let count = ids
             .iter()
             .filter(|id| self.new_tests.get(**id).is_some_and(|test| test.excuse.is_none()))
@@ -111,72 +107,6 @@ impl<'a> Suite<'a> {
             &format!("{count} {} on {place}", if count == 1 { "test" } else { "tests" }),
         );
         for_each_test(ids, self.diff.plan.jobs_for(self.new), progress, |id| job(id))
-    }
-
-    /// Runs each test once on the new version, but for those whose `stored` run is `reused`.
-    pub fn screen(&self, stored: &Archive, reused: &Unreached) -> Result<Vec<TestComparison>> {
-        let ids: BTreeSet<_> = stored
-            .ids()
-            .chain(self.new_tests.keys().copied())
-            .filter(|id| !reused.contains_key(id))
-            .collect();
-        let mut all = reused.values().map(|case| self.reuse(case)).collect::<Result<Vec<_>>>()?;
-        all.append(&mut self.for_each(&Vec::from_iter(ids), &self.new.catalog.label, |id| {
-            let outline = stored.outline(id)?;
-            let (attempt, new) =
-                self.start_new(id, outline.as_ref())?.map(|new| (new.slower(), new.case)).unzip();
-            // Unpacking the base's calls takes about as long as a short test does.
-            let base = match (outline, &new) {
-                (Some(outline), Some(new))
-                    if outline.runs.len() == 1 && outline.first().is_same_as(new.first()) =>
-                {
-                    Some(outline)
-                }
-                _ => stored.case(id)?,
-            };
-            let compared = self.comparer.test(base.as_ref(), new.as_ref())?;
-            if self.comparer.may_hide_deviation(&compared) && !compared.is_worth_keeping() {
-                let mut unseen = self.unseen.lock().unwrap_or_else(PoisonError::into_inner);
-                unseen.extend(attempt.map(|attempt| (id.clone(), attempt)));
-            }
-            if !needs_reruns(&self.comparer, &compared) {
-                self.keeper.add(&compared, [base.as_ref(), new.as_ref()])?;
-            }
-            Ok(compared)
-        })?);
-        Ok(all)
-    }
-
-    /// Decides the screened tests that are `doubtful`, with fresh runs of both versions.
-    pub fn settle(
-        &self,
-        base: &'a Build,
-        doubtful: &[TestComparison],
-        agreed: &AgreedSums,
-    ) -> Result<Vec<TestComparison>> {
-        let unseen =
-            std::mem::take(&mut *self.unseen.lock().unwrap_or_else(PoisonError::into_inner));
-        let (base_tests, progress) = (by_id(base), self.diff.project.progress);
-        if !unseen.is_empty() {
-            progress.status("Hashing", "the calls that a budget left out");
-        }
-        let by_sums = |screened: &TestComparison| {
-            let id = &screened.test.id;
-            let (Some(attempt), Some(&old), Some(&new)) =
-                (unseen.get(id), base_tests.get(id), self.new_tests.get(id))
-            else {
-                return Ok(None);
-            };
-            let (versions, mut compared) = ([(base, old), (self.new, new)], screened.clone());
-            Ok(is_settled_by_sums(&self.comparer, versions, attempt, agreed, &mut compared)?
-                .then_some(compared))
-        };
-        let settled =
-            for_each_test(doubtful, self.diff.plan.jobs_for(self.new), progress, by_sums)?;
-        let open = doubtful.iter().zip(&settled).filter(|pair| pair.1.is_none());
-        let ids = Vec::from_iter(open.map(|pair| &pair.0.test.id));
-        let rerun = if ids.is_empty() { vec![] } else { self.run_both(base, &ids, None, None)? };
-        Ok(settled.into_iter().flatten().chain(rerun).collect())
     }
 
     /// Runs each test on the base, and on the new version unless `edit` spares it.

@@ -1,6 +1,8 @@
 //! Looks for a deviation in what a budget left out of a test that shows none.
 
 use crate::runs::Subject;
+use std::hash::Hash;
+use value_spectra::internal::Sums;
 use value_spectra_compare::internal::{Comparer, TestComparison};
 use value_spectra_runner::{AgreedSums, Attempt, Build, Result, Test};
 
@@ -28,28 +30,56 @@ pub(super) fn look_past_budget(
     Ok(())
 }
 
-/// Brings `compared` up to date if the test's sums leave no call to record, and returns whether they do.
-pub(super) fn is_settled_by_sums(
-    comparer: &Comparer<'_>,
-    [base, new]: [(&Build, &Test); 2],
-    attempt: &Attempt,
-    agreed: &AgreedSums,
-    compared: &mut TestComparison,
-) -> Result<bool> {
-    let sums = |(build, test): (&Build, &Test), watched: &[String]| {
-        let attempt = Attempt { watched: watched.to_vec(), ..attempt.clone() };
-        let (outcome, sums) = build.sum(test, &attempt)?;
-        Result::Ok((outcome == compared.test.new).then_some(sums))
-    };
-    let [base_keys, new_keys] = comparer.watched(compared);
-    let Some(new_sums) = sums(new, &new_keys)? else { return Ok(false) };
-    let evidence = (&compared.test.id, &base_keys, &new_sums);
-    if agreed.contains(&evidence) {
-        return Ok(comparer.lifted(compared, [&new_sums; 2]).is_none());
+/// The sums of a test on the new version, which wait for those of the base.
+pub(super) struct Summed {
+    attempt: Attempt,
+    base_keys: Vec<String>,
+    sums: Sums,
+}
+
+impl Summed {
+    /// Runs the test that was `compared`. There are no sums if it now ends in another way.
+    pub fn new(
+        comparer: &Comparer<'_>,
+        new: &Subject<'_>,
+        compared: &TestComparison,
+    ) -> Result<Option<Summed>> {
+        let [base_keys, new_keys] = comparer.watched(compared);
+        Ok(new.sums(&new_keys)?.map(|sums| Summed { attempt: new.slower(), base_keys, sums }))
     }
-    let Some(base_sums) = sums(base, &base_keys)? else { return Ok(false) };
-    if base_sums == new_sums {
-        agreed.add(&evidence)?;
+
+    fn evidence<'s>(&'s self, compared: &'s TestComparison) -> impl Hash {
+        (&compared.test.id, &self.base_keys, &self.sums)
     }
-    Ok(comparer.lifted(compared, [&base_sums, &new_sums]).is_none())
+
+    /// Brings `compared` up to date if the base has given these sums before, and returns whether it has.
+    pub fn are_known(
+        &self,
+        comparer: &Comparer<'_>,
+        agreed: &AgreedSums,
+        compared: &mut TestComparison,
+    ) -> bool {
+        agreed.contains(&self.evidence(compared))
+            && comparer.lifted(compared, [&self.sums; 2]).is_none()
+    }
+
+    /// Brings `compared` up to date with the sums of `test` on the `base`, and returns whether they
+    /// leave no call to record.
+    pub fn agree_with(
+        &self,
+        comparer: &Comparer<'_>,
+        (base, test): (&Build, &Test),
+        agreed: &AgreedSums,
+        compared: &mut TestComparison,
+    ) -> Result<bool> {
+        let attempt = Attempt { watched: self.base_keys.clone(), ..self.attempt.clone() };
+        let (outcome, sums) = base.sum(test, &attempt)?;
+        if outcome != compared.test.new {
+            return Ok(false);
+        }
+        if sums == self.sums {
+            agreed.add(&self.evidence(compared))?;
+        }
+        Ok(comparer.lifted(compared, [&sums, &self.sums]).is_none())
+    }
 }

@@ -73,7 +73,13 @@ fn a_later_diff_reuses_what_the_edit_and_the_environment_cannot_reach() {
             && (again.code, &again.stdout) == (output.code, &output.stdout),
         "{again:?}"
     );
-    assert_eq!(reused(&diff("SHAPE_SIZE")), 0);
+    assert!(output.stderr.contains("Reusing the recording"), "{output:?}");
+
+    // The base is recorded again, and each run that cannot reach the edit stands for both at once.
+    let afresh = diff("SHAPE_SIZE");
+    assert!(!afresh.stderr.contains("Reusing"), "{afresh:?}");
+    assert_eq!((reused(&afresh), afresh.roots()), (3, output.roots()));
+    assert_eq!(reused(&repo.diff(&["--no-cache", "--no-prove"])), 0);
 }
 
 #[test]

@@ -123,15 +123,15 @@ impl Thread {
     #[inline(always)]
     fn call(&mut self, name: u32, site: &'static str) -> Call {
         let access = self.accounts.opened(name).access;
-        let is_at_rest = access.is_at_rest & (self.depth | u64::from(self.unguarded) == 0);
         Call {
             site,
             recorder: self.number,
             name,
             ordinal: 0,
             live: 0,
-            // Its own unsafe code has not run yet.
-            access: Access { is_at_rest, is_shallow: self.depth >= UNSAFE_WEIGHT, ..access },
+            access: access
+                .without(Access::AT_REST, self.depth | u64::from(self.unguarded) != 0)
+                .with(Access::SHALLOW, self.depth >= UNSAFE_WEIGHT),
             unwinding: std::thread::panicking(),
             focused: false,
             #[cfg(spectra_injected)]
@@ -151,7 +151,8 @@ impl Thread {
 
     #[inline(always)]
     fn write_entry(&mut self, call: &mut Call, slots: &Slots<'_>) {
-        let &mut Account { wary, access, .. } = self.accounts.opened(call.name);
+        let account = self.accounts.opened(call.name);
+        let (wary, access_at_exit) = (account.wary, account.access_at_exit(call.access));
         self.begin(call);
         match u8::try_from(call.name + u32::from(event::ENTER_SHORT)) {
             Ok(short) => self.encoder.bytes.push(short),
@@ -170,7 +171,7 @@ impl Thread {
             self.enter_warily(call, slots);
         }
         self.sink.tally().calls += 1;
-        call.access.is_shallow |= access.is_shallow;
+        call.access = access_at_exit;
         self.commit();
     }
 
@@ -192,8 +193,7 @@ impl Thread {
     #[cold]
     #[inline(never)]
     fn enter_by_long_name(&mut self, name: u32) {
-        self.encoder.bytes.push(event::ENTER);
-        self.encoder.bytes.varint(name.into());
+        self.encoder.bytes.tagged(event::ENTER, name.into());
     }
 
     #[inline(always)]
@@ -383,8 +383,7 @@ impl Thread {
         let key = digest(&bytes[start..]) | 1;
         if let Some(offset) = self.shared.get(key) {
             bytes.truncate(start);
-            bytes.push(value::REPEAT);
-            bytes.varint(offset.into());
+            bytes.tagged(value::REPEAT, offset.into());
         } else if let Ok(offset) = u32::try_from(self.written + start) {
             if self.shared.len() == MAX_SHARED {
                 self.shared.clear();

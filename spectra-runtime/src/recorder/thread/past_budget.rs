@@ -33,7 +33,7 @@ impl Thread {
         let (mut call, account) = (self.call(name, site), *self.accounts.opened(name));
         match self.watcher.as_mut().map(|watcher| watcher.enter(&mut call, &account, slots)) {
             Some(Watched::Sum) => {
-                call.access.is_shallow |= account.access.is_shallow;
+                call.access = account.access_at_exit(call.access);
                 *place = Some(Call { recorder: SUMMED, ..call });
             }
             // A full journal takes no more calls.
