@@ -13,10 +13,16 @@ pub fn add(a: u64, b: u64) -> u64 {
 fn repeat() {
     let setting = |name| std::env::var(name).unwrap_or_default();
     let calls: u64 = setting("CALLS").parse().unwrap();
+    #[cfg(feature = "bare")]
+    let file = std::fs::File::create(setting("OUTPUT")).unwrap();
     let repeat = || {
         let start = std::time::Instant::now();
+        #[cfg(feature = "bare")]
+        let mut file = std::io::BufWriter::with_capacity(16 << 10, file);
         for n in 0..calls {
             black_box(add(black_box(n), black_box(n ^ 1)));
+            #[cfg(feature = "bare")]
+            std::io::Write::write_all(&mut file, &[n as u8; 14]).unwrap();
         }
         std::fs::write(setting("TIME"), start.elapsed().as_nanos().to_string()).unwrap();
     };

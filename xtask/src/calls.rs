@@ -40,6 +40,7 @@ pub fn run_all() -> Result<()> {
         ("not instrumented", Command::new(&plain)),
         ("`#[spectra]`, not recording", Command::new(&attribute)),
         ("tracing, no subscriber", Command::new(&tracing)),
+        ("14 bytes a call, to a buffered file", writing(&program(&repo, "bare")?)),
         ("`#[spectra]`", writing(&attribute)),
         ("`cargo spectra`", injected),
         ("uftrace", uftrace),
@@ -91,6 +92,7 @@ tracing = {{ version = "0.1", optional = true }}
 tracing-subscriber = {{ version = "0.3", default-features = false, features = ["fmt"], optional = true }}
 [features]
 attribute = ["dep:value-spectra"]
+bare = []
 mcount = []
 tracing = ["dep:tracing", "dep:tracing-subscriber"]
 "#,

@@ -42,7 +42,12 @@ fn after_an_edit() -> Result<()> {
     };
     for (name, file, anchor) in [
         ("an edit that few tests reach", "src/utf8.rs", "pub fn reverse(&mut self) {"),
-        ("an edit that most tests reach", "src/ast/parse.rs", "fn bump(&self) -> bool {"),
+        (
+            "one that most tests reach, once for each pattern",
+            "src/ast/parse.rs",
+            "fn parse_with_comments(&self) -> Result<ast::WithComments> {",
+        ),
+        ("the same, once for each character", "src/ast/parse.rs", "fn bump(&self) -> bool {"),
     ] {
         let turn = |turn: usize| {
             repo.git(&["checkout", "."]);

@@ -34,6 +34,17 @@ pub(super) fn shareable(lock: &str) -> BTreeSet<String> {
         .collect()
 }
 
+fn list(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
+/// Whether cargo has built tests in the folder `profile` of `target`, and so all that they depend on.
+pub(super) fn has_tests(target: &Path, profile: &str) -> bool {
+    let mut files =
+        list(&target.join(profile).join(FOLDERS[0])).flat_map(|unit| list(&unit.path()));
+    files.any(|file| file.file_name().as_encoded_bytes().starts_with(b"test-"))
+}
+
 /// The builds of dependencies in a target folder, which no cargo is writing to meanwhile.
 pub(super) struct Stock {
     target: PathBuf,
@@ -45,7 +56,6 @@ pub(super) struct Stock {
 impl Stock {
     /// Those of `packages`, in the folders named `profile`, if there are any.
     pub fn find(target: &Path, profile: &str, packages: &BTreeSet<String>) -> Option<Stock> {
-        let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
         let (mut entries, mut locks) = (Vec::new(), Vec::new());
         // With `--target`, each platform has a folder of its own.
         for folder in list(target)
@@ -182,6 +192,9 @@ mod tests {
             paths.map(|path| to.path().join("debug").join(path).exists()),
             [true, true, false, false, false]
         );
+        assert!(!has_tests(from.path(), "debug"));
+        fs::write(from.path().join("debug").join(paths[2]).with_file_name("test-lib"), "").unwrap();
+        assert!(has_tests(from.path(), "debug") && !has_tests(from.path(), "release"));
         let lock = File::open(from.path().join("debug/.cargo-lock")).unwrap();
         lock.lock().unwrap();
         assert!(find().is_none());

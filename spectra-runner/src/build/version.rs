@@ -82,8 +82,12 @@ impl Project<'_> {
     /// once, since one build seldom keeps the cores busy.
     pub fn build_both(&self, [base, new]: [&Snapshot; 2], options: &Options) -> Result<[Build; 2]> {
         let packages = self.shareable(new);
-        let is_stocked =
-            |target: PathBuf| Stock::find(&target, options.profile_folder(), &packages).is_some();
+        // A lock file also lists what only other features or benchmarks need.
+        let is_stocked = |target: PathBuf| {
+            let profile = options.profile_folder();
+            Stock::find(&target, profile, &packages).is_some()
+                || sharing::has_tests(&target, profile)
+        };
         let is_cold = packages.len() >= WORTH_SHARING
             && !self.scratch(Slot::Base)?.stamp().exists()
             && !self.users_target(new).is_some_and(is_stocked);
