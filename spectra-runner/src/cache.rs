@@ -7,6 +7,7 @@ use crate::support::files::remove;
 use crate::support::process;
 use std::fs::{self, File, TryLockError};
 use std::hash::{Hash, Hasher};
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -20,6 +21,13 @@ pub(crate) fn hash(value: &impl Hash) -> u64 {
     let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
     value.hash(&mut hasher);
     hasher.finish()
+}
+
+/// The hash of a large file, which is never in memory whole.
+pub(crate) fn hash_file(path: &Path) -> std::io::Result<u64> {
+    let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
+    std::io::copy(&mut BufReader::with_capacity(128 << 10, File::open(path)?), &mut hasher)?;
+    Ok(hasher.finish())
 }
 
 /// One repository's folder, which one run has to itself.

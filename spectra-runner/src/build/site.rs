@@ -6,20 +6,19 @@ use super::shim::{self, Redirects};
 use super::toolchain::Toolchain;
 use crate::checkout::{Project, Scratch, Slot, Snapshot};
 use crate::error::Result;
-use crate::support::parallel::alongside;
 use cargo_metadata::Metadata;
 use cargo_metadata::cargo_platform::Cfg;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 pub(super) struct Site {
     pub scratch: Scratch,
     pub toolchain: Toolchain,
-    /// The `cfg` options that hold for every crate.
-    pub conditions: Vec<Cfg>,
     pub metadata: Metadata,
     /// The user's options, in the form that cargo takes them for this version.
     pub options: Options,
     place: Place,
+    conditions: OnceLock<Vec<Cfg>>,
 }
 
 struct Place {
@@ -79,11 +78,7 @@ impl Site {
             slot,
             redirects: Redirects::default(),
         };
-        let (metadata, conditions) = alongside(
-            || place.cargo(&scratch, &toolchain, options).metadata(),
-            || toolchain.configuration(),
-        );
-        let (mut metadata, conditions) = (metadata?, conditions?);
+        let mut metadata = place.cargo(&scratch, &toolchain, options).metadata()?;
         scratch.link_target(metadata.workspace_root.as_std_path())?;
         let mut options = for_cargo(options, &metadata);
         place.redirects.workspace = metadata.workspace_root.clone().into();
@@ -101,7 +96,16 @@ impl Site {
                 )
             }));
         }
-        Ok(Site { options, scratch, toolchain, conditions, metadata, place })
+        Ok(Site { options, scratch, toolchain, metadata, place, conditions: OnceLock::new() })
+    }
+
+    /// The `cfg` options that hold for every crate. The compiler is asked once.
+    pub fn conditions(&self) -> Result<&[Cfg]> {
+        if let Some(known) = self.conditions.get() {
+            return Ok(known);
+        }
+        let found = self.toolchain.configuration()?;
+        Ok(self.conditions.get_or_init(|| found))
     }
 
     pub fn cargo(&self) -> Cargo<'_> {

@@ -14,7 +14,7 @@ use super::{catalog, doctests};
 use crate::cache;
 use crate::checkout::{Project, Scratch, Slot, Snapshot};
 use crate::error::Result;
-use crate::support::parallel::{cores, in_parallel};
+use crate::support::parallel::{alongside, cores, in_parallel};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -71,8 +71,9 @@ impl Project<'_> {
         self.progress.status("Building", &snapshot.label);
         let site = Site::lay(self, snapshot, slot, options)?;
         let mut assembly = Assembly::start(self, &site, snapshot, slot)?;
-        let (built, recorder) =
-            assembly.compilation.run(&mut assembly.sources, &mut assembly.degraded)?;
+        let compile = || assembly.compilation.run(&mut assembly.sources, &mut assembly.degraded);
+        // The catalog needs them next, and reports any error.
+        let (built, recorder) = alongside(compile, || site.conditions()).0?;
         assembly.degraded.add_to(&assembly.degraded_path)?;
         let build = assembly.finish(&built, &recorder)?;
         assembly.sources.remember(&self.memo(slot)).map(|()| build)
@@ -185,7 +186,7 @@ impl<'a> Assembly<'a> {
                 sources,
                 metadata,
                 built,
-                &site.conditions,
+                site.conditions()?,
                 &self.degraded,
                 options,
             ),

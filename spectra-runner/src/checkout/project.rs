@@ -3,7 +3,7 @@
 use super::git::{Commit, Repository, Revision};
 use super::scratch::Scratch;
 use super::snapshot::Snapshot;
-use crate::cache::{Store, hash};
+use crate::cache::{Store, hash, hash_file};
 use crate::error::{Doing, Error, Result};
 use crate::progress::Progress;
 use crate::support::files::Resolve;
@@ -71,8 +71,9 @@ impl<'a> Project<'a> {
         };
         let package = manifest.parent().unwrap_or(&manifest);
         let repository = Repository::discover(package)?;
-        let program = env::current_exe().and_then(std::fs::read).doing("read", "this program")?;
-        let (store, program) = (Store::open(&repository.root, progress)?, hash(&program));
+        let program =
+            env::current_exe().and_then(|path| hash_file(&path)).doing("read", "this program")?;
+        let store = Store::open(&repository.root, progress)?;
         let notes = format!("notes/{program:016x}");
         if !store.folder.join(&notes).is_dir() {
             files::remove(&store.folder.join("notes"))?;

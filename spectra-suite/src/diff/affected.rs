@@ -2,12 +2,9 @@
 
 use super::lend::Lent;
 use crate::runs::runnable;
-use std::collections::{BTreeMap, BTreeSet};
-use value_spectra::internal::{Archive, Case, CaseId, Catalog, Outcome};
-use value_spectra_runner::{Build, Impact, Result, Snapshot, cores, in_parallel};
-
-/// Runs on the base that stand for both versions. Their calls are forgotten.
-pub(super) type Unreached = BTreeMap<CaseId, Case>;
+use std::collections::BTreeSet;
+use value_spectra::internal::{Case, CaseId, Catalog, Outcome};
+use value_spectra_runner::{Build, Impact, Snapshot};
 
 /// An edit that a test can only reach through a recorded call.
 pub(super) struct TracedEdit {
@@ -27,7 +24,7 @@ impl TracedEdit {
         lent: &Lent,
         version: &Snapshot,
         new: &Build,
-    ) -> std::result::Result<TracedEdit, String> {
+    ) -> Result<TracedEdit, String> {
         let mut edited = match new.impact([&lent.original, version], base) {
             Impact::Functions(edited) => edited,
             Impact::Everything(reason) => return Err(reason),
@@ -54,12 +51,5 @@ impl TracedEdit {
             && run.outcome == Outcome::Passed
             && is_wholly_seen
             && !calls(&self.edited)
-    }
-
-    /// The tests in `base` that it spares.
-    pub fn unreached(&self, base: &Archive) -> Result<Unreached> {
-        let all = in_parallel(&Vec::from_iter(&self.tests), cores(), |id| base.outline(id))?;
-        let spared = all.into_iter().flatten().filter(|case| self.spares(case));
-        Ok(spared.map(|case| (case.id.clone(), case)).collect())
     }
 }

@@ -1,8 +1,9 @@
 //! Builds both versions, or only the new one while a stored recording can stand in for the base.
 
-use super::affected::{TracedEdit, Unreached};
+use super::affected::TracedEdit;
 use super::lend::Lent;
 use super::pass::Pass;
+use super::recorded::Recorded;
 use super::request::{Diff, Selection};
 use super::suite::Suite;
 use crate::edits::tally;
@@ -11,7 +12,7 @@ use crate::runs::{Subject, for_each_test, runnable};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Instant;
-use value_spectra::internal::{Archive, ArchiveWriter, Catalog, Outcome};
+use value_spectra::internal::{ArchiveWriter, Catalog, Outcome};
 use value_spectra_compare::Comparison;
 use value_spectra_runner::{AgreedSums, Build, Doing, Result, Shelf, Slot, alongside};
 
@@ -47,7 +48,7 @@ impl Diff<'_> {
         if let Some(shelf) = shelf.as_ref().filter(|shelf| self.reuse && shelf.path.exists()) {
             let (new, stored) = alongside(
                 || project.build(self.versions[1], Slot::New, &plan.options),
-                || Archive::open(&shelf.path),
+                || Recorded::open(&shelf.path),
             );
             // A stored recording that does not open is made again.
             if let (new, Ok(stored)) = (new?, stored)
@@ -78,7 +79,8 @@ impl Diff<'_> {
         let suite = Suite::new(self, &base.catalog, &new, lent, keeper, began);
         let ids: BTreeSet<_> = base.tests.iter().chain(&new.tests).map(|test| &test.id).collect();
         let shelf = shelf.filter(|_| !matches!(self.selection, Selection::Only(_)));
-        let writer = shelf.as_ref().map(|shelf| ArchiveWriter::create(&shelf.path)).transpose()?;
+        let writer =
+            shelf.as_ref().map(|shelf| ArchiveWriter::for_cache(&shelf.path)).transpose()?;
         let edit = self.sparing_edit(&base.catalog, lent, &new);
         let compared =
             suite.run_both(&base, &Vec::from_iter(ids), writer.as_ref(), edit.as_ref())?;
@@ -96,7 +98,7 @@ impl Diff<'_> {
 
     fn against(
         &self,
-        stored: &Archive,
+        stored: &Recorded,
         agreed: &AgreedSums,
         mut new: Build,
         lent: &Lent,
@@ -104,10 +106,15 @@ impl Diff<'_> {
         began: Instant,
     ) -> Result<Pass> {
         let Diff { project, versions: [base, _], plan, .. } = *self;
-        let (reused, note) = self.select(&mut new, stored, lent)?;
-        let suite = Suite::new(self, &stored.catalog, &new, lent, keeper, began);
-        let (doubtful, decided): (Vec<_>, Vec<_>) =
-            suite.screen(stored, &reused, agreed)?.into_iter().partition(|each| each.is_doubtful);
+        self.narrow(&mut new);
+        let note = (self.selection == Selection::Affected)
+            .then(|| self.skip_unaffected(&mut new, stored, lent));
+        let edit = self.sparing_edit(&stored.archive.catalog, lent, &new);
+        let suite = Suite::new(self, &stored.archive.catalog, &new, lent, keeper, began);
+        let (doubtful, decided): (Vec<_>, Vec<_>) = suite
+            .screen(stored, edit.as_ref(), agreed)?
+            .into_iter()
+            .partition(|each| each.is_doubtful);
         let mut compared = Vec::from_iter(decided.into_iter().map(|each| each.compared));
         let base = (!doubtful.is_empty())
             .then(|| project.build(base, Slot::Base, &plan.options))
@@ -120,40 +127,25 @@ impl Diff<'_> {
         Ok(Pass {
             comparison,
             versions: self.versions.map(Clone::clone),
-            base: stored.catalog.clone(),
+            base: stored.archive.catalog.clone(),
             new,
             called,
         })
     }
 
-    /// Skips what the selection leaves out. Returns the tests whose `stored` runs are reused, and a
-    /// sentence on what was chosen.
-    fn select(
-        &self,
-        new: &mut Build,
-        stored: &Archive,
-        lent: &Lent,
-    ) -> Result<(Unreached, Option<String>)> {
-        self.narrow(new);
-        if self.selection != Selection::Affected {
-            let edit = self.sparing_edit(&stored.catalog, lent, new);
-            return Ok((edit.map_or(Ok(Unreached::new()), |edit| edit.unreached(stored))?, None));
-        }
-        let note = match TracedEdit::find(&stored.catalog, lent, self.versions[1], new) {
-            Ok(edit) => {
-                let (skipped, all) = (edit.unreached(stored)?, runnable(new).len());
-                new.tests
-                    .iter_mut()
-                    .filter(|test| skipped.contains_key(&test.id))
-                    .for_each(|test| test.excuse = Some(Outcome::Skipped));
-                format!(
-                    "--affected ran {} of {all} tests; the others call no edited function",
-                    all - skipped.len()
-                )
-            }
-            Err(reason) => format!("--affected ran every test: {reason}"),
+    /// Skips the tests that the edit cannot reach, and returns a sentence on what was chosen.
+    fn skip_unaffected(&self, new: &mut Build, stored: &Recorded, lent: &Lent) -> String {
+        let edit = match TracedEdit::find(&stored.archive.catalog, lent, self.versions[1], new) {
+            Ok(edit) => edit,
+            Err(reason) => return format!("--affected ran every test: {reason}"),
         };
-        Ok((Unreached::new(), Some(note)))
+        let all = runnable(new).len();
+        new.tests
+            .iter_mut()
+            .filter(|test| stored.outlines.get(&test.id).is_some_and(|case| edit.spares(case)))
+            .for_each(|test| test.excuse = Some(Outcome::Skipped));
+        let ran = runnable(new).len();
+        format!("--affected ran {ran} of {all} tests; the others call no edited function")
     }
 
     /// The edit, if the base's run of a test that it cannot reach is to stand for both versions.
@@ -164,16 +156,16 @@ impl Diff<'_> {
             .then(|| TracedEdit::find(base, lent, self.versions[1], new).ok())?
     }
 
-    fn record_base(&self, path: &Path) -> Result<Archive> {
+    fn record_base(&self, path: &Path) -> Result<Recorded> {
         let Diff { project, versions: [base, _], plan, .. } = *self;
         let (build, writer) =
-            (project.build(base, Slot::Base, &plan.options)?, ArchiveWriter::create(path)?);
+            (project.build(base, Slot::Base, &plan.options)?, ArchiveWriter::for_cache(path)?);
         project.progress.status("Recording", &base.label);
         for_each_test(&build.tests, plan.jobs_for(&build), project.progress, |test| {
             Ok(writer.add(&Subject::start(&build, test, plan, None)?.case)?)
         })?;
         writer.finish(&build.catalog)?;
-        Ok(Archive::open(path)?)
+        Recorded::open(path)
     }
 
     fn narrow(&self, build: &mut Build) {

@@ -7,6 +7,7 @@ mod hangs;
 mod lend;
 mod pass;
 mod plain;
+mod recorded;
 mod request;
 mod screen;
 mod sightings;

@@ -1,13 +1,14 @@
 //! Compares runs of the new version with a stored recording, so that the base seldom has to run.
 
-use super::affected::Unreached;
+use super::affected::TracedEdit;
 use super::confirm::needs_reruns;
+use super::recorded::Recorded;
 use super::suite::{Suite, by_id};
 use super::unseen::Summed;
 use crate::runs::for_each_test;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use value_spectra::internal::{Archive, CaseId};
+use value_spectra::internal::{Case, CaseId};
 use value_spectra_compare::Root;
 use value_spectra_compare::internal::TestComparison;
 use value_spectra_runner::{AgreedSums, Build, Result};
@@ -42,38 +43,31 @@ fn longest_first(mut timed: Vec<(&CaseId, u64)>, jobs: usize) -> Vec<&CaseId> {
 }
 
 impl<'a> Suite<'a> {
-    /// Runs each test on the new version alone, but for those whose `stored` run is `reused`.
+    /// Runs each test on the new version alone, unless `edit` spares it.
     pub fn screen(
         &self,
-        stored: &Archive,
-        reused: &Unreached,
+        stored: &Recorded,
+        edit: Option<&TracedEdit>,
         agreed: &AgreedSums,
     ) -> Result<Vec<Screened>> {
-        let ids: BTreeSet<_> = stored
-            .ids()
-            .chain(self.new_tests.keys().copied())
-            .filter(|id| !reused.contains_key(id))
-            .collect();
-        let timed = |id| Ok((id, stored.outline(id)?.map_or(0, |case| case.first().millis)));
-        let timed = ids.into_iter().map(timed).collect::<Result<_>>()?;
-        let ids = longest_first(timed, self.diff.plan.jobs_for(self.new));
+        let is_spared = |case: &&Case| edit.is_some_and(|edit| edit.spares(case));
+        let ids = BTreeSet::from_iter(stored.outlines.keys().chain(self.new_tests.keys().copied()));
+        let timed = ids.into_iter().filter_map(|id| match stored.outlines.get(id) {
+            Some(case) if is_spared(&case) => None,
+            case => Some((id, case.map_or(0, |case| case.first().millis))),
+        });
+        let ids = longest_first(timed.collect(), self.diff.plan.jobs_for(self.new));
         let screened =
             self.for_each(&ids, &self.new.catalog.label, |id| self.screen_one(id, stored, agreed))?;
-        let reused = reused.values().map(|case| self.reuse(case).map(Screened::decided));
+        let spared = stored.outlines.values().filter(is_spared);
+        let reused = spared.map(|case| self.reuse(case).map(Screened::decided));
         screened.into_iter().map(Ok).chain(reused).collect()
     }
 
-    fn screen_one(&self, id: &CaseId, stored: &Archive, agreed: &AgreedSums) -> Result<Screened> {
-        let outline = stored.outline(id)?;
-        let subject = self.start_new(id, outline.as_ref())?;
+    fn screen_one(&self, id: &CaseId, stored: &Recorded, agreed: &AgreedSums) -> Result<Screened> {
+        let subject = self.start_new(id, stored.outlines.get(id))?;
         let new = subject.as_ref().map(|subject| &subject.case);
-        // Unpacking the base's calls takes about as long as a short test does.
-        let base = match (outline, new) {
-            (Some(outline), Some(new)) if matches!((&*outline.runs, &*new.runs), ([base], [new]) if base.is_same_as(new)) => {
-                Some(outline)
-            }
-            _ => stored.case(id)?,
-        };
+        let base = stored.counterpart(id, new)?;
         let mut compared = self.comparer.test(base.as_ref(), new)?;
         if !needs_reruns(&self.comparer, &compared) {
             self.keeper.add(&compared, [base.as_ref(), new])?;

@@ -48,7 +48,7 @@ impl Keeper {
     /// Starts a comparison that is to be kept in the folder `memory`.
     pub fn new(memory: &Path, fail_on: Reach) -> Result<Keeper> {
         let folder = tempfile::tempdir_in(memory).doing("create a folder in", memory)?;
-        let [base, new] = SIDES.map(|name| ArchiveWriter::create(&folder.path().join(name)));
+        let [base, new] = SIDES.map(|name| ArchiveWriter::for_cache(&folder.path().join(name)));
         Ok(Keeper {
             writers: [base?, new?],
             folder,

@@ -215,6 +215,8 @@ pub(crate) fn save_text(
 pub struct ArchiveWriter {
     path: PathBuf,
     file: Mutex<NamedTempFile>,
+    /// It must be on the disk before it takes its place.
+    is_precious: bool,
 }
 
 impl ArchiveWriter {
@@ -225,7 +227,16 @@ impl ArchiveWriter {
     pub fn create(path: &Path) -> Result<ArchiveWriter, Error> {
         let mut file = beside(path)?;
         file.write_all(&blocks::preamble(v2::VERSION)).map_err(Error::io("write", path))?;
-        Ok(ArchiveWriter { path: path.to_owned(), file: Mutex::new(file) })
+        Ok(ArchiveWriter { path: path.to_owned(), file: Mutex::new(file), is_precious: true })
+    }
+
+    /// The same for a file that can be made again, which is not worth waiting for the disk. If a
+    /// power cut damages it, its checksums say so.
+    ///
+    /// # Errors
+    /// As [`Self::create`].
+    pub fn for_cache(path: &Path) -> Result<ArchiveWriter, Error> {
+        Ok(ArchiveWriter { is_precious: false, ..ArchiveWriter::create(path)? })
     }
 
     /// Adds a case.
@@ -243,8 +254,8 @@ impl ArchiveWriter {
     pub fn finish(self, catalog: &Catalog) -> Result<(), Error> {
         self.block(CATALOG, &v2::encode_catalog(catalog))?;
         let file = self.file.into_inner().unwrap_or_else(PoisonError::into_inner);
-        file.as_file()
-            .sync_all()
+        let synced = if self.is_precious { file.as_file().sync_all() } else { Ok(()) };
+        synced
             .and_then(|()| Ok(file.persist(&self.path)?))
             .map(drop)
             .map_err(Error::io("write", &self.path))
