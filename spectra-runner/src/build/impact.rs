@@ -8,6 +8,9 @@ use std::path::Path;
 use value_spectra::internal::Catalog;
 use value_spectra_instrument::source::{Bone, Reached, skeleton};
 
+/// By these, a test starts a process that is not recorded.
+const ESCAPES: [&str; 2] = ["env_clear", "fork"];
+
 /// What differs between two versions.
 #[derive(Debug)]
 pub enum Impact {
@@ -24,6 +27,11 @@ impl Build {
             base.differing_paths(new).filter(|path| !path.ends_with(".config/spectra.toml"));
         if let Some(reason) = changed.find_map(|path| self.untraceable([base, new], path)) {
             return Impact::Everything(reason);
+        }
+        if let Some(word) = ESCAPES.iter().find(|word| base.mentions(word)) {
+            return Impact::Everything(format!(
+                "a source names {word}, so a test may start a process that is not recorded"
+            ));
         }
         let now: BTreeMap<_, _> = self
             .catalog

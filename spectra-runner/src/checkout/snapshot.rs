@@ -250,7 +250,7 @@ impl Snapshot {
         let is_border = |letter: char| !letter.is_alphanumeric() && letter != '_';
         let mut texts =
             self.files.keys().filter(|path| is_source(path)).filter_map(|path| self.text(path));
-        texts.any(|text| text.split(is_border).any(|other| other == word))
+        texts.any(|text| text.contains(word) && text.split(is_border).any(|other| other == word))
     }
 
     /// A hash of every file's path and contents.

@@ -74,18 +74,20 @@ impl<'a> Suite<'a> {
         if subject.as_ref().is_some_and(|own| own.is_ended_early) {
             self.ended_early.lock().unwrap_or_else(PoisonError::into_inner).insert(id.clone());
         }
-        let called = subject
-            .iter()
-            .filter(|_| id.kind != "input")
-            .map(|own| (id.clone(), own.case.first().called.clone()));
-        self.called.lock().unwrap_or_else(PoisonError::into_inner).extend(called);
+        subject.iter().for_each(|own| self.note_called(&own.case));
         Ok(subject)
+    }
+
+    fn note_called(&self, case: &Case) {
+        if case.id.kind != "input" {
+            let mut called = self.called.lock().unwrap_or_else(PoisonError::into_inner);
+            called.insert(case.id.clone(), case.first().called.clone());
+        }
     }
 
     /// Lets a test's run on the base stand for both versions.
     pub fn reuse(&self, base: &Case) -> Result<TestComparison> {
-        let mut called = self.called.lock().unwrap_or_else(PoisonError::into_inner);
-        called.insert(base.id.clone(), base.first().called.clone());
+        self.note_called(base);
         let mut compared = self.comparer.test(Some(base), Some(base))?;
         compared.test.reused = true;
         Ok(compared)

@@ -83,6 +83,19 @@ fn a_later_diff_reuses_what_the_edit_and_the_environment_cannot_reach() {
 }
 
 #[test]
+fn a_test_that_may_start_an_unrecorded_program_is_never_reused() {
+    let repo = Repo::library("pub fn flag() -> &'static str { \"--quiet\" }");
+    let test = r#"#[test] fn starts() {
+        assert!(std::process::Command::new(env!("CARGO_BIN_EXE_app")).env_clear().arg(app::flag()).status().unwrap().success());
+    }"#;
+    repo.write("src/main.rs", "fn main() { std::process::exit(0) }")
+        .write("tests/cli.rs", test)
+        .commit();
+    let output = repo.edit_file("src/main.rs", "(0)", "(1)").diff(&["--no-prove"]);
+    assert_eq!((output.code, &output.test("starts")["new"]), (Some(1), &"failed".into()));
+}
+
+#[test]
 fn a_root_is_confirmed_on_a_few_tests_and_a_hang_is_waited_out_by_a_few() {
     let tests = String::from_iter((10..30).map(|n| {
         format!(
