@@ -3,7 +3,7 @@
 use crate::error::{Doing, Result};
 use crate::progress::Progress;
 use crate::support::files::Resolve;
-use crate::support::files::remove;
+use crate::support::files::{list, remove};
 use crate::support::process;
 use std::fs::{self, File, TryLockError};
 use std::hash::{Hash, Hasher};
@@ -119,7 +119,7 @@ impl Store {
 
 /// The compiler keeps a crate's last two incremental states in a folder of `profile`, and reads only the newer.
 pub(crate) fn drop_superseded_states(profile: &Path) -> Result<()> {
-    let crates = fs::read_dir(profile.join("incremental")).into_iter().flatten().flatten();
+    let crates = list(&profile.join("incremental"));
     crates.flat_map(|each| stale(&each.path(), 1, Path::is_dir)).try_for_each(|old| remove(&old))
 }
 
@@ -128,7 +128,7 @@ fn stale(folder: &Path, keep: usize, counts: fn(&Path) -> bool) -> Vec<PathBuf> 
     let age = |path: PathBuf| {
         Some((path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default(), path))
     };
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let paths = list(folder).map(|entry| entry.path());
     let mut entries: Vec<_> = paths.filter(|path| counts(path)).filter_map(age).collect();
     entries.sort();
     entries
@@ -150,7 +150,7 @@ pub fn clean_all(progress: &dyn Progress) -> Result<u64> {
 }
 
 fn repositories() -> impl Iterator<Item = PathBuf> {
-    let paths = fs::read_dir(home()).into_iter().flatten().flatten().map(|entry| entry.path());
+    let paths = list(&home()).map(|entry| entry.path());
     paths.filter(|path| path.is_dir() && !path.ends_with("recorders"))
 }
 

@@ -4,7 +4,7 @@
 use super::cargo::Built;
 use super::catalog::locked;
 use crate::error::{Doing, Result};
-use crate::support::files::{self, relative};
+use crate::support::files::{self, list, relative};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -32,10 +32,6 @@ pub(super) fn shareable(lock: &str) -> BTreeSet<String> {
         .map(|package| package.name)
         .filter(|name| local.iter().all(|own| own.name != *name))
         .collect()
-}
-
-fn list(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten()
 }
 
 /// Whether cargo has built tests in the folder `profile` of `target`, and so all that they depend on.

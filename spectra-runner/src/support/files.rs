@@ -13,6 +13,11 @@ pub(crate) fn relative(path: &Path, root: &Path) -> PathBuf {
     path.strip_prefix(root).unwrap_or(path).to_owned()
 }
 
+/// What `folder` holds, as far as it can be read.
+pub(crate) fn list(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
 /// Removes a file, link or folder, if it is there.
 pub(crate) fn remove(path: &Path) -> Result<()> {
     match path.symlink_metadata() {

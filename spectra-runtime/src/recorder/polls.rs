@@ -39,8 +39,7 @@ impl Polls {
             if task.id == 0 {
                 task.id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
             }
-            journal.push(event::RESUME);
-            journal.varint(task.id);
+            journal.tagged(event::RESUME, task.id);
             journal.varint(task.polls);
             task.polls += 1;
             self.announced += 1;

@@ -10,7 +10,7 @@ use value_spectra_runner::{Build, Impact, Snapshot};
 pub(super) struct TracedEdit {
     /// The keys of the base's functions that it changed.
     edited: BTreeSet<String>,
-    /// The keys of those that are no test code.
+    /// The keys of all the base's functions that are no test code.
     product: BTreeSet<String>,
     /// The tests whose calls show all that they run.
     tests: BTreeSet<CaseId>,

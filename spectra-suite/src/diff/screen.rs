@@ -8,7 +8,7 @@ use super::unseen::Summed;
 use crate::runs::for_each_test;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use value_spectra::internal::{Case, CaseId};
+use value_spectra::internal::CaseId;
 use value_spectra_compare::Root;
 use value_spectra_compare::internal::TestComparison;
 use value_spectra_runner::{AgreedSums, Build, Result};
@@ -50,18 +50,20 @@ impl<'a> Suite<'a> {
         edit: Option<&TracedEdit>,
         agreed: &AgreedSums,
     ) -> Result<Vec<Screened>> {
-        let is_spared = |case: &&Case| edit.is_some_and(|edit| edit.spares(case));
-        let ids = BTreeSet::from_iter(stored.outlines.keys().chain(self.new_tests.keys().copied()));
-        let timed = ids.into_iter().filter_map(|id| match stored.outlines.get(id) {
-            Some(case) if is_spared(&case) => None,
-            case => Some((id, case.map_or(0, |case| case.first().millis))),
-        });
-        let ids = longest_first(timed.collect(), self.diff.plan.jobs_for(self.new));
+        let (mut reused, mut timed) = (Vec::new(), Vec::new());
+        for id in BTreeSet::from_iter(stored.outlines.keys().chain(self.new_tests.keys().copied()))
+        {
+            match stored.outlines.get(id) {
+                Some(case) if edit.is_some_and(|edit| edit.spares(case)) => {
+                    reused.push(Screened::decided(self.reuse(case)?))
+                }
+                case => timed.push((id, case.map_or(0, |case| case.first().millis))),
+            }
+        }
+        let ids = longest_first(timed, self.diff.plan.jobs_for(self.new));
         let screened =
             self.for_each(&ids, &self.new.catalog.label, |id| self.screen_one(id, stored, agreed))?;
-        let spared = stored.outlines.values().filter(is_spared);
-        let reused = spared.map(|case| self.reuse(case).map(Screened::decided));
-        screened.into_iter().map(Ok).chain(reused).collect()
+        Ok(screened.into_iter().chain(reused).collect())
     }
 
     fn screen_one(&self, id: &CaseId, stored: &Recorded, agreed: &AgreedSums) -> Result<Screened> {
