@@ -1,20 +1,17 @@
 //! From a comparison to its report and exit code.
 
-use crate::arguments::{Format, Judging};
+use crate::arguments::{Format, Judging, Reporting};
 use crate::ending::{Ending, Refusal, no_tests, nothing_recorded, require};
 use crate::progress::Terminal;
 use crate::settings::Settings;
 use crate::{output, page};
 use anyhow::Result;
-
-use value_spectra::internal::Outcome;
-use value_spectra_compare::internal::{Criteria, Test};
-use value_spectra_compare::{Certainty, Comparison};
+use value_spectra::internal::{Catalog, Outcome};
+use value_spectra_compare::internal::{Criteria, Doubt, Test};
+use value_spectra_compare::{Comparison, Reach};
 use value_spectra_report::{self as report, Report};
 use value_spectra_runner::{Home, Options, Progress};
-use value_spectra_suite::{Keeper, Last, Published};
-
-const MAX_NAMED: usize = 10;
+use value_spectra_suite::{Last, LastWriter};
 
 /// Refuses a comparison that compared nothing.
 pub fn require_comparison(
@@ -40,42 +37,10 @@ pub fn require_comparison(
     })
 }
 
-/// Refuses a comparison in which spectra itself made a test fail.
-fn require_unharmed(comparison: &Comparison) -> Result<(), Refusal> {
-    let harmed: Vec<_> = comparison.tests.iter().filter(|test| test.passes_plainly).collect();
-    require(harmed.is_empty(), || {
-        let names: String =
-            harmed.iter().take(MAX_NAMED).map(|test| format!("\n  {}", test.label)).collect();
-        let more = if harmed.len() > MAX_NAMED { "\n  …" } else { "" };
-        Refusal {
-            cause: format!(
-                "these tests pass under `cargo test`, but fail on both versions under spectra, so they checked nothing:{names}{more}\n\n{}",
-                harmed[0].failure.trim()
-            ),
-            hint: "this is a fault in spectra; `-- --skip NAME` compares the other tests",
-        }
-    })
-}
-
-/// Whether the same runs would show the same. A failure that no edit was shown to cause may be the machine's.
-fn is_settled(Comparison { tests, roots, .. }: &Comparison) -> bool {
-    let is_caused = |test: &Test| {
-        roots
-            .iter()
-            .any(|root| root.certainty == Certainty::Confirmed && root.tests.contains(&test.label))
-    };
-    tests.iter().all(|test| {
-        !test.flaky
-            && (!(test.base.is_failure() || test.new.is_failure())
-                || (test.base != test.new && is_caused(test)))
-    })
-}
-
+/// Decides how a comparison ends, and keeps it.
 pub struct Judge<'a> {
-    settings: &'a Settings,
-    home: &'a Home,
     judging: &'a Judging,
-    terminal: &'a Terminal,
+    reporter: Reporter<'a>,
 }
 
 impl<'a> Judge<'a> {
@@ -86,59 +51,78 @@ impl<'a> Judge<'a> {
         settings: &'a Settings,
         terminal: &'a Terminal,
     ) -> Result<Judge<'a>> {
-        output::check(judging.output.as_deref())?;
-        anyhow::ensure!(
-            !judging.open || judging.format == Format::Html,
-            "`--open` is for `--format html`"
-        );
-        Ok(Judge { settings, home, judging, terminal })
+        Ok(Judge {
+            judging,
+            reporter: Reporter::new(&judging.reporting, home, settings, terminal)?,
+        })
     }
 
     pub fn criteria(&self) -> Criteria {
-        Criteria { spectrum: self.judging.spectrum.into(), ..self.settings.criteria.clone() }
+        Criteria {
+            spectrum: self.judging.spectrum.into(),
+            ..self.reporter.settings.criteria.clone()
+        }
     }
 
-    pub fn keeper(&self) -> Result<Keeper> {
-        Ok(Keeper::new(&self.home.memory()?, self.judging.fail_on.into())?)
+    pub fn last_writer(&self) -> Result<LastWriter> {
+        Ok(LastWriter::new(&self.reporter.home.memory()?, self.judging.fail_on.into())?)
     }
 
-    /// With `is_share`, it is right that no test ran if some were passed over. The report is kept under `key`.
+    /// With `is_share`, it is right that no test ran if some were passed over.
     pub fn finish(
         &self,
         mut comparison: Comparison,
+        (last, catalogs): (LastWriter, [&Catalog; 2]),
         options: &Options,
         is_share: bool,
-        key: Option<u64>,
     ) -> Result<Ending> {
         let fail_on = self.judging.fail_on.into();
-        let (has_findings, tests) = (comparison.has_findings(fail_on), &comparison.tests);
-        let is_harmed = tests.iter().any(|test| test.passes_plainly);
-        let is_explored = comparison.explored.as_ref().is_some_and(|explored| explored.runs > 0);
-        if !(has_findings
-            || is_harmed
-            || is_explored
-            || is_share && tests.iter().any(|test| test.new == Outcome::Skipped))
+        let says_enough = |test: &Test| {
+            test.doubt == Some(Doubt::PassesOnlyUnderCargo)
+                || (is_share && test.new == Outcome::Skipped)
+        };
+        if !(comparison.has_findings(fail_on)
+            || comparison.missing_outcomes.is_some()
+            || comparison.explored.as_ref().is_some_and(|explored| explored.runs > 0)
+            || comparison.tests.iter().any(says_enough))
         {
             require_comparison(&comparison, options)?;
         }
         comparison.name_packages();
-        self.settings.annotate(&mut comparison);
-        let published = self.write(&Report {
-            comparison: &comparison,
-            fail_on,
-            verbose: self.judging.verbose,
-            form: self.judging.forming.form(),
-        })?;
-        let ending = self.publish(&published)?;
-        require_unharmed(&comparison)?;
-        if let Some(key) = key.filter(|_| is_settled(&comparison)) {
-            published.keep(&self.home.memory()?, key)?;
-        }
-        Ok(ending)
+        self.reporter.settings.annotate(&mut comparison);
+        last.finish(catalogs, &comparison)?;
+        self.reporter.report(&comparison, fail_on)
+    }
+}
+
+/// Writes the comparison that was kept last.
+pub struct Reporter<'a> {
+    reporting: &'a Reporting,
+    home: &'a Home,
+    settings: &'a Settings,
+    terminal: &'a Terminal,
+}
+
+impl<'a> Reporter<'a> {
+    /// Refuses bad flags before any work is done.
+    pub fn new(
+        reporting: &'a Reporting,
+        home: &'a Home,
+        settings: &'a Settings,
+        terminal: &'a Terminal,
+    ) -> Result<Reporter<'a>> {
+        output::check(reporting.output.as_deref())?;
+        anyhow::ensure!(
+            !reporting.open || reporting.format == Format::Html,
+            "`--open` is for `--format html`"
+        );
+        Ok(Reporter { reporting, home, settings, terminal })
     }
 
-    fn write(&self, report: &Report<'_>) -> Result<Published> {
-        let text = match self.judging.format {
+    pub fn report(&self, comparison: &Comparison, fail_on: Reach) -> Result<Ending> {
+        let Reporting { format, verbose, forming, .. } = self.reporting;
+        let report = &Report { comparison, fail_on, verbose: *verbose, form: forming.form() };
+        self.write(&match format {
             Format::Human => report::human(report),
             Format::Json => report::json(report),
             Format::Markdown => report::markdown(report),
@@ -147,29 +131,34 @@ impl<'a> Judge<'a> {
                 report,
                 page::of_comparison(report, &last(self.home)?, &self.settings.criteria)?,
             ),
-        };
-        let annotations = report::annotations(report, &self.home.prefix());
-        Ok(Published {
-            text,
-            annotations,
-            has_findings: report.comparison.has_findings(report.fail_on),
-        })
+        })?;
+        if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
+            self.terminal.annotate(&report::annotations(report, &self.home.prefix()));
+        }
+        let missing = comparison.missing_outcomes.clone().map(|cause| Refusal {
+            cause,
+            hint: "`diff` only succeeds where `cargo test` with the same flags has no new failure; mend that, or select other tests",
+        });
+        match (comparison.has_findings(fail_on), missing) {
+            (false, Some(refusal)) => Err(refusal.into()),
+            (false, None) => Ok(Ending::Quiet),
+            (true, missing) => {
+                missing.inspect(|refusal| {
+                    self.terminal.warn(refusal.cause.lines().next().unwrap_or_default())
+                });
+                Ok(Ending::Findings)
+            }
+        }
     }
 
-    pub fn publish(
-        &self,
-        Published { text, annotations, has_findings }: &Published,
-    ) -> Result<Ending> {
+    fn write(&self, text: &str) -> Result<()> {
         self.terminal.finish();
-        let mut path = self.judging.output.clone();
-        if self.judging.open && path.is_none() {
+        let mut path = self.reporting.output.clone();
+        if self.reporting.open && path.is_none() {
             path = Some(self.home.memory()?.join("report.html"));
         }
         output::write(text, path.as_deref())?;
-        if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
-            self.terminal.annotate(annotations);
-        }
-        if let Some(path) = path.filter(|_| self.judging.open) {
+        if let Some(path) = path.filter(|_| self.reporting.open) {
             self.terminal.status("Opening", &path.to_string_lossy());
             // As with `cargo doc --open`, a missing browser leaves the result as it is.
             let opened = match std::env::var("BROWSER") {
@@ -180,7 +169,7 @@ impl<'a> Judge<'a> {
                 self.terminal.warn(&format!("cannot open {}: {error}", path.display()))
             });
         }
-        Ok(if *has_findings { Ending::Findings } else { Ending::Quiet })
+        Ok(())
     }
 }
 

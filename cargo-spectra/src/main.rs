@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod ending;
 mod judge;
+mod log;
 mod output;
 mod page;
 mod pattern;
@@ -21,13 +22,16 @@ use std::process::ExitCode;
 
 const COULD_NOT_COMPARE: u8 = 2;
 const INTERRUPTED: u8 = 130;
+/// Parsing recurses as deeply as a source nests, and the main thread may have only 1 MB.
+const STACK: usize = 256 << 20;
 
 fn main() -> ExitCode {
     if let Some(code) = value_spectra_runner::run_as_shim() {
         return code;
     }
     // The panic's own message says what happened; 101 would say nothing to a script.
-    std::panic::catch_unwind(run).unwrap_or(ExitCode::from(COULD_NOT_COMPARE))
+    let thread = std::thread::Builder::new().stack_size(STACK).spawn(run);
+    thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(ExitCode::from(COULD_NOT_COMPARE))
 }
 
 fn run() -> ExitCode {
@@ -38,6 +42,7 @@ fn run() -> ExitCode {
     let terminal = Terminal::new(&arguments);
     let result = ctrlc::set_handler(value_spectra_runner::interrupt)
         .map_err(anyhow::Error::from)
+        .and_then(|()| log::start())
         .and_then(|()| commands::run(&arguments.command, &terminal));
     match result {
         Ok(ending) => ExitCode::from(ending as u8),

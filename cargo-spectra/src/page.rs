@@ -22,8 +22,11 @@ pub fn of_comparison(report: &Report<'_>, last: &Last, criteria: &Criteria) -> R
         .all_tests()
         .filter(|test| test.deviated)
         .map(|test| (&test.label, CALLS_FOR_OTHERS));
-    let (known, mut trees, mut calls) =
-        (BTreeMap::from_iter(last.tests.iter().map(|test| (&test.0, test))), Trees::new(), 0);
+    let (known, mut trees, mut calls) = (
+        BTreeMap::from_iter(last.comparison.all_tests().map(|test| (&test.label, &test.id))),
+        Trees::new(),
+        0,
+    );
     for (label, room) in firsts.chain(others) {
         let Some(test) = known
             .get(label)
@@ -32,7 +35,7 @@ pub fn of_comparison(report: &Report<'_>, last: &Last, criteria: &Criteria) -> R
             continue;
         };
         let mut tree = Packed::default();
-        let read = last.read(test, criteria, |comparer, cases, roots| {
+        let read = last.read(label, test, criteria, |comparer, cases, roots| {
             comparer.walk(cases, roots, WIDTH, &mut |depth, call| tree.add(depth, &call))
         })?;
         calls += tree.calls();

@@ -11,6 +11,7 @@
 //! ```
 
 mod assertion;
+mod change;
 mod comparer;
 mod criteria;
 mod experiment;
@@ -44,8 +45,9 @@ pub mod internal {
         Clue, Clutter, Edit, EditedLines, Example, Explored, Panic, Reproducer, Seen, Upgrade,
     };
     pub use crate::explain::{Content, Fold, Folding, Mark, Row, Shown, Values, rows_of};
+    pub use crate::explain::{Doubt, Group, Line, Place, Test, TestComparison, Totals, Verdict};
     pub use crate::explain::{Form, Text, Visitor, WHOLE_LENGTH, excerpts, shortened, told_apart};
-    pub use crate::explain::{Group, Line, Place, Test, TestComparison, Totals, printable, short};
+    pub use crate::explain::{printable, short};
     pub use crate::filter::{Accepted, Filter, Ignore};
     pub use crate::locate::{Focus, Rule, Rules};
     pub use crate::matcher::Matcher;

@@ -1,6 +1,7 @@
 //! Small call trees, built by hand and written by the real recorder.
 
-use crate::pairing::{Functions, Paired, pair};
+use crate::change::CodeChange;
+use crate::pairing::{Paired, pair};
 use crate::side::Side;
 use crate::values::{States, Tolerance};
 use std::collections::BTreeSet;
@@ -121,7 +122,7 @@ impl Scene {
             Catalog { functions: names.into_iter().map(function).collect(), ..Catalog::default() }
         };
         let (base, new) = (catalog(0), catalog(1));
-        action(&pair(self.cases.each_ref(), &Functions::new(&base, &new)).unwrap())
+        action(&pair(self.cases.each_ref(), &CodeChange::new(&base, &new)).unwrap())
     }
 
     pub fn states<T>(&self, action: impl FnOnce(&States<'_>) -> T) -> T {

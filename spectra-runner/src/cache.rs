@@ -1,20 +1,18 @@
-//! Where scratch trees, builds and recordings are kept: outside the repository, and bounded.
+//! Where scratch trees and builds are kept: outside the repository, and bounded.
 
-use crate::error::{Doing, Result};
+use crate::error::Result;
 use crate::progress::Progress;
 use crate::support::files::Resolve;
 use crate::support::files::{list, remove};
 use crate::support::process;
-use std::fs::{self, File, TryLockError};
+use fs_err::{self as fs, File};
+use std::fs::TryLockError;
 use std::hash::{Hash, Hasher};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 const MAX_REPOSITORIES: usize = 16;
-const MAX_RECORDINGS: usize = 4;
-/// The endings of the files that go when a recording does.
-const BESIDE_A_RECORDING: [&str; 2] = ["env", "sums"];
 const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 pub(crate) fn hash(value: &impl Hash) -> u64 {
@@ -58,9 +56,9 @@ fn folder_of(repository: &Path) -> PathBuf {
 pub(crate) fn unlocked(repository: &Path, name: &str) -> Result<PathBuf> {
     let (folder, lock) =
         (folder_of(repository).join(name), folder_of(repository).with_extension("lock"));
-    fs::create_dir_all(&folder).doing("create", &folder)?;
+    fs::create_dir_all(&folder)?;
     // Pruning goes by the lock files.
-    File::options().append(true).create(true).open(&lock).doing("create", &lock)?;
+    File::options().append(true).create(true).open(&lock)?;
     Ok(folder)
 }
 
@@ -79,21 +77,13 @@ impl Store {
         stale(&recorders(), MAX_REPOSITORIES, |_| true).iter().try_for_each(|old| remove(old))?;
         // What a killed run left behind.
         remove(&store.folder.join("runs"))?;
-        let is_recording = |path: &Path| {
-            path.extension()
-                .is_none_or(|ending| BESIDE_A_RECORDING.iter().all(|own| ending != *own))
-        };
-        for old in stale(&store.subfolder("recordings")?, MAX_RECORDINGS, is_recording) {
-            remove(&old)?;
-            BESIDE_A_RECORDING.iter().try_for_each(|ending| remove(&old.with_extension(ending)))?;
-        }
         Ok(store)
     }
 
     fn lock(folder: &Path, progress: &dyn Progress) -> Result<Store> {
-        fs::create_dir_all(home()).doing("create", home())?;
+        fs::create_dir_all(home())?;
         let path = folder.with_extension("lock");
-        let lock = File::create(&path).doing("create", &path)?;
+        let lock = File::create(&path)?;
         for attempt in 0.. {
             match lock.try_lock() {
                 Ok(()) => break,
@@ -101,18 +91,18 @@ impl Store {
                     progress.status("Waiting", "for another cargo spectra in this repository")
                 }
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(100)),
-                Err(TryLockError::Error(cause)) => return Err(cause).doing("lock", &path),
+                Err(TryLockError::Error(cause)) => return Err(cause.into()),
             }
             process::check_interrupt()?;
         }
-        lock.set_modified(SystemTime::now()).doing("write", &path)?;
-        fs::create_dir_all(folder).doing("create", folder)?;
-        Ok(Store { folder: folder.resolved().doing("find", folder)?, _lock: lock })
+        lock.set_modified(SystemTime::now())?;
+        fs::create_dir_all(folder)?;
+        Ok(Store { folder: folder.resolved()?, _lock: lock })
     }
 
     pub fn subfolder(&self, name: &str) -> Result<PathBuf> {
         let folder = self.folder.join(name);
-        fs::create_dir_all(&folder).doing("create", &folder)?;
+        fs::create_dir_all(&folder)?;
         Ok(folder)
     }
 }

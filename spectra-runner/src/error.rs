@@ -1,6 +1,6 @@
 //! Why two versions could not be compared, and the way out.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// The result of a step of the runner.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -27,6 +27,10 @@ pub enum Error {
     ForeignRepository(PathBuf),
     #[error("spectra needs Rust {needed} or later to build a project, and this one uses {found}")]
     OldRust { needed: String, found: String },
+    #[error(
+        "this cargo runs doctests by itself, so spectra cannot compare them; that takes Rust 1.89 or later"
+    )]
+    UnrecordedDoctests,
     #[error("the repository has no commits yet")]
     NoCommits,
     #[error("unknown revision `{0}`")]
@@ -47,6 +51,8 @@ pub enum Error {
     Build { label: String, output: String, left_out: Vec<PathBuf> },
     #[error("{label} builds, but not with the recorder in it\n\n{}", output.trim_end())]
     Instrumented { label: String, output: String },
+    #[error("the doctests of {label} did not run to their end\n\n{}", output.trim_end())]
+    Doctests { label: String, output: String },
     #[error("`{command}` failed\n\n{}", output.trim_end())]
     Command { command: String, output: String },
     #[error("cannot use {}: {cause}", path.display())]
@@ -59,8 +65,13 @@ pub enum Error {
     Unconfined(String),
     #[error("the recorder could not write the calls of {0}")]
     Journal(String),
-    #[error("cannot {action} {}: {cause}", path.display())]
-    Io { action: &'static str, path: PathBuf, cause: std::io::Error },
+    #[error("cannot run {}: {cause}", program.display())]
+    Start { program: PathBuf, cause: std::io::Error },
+    /// `fs_err` has put the action and the path in its message.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("cannot convert to or from JSON: {0}")]
+    Json(#[from] serde_json::Error),
     #[error(transparent)]
     Recording(#[from] value_spectra::Error),
     #[error(transparent)]
@@ -88,6 +99,9 @@ impl Error {
             }
             Error::OldRust { .. } => {
                 "compare with a newer toolchain, as in `cargo +stable spectra diff`"
+            }
+            Error::UnrecordedDoctests => {
+                "leave out `--doc` and every other target; `diff` then checks that the doctests pass"
             }
             Error::NoCommits => "commit the base version first",
             Error::UnknownRevision(_) => {
@@ -122,25 +136,15 @@ impl Error {
                 "it gets DATABASE_URL and PORT, and must listen on 127.0.0.1; `[replay]` in .config/spectra.toml sets other variables and arguments"
             }
             Error::Journal(_) => SPACE,
-            Error::Io { cause, .. } if cause.kind() == std::io::ErrorKind::StorageFull => SPACE,
+            Error::Io(cause) if cause.kind() == std::io::ErrorKind::StorageFull => SPACE,
             _ => return None,
         };
         Some(hint.to_owned())
     }
 }
 
-/// Says what a failed file operation was for.
-pub trait Doing<T> {
-    /// The failure as "cannot `action` `path`".
-    fn doing(self, action: &'static str, path: impl AsRef<Path>) -> Result<T>;
-}
-
-impl<T, E: Into<std::io::Error>> Doing<T> for std::result::Result<T, E> {
-    fn doing(self, action: &'static str, path: impl AsRef<Path>) -> Result<T> {
-        self.map_err(|cause| Error::Io {
-            action,
-            path: path.as_ref().to_owned(),
-            cause: cause.into(),
-        })
+impl From<walkdir::Error> for Error {
+    fn from(cause: walkdir::Error) -> Error {
+        Error::Io(cause.into())
     }
 }

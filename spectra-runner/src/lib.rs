@@ -13,13 +13,13 @@ mod progress;
 mod support;
 
 pub use build::{
-    AgreedSums, Binary, Build, Dependencies, Dependency, Impact, Input, Options, Partition, Shelf,
-    SourceFile, Test, read_text, run_as_shim,
+    Binary, Build, Dependencies, Dependency, Input, Options, Partition, PlainBuild, SourceFile,
+    Test, read_text, run_as_shim,
 };
 pub use cache::clean_all;
 pub use checkout::{Commit, Home, Project, Revision, Slot, Snapshot, clean};
-pub use error::{Doing, Error, Result};
-pub use execute::{Attempt, Detail, Ordered, Sequence, Service, Start, can_confine};
+pub use error::{Error, Result};
+pub use execute::{Attempt, Detail, Ended, Ordered, Sequence, Service, Start, can_confine};
 pub use progress::Progress;
 pub use support::parallel::{alongside, cores, in_parallel};
 pub use support::process::{check_interrupt, interrupt, pipe};

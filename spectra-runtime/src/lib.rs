@@ -80,7 +80,7 @@ pub mod internal {
     pub use crate::recorder::wire::{REACHED, variable};
     pub use crate::source::RECORDER_SOURCE;
     pub use crate::store::case::{Case, CaseId, Outcome, Run};
-    pub use crate::store::catalog::{Catalog, Constant, Function, without_metavariables};
+    pub use crate::store::catalog::{Catalog, Constant, Function, Item, without_metavariables};
     pub use crate::store::error::Malformed;
     pub use crate::store::file::{Archive, ArchiveWriter};
     pub use crate::store::journal::call::{Call, CallId, Ending, Site, State};

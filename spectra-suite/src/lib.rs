@@ -19,15 +19,15 @@ mod trace;
 mod upgrade;
 
 pub use bisect::{Bisect, Bisected};
-pub use diff::{Diff, Selection};
+pub use diff::{Diff, NewTests, Selection};
 pub use explore::Exploring;
 pub use flaky::{Flake, Flakiness, Parting, flaky};
-pub use memory::{Flakes, Keeper, KeptRoot, Last, Published};
+pub use memory::{Flakes, Last, LastWriter};
 pub use minimize::{Minimized, Preserve, Sample, minimize};
 pub use order::{
     Algorithm, Dependence, Dependent, Orders, Search, SharedState, TooManyRuns, run_in_order,
 };
 pub use review::review;
 pub use runs::Plan;
-pub use stored::{Recorded, compare_stored, record};
+pub use stored::{Recorded, compare_stored, missing_share, record};
 pub use trace::{Step, Trace, Traced};

@@ -2,18 +2,20 @@
 
 use crate::diff::Diff;
 use crate::explore::{Explore, Exploring};
-use crate::memory::Keeper;
+use crate::memory::LastWriter;
 use crate::upgrade::{self, Changes};
+use value_spectra::internal::Catalog;
 use value_spectra_compare::Comparison;
 use value_spectra_runner::{Error, Result};
 
-/// Compares the versions, and leaves what differs with `keeper`. The dependencies in `include` are recorded too.
+/// Compares the versions, and leaves the calls that differ with `last`. The dependencies in `include`
+/// are recorded too. Each version's catalog comes with the result.
 pub fn review(
     diff: &Diff<'_>,
     include: &[String],
     exploring: Option<Exploring<'_>>,
-    mut keeper: Keeper,
-) -> Result<Comparison> {
+    last: &mut LastWriter,
+) -> Result<(Comparison, [Catalog; 2])> {
     let (changes, trouble) = match Changes::between(diff, !include.is_empty()) {
         // Cargo lists more packages than it needs for a build, and may not be able to fetch those.
         Err(Error::Build { output, .. }) if include.is_empty() => (None, Some(output)),
@@ -25,12 +27,12 @@ pub fn review(
         criteria.tolerance.private_types = changes.private_types()?;
     }
     let outer = Diff { criteria: &criteria, ..*diff };
-    let mut pass = outer.pass(&keeper)?;
+    let mut pass = outer.compare(last)?;
     if let Some(options) = exploring {
-        Explore { diff: &outer, options }.extend(&mut pass, &keeper)?;
+        Explore { diff: &outer, options }.extend(&mut pass, last)?;
     }
     if let Some(changes) = &changes {
-        upgrade::follow(&outer, diff.criteria, changes, include, &mut pass, &mut keeper)?;
+        upgrade::follow(&outer, diff.criteria, changes, include, &mut pass, last)?;
     }
     let cause = trouble
         .iter()
@@ -38,5 +40,6 @@ pub fn review(
     pass.comparison.notes.extend(cause.map(|cause| {
         format!("no finding was followed into a dependency, since `cargo metadata` failed: {cause}")
     }));
-    pass.finish(keeper)
+    pass.comparison.rank_roots();
+    Ok((pass.comparison, [pass.base, pass.new.catalog]))
 }

@@ -12,7 +12,7 @@ type Module = Vec<String>;
 const STAGES: [(&str, &[&str]); 2] = [
     (
         "spectra-compare",
-        &["pairing", "values", "locate", "experiment", "filter", "rank", "explain"],
+        &["change", "pairing", "values", "locate", "experiment", "filter", "rank", "explain"],
     ),
     ("spectra-runner", &["checkout", "build", "execute"]),
 ];

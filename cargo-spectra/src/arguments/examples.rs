@@ -12,6 +12,13 @@ Examples:
 
 Exit codes: 0 nothing found, 1 findings, 2 could not compare";
 
+pub const REPORT: &str = "\
+Examples:
+  cargo spectra report --format junit -o junit.xml
+  cargo spectra report --open
+
+It exits as the comparison did.";
+
 pub const SHOW: &str = "\
 Examples:
   cargo spectra show                                     The first test of the first root

@@ -19,7 +19,4 @@ pub struct Exploring {
     /// Write the tests that were found to a new file under tests/
     #[arg(long, requires = "explore")]
     pub save_tests: bool,
-    /// Let varied inputs write anywhere and use the network; only for a throwaway machine
-    #[arg(long, requires = "explore")]
-    pub unconfined: bool,
 }

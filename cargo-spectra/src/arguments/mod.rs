@@ -12,7 +12,7 @@ pub use cargo::CargoFlags;
 pub use exploring::Exploring;
 pub use health::{AlgorithmName, Bisect, Flaky, Minimize, Order, Subject};
 pub use programs::{Feeding, Replay};
-pub use shared::{Format, Judging, PlainFormat, Running, SpectrumName, Version};
+pub use shared::{Format, Judging, PlainFormat, Reporting, Running, SpectrumName, Version};
 
 pub use trace::{Trace, TraceFormat};
 
@@ -47,6 +47,9 @@ pub enum Command {
     /// Run the tests on two versions, and report where behaviour first changed
     #[command(after_help = examples::DIFF)]
     Diff(Diff),
+    /// Write the last comparison again, in any format, without running anything
+    #[command(after_help = examples::REPORT)]
+    Report(Report),
     /// Show a test's call trees from the last comparison, or from a recording
     #[command(after_help = examples::SHOW)]
     Show(Show),
@@ -77,7 +80,7 @@ pub enum Command {
     /// Send requests to two versions of a service that share a copy of a database
     #[command(after_help = examples::REPLAY)]
     Replay(Replay),
-    /// Remove the scratch trees, builds and recordings kept for this repository
+    /// Remove the scratch trees and builds kept for this repository
     Clean(Clean),
     /// Print a shell's completions for `cargo-spectra`
     #[command(after_help = examples::COMPLETIONS)]
@@ -94,16 +97,19 @@ pub struct Diff {
     pub base: String,
     /// The new revision [default: the working tree]
     pub new: Option<String>,
-    /// Run every test on both versions, and reuse no recording
+    /// Build the workspace's crates again, even where cargo takes them for fresh
     #[arg(long)]
     pub no_cache: bool,
     /// Run no experiments to confirm a root and find its line
     #[arg(long)]
     pub no_prove: bool,
+    /// Let varied inputs, and new tests on the base, write anywhere and use the network
+    #[arg(long)]
+    pub unconfined: bool,
     /// Compare again whenever a file is saved
     #[arg(long, conflicts_with_all = ["open", "save_tests"])]
     pub watch: bool,
-    /// Skip the tests that the edit cannot reach, even on a first run
+    /// Skip the tests that the edit cannot reach on the new version
     #[arg(long, conflicts_with_all = ["annotated", "inputs"])]
     pub affected: bool,
     /// Run one version's integration tests on both
@@ -120,6 +126,15 @@ pub struct Diff {
     pub feeding: Feeding,
     #[command(flatten)]
     pub running: Running,
+}
+
+#[derive(Args)]
+pub struct Report {
+    /// The path of Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    pub manifest_path: Option<PathBuf>,
+    #[command(flatten)]
+    pub reporting: Reporting,
 }
 
 #[derive(Args)]
@@ -192,8 +207,8 @@ pub struct Record {
     /// How to print what was captured
     #[arg(long, default_value = "human")]
     pub format: PlainFormat,
-    /// Reuse no recording; `record` never does
-    #[arg(long, hide = true)]
+    /// Build the workspace's crates again, even where cargo takes them for fresh
+    #[arg(long)]
     pub no_cache: bool,
     #[command(flatten)]
     pub feeding: Feeding,

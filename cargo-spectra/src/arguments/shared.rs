@@ -12,6 +12,19 @@ use value_spectra_runner::Partition;
 #[derive(Args)]
 #[command(next_help_heading = "Report")]
 pub struct Judging {
+    /// The least reach that fails the run
+    #[arg(long, value_name = "REACH", default_value = "masked")]
+    pub fail_on: FailOn,
+    /// How calls are matched
+    #[arg(long, default_value = "tree")]
+    pub spectrum: SpectrumName,
+    #[command(flatten)]
+    pub reporting: Reporting,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Report")]
+pub struct Reporting {
     /// The report's format
     #[arg(long, default_value = "human", default_value_if("open", "true", "html"))]
     pub format: Format,
@@ -21,12 +34,6 @@ pub struct Judging {
     /// Write the report to this file
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// The least reach that fails the run
-    #[arg(long, value_name = "REACH", default_value = "masked")]
-    pub fail_on: FailOn,
-    /// How calls are matched
-    #[arg(long, default_value = "tree")]
-    pub spectrum: SpectrumName,
     /// List what the summary only counts: unchecked functions, noise, changed tests
     #[arg(short, long)]
     pub verbose: bool,

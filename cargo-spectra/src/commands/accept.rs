@@ -5,9 +5,9 @@ use crate::ending::{Ending, Refusal, require};
 use crate::progress::Terminal;
 use crate::settings::Settings;
 use anyhow::Result;
+use value_spectra_compare::Root;
 use value_spectra_compare::internal::Accepted;
 use value_spectra_runner::{Home, Progress};
-use value_spectra_suite::KeptRoot;
 
 pub fn run(arguments: &Accept, terminal: &Terminal) -> Result<Ending> {
     anyhow::ensure!(
@@ -16,7 +16,8 @@ pub fn run(arguments: &Accept, terminal: &Terminal) -> Result<Ending> {
     );
     let home = Home::find(arguments.manifest_path.as_deref())?;
     let (last, settings) = (crate::judge::last(&home)?, Settings::find(&home.workspace)?);
-    let findings: Vec<_> = last.roots.iter().filter(|root| root.is_finding).collect();
+    let findings: Vec<_> =
+        last.comparison.roots.iter().filter(|root| root.reach >= last.fail_on).collect();
     require(!findings.is_empty(), || Refusal {
         cause: "the last comparison found no root to accept".to_owned(),
         hint: "a newly failing test cannot be accepted; change the test",
@@ -64,11 +65,7 @@ pub fn run(arguments: &Accept, terminal: &Terminal) -> Result<Ending> {
     Ok(Ending::Quiet)
 }
 
-fn only<'r>(
-    matching: &[&'r KeptRoot],
-    all: &[&KeptRoot],
-    said: &str,
-) -> Result<&'r KeptRoot, Refusal> {
+fn only<'r>(matching: &[&'r Root], all: &[&Root], said: &str) -> Result<&'r Root, Refusal> {
     let [root] = matching else {
         let names: String = all.iter().map(|root| format!("\n  {}", root.function)).collect();
         return Err(Refusal {

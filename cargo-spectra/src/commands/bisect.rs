@@ -8,7 +8,7 @@ use crate::workspace::Workspace;
 use anyhow::Result;
 use value_spectra_compare::Root;
 use value_spectra_report::{Report, bisect as report};
-use value_spectra_suite::{self as suite, Keeper};
+use value_spectra_suite::{self as suite, LastWriter};
 
 pub fn run(arguments: &Bisect, terminal: &Terminal) -> Result<Ending> {
     let workspace = Workspace::open(&arguments.running, arguments.output.as_deref(), terminal)?;
@@ -26,7 +26,7 @@ pub fn run(arguments: &Bisect, terminal: &Terminal) -> Result<Ending> {
         counts: &|root| root.reach >= fail_on && is_chosen(root),
         proves: !arguments.no_prove,
         tests_count: function.is_none(),
-        keeper: &|| Keeper::new(&home.memory()?, fail_on),
+        last: &|| LastWriter::new(&home.memory()?, fail_on),
     };
     let mut found = search.run()?;
     if found.commit.is_none() {

@@ -10,6 +10,7 @@ mod minimize;
 mod order;
 mod record;
 mod replay;
+mod report;
 mod show;
 mod trace;
 
@@ -23,6 +24,7 @@ use clap::CommandFactory;
 pub fn run(command: &Command, terminal: &Terminal) -> Result<Ending> {
     match command {
         Command::Diff(arguments) => diff::run(arguments, terminal),
+        Command::Report(arguments) => report::run(arguments, terminal),
         Command::Show(arguments) => show::run(arguments),
         Command::Trace(arguments) => trace::run(arguments, terminal),
         Command::Accept(arguments) => accept::run(arguments, terminal),

@@ -19,6 +19,9 @@ pub fn run(arguments: &Record, terminal: &Terminal) -> Result<Ending> {
         .fed(&arguments.feeding, &arguments.running.cargo)?;
     let (mut snapshot, plan) =
         (workspace.snapshot(arguments.revision.as_deref(), Slot::New)?, &workspace.plan);
+    if arguments.no_cache {
+        workspace.project.outdate(Slot::New)?;
+    }
     if !arguments.include.is_empty() {
         let known = workspace.project.dependencies(&snapshot, Slot::New, &plan.options)?;
         let chosen = arguments
@@ -43,7 +46,7 @@ pub fn run(arguments: &Record, terminal: &Terminal) -> Result<Ending> {
     writer.finish(&recorded.catalog)?;
     if arguments.text {
         Archive::open(&binary)?.save_text(&arguments.output)?;
-        std::fs::remove_file(binary)?;
+        fs_err::remove_file(binary)?;
     }
     let totals = Totals::new(&recorded.catalog, recorded.capture);
     let text = match arguments.format {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use value_spectra_replay::{self as replay, Request, Schedule, Source};
 use value_spectra_report::{Report, replay as report};
 use value_spectra_runner::{Binary, Options, Slot, Start};
-use value_spectra_suite::Keeper;
+use value_spectra_suite::LastWriter;
 
 pub fn run(arguments: &Replay, terminal: &Terminal) -> Result<Ending> {
     let binary = Binary { name: arguments.cargo.binary()?, ..Binary::default() };
@@ -32,7 +32,7 @@ pub fn run(arguments: &Replay, terminal: &Terminal) -> Result<Ending> {
     let options = Options { binary: Some(Arc::new(binary)), ..plan.options.clone() };
     let builds = &project.build_both(versions.each_ref(), &options)?;
     let fail_on = arguments.fail_on.into();
-    let keeper = Keeper::new(&home.memory()?, fail_on)?;
+    let last = LastWriter::new(&home.memory()?, fail_on)?;
     let start = &Start {
         arguments: settings.replay.arguments.clone(),
         variables: settings.replay.env.clone().into_iter().collect(),
@@ -46,11 +46,11 @@ pub fn run(arguments: &Replay, terminal: &Terminal) -> Result<Ending> {
         schedules: Schedule::all(requests.len(), arguments.random, arguments.seed),
         shorten: arguments.shorten,
         criteria: &settings.criteria,
-        keep: &|compared, cases| keeper.add(compared, cases),
+        keep: &|compared, cases| last.add(compared, cases),
         progress: terminal,
     };
     let mut found = replay.run(Source::open(address)?)?;
-    keeper.finish(builds.each_ref().map(|build| &build.catalog), &found.comparison)?;
+    last.finish(builds.each_ref().map(|build| &build.catalog), &found.comparison)?;
     settings.annotate(&mut found.comparison);
 
     let shown = Report {

@@ -41,19 +41,23 @@ fn folding(arguments: &Show) -> Folding {
 fn comparison(arguments: &Show) -> Result<String> {
     let home = Home::find(arguments.manifest_path.as_deref())?;
     let (last, settings) = (crate::judge::last(&home)?, Settings::find(&home.workspace)?);
-    let first = last.roots.first().map(|root| &root.tests[0]).or_else(|| {
+    let tests = Vec::from_iter(
+        last.comparison.all_tests().map(|test| (test.label.clone(), test.id.clone())),
+    );
+    let first = last.comparison.roots.first().map(|root| &root.tests[0]).or_else(|| {
         let kept = last.archives[1].ids().next()?;
-        last.tests.iter().find(|test| test.1 == *kept).map(|test| &test.0)
+        tests.iter().find(|test| test.1 == *kept).map(|test| &test.0)
     });
     let Some(name) = arguments.test.as_ref().or(first) else {
         return Ok("No test deviated in the last comparison.\n".to_owned());
     };
-    let chosen @ (label, test) = choose(&last.tests, name)?;
+    let (label, test) = choose(&tests, name)?;
     let [base, new] = &last.archives;
     if arguments.spectrum == SpectrumName::Tree
-        && let Some(rows) = last.read(chosen, &settings.criteria, |comparer, cases, roots| {
-            comparer.view(cases, roots, &folding(arguments))
-        })?
+        && let Some(rows) =
+            last.read(label, test, &settings.criteria, |comparer, cases, roots| {
+                comparer.view(cases, roots, &folding(arguments))
+            })?
     {
         return trees(
             arguments,
@@ -93,7 +97,7 @@ fn choose<'t>(tests: &'t [(String, CaseId)], name: &str) -> Result<&'t (String, 
     if found.is_empty() {
         found.extend(tests.iter().filter(|test| test.0.contains(name)));
     }
-    // A library and a binary may share all three names, and then nothing tells them apart.
+    // A library and a binary may share all three names, and then only a label tells them apart.
     found.dedup_by_key(|test| whole(&test.1));
     match found[..] {
         [test] => Ok(test),

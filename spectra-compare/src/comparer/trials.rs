@@ -23,7 +23,7 @@ pub struct Trace {
 impl Comparer<'_> {
     fn standing(&self, cases: [&Case; 2], states: &States<'_>) -> Standing {
         let test =
-            TestComparison::of_outcomes(&self.functions, Some(cases[BASE]), Some(cases[NEW])).test;
+            TestComparison::of_outcomes(&self.code, Some(cases[BASE]), Some(cases[NEW])).test;
         let outcome_differs = test.base != test.new;
         Standing {
             handed: Standing::first_handed(states, test.edited),

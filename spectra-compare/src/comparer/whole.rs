@@ -1,11 +1,13 @@
 //! Takes one test at a time through the stages, so that memory does not grow with the suite.
 
+use crate::change::{CodeChange, FunctionId};
 use crate::criteria::Criteria;
 use crate::explain::{
-    self, Comparison, Difference, Explained, Folding, Root, Row, Test, TestComparison, Visitor,
+    self, Comparison, Difference, Doubt, Explained, Folding, Root, Row, Test, TestComparison,
+    Visitor,
 };
 use crate::locate::{Deviation, Ends, Located, Reach, Search, locate};
-use crate::pairing::{FunctionId, Functions, Paired, pair};
+use crate::pairing::{Paired, pair};
 use crate::side::{BASE, NEW, Side};
 use crate::threads::with_deep_stack;
 use crate::values::{States, compare_sums, digest_places, printed_difference};
@@ -13,17 +15,19 @@ use value_spectra::internal::{Case, Catalog, Function, Malformed, Sums};
 
 /// Compares the tests of two versions. Each method fails where recorded calls cannot be read.
 pub struct Comparer<'c> {
-    pub(super) functions: Functions<'c>,
+    pub(super) code: CodeChange<'c>,
     pub(super) criteria: &'c Criteria,
-    /// Something that no function names has changed, so any may behave in another way.
-    pub doubts_all: bool,
 }
 
 impl<'c> Comparer<'c> {
     /// Matches the functions of two versions.
     pub fn new(base: &'c Catalog, new: &'c Catalog, criteria: &'c Criteria) -> Comparer<'c> {
-        let functions = Functions::new(base, new);
-        Comparer { doubts_all: !functions.changed_dependencies.is_empty(), functions, criteria }
+        Comparer { code: CodeChange::new(base, new), criteria }
+    }
+
+    /// A phrase on a change that can reach a test without a recorded call of an edited function.
+    pub fn untraced_change(&self) -> Option<&str> {
+        self.code.untraced.as_deref()
     }
 
     /// Compares one test, which at least one version has.
@@ -32,7 +36,7 @@ impl<'c> Comparer<'c> {
         base: Option<&Case>,
         new: Option<&Case>,
     ) -> Result<TestComparison, Malformed> {
-        let compared = TestComparison::of_outcomes(&self.functions, base, new);
+        let compared = TestComparison::of_outcomes(&self.code, base, new);
         let (Some(base), Some(new)) = (base, new) else { return Ok(compared) };
         let runs = [base.first(), new.first()];
         if !runs.iter().all(|run| run.outcome.ran())
@@ -45,6 +49,12 @@ impl<'c> Comparer<'c> {
         if !runs[NEW].outputs.is_empty() {
             let outputs = explain::Outputs::of_cases([base, new], self.criteria);
             let mut compared = self.test_with_outputs([base, new], outputs.differences)?;
+            let doubts = [
+                (!outputs.used_filters.is_empty(), Doubt::SetAside),
+                (!outputs.noise.is_empty(), Doubt::Noise),
+            ];
+            let doubt = doubts.into_iter().find(|each| each.0).map(|each| each.1);
+            compared.test.doubt = compared.test.doubt.or(doubt);
             compared.used_filters.extend(outputs.used_filters);
             return Ok(TestComparison { noisy_outputs: outputs.noise, ..compared });
         }
@@ -58,7 +68,7 @@ impl<'c> Comparer<'c> {
         outputs: Vec<Difference>,
     ) -> Result<TestComparison, Malformed> {
         let mut compared =
-            TestComparison::of_outcomes(&self.functions, Some(cases[BASE]), Some(cases[NEW]));
+            TestComparison::of_outcomes(&self.code, Some(cases[BASE]), Some(cases[NEW]));
         let test = &mut compared.test;
         if !test.edited && test.base == test.new {
             test.printed = printed_difference(cases);
@@ -66,9 +76,9 @@ impl<'c> Comparer<'c> {
         test.outputs = outputs;
         let (ends, filter) = (ends(test), &self.criteria.filter);
         self.with_states(cases, |states| {
-            let Located { mut deviations, spectra_differ, focus, uncompared } =
+            let Located { mut deviations, spectra_differ, focus, uncompared, has_loose_end } =
                 locate(states, ends, self.search());
-            let used = filter.apply(states.paired, &compared.test.name, &mut deviations);
+            let used = filter.apply(states.paired, &compared.test.id.name, &mut deviations);
             let explain = |deviation| {
                 Explained::new(
                     states,
@@ -87,30 +97,30 @@ impl<'c> Comparer<'c> {
             compared.test.deviated = deviations.iter().any(|found| found.reach > Reach::Structural)
                 || ends.outcome_differs
                 || ((ends.output_differs || spectra_differ) && !is_set_aside);
-            TestComparison {
-                uncompared,
-                focus,
-                deviations,
-                used_filters: used,
-                noise: states.noise.take(),
-                ..compared
-            }
+            let noise = states.noise.take();
+            let has_other_output = cases[BASE].first().stdout != cases[NEW].first().stdout;
+            let doubts = [
+                (!used.is_empty(), Doubt::SetAside),
+                (compared.test.edited && (has_loose_end || has_other_output), Doubt::Edited),
+                (!noise.is_empty() || has_other_output, Doubt::Noise),
+                (has_loose_end || !uncompared.is_empty(), Doubt::Incomparable),
+            ];
+            compared.test.doubt = doubts.into_iter().find(|each| each.0).map(|each| each.1);
+            TestComparison { uncompared, focus, deviations, used_filters: used, noise, ..compared }
         })
     }
 
     /// Whether a test that shows no deviation could have one in what a budget left out.
     pub fn may_hide_deviation(&self, compared: &TestComparison) -> bool {
-        let is_doubtful =
-            !compared.unseen.is_empty() || (self.doubts_all && compared.is_incomplete);
-        is_doubtful && compared.test.is_compared() && !compared.test.deviated
+        !compared.unseen.is_empty() && compared.test.is_compared() && !compared.test.deviated
     }
 
-    /// Whether a test deviates in a function that has not changed.
+    /// Whether a test deviates in a function that has not changed, or in none at all.
     pub fn blames_unchanged_code(&self, compared: &TestComparison) -> bool {
         let mut likeliest = compared.deviations.iter().map(|deviation| &deviation.evidence[0]);
-        likeliest.any(|each| {
-            each.root.owes.is_empty() && !self.functions.may_have_changed(each.function)
-        })
+        compared.likeliest_roots().next().is_none()
+            || likeliest
+                .any(|each| each.root.owes.is_empty() && !self.code.may_have_changed(each.function))
     }
 
     /// For each version, the keys of the functions whose every call should be summed. `*` stands for
@@ -120,8 +130,9 @@ impl<'c> Comparer<'c> {
             let keys = compared.unseen.iter().filter_map(move |&id| self.key(side, id));
             keys.chain(compared.is_cut.then(|| "+".to_owned()))
         };
-        [BASE, NEW]
-            .map(|side| if self.doubts_all { vec!["*".to_owned()] } else { keys(side).collect() })
+        [BASE, NEW].map(|side| {
+            if self.code.untraced.is_some() { vec!["*".to_owned()] } else { keys(side).collect() }
+        })
     }
 
     /// Notes in `compared` what `sums` show to be equal. Where any differ, returns for each version
@@ -131,7 +142,7 @@ impl<'c> Comparer<'c> {
         compared: &mut TestComparison,
         sums: [&Sums; 2],
     ) -> Option<[Vec<(String, u64)>; 2]> {
-        let unseen = compare_sums(&self.functions, sums);
+        let unseen = compare_sums(&self.code, sums);
         unseen.equal.iter().for_each(|id| _ = compared.unseen.remove(id));
         let keyed = |side| {
             unseen
@@ -144,7 +155,7 @@ impl<'c> Comparer<'c> {
     }
 
     fn key(&self, side: Side, id: FunctionId) -> Option<String> {
-        Some(self.functions.versions(id)[side]?.key.clone())
+        Some(self.code.versions(id)[side]?.key.clone())
     }
 
     /// The functions whose code may differ, as each version has them, with the edited constants that
@@ -152,18 +163,17 @@ impl<'c> Comparer<'c> {
     pub fn changed_functions(
         &self,
     ) -> impl Iterator<Item = ([Option<&'c Function>; 2], Vec<&'c str>)> {
-        let changed = self.functions.ids().filter(|&id| self.functions.may_have_changed(id));
-        changed
-            .map(|id| (self.functions.versions(id), self.functions.edited_constants(id).collect()))
+        let changed = self.code.ids().filter(|&id| self.code.may_have_changed(id));
+        changed.map(|id| (self.code.versions(id), self.code.edited_constants(id).collect()))
     }
 
     /// Gives roots that an experiment has made their source, and the panic of their first test.
     pub fn describe(&self, roots: &mut [Root], tests: &[Test]) {
         for root in roots {
             let function =
-                self.functions.catalogs[NEW].functions.iter().find(|function| root.is_in(function));
-            if let Some(id) = function.and_then(|function| self.functions.id(NEW, &function.key)) {
-                root.source = self.functions.sources(id);
+                self.code.catalogs[NEW].functions.iter().find(|function| root.is_in(function));
+            if let Some(id) = function.and_then(|function| self.code.id(NEW, &function.key)) {
+                root.source = self.code.sources(id);
             }
             let first = tests.iter().find(|test| test.label == root.tests[0]);
             root.panic = root.panic.take().or_else(|| first?.panic.clone());
@@ -172,7 +182,7 @@ impl<'c> Comparer<'c> {
 
     /// Joins the comparisons of all tests.
     pub fn suite(&self, tests: Vec<TestComparison>) -> Comparison {
-        explain::suite(&self.functions, &self.criteria.filter, tests)
+        explain::suite(&self.code, &self.criteria.filter, tests)
     }
 
     /// The aligned trees of one test, in which the deviating calls of the functions `roots` are marked.
@@ -206,7 +216,7 @@ impl<'c> Comparer<'c> {
         states: &States<'t>,
     ) -> Vec<Deviation<'t>> {
         let test =
-            TestComparison::of_outcomes(&self.functions, Some(cases[BASE]), Some(cases[NEW])).test;
+            TestComparison::of_outcomes(&self.code, Some(cases[BASE]), Some(cases[NEW])).test;
         locate(states, ends(&test), self.search()).deviations
     }
 
@@ -223,7 +233,7 @@ impl<'c> Comparer<'c> {
         let run = cases[NEW].first();
         let is_program = !run.outputs.is_empty() || run.windows.is_some();
         with_deep_stack(|| {
-            let paired: Paired<'_> = pair(cases, &self.functions)?;
+            let paired: Paired<'_> = pair(cases, &self.code)?;
             Ok(action(&States::new(&paired, &self.criteria.tolerance, is_program)))
         })
     }

@@ -3,11 +3,11 @@
 use super::root::{Reproducer, Root};
 use super::test::Test;
 use crate::locate::Reach;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use value_spectra::internal::{Capture, Catalog, Function};
 
 /// A function, and where it stands.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct Place {
     pub function: String,
@@ -22,25 +22,22 @@ impl From<&Function> for Place {
 }
 
 /// Edited or added lines of one function, which follow each other and ran equally often.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct EditedLines {
     pub function: String,
     pub file: String,
     pub lines: [u32; 2],
     /// How many of them hold code.
-    #[serde(skip)]
     pub count: usize,
     /// Their text.
-    #[serde(skip)]
     pub code: Vec<String>,
     /// Zero if they never ran. Nothing, where that cannot be told.
-    #[serde(skip)]
     pub runs: Option<u64>,
 }
 
 /// What a search for inputs did.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Explored {
     /// How many inputs ran on both versions.
     pub runs: u64,
@@ -57,14 +54,13 @@ pub struct Explored {
 }
 
 /// How much of one version was captured.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Totals {
     /// The product's functions that were compiled.
     pub functions: usize,
     /// Of those, the ones whose calls are recorded.
     pub instrumented: usize,
     /// What the tests captured.
-    #[serde(flatten)]
     pub capture: Capture,
 }
 
@@ -81,7 +77,7 @@ impl Totals {
 }
 
 /// What differs between two recordings.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Comparison {
     /// The places where behaviour first changed, best first.
@@ -92,6 +88,12 @@ pub struct Comparison {
     /// Of the new version.
     #[doc(hidden)]
     pub capture: Totals,
+    /// Why plain `cargo test` could not say how every selected test ends on the new version.
+    #[doc(hidden)]
+    pub missing_outcomes: Option<String>,
+    /// So many doctests pass under plain cargo, and were not recorded.
+    #[doc(hidden)]
+    pub passing_doctests: usize,
     /// Some test called a function of the product.
     #[doc(hidden)]
     pub reached_product: bool,

@@ -2,7 +2,7 @@
 
 use crate::side::NEW;
 use crate::values::{Change, Reading};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use value_spectra::internal::{Node, Value, digest};
 
 /// How many bytes of a value are shown.
@@ -65,8 +65,26 @@ impl From<Text> for String {
     }
 }
 
+/// Serializes named values with both their forms, so that they can be read again.
+pub(super) mod both_forms {
+    use super::Text;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(slots: &[(String, Text)], to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(slots.iter().map(|(name, text)| (name, &text.fields, &text.printed)))
+    }
+
+    pub fn deserialize<'d, D: Deserializer<'d>>(from: D) -> Result<Vec<(String, Text)>, D::Error> {
+        let slots = Vec::<(String, String, Option<String>)>::deserialize(from)?;
+        Ok(slots
+            .into_iter()
+            .map(|(name, fields, printed)| (name, Text { fields, printed }))
+            .collect())
+    }
+}
+
 /// One part of a value that differs.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Difference {
     /// From the argument's name, or `return`, down to the field: `self.items[2].price`.
@@ -77,11 +95,9 @@ pub struct Difference {
     pub new: String,
     /// The same difference, in the terms in which the types print themselves.
     #[doc(hidden)]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub printed: Option<Box<Difference>>,
     /// More of both values, where they were shortened.
     #[doc(hidden)]
-    #[serde(skip)]
     pub long: Option<Box<[String; 2]>>,
     /// A hash of the new value before it was shortened.
     #[serde(skip)]

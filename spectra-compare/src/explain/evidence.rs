@@ -4,9 +4,10 @@ use super::difference::{Difference, SHOWN_LENGTH, Text, WHOLE_LENGTH, shortened}
 use super::example::Example;
 use super::panic::Panic;
 use super::root::{Certainty, Root, Seen, Stretch};
+use crate::change::{CodeChange, FunctionId};
 use crate::filter::Accepted;
 use crate::locate::{Candidate, Deviation, Kind, Reach, Sign};
-use crate::pairing::{FunctionId, Functions, Paired};
+use crate::pairing::Paired;
 use crate::side::NEW;
 use crate::thresholds::{FEW_LINES, MAX_ALTERNATIVES};
 use crate::values::{Moment, States};
@@ -56,7 +57,7 @@ fn evidence(
     panic: Option<&Panic>,
 ) -> Option<Evidence> {
     let paired = states.paired;
-    let (calls, functions, id) = (paired.trees()[NEW], paired.functions, candidate.call);
+    let (calls, code, id) = (paired.trees()[NEW], paired.code, candidate.call);
     let function = paired.owner(NEW, id)?;
     let product = |id: CallId| paired.path(NEW, id).filter(|_| !calls.is_test(id));
     let mut via: Vec<_> = calls.callers(id).filter_map(product).take(MAX_CALLERS).collect();
@@ -70,10 +71,8 @@ fn evidence(
             (Difference::all(changes), Some(Stretch { after, call: candidate.callee(paired)? }))
         }
     };
-    let shared_caller = calls
-        .callers(id)
-        .find(|&id| calls.is_shared(id))
-        .filter(|_| !functions.is_shared(function));
+    let shared_caller =
+        calls.callers(id).find(|&id| calls.is_shared(id)).filter(|_| !code.is_shared(function));
     let (path, entry) = (paired.path(NEW, id)?, states.contrast(candidate.frame, Moment::Entry));
     let has_same_input = id == candidate.frame[NEW]
         && !calls.is_closure(id)
@@ -94,7 +93,7 @@ fn evidence(
         spread: deviation.spread.iter().take(MAX_CALLERS).copied().filter_map(product).collect(),
         shared_caller: shared_caller.and_then(|id| paired.path(NEW, id)),
         alternatives: alternatives(paired, candidate, panic),
-        owes: owes(functions, function),
+        owes: owes(code, function),
         accepts: vec![Accepted { function: path, behaviours: [candidate.behaviour].into() }],
         panic: panic
             .filter(|_| {
@@ -103,11 +102,11 @@ fn evidence(
             .cloned(),
         has_same_input,
         call: Some(candidate.frame)
-            .filter(|_| !functions.catalogs[NEW].included.is_empty())
+            .filter(|_| !code.catalogs[NEW].included.is_empty())
             .and_then(|frame| Example::into_dependency(states, frame)),
         test_call: Example::from_test(states, candidate.frame),
         arguments,
-        ..Root::at(functions.function(function))
+        ..Root::at(code.function(function))
     };
     let is_alike = |other: &&Candidate<'_>| {
         other.kind() == candidate.kind() && paired.owner(NEW, other.frame[NEW]) == Some(function)
@@ -120,13 +119,13 @@ fn evidence(
     root.test_call
         .take_if(|outer| outer.function == root.function && outer.input == root.arguments);
     let is_panicking =
-        |panic: &&Panic| panic.function(functions.catalogs[NEW]).is_some_and(|own| root.is_in(own));
+        |panic: &&Panic| panic.function(code.catalogs[NEW]).is_some_and(|own| root.is_in(own));
     root.lines = root
         .panic
         .as_ref()
         .filter(is_panicking)
         .map(|panic| [panic.line; 2])
-        .or_else(|| edited_lines(functions, function));
+        .or_else(|| edited_lines(code, function));
     let is_plain = matches!(candidate.sign, Sign::Exit(_))
         && deviation.candidates.len() == 1
         && !calls.call(id).has_gap;
@@ -179,7 +178,7 @@ fn alternatives(
         .into_iter()
         .filter(|&other| calls.may_have_changed(other) && !calls.is_test(other));
     let panicking = panic
-        .and_then(|panic| panic.function(paired.functions.catalogs[NEW]))
+        .and_then(|panic| panic.function(paired.code.catalogs[NEW]))
         .map(|function| function.path_as(None));
     let (mut sites, mut paths) = (BTreeSet::new(), BTreeSet::from_iter(paired.path(NEW, id)));
     let near = near
@@ -194,8 +193,8 @@ fn alternatives(
 }
 
 /// From a function's first edited line to its last, if those are few.
-fn edited_lines(functions: &Functions<'_>, function: FunctionId) -> Option<[u32; 2]> {
-    let sources = functions.sources(function);
+fn edited_lines(code: &CodeChange<'_>, function: FunctionId) -> Option<[u32; 2]> {
+    let sources = code.sources(function);
     let [base, new] =
         sources.each_ref().map(|source| Vec::from_iter(source.lines().map(str::trim)));
     let before = base.iter().zip(&new).take_while(|pair| pair.0 == pair.1).count();
@@ -206,27 +205,23 @@ fn edited_lines(functions: &Functions<'_>, function: FunctionId) -> Option<[u32;
         .take_while(|pair| pair.0 == pair.1)
         .count();
     let [first, last] = [before, (new.len() - after).saturating_sub(1).max(before)]
-        .map(|at| functions.function(function).line + at as u32);
-    (functions.is_edited(function)
-        && !base.is_empty()
-        && before < new.len()
-        && last - first < FEW_LINES)
+        .map(|at| code.function(function).line + at as u32);
+    (code.is_edited(function) && !base.is_empty() && before < new.len() && last - first < FEW_LINES)
         .then_some([first, last])
 }
 
 /// The edited constants that a function names; or, if it has none and is unedited, the dependencies
 /// that changed.
-fn owes(functions: &Functions<'_>, function: FunctionId) -> Vec<String> {
-    let named = |name: &str| {
-        functions.catalogs[NEW].constants.iter().find(|constant| constant.name == name)
-    };
-    let constants = functions.edited_constants(function).filter_map(named);
+fn owes(code: &CodeChange<'_>, function: FunctionId) -> Vec<String> {
+    let named =
+        |name: &str| code.catalogs[NEW].constants.iter().find(|constant| constant.name == name);
+    let constants = code.edited_constants(function).filter_map(named);
     let mut causes: Vec<_> = constants
         .map(|each| format!("{}, edited at {}:{}", each.name, each.file, each.line))
         .collect();
     causes.dedup();
-    if causes.is_empty() && !functions.is_edited(function) {
-        causes.clone_from(&functions.changed_dependencies);
+    if causes.is_empty() && !code.is_edited(function) {
+        causes.clone_from(&code.changed_dependencies);
     }
     causes
 }

@@ -3,14 +3,15 @@
 use super::difference::{Difference, Text, WHOLE_LENGTH};
 use crate::side::{BASE, NEW, Pair, Side};
 use crate::values::{Moment, States};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use value_spectra::internal::CallId;
 
 /// A call that both versions made.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct Example {
     pub function: String,
+    #[serde(with = "super::difference::both_forms")]
     pub input: Vec<(String, Text)>,
     pub differences: Vec<Difference>,
 }
@@ -36,8 +37,8 @@ impl Example {
         let paired = states.paired;
         let outermost = |side: Side| {
             let is_foreign = |&id: &CallId| {
-                let file = paired.owner(side, id).map(|own| &paired.functions.function(own).file);
-                file.is_some_and(|file| paired.functions.catalogs[side].package_of(file).is_some())
+                let file = paired.owner(side, id).map(|own| &paired.code.function(own).file);
+                file.is_some_and(|file| paired.code.catalogs[side].package_of(file).is_some())
             };
             outwards(states, frame, side).filter(is_foreign).last()
         };

@@ -12,11 +12,13 @@ mod line;
 mod outputs;
 
 mod panic;
+mod ranking;
 mod root;
 mod rows;
 mod single;
 mod suite;
 mod test;
+mod test_comparison;
 mod text;
 mod view;
 
@@ -33,6 +35,7 @@ pub use root::{Certainty, Clue, Clutter, Edit, Reproducer, Root, Seen, Stretch, 
 pub use rows::{Content, Fold, Folding, Mark, Row, Shown, Values, Visitor, rows_of};
 pub use single::{Answer, Question, answer, visit};
 pub(crate) use suite::suite;
-pub use test::{Group, Test, TestComparison};
+pub use test::{Doubt, Group, Test, Verdict};
+pub use test_comparison::TestComparison;
 pub use text::short;
 pub(crate) use view::{view, walk};

@@ -1,12 +1,12 @@
 //! Where a test panicked, and what it said.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use value_spectra::internal::{Catalog, Function};
 
 const MAX_MESSAGE: usize = 300;
 
 /// A panic in the product's code.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct Panic {
     pub message: String,

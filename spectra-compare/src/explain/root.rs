@@ -5,12 +5,12 @@ use super::example::Example;
 use super::panic::Panic;
 use crate::filter::Accepted;
 use crate::locate::{Kind, Reach};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 use value_spectra::internal::Function;
 
 /// How sure a root is. Greater is surer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Certainty {
@@ -23,20 +23,18 @@ pub enum Certainty {
 }
 
 /// An edit that an experiment undid.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct Edit {
     pub file: String,
     pub lines: [u32; 2],
     /// The text of its lines in the base version, and in the new one.
-    #[serde(skip)]
     pub removed: Vec<String>,
-    #[serde(skip)]
     pub added: Vec<String>,
 }
 
 /// What points at some lines of a function.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub enum Clue {
     /// With this change, the test ends and prints as on the base. If it `is_whole`, it sees no deviation.
@@ -52,7 +50,7 @@ pub enum Clue {
 }
 
 /// A test that passes on the base, and fails on the new version.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reproducer {
     /// The file at whose end it belongs, from the workspace's root.
     pub file: String,
@@ -61,7 +59,7 @@ pub struct Reproducer {
 }
 
 /// The upgrade without which a root is gone.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct Upgrade {
     pub name: String,
@@ -72,7 +70,7 @@ pub struct Upgrade {
 }
 
 /// Another function, whose values show a root's effect.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct Seen {
     pub function: String,
@@ -85,7 +83,7 @@ pub struct Seen {
 pub struct Clutter(Reverse<Reach>, bool, usize);
 
 /// The part of a caller to look at.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Stretch {
     /// The last call that both versions made alike, unless the stretch starts at the caller's entry.
@@ -97,7 +95,7 @@ pub struct Stretch {
 /// A function where behaviour first changed.
 ///
 /// It displays as a few lines of plain text.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Root {
     /// Its path, from the name of its crate.
@@ -130,79 +128,65 @@ pub struct Root {
     pub owes: Vec<String>,
     /// Its text in the base version and in the new one. Each is empty where it is not known.
     #[doc(hidden)]
-    #[serde(skip)]
     pub source: [String; 2],
     /// How the deviation spread: pairs of a function and a caller whose result it changed.
     #[doc(hidden)]
-    #[serde(skip)]
     pub spread_edges: Vec<(String, String)>,
     /// What to store so that it is accepted: each deviation that it stands for.
     #[doc(hidden)]
-    #[serde(skip)]
     pub accepts: Vec<Accepted>,
     /// How sure it is.
     pub certainty: Certainty,
     /// The first and the last line to look at, where they are known.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub lines: Option<[u32; 2]>,
     /// The fewest edits without which it is gone.
     #[doc(hidden)]
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub edits: Vec<Edit>,
     /// The test that showed that.
     #[doc(hidden)]
-    #[serde(skip)]
     pub undone_in: Option<String>,
     /// Why those lines, unless they are the edits' own.
     #[doc(hidden)]
-    #[serde(skip)]
     pub clue: Option<Clue>,
     /// Where the new version panics.
     #[doc(hidden)]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub panic: Option<Panic>,
     /// Where it shows, if the function's own values cannot be compared.
     #[doc(hidden)]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub seen_in: Option<Seen>,
     /// Inside a dependency, its `name@version`. [`Self::file`] is then relative to that package.
     #[doc(hidden)]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub package: Option<String>,
     /// The upgrade that causes it.
     #[doc(hidden)]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub upgrade: Option<Upgrade>,
     /// The call into the dependency that shows it.
     #[doc(hidden)]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub call: Option<Example>,
     /// The call that its first test made, where that is of another function.
     #[doc(hidden)]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub test_call: Option<Example>,
     /// [`Self::input`], with more of each value.
     #[doc(hidden)]
-    #[serde(skip)]
+    #[serde(with = "super::difference::both_forms")]
     pub arguments: Vec<(String, Text)>,
     /// Its calls that differ on other inputs, the shortest first.
     #[doc(hidden)]
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub other_inputs: Vec<Example>,
     /// At least so many more inputs show it.
     #[doc(hidden)]
     pub more_inputs: usize,
     /// The test that shows it, if no test of the user's does.
     #[doc(hidden)]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reproducer: Option<Reproducer>,
+    /// Its test ends or prints as wrongly without its edits, so another root matters more.
+    #[doc(hidden)]
+    pub is_incidental: bool,
     /// Its whole input was compared, and is equal.
     #[doc(hidden)]
-    #[serde(skip)]
     pub has_same_input: bool,
     /// The values that stand as the base's are those of the new version with its edits undone.
     #[doc(hidden)]
-    #[serde(skip)]
     pub are_values_of_trial: bool,
 }
 
@@ -243,6 +227,7 @@ impl Root {
             arguments: vec![],
             other_inputs: vec![],
             more_inputs: 0,
+            is_incidental: false,
             has_same_input: false,
             are_values_of_trial: false,
         }
@@ -301,6 +286,7 @@ impl Root {
         self.edits.extend(missing);
         self.add_tests(other.tests);
         self.reach = self.reach.max(other.reach);
+        self.is_incidental &= other.is_incidental;
     }
 
     /// Adds those of `tests` that it lacks.

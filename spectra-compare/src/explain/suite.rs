@@ -5,27 +5,31 @@ use super::difference::Text;
 use super::evidence::Evidence;
 use super::example::Example;
 use super::root::Root;
-use super::test::TestComparison;
+use super::test::Doubt;
+use super::test_comparison::TestComparison;
+use crate::change::CodeChange;
 use crate::filter::{Accepted, Filter};
 use crate::locate::Reach;
-use crate::pairing::Functions;
 use crate::rank::{Vote, rank};
 use crate::side::NEW;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use std::collections::BTreeSet;
-use value_spectra::internal::Capture;
+use value_spectra::internal::{Capture, CaseId};
 
 const MAX_OTHER_INPUTS: usize = 3;
 
 pub(crate) fn suite(
-    functions: &Functions<'_>,
+    code: &CodeChange<'_>,
     filter: &Filter,
     mut tests: Vec<TestComparison>,
 ) -> Comparison {
     tests.sort_by(|a, b| a.test.id.cmp(&b.test.id));
     label(&mut tests);
-    let (roots, catalog) = (roots(functions, &tests), functions.catalogs[NEW]);
+    for TestComparison { test, .. } in tests.iter_mut().filter(|each| !each.unseen.is_empty()) {
+        test.doubt.get_or_insert(Doubt::Budget);
+    }
+    let (roots, catalog) = (roots(code, &tests), code.catalogs[NEW]);
     let product = || catalog.functions.iter().filter(|function| function.is_product());
 
     let called: FxHashSet<_> = tests.iter().flat_map(|test| &test.called).collect();
@@ -36,12 +40,11 @@ pub(crate) fn suite(
     let (mut not_run, mut no_difference, mut partly_compared) =
         (Vec::new(), Vec::new(), Vec::new());
     // A baseline in text has only the functions that ran, and none of their code.
-    let knows_code =
-        functions.catalogs[0].functions.iter().any(|function| function.fingerprint != 0);
+    let knows_code = code.catalogs[0].functions.iter().any(|function| function.fingerprint != 0);
     for function in product().filter(|function| function.is_recorded && knows_code) {
-        match functions.id(NEW, &function.key).filter(|&id| functions.is_edited(id)) {
+        match code.id(NEW, &function.key).filter(|&id| code.is_edited(id)) {
             Some(id) if !called.contains(&id) => not_run.push(Place::from(function)),
-            Some(id) if functions.is_shared(id) && !deviating.contains(&function.path_as(None)) => {
+            Some(id) if code.is_shared(id) && !deviating.contains(&function.path_as(None)) => {
                 let list =
                     if unseen.contains(&id) { &mut partly_compared } else { &mut no_difference };
                 list.push(Place::from(function));
@@ -54,18 +57,19 @@ pub(crate) fn suite(
         (BTreeSet::new(), Capture::default(), vec![0; filter.len()]);
     for test in &tests {
         noise.extend(
-            test.noise
-                .iter()
-                .map(|(id, path)| (functions.function(*id).path_as(None), path.clone())),
+            test.noise.iter().map(|(id, path)| (code.function(*id).path_as(None), path.clone())),
         );
-        noise
-            .extend(test.noisy_outputs.iter().map(|path| (test.test.target.clone(), path.clone())));
+        noise.extend(
+            test.noisy_outputs.iter().map(|path| (test.test.id.target.clone(), path.clone())),
+        );
         test.used_filters.iter().for_each(|&index| filter_uses[index] += 1);
         capture += test.capture;
     }
     Comparison {
         capture: Totals::new(catalog, capture),
-        reached_product: called.iter().any(|&&id| functions.function(id).is_product()),
+        reached_product: called.iter().any(|&&id| code.function(id).is_product()),
+        missing_outcomes: None,
+        passing_doctests: 0,
         not_run,
         edited_lines: vec![],
         explored: None,
@@ -79,7 +83,7 @@ pub(crate) fn suite(
         filter_uses,
         notes: catalog.limits.clone(),
         set_aside: vec![],
-        versions: functions.catalogs.map(|catalog| catalog.label.clone()),
+        versions: code.catalogs.map(|catalog| catalog.label.clone()),
         roots,
         tests: tests.into_iter().map(|test| test.test).collect(),
     }
@@ -87,21 +91,29 @@ pub(crate) fn suite(
 
 /// Where names collide, a test is referred to with its package and target.
 fn label(tests: &mut [TestComparison]) {
-    let mut counts = FxHashMap::<String, usize>::default();
-    tests.iter().for_each(|each| *counts.entry(each.test.name.clone()).or_default() += 1);
-    for TestComparison { test, .. } in tests.iter_mut().filter(|each| counts[&each.test.name] > 1) {
-        test.label = test.id.to_string();
+    let longer: [fn(&CaseId) -> String; 2] = [
+        CaseId::to_string,
+        // A library and its binary may share even those.
+        |id| format!("{}::{}/{}::{}", id.package, id.kind, id.target, id.name),
+    ];
+    for name in longer {
+        let mut counts = FxHashMap::<String, usize>::default();
+        tests.iter().for_each(|each| *counts.entry(each.test.label.clone()).or_default() += 1);
+        for TestComparison { test, .. } in
+            tests.iter_mut().filter(|each| counts[&each.test.label] > 1)
+        {
+            test.label = name(&test.id);
+        }
     }
 }
 
-fn roots(functions: &Functions<'_>, tests: &[TestComparison]) -> Vec<Root> {
+fn roots(code: &CodeChange<'_>, tests: &[TestComparison]) -> Vec<Root> {
     let mut votes = Vec::new();
     for (test, compared) in tests.iter().enumerate() {
         let is_felt = compared.test.is_finding();
         for (deviation, explained) in compared.deviations.iter().enumerate() {
             for (place, subject) in explained.evidence.iter().enumerate() {
-                let (reach, is_edited) =
-                    (explained.reach, functions.may_have_changed(subject.function));
+                let (reach, is_edited) = (explained.reach, code.may_have_changed(subject.function));
                 votes.push((
                     &subject.root.function,
                     Vote { test, deviation, place, reach, is_felt, is_edited, subject },
@@ -115,7 +127,7 @@ fn roots(functions: &Functions<'_>, tests: &[TestComparison]) -> Vec<Root> {
         for (votes, own) in rivals.iter().zip(&names) {
             let alternatives =
                 names.iter().filter(|name| *name != own).map(|&name| name.clone()).collect();
-            let mut root = root(functions, votes, tests);
+            let mut root = root(code, votes, tests);
             root.add_rivals(alternatives);
             roots.push(root);
         }
@@ -124,7 +136,7 @@ fn roots(functions: &Functions<'_>, tests: &[TestComparison]) -> Vec<Root> {
 }
 
 /// One root from a function's votes, with the values of the test that shows it most plainly.
-fn root(functions: &Functions<'_>, votes: &[Vote<&Evidence>], tests: &[TestComparison]) -> Root {
+fn root(code: &CodeChange<'_>, votes: &[Vote<&Evidence>], tests: &[TestComparison]) -> Root {
     let best =
         votes.iter().min_by_key(|vote| (vote.subject.is_abridged, vote.subject.root.clutter()));
     let best = best.expect("a function has a vote");
@@ -146,7 +158,7 @@ fn root(functions: &Functions<'_>, votes: &[Vote<&Evidence>], tests: &[TestCompa
             .collect(),
         spread,
         spread_edges,
-        source: functions.sources(best.subject.function),
+        source: code.sources(best.subject.function),
         accepts: vec![Accepted {
             function: best.subject.root.function.clone(),
             behaviours: behaviours.copied().collect(),

@@ -1,68 +1,100 @@
-//! What one test shows, which is all that is kept of it in memory.
+//! One test on both versions, and the one verdict on it.
 
 use super::difference::Difference;
-use super::evidence::Explained;
 use super::panic::Panic;
-use super::root::Root;
-use crate::filter::Used;
-use crate::locate::{Focus, Reach};
-use crate::pairing::{FunctionId, Functions};
-use crate::side::NEW;
-use crate::values::{Lack, Noise};
-use serde::Serialize;
-use std::collections::BTreeSet;
-use value_spectra::internal::{Capture, Case, CaseId, Outcome};
+use serde::{Deserialize, Serialize};
+use value_spectra::internal::{CaseId, Outcome};
 
 /// One test, on both versions.
-#[derive(Clone, Debug, Serialize)]
-#[allow(missing_docs)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Test {
-    pub package: String,
-    pub target: String,
-    pub name: String,
+    /// Its name in a recording.
+    pub id: CaseId,
+    /// How roots refer to it.
+    pub label: String,
+    /// How it ended on the base version.
     pub base: Outcome,
+    /// How it ended on the new version.
     pub new: Outcome,
     /// Something observable or masked differs.
     pub deviated: bool,
-    /// It passed and failed on one version.
+    /// It passes and fails by itself, so how it ends says nothing of the edit.
     pub flaky: bool,
-    /// An earlier command saw it do so.
+    /// It always passes on the base, and both passes and fails on the new version.
+    pub newly_flaky: bool,
+    /// An earlier command saw it pass and fail on one version.
     pub known_flake: bool,
     /// Its own code differs between the versions.
     pub edited: bool,
     /// Only the new version has it, though it may have run on the base too.
     pub added: bool,
-    /// The edit cannot reach it, so its run on the base stands for both versions.
-    pub reused: bool,
-    /// The base ran the new version's text of it.
-    #[serde(skip)]
-    pub is_lent: bool,
-    /// What a reader should know of how it was recorded.
+    /// The base ran the new version's text of it, so a failure there is not the base's own.
+    pub has_new_text_on_base: bool,
+    /// It called a function of the product, with the recorder running.
+    pub reached_product: bool,
+    /// Why some of what it did could not be compared.
+    pub doubt: Option<Doubt>,
+    /// What a reader should know of how it ran.
     pub note: Option<String>,
     /// For an input, what differs in the program's status, output and files.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub outputs: Vec<Difference>,
-    /// It fails on both versions here, and passes under cargo alone.
-    #[serde(skip)]
-    pub passes_plainly: bool,
-    /// It called a function of the product, with the recorder running.
-    #[serde(skip)]
-    pub reached_product: bool,
-    /// Its name in a recording.
-    #[serde(skip)]
-    pub id: CaseId,
-    /// How roots refer to it.
-    #[serde(skip)]
-    pub label: String,
     /// The first line that it prints differently, base first.
-    #[serde(skip)]
     pub printed: Option<[String; 2]>,
-    /// What it wrote to standard error when it failed on the new version.
-    #[serde(skip)]
+    /// What it said when it failed on the new version.
     pub failure: String,
     /// Where the product's code panics in the new version, and not in the base.
-    #[serde(skip)]
     pub panic: Option<Panic>,
+}
+
+/// Whether a test behaves on the new version as on the base.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verdict {
+    /// All that was recorded is equal, and nothing was set aside or left out that an edit could touch.
+    Same,
+    /// It ends in another way, or some value or output differs.
+    Differs,
+    /// No difference was found, but one cannot be ruled out.
+    Unknown(Doubt),
+}
+
+/// Why a verdict is unknown. It displays as a clause on the test. From `SetAside` on, the rest of the
+/// test was compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the clauses say what each is")]
+pub enum Doubt {
+    NotRun,
+    Removed,
+    NoBase,
+    Flaky,
+    FailsOnBoth,
+    PassesOnlyUnderCargo,
+    NothingRecorded,
+    SetAside,
+    Edited,
+    Noise,
+    Budget,
+    Incomparable,
+}
+
+impl std::fmt::Display for Doubt {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Doubt::NotRun => "it is ignored, or was not selected",
+            Doubt::Removed => "the new version does not have it",
+            Doubt::NoBase => "it did not run on the base",
+            Doubt::Flaky => "it passes and fails by itself",
+            Doubt::FailsOnBoth => "it fails on both versions",
+            Doubt::PassesOnlyUnderCargo => {
+                "it passes under `cargo test`, but not as spectra runs it, so its values were not compared"
+            }
+            Doubt::NothingRecorded => "it calls nothing that is recorded",
+            Doubt::SetAside => "what differs in it is ignored or accepted",
+            Doubt::Edited => "its own code was edited, and does other things",
+            Doubt::Noise => "some of its values vary between runs, and were set aside",
+            Doubt::Budget => "a budget left out calls or values that the edit may have changed",
+            Doubt::Incomparable => "some of its calls could not be compared",
+        })
+    }
 }
 
 /// What became of a test. The order is that of a report.
@@ -81,6 +113,28 @@ pub enum Group {
 }
 
 impl Test {
+    /// The verdict. Whatever keeps a difference from being seen makes it unknown, and never the same.
+    pub fn verdict(&self) -> Verdict {
+        let fails_on_both = self.base.is_failure() && self.new.is_failure() && !self.is_input();
+        Verdict::Unknown(match (self.base, self.new) {
+            _ if self.deviated || self.newly_fails() => return Verdict::Differs,
+            _ if self.flaky => Doubt::Flaky,
+            (_, Outcome::Absent) => Doubt::Removed,
+            (_, new) if !new.ran() => Doubt::NotRun,
+            _ if self.doubt == Some(Doubt::PassesOnlyUnderCargo) => Doubt::PassesOnlyUnderCargo,
+            (base, _) if !base.ran() => Doubt::NoBase,
+            _ if fails_on_both => Doubt::FailsOnBoth,
+            _ if let Some(doubt) = self.doubt => doubt,
+            _ if !self.reached_product => Doubt::NothingRecorded,
+            _ => return Verdict::Same,
+        })
+    }
+
+    /// Whether it is a program's run on an input, which the program may rightly refuse.
+    pub fn is_input(&self) -> bool {
+        self.id.kind == "input"
+    }
+
     /// What became of it.
     pub fn group(&self) -> Group {
         match (self.base, self.new) {
@@ -90,21 +144,20 @@ impl Test {
             (_, new) if !new.ran() => Group::Skipped,
             (_, new) if new.is_failure() => Group::StillFailing,
             (base, _) if base.is_failure() => Group::NewlyPassing,
-            (base, _) if !base.ran() => Group::Added,
             _ if self.deviated => Group::Deviating,
-            _ if self.added => Group::Added,
+            (Outcome::Skipped, _) => Group::Skipped,
+            (base, _) if self.added || !base.ran() => Group::Added,
             _ => Group::Unchanged,
         }
     }
 
-    /// Whether its two runs vouch for anything. A program may rightly refuse an input.
+    /// Whether the calls of its two runs were compared, wholly or in part.
     pub fn is_compared(&self) -> bool {
-        let checks_nothing =
-            self.base.is_failure() && self.new.is_failure() && self.id.kind != "input";
-        self.base.ran()
-            && self.new.ran()
-            && !self.flaky
-            && (self.deviated || (self.reached_product && !checks_nothing))
+        match self.verdict() {
+            Verdict::Same => true,
+            Verdict::Differs => self.base.ran() && (self.deviated || self.reached_product),
+            Verdict::Unknown(doubt) => doubt >= Doubt::SetAside && self.reached_product,
+        }
     }
 
     /// It is a finding even without a root.
@@ -113,149 +166,10 @@ impl Test {
             || (self.deviated && (self.printed.is_some() || !self.outputs.is_empty()))
     }
 
-    /// It fails on the new version, reliably, and the base's own test did not.
+    /// It fails on the new version, always or sometimes, and the base's own test did not.
     pub fn newly_fails(&self) -> bool {
-        self.new.is_failure() && (self.is_lent || !self.base.is_failure()) && !self.flaky
-    }
-}
-
-/// The comparison of one test.
-#[derive(Clone, Debug)]
-pub struct TestComparison {
-    /// The test.
-    pub test: Test,
-    /// Where a budget may hide the true root.
-    pub focus: Option<Focus>,
-    pub(crate) deviations: Vec<Explained>,
-    pub(crate) noise: Noise,
-    /// The paths in its outputs that are noise.
-    pub(crate) noisy_outputs: BTreeSet<String>,
-    pub(crate) used_filters: Used,
-    pub(crate) called: Vec<FunctionId>,
-    /// The changed functions of which a budget may have left out a call or a value.
-    pub(crate) unseen: BTreeSet<FunctionId>,
-    /// Those with a call that could not be compared for another reason.
-    pub(crate) uncompared: BTreeSet<FunctionId>,
-    /// A budget left something out, on either version.
-    pub(crate) is_incomplete: bool,
-    /// That was more than some functions' later calls, so it may hide what any has passed on.
-    pub(crate) is_cut: bool,
-    pub(crate) capture: Capture,
-}
-
-impl TestComparison {
-    /// What is known before its calls are compared.
-    pub(crate) fn of_outcomes(
-        functions: &Functions<'_>,
-        base: Option<&Case>,
-        new: Option<&Case>,
-    ) -> TestComparison {
-        let id = new.or(base).map(|case| case.id.clone()).unwrap_or_default();
-        let outcome =
-            |case: Option<&Case>| case.map_or(Outcome::Absent, |case| case.first().outcome);
-        // Another seed gives a property test other input, on which it may rightly end otherwise.
-        let is_flaky = |case: &Case| {
-            let first = case.first();
-            case.runs.iter().any(|run| {
-                run.seed == first.seed && run.outcome.is_failure() != first.outcome.is_failure()
-            })
-        };
-        let keys = new.iter().flat_map(|case| &case.first().called);
-        let called: Vec<_> = keys.filter_map(|key| functions.id(NEW, key)).collect();
-        let is_edited_test = |&id: &FunctionId| {
-            functions.function(id).is_test
-                && functions.versions(id).iter().flatten().all(|version| version.fingerprint != 0)
-                && functions.may_have_changed(id)
-        };
-        let cut_short = new.filter(|case| case.first().is_cut_short).map(|_| {
-            "recording stopped at its size limit, so later calls were not compared".to_owned()
-        });
-        let test = Test {
-            package: id.package.clone(),
-            target: id.target.clone(),
-            name: id.name.clone(),
-            base: outcome(base),
-            new: outcome(new),
-            deviated: false,
-            flaky: base.into_iter().chain(new).any(is_flaky),
-            known_flake: false,
-            added: base.is_none(),
-            is_lent: false,
-            reused: false,
-            passes_plainly: false,
-            reached_product: called.iter().any(|&id| functions.function(id).is_product()),
-            edited: base.is_some() && called.iter().any(is_edited_test),
-            note: new
-                .into_iter()
-                .chain(base)
-                .find_map(|case| case.first().note.clone())
-                .or(cut_short),
-            label: id.name.clone(),
-            id,
-            printed: None,
-            outputs: vec![],
-            panic: Panic::new_in(
-                [base, new].map(|case| case.map_or("", |case| &case.first().stderr)),
-                functions.catalogs[NEW],
-            ),
-            failure: new
-                .filter(|case| case.first().outcome.is_failure())
-                .map(|case| case.first().stderr.clone())
-                .unwrap_or_default(),
-        };
-        let lack = base
-            .zip(new)
-            .map_or(Lack::Nothing, |(base, new)| Lack::of([base.first(), new.first()]));
-        let is_unseen = |&id: &FunctionId| {
-            let function = functions.function(id);
-            !function.is_test && functions.may_have_changed(id) && lack.may_touch(&function.key)
-        };
-        TestComparison {
-            unseen: called.iter().copied().filter(is_unseen).collect(),
-            uncompared: BTreeSet::new(),
-            is_incomplete: lack != Lack::Nothing,
-            is_cut: lack == Lack::Anything,
-            test,
-            focus: None,
-            deviations: vec![],
-            noise: Noise::new(),
-            noisy_outputs: BTreeSet::new(),
-            used_filters: Used::new(),
-            called,
-            capture: new.map(|case| case.first().capture).unwrap_or_default(),
-        }
-    }
-
-    /// Withdraws what it found, since the test passes and fails by itself.
-    pub fn call_flaky(&mut self) {
-        (self.test.flaky, self.test.deviated, self.deviations) = (true, false, vec![]);
-    }
-
-    /// Lets go of the values, of which other tests have shown enough.
-    pub fn abridge(&mut self) {
-        self.test.outputs.truncate(1);
-        self.test.outputs.shrink_to_fit();
-        self.test.failure = String::new();
-        for evidence in self.deviations.iter_mut().flat_map(|deviation| &mut deviation.evidence) {
-            let root = &mut evidence.root;
-            (root.input, root.differences, root.via, root.spread) = Default::default();
-            (root.arguments, root.test_call, root.other_inputs) = Default::default();
-            evidence.is_abridged = true;
-        }
-    }
-
-    /// The likeliest root of each deviation that is more than structural.
-    pub fn likeliest_roots(&self) -> impl Iterator<Item = &Root> {
-        let deviations =
-            self.deviations.iter().filter(|deviation| deviation.reach > Reach::Structural);
-        deviations.map(|deviation| &deviation.evidence[0].root)
-    }
-
-    /// Whether its calls show anything, even if the user has set that aside.
-    pub fn is_worth_keeping(&self) -> bool {
-        self.test.deviated
-            || self.test.flaky
-            || !self.deviations.is_empty()
-            || !self.used_filters.is_empty()
+        self.new.is_failure()
+            && (self.has_new_text_on_base || !self.base.is_failure())
+            && !self.flaky
     }
 }

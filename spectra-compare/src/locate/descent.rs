@@ -29,6 +29,9 @@ pub(super) struct Descent<'s, 't> {
     pub is_observable: bool,
     /// The calls of the new version whose exits differ in a way that cannot be judged.
     pub unjudged: Vec<CallId>,
+    /// Something differs that test code could see, or that is too deep to follow, with or without a
+    /// deviation to explain it.
+    pub has_loose_end: bool,
     pub tallies: Tallies,
     streaks: Streaks,
     depth: usize,
@@ -75,6 +78,7 @@ impl<'s, 't> Descent<'s, 't> {
             unpaired: Default::default(),
             is_observable: false,
             unjudged: vec![],
+            has_loose_end: false,
             tallies: Tallies::default(),
             streaks: Streaks::new(states),
             depth: 0,
@@ -121,7 +125,9 @@ impl<'s, 't> Descent<'s, 't> {
                     continue;
                 };
                 if !entry.changes.is_empty() {
+                    self.has_loose_end |= in_test;
                     if rules::differs_only_in_globals(trees[NEW], self.rules, new, &entry.changes) {
+                        self.has_loose_end = true;
                         inside.is_explained = !self.deviations.is_empty();
                     } else if !calls_vary {
                         inside.follower =
@@ -159,6 +165,7 @@ impl<'s, 't> Descent<'s, 't> {
         }
         let Effect { deviations, exit_differs } = self.frame(pair, entry, *history);
         if in_test && exit_differs && !self.calls().is_test(pair[NEW]) {
+            self.has_loose_end = true;
             self.observe(&deviations);
         }
         if exit_differs || !deviations.is_empty() {
@@ -172,6 +179,7 @@ impl<'s, 't> Descent<'s, 't> {
 
     fn frame(&mut self, pair: Pair, entry: &Contrast<'t>, history: History) -> Effect {
         if self.depth == MAX_DEPTH {
+            self.has_loose_end = true;
             return Effect::default();
         }
         let (states, calls, id) = (self.states, self.calls(), pair[NEW]);

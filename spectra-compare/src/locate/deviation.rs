@@ -3,11 +3,11 @@
 use crate::pairing::{Aligned, Paired};
 use crate::side::{BASE, NEW, Pair, Side};
 use crate::values::Change;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use value_spectra::internal::{CallId, digest, mix};
 
 /// How far a deviation got. Greater is worse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Reach {
@@ -20,7 +20,7 @@ pub enum Reach {
 }
 
 /// What showed the deviation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Kind {

@@ -19,7 +19,7 @@ pub use focus::Focus;
 pub use rules::{Rule, Rules};
 pub use spectra::Spectrum;
 
-use crate::pairing::FunctionId;
+use crate::change::FunctionId;
 use crate::side::NEW;
 use crate::values::States;
 use descent::Descent;
@@ -43,6 +43,8 @@ pub(crate) struct Located<'t> {
     pub focus: Option<Focus>,
     /// The changed functions with a call that could not be compared.
     pub uncompared: BTreeSet<FunctionId>,
+    /// Something differs for which no deviation may be left, since a rule has set it aside.
+    pub has_loose_end: bool,
 }
 
 pub(crate) fn locate<'t>(states: &States<'t>, ends: Ends, search: Search) -> Located<'t> {
@@ -50,6 +52,7 @@ pub(crate) fn locate<'t>(states: &States<'t>, ends: Ends, search: Search) -> Loc
     let mut descent = Descent::run(states, rules);
     let uncompared = uncompared(paired, &descent.unpaired[NEW], &descent.unjudged);
     rules::unpaired_calls(states, rules, &mut descent);
+    let has_loose_end = descent.has_loose_end || !descent.deviations.is_empty();
     let Descent { mut deviations, mut reshaped, tallies, is_observable, unjudged, .. } = descent;
 
     let mut spectra_differ = false;
@@ -79,7 +82,7 @@ pub(crate) fn locate<'t>(states: &States<'t>, ends: Ends, search: Search) -> Loc
 
     let is_edited = |candidate: &Candidate<'_>| {
         paired.owner(NEW, candidate.call).is_some_and(|id| {
-            paired.functions.is_edited(id) || paired.functions.function(id).fingerprint == 0
+            paired.code.is_edited(id) || paired.code.function(id).fingerprint == 0
         }) && !unjudged.contains(&candidate.call)
     };
     let structural = reshaped.into_iter().filter(is_edited);
@@ -99,7 +102,7 @@ pub(crate) fn locate<'t>(states: &States<'t>, ends: Ends, search: Search) -> Loc
         candidate.seal(paired, tallies.behaviour(function(candidate)), ends);
         rules::new_function(paired, rules, candidate);
     }
-    Located { deviations, spectra_differ, focus, uncompared }
+    Located { deviations, spectra_differ, focus, uncompared, has_loose_end }
 }
 
 /// What the unit tests of this stage ask of a scene.

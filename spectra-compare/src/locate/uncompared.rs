@@ -1,6 +1,7 @@
 //! The changed functions of which it cannot be said that they made no difference.
 
-use crate::pairing::{FunctionId, Paired};
+use crate::change::FunctionId;
+use crate::pairing::Paired;
 use crate::side::NEW;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
@@ -48,7 +49,7 @@ mod tests {
         let names = Scene::new(base, new).edited(["same", "fed", "retyped"]).states(|states| {
             let found = locate(states, Ends::default(), Search::default()).uncompared;
             std::collections::BTreeSet::from_iter(
-                found.into_iter().map(|id| states.paired.functions.function(id).name().to_owned()),
+                found.into_iter().map(|id| states.paired.code.function(id).name().to_owned()),
             )
         });
         assert_eq!(Vec::from_iter(names), ["fed", "retyped"]);

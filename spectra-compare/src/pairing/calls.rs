@@ -1,7 +1,7 @@
 //! A call tree whose sites are resolved to functions.
 
-use super::functions::{FunctionId, Functions};
 use super::key::Key;
+use crate::change::{CodeChange, FunctionId};
 use crate::side::Side;
 use std::ops::Range;
 use value_spectra::internal::{
@@ -26,22 +26,22 @@ struct Resolved {
 }
 
 impl Calls {
-    pub fn new(run: &Run, side: Side, functions: &Functions<'_>) -> Result<Calls, Malformed> {
+    pub fn new(run: &Run, side: Side, code: &CodeChange<'_>) -> Result<Calls, Malformed> {
         let tree = run.tree()?;
         let resolve = |site: &Site| {
-            let id = functions.id(side, &site.key)?;
-            let function = functions.function(id);
+            let id = code.id(side, &site.key)?;
+            let function = code.function(id);
             Some(Resolved {
                 id,
-                is_shared: functions.is_shared(id),
+                is_shared: code.is_shared(id),
                 is_closure: function.parent.is_some(),
-                may_have_changed: functions.may_have_changed(id),
+                may_have_changed: code.may_have_changed(id),
             })
         };
         let sites = tree.sites.iter().map(resolve).collect();
-        let identify = |site: &Site| match functions.id(side, &site.key) {
+        let identify = |site: &Site| match code.id(side, &site.key) {
             Some(id) => {
-                let Function { key, path, .. } = functions.function(id);
+                let Function { key, path, .. } = code.function(id);
                 let texts = [key, path, site.instance.as_deref().unwrap_or_default()];
                 texts.map(|text| digest(text.as_bytes())).into_iter().fold(0, mix)
             }

@@ -1,39 +1,37 @@
-//! The two catalogs and one test's two cases go in. A [`Paired`] test comes out, which knows which
-//! function, thread and call is which: across the versions, and across the runs of each.
+//! The change and one test's two cases go in. A [`Paired`] test comes out, which knows which
+//! thread and call is which: across the versions, and across the runs of each.
 
 mod align;
 mod calls;
-mod edits;
-mod functions;
 mod key;
 mod sieve;
 mod steps;
 mod version;
 
 pub(crate) use calls::Calls;
-pub(crate) use functions::{FunctionId, Functions};
 pub(crate) use key::Key;
 pub(crate) use sieve::common_keys;
 pub(crate) use steps::{Aligned, aligned};
 pub(crate) use version::{Twin, Version};
 
+use crate::change::{CodeChange, FunctionId};
 use crate::side::{BASE, NEW, Pair, Side};
 use crate::threads::on_both_sides;
 use value_spectra::internal::{Call, CallId, Case, Malformed, without_metavariables};
 
 /// Both versions of one test.
 pub(crate) struct Paired<'c> {
-    pub functions: &'c Functions<'c>,
+    pub code: &'c CodeChange<'c>,
     pub versions: [Version; 2],
 }
 
 pub(crate) fn pair<'c>(
     cases: [&Case; 2],
-    functions: &'c Functions<'c>,
+    code: &'c CodeChange<'c>,
 ) -> Result<Paired<'c>, Malformed> {
-    let read = |side: Side| Version::new(cases[side], side, functions);
+    let read = |side: Side| Version::new(cases[side], side, code);
     let [base, new] = on_both_sides(cases[BASE].first().capture.calls, read);
-    Ok(Paired { functions, versions: [base?, new?] })
+    Ok(Paired { code, versions: [base?, new?] })
 }
 
 impl Paired<'_> {
@@ -49,7 +47,7 @@ impl Paired<'_> {
 
     /// A call's function; or, for a closure, the function that defines it.
     pub fn owner(&self, side: Side, id: CallId) -> Option<FunctionId> {
-        Some(self.functions.owner(self.trees()[side].function(id)?))
+        Some(self.code.owner(self.trees()[side].function(id)?))
     }
 
     /// The path of that function.
@@ -60,12 +58,12 @@ impl Paired<'_> {
     /// The same, with a macro's metavariables as they are written.
     pub fn written_path(&self, side: Side, id: CallId) -> Option<String> {
         let instance = self.trees()[side].tree.site(id).instance.as_deref();
-        Some(self.functions.function(self.owner(side, id)?).written_path(instance))
+        Some(self.code.function(self.owner(side, id)?).written_path(instance))
     }
 
     /// Whether this call of the new version, or one below it, is of code that may have changed.
     pub fn runs_changed_code(&self, id: CallId) -> bool {
-        !self.functions.changed_dependencies.is_empty() || self.trees()[NEW].runs_edited_code(id)
+        self.code.untraced.is_some() || self.trees()[NEW].runs_edited_code(id)
     }
 }
 

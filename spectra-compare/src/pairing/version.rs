@@ -1,9 +1,9 @@
 //! One test on one version: its call tree, and what its other runs show to be noise.
 
 use super::calls::Calls;
-use super::functions::Functions;
 use super::key::Key;
 use super::steps::aligned;
+use crate::change::CodeChange;
 use crate::side::Side;
 use rustc_hash::FxHashMap;
 use std::sync::OnceLock;
@@ -37,9 +37,9 @@ pub(crate) enum Twin {
 }
 
 impl Version {
-    pub fn new(case: &Case, side: Side, functions: &Functions<'_>) -> Result<Version, Malformed> {
+    pub fn new(case: &Case, side: Side, code: &CodeChange<'_>) -> Result<Version, Malformed> {
         let first = case.first();
-        let calls = Calls::new(first, side, functions)?;
+        let calls = Calls::new(first, side, code)?;
         let mut seen = vec![first.digest];
         let mut reruns = Vec::new();
         for run in case.runs.iter().filter(|run| run.outcome == first.outcome) {
@@ -47,7 +47,7 @@ impl Version {
                 seen.push(run.digest);
                 reruns.push(Rerun::new(
                     &calls,
-                    Calls::new(run, side, functions)?,
+                    Calls::new(run, side, code)?,
                     run.seed == first.seed,
                 ));
             }

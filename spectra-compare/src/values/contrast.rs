@@ -3,7 +3,8 @@
 use super::change::{Change, RESULT, Reading};
 use super::fields::{Changes, Differ};
 use super::tolerance::Tolerance;
-use crate::pairing::{Calls, FunctionId, Paired, Twin};
+use crate::change::FunctionId;
+use crate::pairing::{Calls, Paired, Twin};
 use crate::side::{BASE, NEW, Pair};
 use crate::thresholds::STEADY_RUNS;
 use std::cell::RefCell;
@@ -49,7 +50,7 @@ pub(crate) struct States<'t> {
 impl<'t> States<'t> {
     /// With `reads_json`, text that holds JSON is compared by field.
     pub fn new(paired: &'t Paired<'t>, tolerance: &'t Tolerance, reads_json: bool) -> States<'t> {
-        let differ = Differ { functions: paired.functions, tolerance, reads_json };
+        let differ = Differ { code: paired.code, tolerance, reads_json };
         States { paired, differ, noise: RefCell::default() }
     }
 

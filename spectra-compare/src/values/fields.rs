@@ -3,7 +3,7 @@
 use super::change::{Change, Reading};
 use super::privacy::without_private;
 use super::tolerance::Tolerance;
-use crate::pairing::Functions;
+use crate::change::CodeChange;
 use crate::side::{BASE, NEW};
 use crate::thresholds::MAX_CHANGES;
 use rustc_hash::FxHashMap;
@@ -23,7 +23,7 @@ pub(super) struct Changes<'t> {
 
 #[derive(Clone, Copy)]
 pub(super) struct Differ<'a> {
-    pub functions: &'a Functions<'a>,
+    pub code: &'a CodeChange<'a>,
     pub tolerance: &'a Tolerance,
     #[cfg_attr(not(feature = "outputs"), expect(dead_code))]
     pub reads_json: bool,
@@ -232,7 +232,7 @@ impl Differ<'_> {
                 return Equality::Unknown;
             }
             [(owner, Some(a)), (_, Some(b))] if a != b => {
-                return if self.functions.is_renamed_variant(owner, [a, b]) {
+                return if self.code.is_renamed_variant(owner, [a, b]) {
                     Equality::Unknown
                 } else {
                     Equality::Different
@@ -279,7 +279,7 @@ impl Differ<'_> {
             _ => None,
         };
         matches!(pair.map(length), [Some(base), Some(new)] if base != new)
-            && self.functions.catalogs[NEW].arrays.contains(&format!("{}.{field}", shape.name().0))
+            && self.code.catalogs[NEW].arrays.contains(&format!("{}.{field}", shape.name().0))
     }
 
     /// Structs with the same named fields are one type under two names.

@@ -1,6 +1,6 @@
 //! What a budget left out of a test, and what the sums of its hashes show of that.
 
-use crate::pairing::{FunctionId, Functions};
+use crate::change::{CodeChange, FunctionId};
 use crate::side::{BASE, NEW};
 use crate::thresholds::{MAX_LIFTED_CALLS, MAX_LIFTED_FUNCTIONS};
 use std::collections::{BTreeMap, BTreeSet};
@@ -47,11 +47,11 @@ pub(crate) struct Unseen {
     pub lifted: BTreeMap<FunctionId, u64>,
 }
 
-pub(crate) fn compare_sums(functions: &Functions<'_>, sums: [&Sums; 2]) -> Unseen {
+pub(crate) fn compare_sums(code: &CodeChange<'_>, sums: [&Sums; 2]) -> Unseen {
     let (mut equal, mut differing) = (Vec::new(), Vec::new());
     for (key, new) in &sums[NEW].0 {
-        let Some(id) = functions.id(NEW, key) else { continue };
-        let Some(base) = functions.versions(id)[BASE].and_then(|base| sums[BASE].0.get(&base.key))
+        let Some(id) = code.id(NEW, key) else { continue };
+        let Some(base) = code.versions(id)[BASE].and_then(|base| sums[BASE].0.get(&base.key))
         else {
             continue;
         };
@@ -60,7 +60,7 @@ pub(crate) fn compare_sums(functions: &Functions<'_>, sums: [&Sums; 2]) -> Unsee
             base.iter().zip(new).enumerate().filter(|(_, (base, new))| base.exits != new.exits)
         {
             let (has_other_input, is_unedited) =
-                (base.entries != new.entries, !functions.may_have_changed(id));
+                (base.entries != new.entries, !code.may_have_changed(id));
             // Unedited code that gets other input can only pass a deviation on.
             if !(has_other_input && is_unedited) && base.calls.min(new.calls) > 0 {
                 differing.push((
@@ -96,8 +96,7 @@ mod tests {
     fn judged(edited: &[&str], new: Bucket) -> (bool, Vec<u64>) {
         let sums = |second| Sums([("f".to_owned(), vec![USUAL, second])].into());
         Scene::new([call("f")], [call("f")]).edited(edited.iter().copied()).paired(|paired| {
-            let Unseen { equal, lifted } =
-                compare_sums(paired.functions, [&sums(USUAL), &sums(new)]);
+            let Unseen { equal, lifted } = compare_sums(paired.code, [&sums(USUAL), &sums(new)]);
             (!equal.is_empty(), lifted.into_values().collect())
         })
     }

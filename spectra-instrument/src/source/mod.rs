@@ -3,6 +3,7 @@
 //! [`outline`] reads what other files need to know of a file. [`Knowledge`] joins the outlines of a
 //! package, and [`rewrite`] then wraps one file's functions and gives its types a view.
 
+mod declarations;
 mod edits;
 mod functions;
 mod globals;
@@ -14,19 +15,18 @@ mod privacy;
 mod rewriter;
 mod scope;
 mod settings;
-mod skeleton;
 mod spots;
 mod steering;
 mod syntax;
 mod unit;
 mod walker;
 
+pub use declarations::Declaration;
 pub use knowledge::Knowledge;
 pub use outline::{Constant, Module, Outline, outline};
 pub use privacy::revealing_structs;
 pub(crate) use scope::Scope;
 pub use settings::{Place, Settings};
-pub use skeleton::{Bone, Reached, skeleton};
 pub(crate) use spots::spots;
 pub use steering::{Steered, Steering, steer};
 pub use syntax::is_body;

@@ -1,5 +1,6 @@
 //! What other files need to know of a file: its modules, globals, macros and types.
 
+use super::declarations::{Declaration, declarations};
 use super::scope::Scope;
 use super::syntax::{fingerprint, with_syntax};
 use super::{globals, macros};
@@ -23,6 +24,10 @@ pub struct Outline {
     pub enums: BTreeMap<String, Vec<String>>,
     /// Its fields that are arrays, each as `Type.field`.
     pub arrays: BTreeSet<String>,
+    /// Its items, in order.
+    pub declarations: Vec<Declaration>,
+    /// Every name that it uses.
+    pub names: BTreeSet<String>,
     pub(super) globals: BTreeMap<String, globals::Kind>,
     pub(super) returning_macros: BTreeSet<String>,
     /// The names in the fields of each type. A raw pointer is `*`.
@@ -70,7 +75,13 @@ pub fn outline(source: &str, edition: u16) -> Result<Outline, String> {
             Reader { scope: Scope::default().enter("", &file.attrs), ..Reader::default() };
         reader.outline.lacks_prelude = source.contains("no_implicit_prelude");
         reader.visit_file(file);
-        reader.outline
+        tokens::any(file.to_token_stream(), &mut |row, at| {
+            if let TokenTree::Ident(name) = &row[at] {
+                reader.outline.names.insert(plain(name));
+            }
+            false
+        });
+        Outline { declarations: declarations(file), ..reader.outline }
     })
 }
 

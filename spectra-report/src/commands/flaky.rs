@@ -1,6 +1,6 @@
 //! What `flaky` found.
 
-use crate::formats::json::object;
+use crate::formats::json::{self, object};
 use crate::formats::page::{BAD, GOOD, Page};
 use crate::model::findings;
 use crate::model::summary::count;
@@ -72,7 +72,7 @@ pub fn json(found: &Flakiness) -> String {
         json!({
             "test": flake.test, "package": flake.id.package, "target": flake.id.target,
             "failures": flake.failures, "known": flake.was_known,
-            "function": function, "differences": differences, "root": root,
+            "function": function, "differences": json::differences(differences), "root": root.map(|root| json::root(root)),
         })
     };
     let flaky: Vec<_> = found.flaky.iter().map(flake).collect();

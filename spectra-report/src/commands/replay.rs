@@ -1,6 +1,6 @@
 //! What `replay` found.
 
-use crate::formats::json::{comparison, object};
+use crate::formats::json::{self, comparison, object};
 use crate::formats::page::{BAD, GOOD, Page};
 use crate::model::report::Report;
 use crate::model::summary::count;
@@ -138,13 +138,13 @@ pub fn json(found: &Replayed, report: &Report<'_>) -> String {
     for examined in &found.schedules {
         responses.extend(examined.responses.iter().map(|response| {
             let (Step { request, version }, [base, new]) = (response.step, &response.sides);
-            placed(&examined.schedule, json!({"request": request + 1, "version": version, "base": base, "new": new, "differences": response.differences}))
+            placed(&examined.schedule, json!({"request": request + 1, "version": version, "base": base, "new": new, "differences": json::differences(&response.differences)}))
         }));
         rows.extend(examined.rows.iter().map(|RowDifference { table, original, sides, differences }| {
             let [base, new] = sides.each_ref().map(|side| side.request.map(|request| request + 1));
             placed(&examined.schedule, json!({
                 "table": table, "original": original, "base": sides[0].row, "new": sides[1].row,
-                "written_by": {"base": base, "new": new}, "differences": differences,
+                "written_by": {"base": base, "new": new}, "differences": json::differences(differences),
             }))
         }));
     }

@@ -76,11 +76,13 @@ pub fn human(report: &Report<'_>) -> String {
         let list = lists::explored(report);
         page.list(list.word, list.items, limit);
     }
-    page.status(
-        if found.has_findings(report.fail_on) { BAD } else { GOOD },
-        "Summary",
-        &summary::found(report),
-    );
+    let is_unsure = found.missing_outcomes.is_some() || summary::is_edit_untested(report);
+    let style = match found.has_findings(report.fail_on) {
+        true => BAD,
+        false if is_unsure => WARNING,
+        false => GOOD,
+    };
+    page.status(style, "Summary", &summary::found(report));
     page.unchecked(report, limit);
     page.0
 }

@@ -4,7 +4,8 @@ use crate::model::findings::Pasted;
 use crate::model::report::Report;
 use crate::model::{findings, lists, summary};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use value_spectra::internal::CaseId;
 use value_spectra_compare::Root;
 use value_spectra_compare::internal::{Group, Test, printable};
 
@@ -14,11 +15,19 @@ pub fn junit(report: &Report<'_>) -> String {
     for root in report.roots() {
         root.tests.iter().for_each(|test| roots.entry(test).or_default().push(root));
     }
+    let mut kinds = BTreeMap::<_, BTreeSet<_>>::new();
+    for Test { id, .. } in report.comparison.all_tests() {
+        kinds.entry((&id.package, &id.target)).or_default().insert(&id.kind);
+    }
     let mut suites = BTreeMap::new();
     for test in report.comparison.all_tests() {
-        let suite = printable(&format!("{}::{}", test.package, test.target));
+        let CaseId { package, target, kind, name } = &test.id;
+        // Dashboards keep one of two equal names, and a binary may have the name of its library.
+        let is_namesake = kind != "lib" && kinds[&(package, target)].len() > 1;
+        let prefix = if is_namesake { format!("{kind}/") } else { String::new() };
+        let suite = printable(&format!("{package}::{prefix}{target}"));
         let status = status(test, roots.get(test.label.as_str()).map_or(&[], Vec::as_slice));
-        let mut case = TestCase::new(printable(&test.name), status);
+        let mut case = TestCase::new(printable(name), status);
         case.set_classname(&suite).add_property(("group", lists::name(test.group()).1));
         suites.entry(suite.clone()).or_insert_with(|| TestSuite::new(suite)).add_test_case(case);
     }

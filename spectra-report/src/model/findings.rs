@@ -194,6 +194,7 @@ pub(crate) fn fate(root: &Root, report: &Report<'_>) -> String {
             )
         }
         (0, _) => "none newly failing".to_owned(),
+        (1, 1) if tests[0].newly_flaky => "newly flaky".to_owned(),
         (1, 1) => "newly failing".to_owned(),
         (failing, _) => format!("{failing} newly failing"),
     }
@@ -202,6 +203,7 @@ pub(crate) fn fate(root: &Root, report: &Report<'_>) -> String {
 /// A test whose change no root explains.
 pub(crate) fn of_test(test: &Test) -> Finding<'static> {
     let headline = match (test.base, test.new) {
+        _ if test.newly_flaky => "now fails in some runs",
         _ if test.added => "is new, and does not pass",
         (_, Outcome::Timeout) => "now runs out of time",
         (_, Outcome::Crashed) => "now crashes",
@@ -209,7 +211,7 @@ pub(crate) fn of_test(test: &Test) -> Finding<'static> {
         _ if !test.outputs.is_empty() => "gives another output",
         _ => "prints something else",
     };
-    let cause = match (test.edited, test.base.ran() && !test.added) {
+    let cause = match (test.edited, test.base.ran() && !test.added && test.reached_product) {
         (true, _) => "; its own code was edited",
         (false, true) => "; no recorded call explains it",
         (false, false) => "",

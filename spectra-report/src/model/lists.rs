@@ -1,7 +1,7 @@
 //! What every format lists: tests by what became of them, and what was not checked.
 
 use super::report::Report;
-use super::summary::{count, stretch};
+use super::summary::{count, partial_doubt, passes_only_under_cargo, stretch};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use value_spectra_compare::internal::{EditedLines, Group, Place, printable};
@@ -102,6 +102,14 @@ pub(crate) fn unchecked(report: &Report<'_>) -> Vec<List> {
             found.partly_compared.iter().map(place),
         ),
         list(
+            "Unsure",
+            "Tests that were compared only in part",
+            found
+                .tests
+                .iter()
+                .filter_map(|test| Some(format!("{}: {}", test.label, partial_doubt(test)?))),
+        ),
+        list(
             "Limited",
             "Functions recorded lightly or not at all",
             found.limited.iter().map(|(function, reason)| format!("{}: {reason}", place(function))),
@@ -129,11 +137,11 @@ pub(crate) fn explored(report: &Report<'_>) -> List {
 }
 
 pub(crate) fn notes(report: &Report<'_>) -> Vec<String> {
-    let of_tests = report
-        .comparison
-        .tests
-        .iter()
-        .filter_map(|test| Some(format!("{}: {}", test.label, test.note.as_ref()?)));
+    let of_tests = report.comparison.tests.iter().filter_map(|test| {
+        let doubt =
+            test.doubt.filter(|_| passes_only_under_cargo(test)).map(|doubt| doubt.to_string());
+        Some(format!("{}: {}", test.label, test.note.clone().or(doubt)?))
+    });
     let flakes = report.comparison.tests.iter().filter(|test| test.known_flake && test.new.ran());
     let flakes = flakes.map(|test| format!("{} is a known flake", test.label));
     report

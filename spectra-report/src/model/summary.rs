@@ -3,7 +3,7 @@
 use super::report::{Report, tests_of};
 use value_spectra::internal::Outcome;
 use value_spectra_compare::Reach;
-use value_spectra_compare::internal::{EditedLines, Test, Totals, printable};
+use value_spectra_compare::internal::{Doubt, EditedLines, Test, Totals, Verdict, printable};
 
 /// `1 root`, `2 roots`.
 pub(crate) fn count(number: impl Into<u128>, noun: &str) -> String {
@@ -48,12 +48,17 @@ pub(crate) fn found(report: &Report<'_>) -> String {
         .count();
     let compared = count(tests(Test::is_compared) as u64, "test");
     let headline = match (report.roots().count() - explored, deviating) {
+        (0, 0) if tests(Test::newly_fails) > 0 => format!("no root in {compared}"),
+        (0, 0) if found.missing_outcomes.is_some() => format!("no verdict on {compared}"),
+        (0, 0) if is_edit_untested(report) => format!("the edit never ran in {compared}"),
+        (0, 0) if tests(Test::is_compared) == 0 => "no test could be compared".to_owned(),
         (0, 0) => format!("no deviation in {compared}"),
         (0, _) => format!("{deviating} of {compared} deviated"),
         (roots, _) => format!("{} in {deviating} of {compared}", count(roots as u64, "root")),
     };
     let rest = counted([
-        (tests(Test::newly_fails), "test", "newly failing"),
+        (tests(|test| test.newly_fails() && !test.newly_flaky), "test", "newly failing"),
+        (tests(|test| test.newly_flaky), "test", "newly flaky"),
         (
             tests(|test| test.base.is_failure() && test.new == Outcome::Passed && !test.flaky),
             "test",
@@ -61,22 +66,20 @@ pub(crate) fn found(report: &Report<'_>) -> String {
         ),
         (
             tests(|test| {
-                test.base.is_failure() && test.new.is_failure() && !test.flaky && !test.is_lent
+                test.base.is_failure()
+                    && test.new.is_failure()
+                    && !test.flaky
+                    && !test.has_new_text_on_base
             }),
             "test",
             "failing on both",
         ),
         (
-            tests(|test| {
-                test.base == Outcome::Passed
-                    && test.new == Outcome::Passed
-                    && !test.flaky
-                    && !test.is_compared()
-            }),
+            tests(|test| test.verdict() == Verdict::Unknown(Doubt::NothingRecorded)),
             "test",
             "calling nothing that is recorded",
         ),
-        (tests(|test| test.reused), "test", "reused, which the edit cannot reach"),
+        (tests(passes_only_under_cargo), "test", "passing only under plain cargo"),
         (tests(|test| test.flaky), "test", "flaky"),
         (tests(|test| test.added), "test", "added"),
         (tests(|test| test.new == Outcome::Absent), "test", "removed"),
@@ -92,6 +95,19 @@ pub(crate) fn found(report: &Report<'_>) -> String {
     ]
     .concat()
     .join("; ")
+}
+
+/// Whether there is edited code, and none of it is known to have run.
+pub(crate) fn is_edit_untested(Report { comparison: found, .. }: &Report<'_>) -> bool {
+    let runs = || found.edited_lines.iter().map(|lines| lines.runs);
+    match found.edited_lines.is_empty() {
+        false => runs().all(|runs| runs == Some(0)),
+        // Stored recordings only say which functions ran.
+        true => {
+            !found.not_run.is_empty()
+                && found.no_difference.len() + found.partly_compared.len() == 0
+        }
+    }
 }
 
 /// What the result rests on.
@@ -140,6 +156,17 @@ pub(crate) fn has_unchecked(report: &Report<'_>) -> bool {
     !listable(report).is_empty()
 }
 
+/// Whether a test passes, but could not be compared.
+pub(crate) fn passes_only_under_cargo(test: &Test) -> bool {
+    test.verdict() == Verdict::Unknown(Doubt::PassesOnlyUnderCargo)
+}
+
+/// Why some of a test could not be compared, if the rest was, and showed no difference.
+pub(crate) fn partial_doubt(test: &Test) -> Option<Doubt> {
+    let Verdict::Unknown(doubt) = test.verdict() else { return None };
+    test.is_compared().then_some(doubt)
+}
+
 fn listable(report: &Report<'_>) -> Vec<String> {
     let found = report.comparison;
     let unknown = found
@@ -153,6 +180,8 @@ fn listable(report: &Report<'_>) -> Vec<String> {
         (found.not_run.len(), "edited function", "that no test runs"),
         (found.no_difference.len(), "edited function", "that ran with no difference"),
         (found.partly_compared.len(), "edited function", "compared only in part"),
+        (found.tests.iter().filter_map(partial_doubt).count(), "test", "compared only in part"),
+        (found.passing_doctests, "passing doctest", "whose values only --doc compares"),
         (found.limited.len(), "function", "recorded lightly or not at all"),
         (found.noise.len(), "value", "set aside as noise"),
         (found.filter_uses.iter().sum(), "deviation", "ignored or accepted"),

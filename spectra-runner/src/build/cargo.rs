@@ -3,24 +3,26 @@
 use super::options::Options;
 use super::shim::{self, Launch, Redirects};
 use super::toolchain::Toolchain;
-use crate::checkout::LOCATING_VARIABLES;
-use crate::error::{Doing, Error, Result};
+use crate::cache::{hash, hash_file};
+use crate::checkout::{LOCATING_VARIABLES, Scratch, Snapshot};
+use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::support::process::{self, Process, Spool};
 use crate::support::system;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
-use cargo_metadata::{Artifact, BuildScript, Message, Metadata};
+use cargo_metadata::{Artifact, BuildScript, Message, Metadata, Package};
 use std::collections::BTreeSet;
 use std::env;
 use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
+use walkdir::WalkDir;
 
 pub(crate) struct Cargo<'a> {
     /// Where the user ran us, in the scratch tree.
     pub folder: &'a Path,
     pub manifest: &'a Path,
-    pub target: &'a Path,
+    pub scratch: &'a Scratch,
     /// Holds this program under the names of its shims.
     pub shims: &'a Path,
     pub toolchain: &'a Toolchain,
@@ -43,17 +45,26 @@ pub(crate) struct Built {
 }
 
 impl Built {
-    /// The programs, the lists of each crate's inputs, and what each build script printed.
-    pub fn readers(&self) -> Vec<PathBuf> {
-        let programs = self.artifacts.iter().filter_map(|artifact| artifact.executable.clone());
-        let inputs =
-            self.artifacts.iter().flat_map(|artifact| &artifact.filenames).filter_map(|file| {
-                Some(
-                    file.with_file_name(file.file_stem()?.strip_prefix("lib")?).with_extension("d"),
-                )
-            });
-        let printed = self.scripts.iter().map(|script| script.out_dir.with_file_name("output"));
-        programs.chain(inputs).chain(printed).map(Into::into).collect()
+    /// A hash of what the build scripts of `packages` handed to the compiler.
+    pub fn generated(&self, packages: &[Package]) -> u64 {
+        let is_own =
+            |script: &&BuildScript| packages.iter().any(|package| package.id == script.package_id);
+        let hashes = self.scripts.iter().filter(is_own).map(|script| {
+            let files = WalkDir::new(&script.out_dir).sort_by_file_name().into_iter().flatten();
+            let written = Vec::from_iter(files.flat_map(|file| hash_file(file.path())));
+            hash(&(&script.env, &script.cfgs, written))
+        });
+        hash(&BTreeSet::from_iter(hashes))
+    }
+
+    /// Why `snapshot` does not build, with the paths that the user knows.
+    pub fn into_error(self, scratch: &Scratch, snapshot: &Snapshot) -> Error {
+        let [tree, root] = [&scratch.tree, &scratch.repository].map(|path| path.to_string_lossy());
+        Error::Build {
+            label: snapshot.label.clone(),
+            output: self.output().replace(&*tree, &root),
+            left_out: snapshot.left_out.clone(),
+        }
     }
 
     /// The folders, such as `target/debug`, that hold what was built.
@@ -92,7 +103,10 @@ impl Cargo<'_> {
             .args([verb, "--color", "never", "--manifest-path"])
             .arg(self.manifest)
             .args(self.options.cargo_global.iter().filter(|flag| keeps_runner || !is_runner(flag)));
-        command.env("CARGO_TARGET_DIR", self.target).env("CARGO_BUILD_BUILD_DIR", self.target);
+        command.envs(self.scratch.relocated_variables());
+        command.envs(
+            ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"].map(|name| (name, &self.scratch.target)),
+        );
         LOCATING_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
         command
     }
@@ -131,7 +145,7 @@ impl Cargo<'_> {
                 left_out: vec![],
             });
         }
-        serde_json::from_slice(&output.stdout).doing("read the metadata of", self.manifest)
+        Ok(serde_json::from_slice(&output.stdout)?)
     }
 
     fn selecting(&self, verb: &str, keeps_runner: bool) -> Command {
@@ -147,33 +161,32 @@ impl Cargo<'_> {
 
     /// A `cargo test` in which spectra has no part.
     pub fn plain_command(&self) -> Command {
-        let mut command = self.selecting("test", true);
-        // Nobody debugs these builds, and they are quicker without.
-        command.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_PROFILE_TEST_DEBUG", "false");
-        command
+        self.selecting("test", true)
     }
 
-    /// A `cargo test`, or `cargo run`, that builds with the recorder, and probes each program.
-    pub fn test_command(&self, recorder: &Path) -> Result<Command> {
+    /// A `cargo test`, or `cargo run`, that hands each program to the probe, and so runs none.
+    pub fn probing_command(&self) -> Result<Command> {
         let mut command =
             self.selecting(if self.options.binary.is_some() { "run" } else { "test" }, false);
+        // Cargo splits a runner at spaces, so the probe is found through PATH.
+        extend_path(&mut command, "PATH", self.shims)?;
+        command.env(self.runner_variable(), shim::PROBE);
+        Ok(command)
+    }
+
+    /// The same, for a build with the recorder in it.
+    pub fn recording_command(&self, recorder: &Path) -> Result<Command> {
+        let mut command = self.probing_command()?;
         command.env("RUSTC_WRAPPER", self.shims.join(shim::WRAPPER)).env(shim::RECORDER, recorder);
         command.env(shim::INNER_WRAPPER, self.toolchain.wrapper.clone().unwrap_or_default());
         if !self.redirects.roots.is_empty() {
-            command.env(
-                shim::REDIRECTS,
-                serde_json::to_string(self.redirects).doing("name", &self.redirects.workspace)?,
-            );
+            command.env(shim::REDIRECTS, serde_json::to_string(self.redirects)?);
         }
-        // Cargo splits a runner at spaces, so the probe is found through PATH.
-        extend_path(&mut command, "PATH", self.shims)?;
         let builds = self.toolchain.for_tests(recorder);
         if builds.join(shim::shared_recorder()).exists() {
             extend_path(&mut command, system::LIBRARY_PATH, &builds)?;
         }
-        command
-            .env(self.runner_variable(), shim::PROBE)
-            .envs(self.is_ordered.then_some((shim::ORDERED, "1")));
+        command.envs(self.is_ordered.then_some((shim::ORDERED, "1")));
         Ok(command)
     }
 
@@ -185,7 +198,7 @@ impl Cargo<'_> {
     }
 
     pub fn build(&self, recorder: &Path, progress: &dyn Progress) -> Result<Built> {
-        let mut command = self.test_command(recorder)?;
+        let mut command = self.recording_command(recorder)?;
         match self.options.targets.as_slice() {
             _ if let Some(binary) = &self.options.binary => {
                 command.arg(format!("--bin={}", binary.name))
@@ -195,12 +208,17 @@ impl Cargo<'_> {
             [] => command.arg("--tests"),
             targets => command.args(targets),
         };
+        self.run_build(&mut command, progress)
+    }
+
+    /// Runs a `command` that builds, and reads its messages.
+    pub fn run_build(&self, command: &mut Command, progress: &dyn Progress) -> Result<Built> {
         let errors = Spool::new()?;
         command.args(["--message-format", "json"]).stdin(Stdio::null()).stdout(Stdio::piped());
         let mut process = Process::spawn(command.stderr(errors.writer()?))?;
         let mut built = Built::default();
         for line in process.stdout().into_iter().flat_map(|stdout| BufReader::new(stdout).lines()) {
-            let line = line.doing("read the output of", "cargo")?;
+            let line = line?;
             built.launches.extend(
                 line.strip_prefix(shim::MARK).and_then(|launch| serde_json::from_str(launch).ok()),
             );
@@ -229,6 +247,9 @@ impl Cargo<'_> {
         // A compiler cache may start a server that is meant to outlive the build.
         process.spares_helpers = true;
         built.stderr = errors.text()?;
+        if !built.succeeded {
+            tracing::info!("{} does not build:\n{}", self.label, built.output());
+        }
         Ok(built)
     }
 }
@@ -239,11 +260,6 @@ fn extend_path(command: &mut Command, variable: &str, folder: &Path) -> Result<(
         command.get_envs().find(|set| set.0 == variable).and_then(|set| Some(set.1?.to_owned()));
     let earlier = own.or_else(|| env::var_os(variable));
     let folders = earlier.iter().flat_map(env::split_paths).chain([folder.to_owned()]);
-    command.env(
-        variable,
-        env::join_paths(folders)
-            .map_err(std::io::Error::other)
-            .doing("put on a search path", folder)?,
-    );
+    command.env(variable, env::join_paths(folders).map_err(std::io::Error::other)?);
     Ok(())
 }

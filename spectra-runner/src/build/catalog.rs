@@ -29,6 +29,10 @@ pub(crate) fn list(
         label: label.to_owned(),
         dependencies: dependencies(metadata),
         included: sources.included(),
+        names: (sources.files.values().flat_map(|file| &file.outline))
+            .flat_map(|outline| outline.names.iter().map(|name| Catalog::name_hash(name)))
+            .collect(),
+        share: Some(options.partition.map_or([1, 1], |partition| [partition.share, partition.of])),
         ..Catalog::default()
     };
     catalog.limits.extend(

@@ -4,13 +4,12 @@ use super::cargo::{Built, Cargo};
 use super::degrade::Locator;
 use super::degraded::Degraded;
 use super::instrument::Sources;
-use super::sharing::{Copied, Stock};
+use super::staleness;
 use super::toolchain::Flavour;
 use crate::cache;
-use crate::checkout::{Project, Scratch, Slot, Snapshot};
-use crate::error::{Doing, Error, Result};
-use crate::support::files;
-use std::fs;
+use crate::checkout::{Project, Scratch, Snapshot};
+use crate::error::{Error, Result};
+use cargo_metadata::Metadata;
 use std::path::{Path, PathBuf};
 
 /// Where one version is being built.
@@ -19,9 +18,7 @@ pub(super) struct Compilation<'a> {
     pub cargo: Cargo<'a>,
     pub scratch: &'a Scratch,
     pub snapshot: &'a Snapshot,
-    pub workspace: &'a Path,
-    /// The workspace has a Rust dylib.
-    pub has_dylib: bool,
+    pub metadata: &'a Metadata,
 }
 
 impl Compilation<'_> {
@@ -38,7 +35,11 @@ impl Compilation<'_> {
             if built.succeeded {
                 return Ok((built, recorder));
             }
-            let locator = Locator { sources, scratch: self.scratch, workspace: self.workspace };
+            let locator = Locator {
+                sources,
+                scratch: self.scratch,
+                workspace: self.metadata.workspace_root.as_std_path(),
+            };
             let lightened = degraded.lighten_units(&built.errors, &locator);
             if lightened > 0 {
                 progress.status(
@@ -49,17 +50,9 @@ impl Compilation<'_> {
             }
             if !std::mem::replace(&mut builds_plainly, true) {
                 sources.restore()?;
-                let plain = self.cargo.build(&recorder, progress)?;
+                let plain = self.build(&recorder)?;
                 if !plain.succeeded {
-                    let output = plain.output().replace(
-                        &*self.scratch.tree.to_string_lossy(),
-                        &self.project.repository.root.to_string_lossy(),
-                    );
-                    return Err(Error::Build {
-                        label: label.clone(),
-                        output,
-                        left_out: self.snapshot.left_out.clone(),
-                    });
+                    return Err(plain.into_error(self.scratch, self.snapshot));
                 }
             }
             if !degraded.give_up_files(&built.errors, &locator) {
@@ -89,9 +82,14 @@ impl Compilation<'_> {
         degraded: &mut Degraded,
     ) -> Result<(Built, PathBuf)> {
         let recorder = self.recorder(degraded)?;
-        let copied = self.prepare_target(&recorder)?;
+        let copied = self.project.stock_target(
+            self.scratch,
+            self.snapshot,
+            self.cargo.options,
+            &recorder,
+        )?;
         sources.instrument(degraded, self.cargo.options)?;
-        let built = self.cargo.build(&recorder, self.project.progress)?;
+        let built = self.build(&recorder)?;
         // After an error, the newest state may be unfinished.
         if built.succeeded {
             built.profile_folders().into_iter().try_for_each(cache::drop_superseded_states)?;
@@ -99,11 +97,17 @@ impl Compilation<'_> {
         copied.prune(&built).map(|()| (built, recorder))
     }
 
+    fn build(&self, recorder: &Path) -> Result<Built> {
+        staleness::outdate(self.scratch, self.snapshot, self.metadata)?;
+        self.cargo.build(recorder, self.project.progress)
+    }
+
     fn recorder(&self, degraded: &mut Degraded) -> Result<PathBuf> {
         let (toolchain, recorders) = (self.cargo.toolchain, cache::recorders());
+        let mut targets = self.metadata.packages.iter().flat_map(|package| &package.targets);
         let flavour = Flavour {
             is_specialized: degraded.fallback.is_none(),
-            is_shared: self.has_dylib,
+            is_shared: targets.any(|target| target.is_dylib()),
             has_harness: self.cargo.is_ordered,
         };
         match toolchain.recorder(&recorders, flavour) {
@@ -115,31 +119,5 @@ impl Compilation<'_> {
             }
             built => built,
         }
-    }
-
-    /// Cargo does not know of the recorder, and would keep crates that were linked to another.
-    fn prepare_target(&self, recorder: &Path) -> Result<Copied> {
-        let Compilation { project, scratch, snapshot, .. } = *self;
-        let name = recorder.as_os_str().as_encoded_bytes();
-        let is_linked = |scratch: &Scratch| fs::read(scratch.stamp()).ok().as_deref() == Some(name);
-        if is_linked(scratch) {
-            return Ok(Copied::default());
-        }
-        files::remove(&scratch.stamp())?;
-        files::remove(&scratch.target)?;
-        let new = project.scratch(Slot::New)?;
-        let sibling = if new.target == scratch.target { project.scratch(Slot::Base)? } else { new };
-        let (options, packages) = (self.cargo.options, project.shareable(snapshot));
-        let sources = is_linked(&sibling)
-            .then(|| sibling.target.clone())
-            .into_iter()
-            .chain(project.users_target(snapshot));
-        let stock = sources
-            .into_iter()
-            .find_map(|target| Stock::find(&target, options.profile_folder(), &packages));
-        let copied = stock.map_or(Ok(Copied::default()), |stock| {
-            stock.copy_to(&scratch.target, &sibling.target)
-        })?;
-        fs::write(scratch.stamp(), name).doing("write", scratch.stamp()).map(|()| copied)
     }
 }

@@ -1,9 +1,9 @@
 //! Cargo's configuration, as cargo itself merges it from files, their includes and `--config`.
 
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, Result};
 use crate::support::process;
 use cargo_config2::{Config, ResolveOptions, TargetConfig};
-use std::fs;
+use fs_err as fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
@@ -41,10 +41,10 @@ impl Configuration {
         // The other tables may hold tokens.
         let mut values: toml::Table = listing.parse().map_err(unreadable)?;
         values.retain(|key, _| matches!(key, "build" | "target"));
-        let holder = tempfile::tempdir().doing("create a folder in", std::env::temp_dir())?;
-        fs::create_dir(holder.path().join(".cargo"))
-            .and_then(|()| fs::write(holder.path().join(".cargo/config.toml"), values.to_string()))
-            .doing("write to", &holder)?;
+        let holder = tempfile::tempdir()?;
+        fs::create_dir(holder.path().join(".cargo")).and_then(|()| {
+            fs::write(holder.path().join(".cargo/config.toml"), values.to_string())
+        })?;
         let merged = Config::load_with_options(&holder, ResolveOptions::default().cargo_home(None))
             .map_err(unreadable)?;
         let mut found =

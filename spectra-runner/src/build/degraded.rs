@@ -1,6 +1,6 @@
 //! What did not compile when fully wrapped, as it is remembered between runs.
 
-use crate::error::{Doing, Result};
+use crate::error::Result;
 use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
@@ -38,7 +38,7 @@ impl Degraded {
     }
 
     fn parse(path: &Path) -> Degraded {
-        std::fs::read(path)
+        fs_err::read(path)
             .ok()
             .and_then(|json| serde_json::from_slice(&json).ok())
             .unwrap_or_default()
@@ -56,6 +56,6 @@ impl Degraded {
                 all.files.extend(own.files);
             }
         }
-        std::fs::write(path, serde_json::to_vec(&all).doing("write", path)?).doing("write", path)
+        Ok(fs_err::write(path, serde_json::to_vec(&all)?)?)
     }
 }

@@ -3,12 +3,12 @@
 use super::cargo::Cargo;
 use super::shim::{self, Launch};
 use super::targets::{Harness, Program, Test};
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, Result};
 use crate::support::files;
 use crate::support::process::{Process, Spool};
 use cargo_metadata::Metadata;
+use fs_err::{self as fs, OpenOptions};
 use std::collections::HashMap;
-use std::fs::{self, OpenOptions};
 use std::path::Path;
 use std::process::Stdio;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ use value_spectra::internal::{CaseId, Outcome};
 
 /// On one thread, each probe's line follows its test's name. Showing output keeps rustdoc from
 /// merging the tests into one program.
-pub(super) const FLAGS: [&str; 3] = ["--test-threads=1", "--show-output", "--format=pretty"];
+const FLAGS: [&str; 3] = ["--test-threads=1", "--show-output", "--format=pretty"];
 
 pub(crate) fn collect(
     cargo: &Cargo<'_>,
@@ -25,23 +25,23 @@ pub(crate) fn collect(
     folder: &Path,
 ) -> Result<Vec<Test>> {
     files::remove(folder)?;
-    fs::create_dir_all(folder).doing("create", folder)?;
+    fs::create_dir_all(folder)?;
     let log = folder.join("log");
-    let output = OpenOptions::new().append(true).create(true).open(&log).doing("create", &log)?;
+    let output = OpenOptions::new().append(true).create(true).open(&log)?;
     let toolchain = cargo.toolchain;
     let recorder_flags = shim::recorder_flags(&toolchain.for_tests(recorder));
     let flags =
         [&toolchain.rustdocflags[..], &recorder_flags, &["--cap-lints=allow".to_owned()]].concat();
-    let mut command = cargo.test_command(recorder)?;
+    let mut command = cargo.recording_command(recorder)?;
     command.args(["--doc", "--no-fail-fast", "--"]).args(FLAGS);
     command.args(
         cargo.options.test_arguments.iter().filter(|argument| !argument.starts_with("--format=")),
     );
     command.env("CARGO_ENCODED_RUSTDOCFLAGS", flags.join("\x1f")).env(shim::DOCTEST_LOG, &log);
     let errors = Spool::new()?;
-    command.stdin(Stdio::null()).stdout(output).stderr(errors.writer()?);
+    command.stdin(Stdio::null()).stdout(output.into_file()).stderr(errors.writer()?);
     let status = Process::spawn(&mut command)?.status()?;
-    let printed = String::from_utf8_lossy(&fs::read(&log).doing("read", &log)?).into_owned();
+    let printed = String::from_utf8_lossy(&fs::read(&log)?).into_owned();
     // It holds the environment.
     files::remove(&log)?;
     if !status.success() && !printed.contains("test result:") {
@@ -51,16 +51,22 @@ pub(crate) fn collect(
             left_out: vec![],
         });
     }
-    Ok(parse(&printed, &toolchain.runner, metadata))
+    let tests = parse(&printed, &toolchain.runner, metadata);
+    // One that rustdoc ran by itself has left no program to record.
+    let has_escaped = |test: &Test| {
+        matches!(test.program.harness, Harness::Judged(Outcome::Passed, _))
+            && !test.id.name.contains(" - compile")
+    };
+    if tests.iter().any(has_escaped) { Err(Error::UnrecordedDoctests) } else { Ok(tests) }
 }
 
 /// The doctests in rustdoc's output. One that no probe saw is judged as rustdoc did.
-pub(super) fn parse(
+pub(crate) fn parse(
     printed: &str,
     runner: &[std::ffi::OsString],
     metadata: &Metadata,
 ) -> Vec<Test> {
-    let (mut tests, mut counts) = (Vec::new(), HashMap::<CaseId, usize>::new());
+    let mut found = Vec::new();
     let mut lines = printed.lines();
     while let Some(line) = lines.next() {
         let Some((title, rest)) =
@@ -89,19 +95,21 @@ pub(super) fn parse(
             || package_of(item, metadata),
             |variable| variable.1.to_string_lossy().into_owned(),
         );
-        let mut id = CaseId { package, target: "doc".to_owned(), kind: "doc".to_owned(), name };
+        let id = CaseId { package, target: "doc".to_owned(), kind: "doc".to_owned(), name };
+        let line = place.split(')').next().and_then(|number| number.parse::<u32>().ok());
+        found.push((id, line, Program { launch, runner: runner.to_vec(), harness }));
+    }
+    // The doctests of one item are numbered in the order of their lines.
+    found.sort_by_key(|(id, line, _)| (id.clone(), *line));
+    let mut counts = HashMap::<CaseId, usize>::new();
+    let numbered = |(mut id, _, program): (CaseId, _, Program)| {
         let count = *counts.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
         if count > 1 {
             id.name = format!("{} ({count})", id.name);
         }
-        tests.push(Test {
-            id,
-            excuse: None,
-            input: None,
-            program: Arc::new(Program { launch, runner: runner.to_vec(), harness }),
-        });
-    }
-    tests
+        Test { id, excuse: None, input: None, program: Arc::new(program) }
+    };
+    found.into_iter().map(numbered).collect()
 }
 
 /// The start of what rustdoc says of the test with this title.

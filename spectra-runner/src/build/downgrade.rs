@@ -4,7 +4,7 @@ use super::dependencies::{Dependencies, Dependency};
 use super::options::Options;
 use super::site::Site;
 use crate::checkout::{Project, Slot, Snapshot};
-use crate::error::{Doing, Result};
+use crate::error::Result;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -113,12 +113,12 @@ impl Project<'_> {
         };
         let site = Site::lay(self, &mixed, Slot::New, &options)?;
         let lock = site.metadata.workspace_root.join("Cargo.lock").into_std_path_buf();
-        let read = || std::fs::read_to_string(&lock).doing("read", &lock);
+        let read = || std::fs::read_to_string(&lock);
         if !steps.is_empty() {
             // A requirement that has moved back may admit only a yanked version, which cargo takes if it is locked.
             let earlier = base.text(&known.workspace.join("Cargo.lock")).unwrap_or_default();
             if !site.cargo().update(&["--workspace"])? {
-                std::fs::write(&lock, earlier).doing("write", &lock)?;
+                fs_err::write(&lock, earlier)?;
                 // That undoes every upgrade, which only says something if all were to be undone.
                 let is_undone = |each: &Dependency| {
                     versions(&read().unwrap_or_default(), each.name())

@@ -1,7 +1,7 @@
 //! Reads what a program is to be run on: a file with arguments in rows, or a folder of files.
 
 use super::table;
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, Result};
 use crate::support::files::Resolve;
 use crate::support::files::relative;
 use std::collections::HashSet;
@@ -24,14 +24,9 @@ type Row = std::result::Result<Vec<String>, String>;
 
 /// A file in UTF-8, or in UTF-16 with its mark.
 pub fn read_text(path: &Path) -> Result<String> {
-    let (file, mut bytes) = (std::fs::File::open(path).doing("open", path)?, Vec::new());
+    let (file, mut bytes) = (fs_err::File::open(path)?, Vec::new());
     let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-    decoder
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(file)
-        .read_to_end(&mut bytes)
-        .doing("read", path)?;
+    decoder.utf8_passthru(true).strip_bom(true).build(file).read_to_end(&mut bytes)?;
     String::from_utf8(bytes).map_err(|error| {
         let line = error.as_bytes()[..error.utf8_error().valid_up_to()]
             .split(|&byte| byte == b'\n')
@@ -51,7 +46,7 @@ impl Input {
             true if skips_header => {
                 return Err(refuse("a folder has no header to skip".to_owned()));
             }
-            true => files(&path.resolved().doing("find", path)?)?,
+            true => files(&path.resolved()?)?,
             false => {
                 let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
                 rows(&read_text(path)?, &ending, skips_header).map_err(refuse)?
@@ -74,7 +69,7 @@ fn files(folder: &Path) -> Result<Vec<Input>> {
         .into_iter()
         .filter_entry(is_shown)
     {
-        let entry = entry.doing("read", folder)?;
+        let entry = entry?;
         if entry.file_type().is_file() {
             let name = relative(entry.path(), folder).to_string_lossy().into_owned();
             inputs.push(Input { name, arguments: vec![], file: Some(entry.into_path()) });
@@ -134,7 +129,7 @@ mod tests {
 
     fn read(name: &str, bytes: &[u8]) -> std::result::Result<Vec<Vec<String>>, String> {
         let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join(name), bytes).unwrap();
+        fs_err::write(folder.path().join(name), bytes).unwrap();
         let inputs =
             Input::read_all(&folder.path().join(name), false).map_err(|error| error.to_string())?;
         Ok(inputs.into_iter().map(|input| input.arguments).collect())

@@ -5,13 +5,13 @@ use super::modules::{self, File, Outlines};
 use super::options::Options;
 use crate::cache::hash;
 use crate::checkout::{INCLUDED, Scratch, Snapshot};
-use crate::error::{Doing, Result};
+use crate::error::Result;
 
 use crate::support::parallel::{cores, in_parallel};
-use cargo_metadata::Metadata;
+use cargo_metadata::{Metadata, Target};
+use fs_err as fs;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, HashMap};
-use std::fs;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use value_spectra_instrument::source::{Knowledge, Level, Rewritten, Settings, rewrite};
 
@@ -25,6 +25,8 @@ struct Memo {
 /// The sources of one version.
 pub(crate) struct Sources<'a> {
     pub files: BTreeMap<PathBuf, File>,
+    /// The files that build scripts are made of. The product may share some.
+    pub of_build_scripts: BTreeSet<PathBuf>,
     /// The files that are instrumented now.
     pub rewritten: BTreeMap<PathBuf, Rewritten>,
     snapshot: &'a Snapshot,
@@ -47,7 +49,10 @@ impl<'a> Sources<'a> {
             .iter()
             .find_map(|path| serde_json::from_slice(&fs::read(path).ok()?).ok())
             .unwrap_or_default();
-        let files = modules::find(metadata, snapshot, scratch, &mut earlier.outlines)?;
+        let mut find =
+            |chosen| modules::find(metadata, chosen, snapshot, scratch, &mut earlier.outlines);
+        let files = find(|target| !target.is_custom_build())?;
+        let of_build_scripts = find(Target::is_custom_build)?.into_keys().collect();
         let knowledge = |package: usize| {
             let own =
                 files.values().filter(|file| file.uses.iter().any(|by| by.package == package));
@@ -56,6 +61,7 @@ impl<'a> Sources<'a> {
         let knowledge = (0..metadata.packages.len()).map(knowledge).collect();
         Ok(Sources {
             files,
+            of_build_scripts,
             rewritten: BTreeMap::new(),
             snapshot,
             scratch,
@@ -141,7 +147,6 @@ impl<'a> Sources<'a> {
             .into_values()
             .map(|file| (hash(&(&file.text, file.place.edition)), file.outline))
             .collect();
-        fs::write(memo, serde_json::to_vec(&self.current).doing("write", memo)?)
-            .doing("write", memo)
+        Ok(fs::write(memo, serde_json::to_vec(&self.current)?)?)
     }
 }

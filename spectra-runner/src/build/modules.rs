@@ -46,9 +46,10 @@ struct Visit {
 /// Outlines, by the hash of a file's text and edition.
 pub(crate) type Outlines = HashMap<u64, std::result::Result<Outline, String>>;
 
-/// The files, by their path in the repository.
+/// The files of the targets that are `chosen`, by their path in the repository.
 pub(crate) fn find(
     metadata: &Metadata,
+    chosen: fn(&Target) -> bool,
     snapshot: &Snapshot,
     scratch: &Scratch,
     known: &mut Outlines,
@@ -59,7 +60,7 @@ pub(crate) fn find(
         .enumerate()
         .flat_map(|(index, package)| package.targets.iter().map(move |target| (index, target)));
     let mut visits: Vec<_> = targets
-        .filter(|(_, target)| !target.is_custom_build())
+        .filter(|(_, target)| chosen(target))
         .map(|(package, target)| root(package, target))
         .collect();
     let mut files = BTreeMap::<PathBuf, File>::new();

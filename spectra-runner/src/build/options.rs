@@ -73,7 +73,7 @@ impl Options {
 }
 
 /// Cargo's flag for the target of a test.
-pub(super) fn selector(test: &CaseId) -> String {
+fn selector(test: &CaseId) -> String {
     match &*test.kind {
         kind @ ("lib" | "doc") => format!("--{kind}"),
         kind => format!("--{kind}={}", test.target),
@@ -94,8 +94,8 @@ pub struct Binary {
 /// One of several shares of a suite, counted from one.
 #[derive(Clone, Copy, Debug)]
 pub struct Partition {
-    share: u64,
-    of: u64,
+    pub(crate) share: u64,
+    pub(crate) of: u64,
 }
 
 impl FromStr for Partition {

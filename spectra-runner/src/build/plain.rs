@@ -1,98 +1,95 @@
-//! Runs tests under cargo alone: in an untouched copy, with no recorder and no stand-ins.
+//! Builds a version as `cargo test` does: from its real sources, with its lints and no recorder.
 
-use super::doctests;
-use super::options::{Options, selector};
+use super::options::Options;
 use super::site::Site;
-use super::targets::{Harness, Test};
+use super::targets::{self, Test};
+use super::{doctests, shim, staleness};
 use crate::checkout::{Project, Slot, Snapshot};
 use crate::error::Result;
-use crate::support::process::{Process, Spool};
-use std::collections::{BTreeMap, BTreeSet};
-use std::process::{Command, Stdio};
-use std::time::Duration;
-use value_spectra::internal::{CaseId, Outcome};
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
-/// For one test program, with its build.
-const TIMEOUT: Duration = Duration::from_secs(1800);
+/// A version that plain cargo has built.
+pub struct PlainBuild {
+    /// What the user calls it.
+    pub label: String,
+    /// Its tests, but for doctests, which cargo only finds as it runs them.
+    pub tests: Vec<Test>,
+    /// The ignored paths that were too large to copy.
+    pub left_out: Vec<PathBuf>,
+    site: Site,
+}
 
 impl Project<'_> {
-    /// Those of `tests` that pass under `cargo test` on `snapshot`.
-    pub fn passing_plainly(
+    /// Copies `snapshot` to `slot`, and builds all that `cargo test` does with these `options`.
+    pub fn build_plainly(
         &self,
         snapshot: &Snapshot,
+        slot: Slot,
         options: &Options,
-        tests: &[&Test],
-    ) -> Result<BTreeSet<CaseId>> {
-        self.progress.status(
-            "Checking",
-            "whether the tests that fail on both versions pass under cargo alone",
-        );
-        let snapshot = snapshot.with_large_files(&self.repository.root, &self.store.folder);
-        let site = Site::lay(self, &snapshot, Slot::Plain, options)?;
-        site.scratch.write_sources(&snapshot, |_| None)?;
-        let mut programs = BTreeMap::<_, Vec<&Test>>::new();
-        tests.iter().for_each(|test| programs.entry(selector(&test.id)).or_default().push(test));
-        let mut passing = BTreeSet::new();
-        for (selector, tests) in programs {
-            let mut command = site.cargo().plain_command();
-            command.args([&selector, "--no-fail-fast", "--"]);
-            let ids = tests.iter().map(|test| test.id.clone());
-            match &tests[0].program.harness {
-                _ if selector == "--doc" => {
-                    let printed =
-                        run(command.args(doctests::FLAGS).args(&options.test_arguments))?.1;
-                    let all = doctests::parse(&printed, &[], &site.metadata).into_iter();
-                    let passed = all.filter(|test| {
-                        matches!(test.program.harness, Harness::Judged(Outcome::Passed, _))
-                    });
-                    let passed: BTreeSet<_> = passed.map(|test| test.id).collect();
-                    passing.extend(ids.filter(|id| passed.contains(id)));
-                }
-                Harness::Custom(arguments) => {
-                    let has_passed = run(command.args(arguments))?.0;
-                    passing.extend(ids.filter(|_| has_passed));
-                }
-                _ => {
-                    command.args([
-                        "--include-ignored",
-                        "--format=pretty",
-                        "--color=never",
-                        "--exact",
-                    ]);
-                    let printed = run(command.args(tests.iter().map(|test| &test.id.name)))?.1;
-                    passing.extend(ids.filter(|id| has_passed(&printed, &id.name)));
-                }
+    ) -> Result<PlainBuild> {
+        self.progress.status("Building", &format!("{} with plain cargo", snapshot.label));
+        let snapshot = &snapshot.with_large_files(&self.repository.root, &self.store.folder);
+        let site = Site::lay(self, snapshot, slot, options)?;
+        let (cargo, Site { scratch, metadata, toolchain, .. }) = (site.cargo(), &site);
+        let copied = self.stock_target(scratch, snapshot, options, Path::new("no recorder"))?;
+        scratch.write_sources(snapshot, |_| None)?;
+        staleness::outdate(scratch, snapshot, metadata)?;
+        let build = |command: &mut Command| match cargo.run_build(command, self.progress)? {
+            built if built.succeeded => Ok(built),
+            failed => Result::Err(failed.into_error(scratch, snapshot)),
+        };
+        let built = match &options.targets[..] {
+            [] if options.doc => build(cargo.plain_command().args(["--lib", "--no-run"]))?,
+            [] => {
+                // By default, cargo also builds the examples.
+                copied.prune(&build(cargo.plain_command().arg("--no-run"))?)?;
+                build(cargo.probing_command()?.arg("--tests"))?
             }
-        }
-        Ok(passing)
+            targets => build(cargo.probing_command()?.args(targets))?,
+        };
+        let mut tests = targets::tests(&built, metadata, &toolchain.runner, options)?;
+        options.skip_other_shares(&mut tests);
+        Ok(PlainBuild {
+            label: snapshot.label.clone(),
+            tests,
+            left_out: snapshot.left_out.clone(),
+            site,
+        })
     }
 }
 
-/// Whether it succeeded, and what it printed.
-fn run(command: &mut Command) -> Result<(bool, String)> {
-    let printed = Spool::new()?;
-    command.stdin(Stdio::null()).stdout(printed.writer()?).stderr(Stdio::null());
-    let status = Process::spawn(command)?.status_within(TIMEOUT)?;
-    Ok((status.is_some_and(|status| status.success()), printed.text()?))
-}
+impl PlainBuild {
+    pub(crate) fn options(&self) -> &Options {
+        &self.site.options
+    }
 
-/// Whether every test of this name did, in libtest's report.
-fn has_passed(printed: &str, name: &str) -> bool {
-    let results =
-        printed.lines().filter_map(|line| line.strip_prefix("test ")?.split_once(" ... "));
-    let mut own =
-        results.filter(|result| result.0.trim_end_matches(" - should panic") == name).peekable();
-    own.peek().is_some() && own.all(|result| result.1 == "ok")
-}
+    /// The variable by which cargo was told to run the probe.
+    pub(crate) fn runner_variable(&self) -> String {
+        self.site.cargo().runner_variable()
+    }
 
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_test_passes_only_where_libtest_says_so() {
-        let printed = "test a ... ok\ntest b - should panic ... ok\ntest c ... ok\ntest c ... FAILED\ntest d ... ";
-        assert_eq!(
-            ["a", "b", "c", "d", "e"].map(|name| super::has_passed(printed, name)),
-            [true, true, false, false, false]
-        );
+    /// What runs the doctests that `cargo test` would, if there may be any. It takes libtest's arguments.
+    pub(crate) fn doctest_command(&self) -> Result<Option<Command>> {
+        let Site { options, metadata, toolchain, .. } = &self.site;
+        let mut targets = metadata.packages.iter().flat_map(|package| &package.targets);
+        let is_first_share = options.partition.is_none_or(|partition| partition.share == 1);
+        let mut command;
+        if options.doc {
+            command = self.site.cargo().plain_command();
+            command.arg("--doc");
+        } else if options.targets.is_empty() && is_first_share && targets.any(|each| each.doctest) {
+            command = self.site.cargo().probing_command()?;
+            command.env(shim::DOCTEST_RUNNER, serde_json::to_string(&toolchain.runner)?);
+        } else {
+            return Ok(None);
+        }
+        command.args(["--no-fail-fast", "--"]);
+        Ok(Some(command))
+    }
+
+    /// The doctests in what that command `printed`.
+    pub(crate) fn doctests_in(&self, printed: &str) -> Vec<Test> {
+        doctests::parse(printed, &[], &self.site.metadata)
     }
 }

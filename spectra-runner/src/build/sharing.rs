@@ -3,10 +3,12 @@
 
 use super::cargo::Built;
 use super::catalog::locked;
-use crate::error::{Doing, Result};
+use super::options::Options;
+use crate::checkout::{Project, Scratch, Slot, Snapshot};
+use crate::error::Result;
 use crate::support::files::{self, list, relative};
+use fs_err::{self as fs, File};
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use walkdir::WalkDir;
@@ -22,9 +24,14 @@ fn unit_of(name: &str) -> Option<&str> {
     (hash.len() == 16 && hash.bytes().all(|digit| digit.is_ascii_hexdigit())).then_some(hash)
 }
 
+/// The package in a name such as `serde-0123456789abcdef`.
+pub(super) fn package_of_unit(name: &str) -> Option<&str> {
+    name.strip_suffix(unit_of(name)?)?.strip_suffix('-')
+}
+
 /// The names of the packages in a lock file that come from a registry or git. Cargo goes by times
 /// for a package at a path, and could take another version's build of one.
-pub(super) fn shareable(lock: &str) -> BTreeSet<String> {
+fn shareable(lock: &str) -> BTreeSet<String> {
     let (local, others): (Vec<_>, Vec<_>) =
         locked(lock).into_iter().partition(|package| package.is_local());
     others
@@ -101,7 +108,7 @@ impl Stock {
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = TURN.lock();
         for entry in self.entries.iter().flat_map(|entry| WalkDir::new(self.target.join(entry))) {
-            let entry = entry.doing("read", &self.target)?;
+            let entry = entry?;
             let inside = relative(entry.path(), &self.target);
             let (place, twin) = (target.join(&inside), sibling.join(&inside));
             let stamp = |file: &Path| {
@@ -111,7 +118,7 @@ impl Stock {
             let is_library = inside
                 .extension()
                 .is_some_and(|ending| ending == "rlib" || ending == "rmeta" || ending == "so");
-            fs::create_dir_all(place.parent().unwrap_or(target)).doing("create", &place)?;
+            fs::create_dir_all(place.parent().unwrap_or(target))?;
             match entry.file_type() {
                 kind if kind.is_dir() => fs::create_dir_all(&place),
                 _ if is_library
@@ -123,10 +130,45 @@ impl Stock {
                 kind if kind.is_file() => copy_with_time(entry.path(), &place),
                 _ => fs::read_link(entry.path())
                     .and_then(|to| crate::support::system::symlink(&to, &place)),
-            }
-            .doing("write", &place)?;
+            }?;
         }
         Ok(Copied(self.entries.iter().map(|entry| target.join(entry)).collect()))
+    }
+}
+
+impl Project<'_> {
+    /// The dependencies of a version whose builds another target folder can use.
+    pub(super) fn shareable(&self, snapshot: &Snapshot) -> BTreeSet<String> {
+        shareable(
+            &self.lock_file(snapshot).and_then(|path| snapshot.text(&path)).unwrap_or_default(),
+        )
+    }
+
+    /// Starts the target folder anew, from builds of the dependencies, unless its crates are linked to
+    /// `recorder` already. Cargo does not know of the recorder, and would keep those of another.
+    pub(super) fn stock_target(
+        &self,
+        scratch: &Scratch,
+        snapshot: &Snapshot,
+        options: &Options,
+        recorder: &Path,
+    ) -> Result<Copied> {
+        let name = recorder.as_os_str().as_encoded_bytes();
+        if fs::read(scratch.stamp()).ok().as_deref() == Some(name) {
+            return Ok(Copied::default());
+        }
+        files::remove(&scratch.stamp())?;
+        files::remove(&scratch.target)?;
+        let new = self.scratch(Slot::New)?;
+        let sibling = if new.target == scratch.target { self.scratch(Slot::Base)? } else { new };
+        let packages = self.shareable(snapshot);
+        let targets = sibling.stamp().exists().then(|| sibling.target.clone());
+        let stock = (targets.into_iter().chain(self.users_target(snapshot)))
+            .find_map(|target| Stock::find(&target, options.profile_folder(), &packages));
+        let copied = stock.map(|stock| stock.copy_to(&scratch.target, &sibling.target));
+        let copied = copied.transpose()?.unwrap_or_default();
+        fs::write(scratch.stamp(), name)?;
+        Ok(copied)
     }
 }
 

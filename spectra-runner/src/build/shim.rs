@@ -3,7 +3,7 @@
 //! As cargo's rustc wrapper, it lets every crate find the recorder. As cargo's runner, it reports
 //! how cargo would have started a test, so that we can start each one in the same way.
 
-use crate::error::{Doing, Result};
+use crate::error::Result;
 use crate::support::{files, system};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -26,6 +26,8 @@ pub(crate) const HARNESS_CRATE: &str = "__spectra_harness";
 pub(crate) const INNER_WRAPPER: &str = "SPECTRA_INNER_WRAPPER";
 /// The file that rustdoc's output goes to. Doctests are kept beside it.
 pub(crate) const DOCTEST_LOG: &str = "SPECTRA_DOCTEST_LOG";
+/// Set where only doctests are to run. It holds the user's own runner, as JSON.
+pub(crate) const DOCTEST_RUNNER: &str = "SPECTRA_DOCTEST_RUNNER";
 /// Starts a probe's line of output.
 pub(crate) const MARK: &str = "spectra-launch:";
 /// The recorder's folder for crates that are built without `--target`.
@@ -79,7 +81,7 @@ pub(crate) struct Launch {
 pub(crate) fn install(folder: &Path) -> Result<()> {
     // Both versions may be building at once.
     static TURN: Mutex<()> = Mutex::new(());
-    let (_turn, program) = (TURN.lock(), env::current_exe().doing("find", "this program")?);
+    let (_turn, program) = (TURN.lock(), env::current_exe()?);
     [WRAPPER, PROBE].iter().try_for_each(|name| {
         files::link(&program, &folder.join(name).with_extension(env::consts::EXE_EXTENSION))
     })
@@ -105,6 +107,9 @@ pub fn run_as_shim() -> Option<ExitCode> {
     let mut arguments = env::args_os();
     let result = match Path::new(&arguments.next()?).file_stem()?.to_str()? {
         WRAPPER => wrap(arguments.collect()),
+        PROBE if let Ok(runner) = env::var(DOCTEST_RUNNER) => {
+            run_if_doctest(&runner, arguments.collect())
+        }
         PROBE => probe(arguments.next()?.into()),
         _ => return None,
     };
@@ -145,11 +150,33 @@ fn wrap(mut words: Vec<OsString>) -> std::io::Result<ExitCode> {
             words.extend(["--cap-lints", "allow"].map(OsString::from));
         }
     }
-    let mut words =
-        env::var_os(INNER_WRAPPER).filter(|wrapper| !wrapper.is_empty()).into_iter().chain(words);
-    let status =
-        system::become_command(Command::new(words.next().unwrap_or_default()).args(words))?;
-    Ok(ExitCode::from(status.code().unwrap_or(1) as u8))
+    let wrapper = env::var_os(INNER_WRAPPER).filter(|wrapper| !wrapper.is_empty());
+    hand_over(&mut command_of(wrapper.into_iter().chain(words)))
+}
+
+fn command_of(mut words: impl Iterator<Item = OsString>) -> Command {
+    let mut command = Command::new(words.next().unwrap_or_default());
+    command.args(words);
+    command
+}
+
+fn hand_over(command: &mut Command) -> std::io::Result<ExitCode> {
+    Ok(ExitCode::from(system::become_command(command)?.code().unwrap_or(1) as u8))
+}
+
+/// Cargo has no flag for just the doctests that it runs by default. So it is asked for all its tests,
+/// and the programs in its target folder are passed over here.
+fn run_if_doctest(runner: &str, words: Vec<OsString>) -> std::io::Result<ExitCode> {
+    let target = env::var_os("CARGO_TARGET_DIR").unwrap_or_default();
+    if words.first().is_some_and(|program| Path::new(program).starts_with(target)) {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let runner: Vec<OsString> = serde_json::from_str(runner)?;
+    let mut command = command_of(runner.into_iter().chain(words));
+    for (name, _) in env::vars_os().filter(|variable| variable.1 == PROBE) {
+        command.env_remove(name);
+    }
+    hand_over(command.env_remove(DOCTEST_RUNNER))
 }
 
 /// Whether a test is compiling code of its own, of which it may expect a lint.

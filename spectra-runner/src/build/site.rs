@@ -1,6 +1,7 @@
 //! A version, laid out where cargo can build it.
 
 use super::cargo::Cargo;
+use super::catalog::locked;
 use super::options::Options;
 use super::shim::{self, Redirects};
 use super::toolchain::Toolchain;
@@ -14,6 +15,7 @@ use std::sync::OnceLock;
 pub(super) struct Site {
     pub scratch: Scratch,
     pub toolchain: Toolchain,
+    /// Of the user's code: the workspace's members, and the other packages in the repository that they use.
     pub metadata: Metadata,
     /// The user's options, in the form that cargo takes them for this version.
     pub options: Options,
@@ -41,7 +43,7 @@ impl Place {
         Cargo {
             folder,
             manifest,
-            target: &scratch.target,
+            scratch,
             shims,
             toolchain,
             options,
@@ -63,7 +65,7 @@ impl Site {
         shim::install(&shims)?;
         let scratch = project.scratch(slot)?;
         scratch.lay(snapshot)?;
-        project.repository.lend_history(&scratch.tree)?;
+        project.repository.share_history(&scratch)?;
         let folder = scratch.tree.join(&project.folder);
         let folder =
             folder.ancestors().find(|folder| folder.is_dir()).unwrap_or(&scratch.tree).to_owned();
@@ -80,6 +82,16 @@ impl Site {
         };
         let mut metadata = place.cargo(&scratch, &toolchain, options).metadata()?;
         scratch.link_target(metadata.workspace_root.as_std_path())?;
+        if may_use_other_packages(project, snapshot, &metadata) {
+            // Where cargo cannot list them, it will not build them either, and then says why.
+            let all = place.cargo(&scratch, &toolchain, options).resolved();
+            let others = all.into_iter().flat_map(|all| all.packages).filter(|package| {
+                package.source.is_none()
+                    && !metadata.workspace_members.contains(&package.id)
+                    && scratch.locate(package.manifest_path.as_std_path()).is_some()
+            });
+            metadata.packages.extend(Vec::from_iter(others));
+        }
         let mut options = for_cargo(options, &metadata);
         place.redirects.workspace = metadata.workspace_root.clone().into();
         for included in &snapshot.included {
@@ -111,6 +123,21 @@ impl Site {
     pub fn cargo(&self) -> Cargo<'_> {
         self.place.cargo(&self.scratch, &self.toolchain, &self.options)
     }
+}
+
+/// Whether a package in the repository may be used though it is no member, through a `path` or a
+/// `[patch]`. Asking cargo takes a while, so it is only done then.
+fn may_use_other_packages(project: &Project<'_>, snapshot: &Snapshot, members: &Metadata) -> bool {
+    let is_other = |name: &str| members.packages.iter().all(|member| member.name != name);
+    let mut dependencies = members.packages.iter().flat_map(|member| &member.dependencies);
+    let lock =
+        project.lock_file(snapshot).and_then(|path| snapshot.text(&path)).unwrap_or_default();
+    let settings = snapshot.files.keys().filter(|path| {
+        ["Cargo.toml", ".cargo/config.toml", ".cargo/config"].iter().any(|end| path.ends_with(end))
+    });
+    dependencies.any(|dependency| dependency.path.is_some() && is_other(&dependency.name))
+        || locked(&lock).iter().any(|package| package.is_local() && is_other(&package.name))
+        || settings.filter_map(|path| snapshot.text(path)).any(|text| text.contains("[patch"))
 }
 
 /// `cargo run` has no `--workspace`, so it is given the package that has the binary.

@@ -161,6 +161,15 @@ pub(crate) fn tests(
     Ok(tests)
 }
 
+impl Options {
+    /// Excuses the tests that belong to another share of the suite.
+    pub(super) fn skip_other_shares(&self, tests: &mut [Test]) {
+        let others =
+            tests.iter_mut().filter(|test| self.partition.is_some_and(|own| !own.has(&test.id)));
+        others.for_each(|test| test.excuse = Some(Outcome::Skipped));
+    }
+}
+
 /// The name of the target's table in a manifest.
 pub(super) fn kind(target: &cargo_metadata::Target) -> &'static str {
     let kinds = [

@@ -4,14 +4,15 @@ use super::configuration::Configuration;
 use super::options::Options;
 use super::shim;
 use crate::cache;
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, Result};
 use crate::support::{files, process};
 
 use cargo_metadata::cargo_platform::Cfg;
+use fs_err as fs;
+use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 use value_spectra::internal::RECORDER_SOURCE;
 
 /// The source of the crate that stands in for libtest. The first file is its root.
@@ -159,12 +160,10 @@ impl Toolchain {
         let key =
             cache::hash(&(RECORDER_SOURCE, HARNESS_SOURCE, &self.version, specialized, is_shared));
         let folder = recorders.join(format!("{key:016x}"));
-        fs::create_dir_all(&folder).doing("create", &folder)?;
+        fs::create_dir_all(&folder)?;
         // Another repository's run may want the same build.
         let lock = folder.join("lock");
-        let _lock = fs::File::create(&lock)
-            .and_then(|file| file.lock().map(|()| file))
-            .doing("lock", &lock)?;
+        let _lock = fs::File::create(&lock).and_then(|file| file.lock().map(|()| file))?;
         for platform in
             [shim::HOST].into_iter().chain(self.is_platform_named.then_some(self.platform.as_str()))
         {
@@ -209,7 +208,7 @@ impl Toolchain {
         // The folder's time says when it was last used, which decides when it is pruned.
         let mark = folder.join("used");
         files::remove(&mark)?;
-        fs::write(&mark, "").doing("write", &mark)?;
+        fs::write(&mark, "")?;
         Ok(folder)
     }
 
@@ -232,8 +231,7 @@ impl Toolchain {
         for (path, text) in files {
             let path = source.join(path);
             fs::create_dir_all(path.parent().unwrap_or(&source))
-                .and_then(|()| fs::write(&path, text))
-                .doing("write", &path)?;
+                .and_then(|()| fs::write(&path, text))?;
         }
         let mut command = self.rustc();
         command.arg(source.join(files[0].0)).arg("--out-dir").arg(&output).args(flags);
@@ -248,17 +246,11 @@ impl Toolchain {
         let is_static = self.rustflags.iter().any(|flag| flag.contains("+crt-static"));
         command.args(is_static.then_some("-Ctarget-feature=+crt-static"));
         process::stdout(command.envs(is_unstable.then_some(("RUSTC_BOOTSTRAP", name))))?;
-        fs::create_dir_all(&place).doing("create", &place)?;
+        fs::create_dir_all(&place)?;
         // The rlib goes last, since it says that the rest is there.
-        let mut built: Vec<_> = fs::read_dir(&output)
-            .doing("read", &output)?
-            .flatten()
-            .map(|entry| entry.file_name())
-            .collect();
+        let mut built: Vec<_> =
+            fs::read_dir(&output)?.flatten().map(|entry| entry.file_name()).collect();
         built.sort_by_key(|name| *name == *file);
-        built
-            .iter()
-            .try_for_each(|name| fs::rename(output.join(name), place.join(name)))
-            .doing("write", &place)
+        Ok(built.iter().try_for_each(|name| fs::rename(output.join(name), place.join(name)))?)
     }
 }

@@ -5,12 +5,11 @@ use super::compile::Compilation;
 use super::degraded::Degraded;
 use super::instrument::Sources;
 use super::options::Options;
-use super::purposes::{Purpose, purposes};
 use super::sharing::{self, Stock};
 use super::site::Site;
 use super::source_file::{self, SourceFile};
 use super::targets::{self, Test};
-use super::{catalog, doctests};
+use super::{catalog, doctests, items};
 use crate::cache;
 use crate::checkout::{Project, Scratch, Slot, Snapshot};
 use crate::error::Result;
@@ -18,7 +17,8 @@ use crate::support::parallel::{alongside, cores, in_parallel};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use value_spectra::internal::{Catalog, Outcome};
+use std::time::SystemTime;
+use value_spectra::internal::{CaseId, Catalog};
 
 /// With fewer dependencies, it is quicker to build both versions at once.
 const WORTH_SHARING: usize = 4;
@@ -29,6 +29,8 @@ pub struct Build {
     pub catalog: Catalog,
     /// Its tests.
     pub tests: Vec<Test>,
+    /// The index of each test.
+    places: BTreeMap<CaseId, usize>,
     /// By each file's name in the catalog.
     pub sources: BTreeMap<String, SourceFile>,
     /// The folder in the repository from which those names start.
@@ -43,18 +45,28 @@ pub struct Build {
     pub(crate) redacts: bool,
     /// The types and variants whose `Debug` would show a field that is left out.
     pub(crate) concealed: Vec<String>,
-    /// Its programs, and the files in which its build names the variables that it read.
-    pub(crate) readers: Vec<PathBuf>,
+    /// A hash of what the workspace's build scripts handed to the compiler.
+    pub generated: u64,
     /// The variable by which cargo was told to run the probe.
     pub(crate) runner_variable: String,
-    /// By the path in the repository.
-    pub(crate) purposes: BTreeMap<PathBuf, Purpose>,
 }
 
 impl Build {
     /// The numbers of the probes that its tests have passed so far.
     pub fn reached(&self) -> BTreeSet<u64> {
         self.reached.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// The test with this name.
+    pub fn test(&self, id: &CaseId) -> Option<&Test> {
+        self.places.get(id).map(|&place| &self.tests[place])
+    }
+
+    /// When its oldest test program was linked. Cargo keeps one for as long as its sources stay.
+    pub fn built_at(&self) -> Option<SystemTime> {
+        let programs =
+            BTreeSet::from_iter(self.tests.iter().map(|test| &test.program.launch.program));
+        programs.into_iter().filter_map(|path| path.metadata().ok()?.modified().ok()).min()
     }
 
     /// How many tests libtest would run at once, if cargo's `[env]` or the user's says so.
@@ -102,13 +114,6 @@ impl Project<'_> {
         Ok([base?, new])
     }
 
-    /// The dependencies of a version whose builds another target folder can use.
-    pub(super) fn shareable(&self, snapshot: &Snapshot) -> BTreeSet<String> {
-        sharing::shareable(
-            &self.lock_file(snapshot).and_then(|path| snapshot.text(&path)).unwrap_or_default(),
-        )
-    }
-
     /// The file for what was parsed of the version in `slot`.
     fn memo(&self, slot: Slot) -> PathBuf {
         self.notes.join(slot.name()).with_extension("json")
@@ -141,14 +146,7 @@ impl<'a> Assembly<'a> {
         )?;
         let degraded_path =
             project.notes.join(format!("degraded-{:016x}.json", cache::hash(&toolchain.version)));
-        let has_dylib = metadata
-            .packages
-            .iter()
-            .flat_map(|package| &package.targets)
-            .any(|target| target.is_dylib());
-        let workspace = metadata.workspace_root.as_std_path();
-        let compilation =
-            Compilation { project, cargo: site.cargo(), scratch, snapshot, workspace, has_dylib };
+        let compilation = Compilation { project, cargo: site.cargo(), scratch, snapshot, metadata };
         Ok(Assembly {
             compilation,
             sources,
@@ -174,34 +172,31 @@ impl<'a> Assembly<'a> {
             let folder = project.store.subfolder(self.slot.name())?.join("doctests");
             tests.append(&mut doctests::collect(cargo, metadata, recorder, &folder)?);
         }
-        for test in tests
-            .iter_mut()
-            .filter(|test| options.partition.is_some_and(|partition| !partition.has(&test.id)))
-        {
-            test.excuse = Some(Outcome::Skipped);
-        }
+        options.skip_other_shares(&mut tests);
+        let conditions = site.conditions()?;
+        let functions = catalog::list(
+            &snapshot.label,
+            sources,
+            metadata,
+            built,
+            conditions,
+            &self.degraded,
+            options,
+        );
         Ok(Build {
-            catalog: catalog::list(
-                &snapshot.label,
-                sources,
-                metadata,
-                built,
-                site.conditions()?,
-                &self.degraded,
-                options,
-            ),
+            catalog: Catalog { items: items::list(snapshot, sources, metadata), ..functions },
+            places: tests.iter().map(|test| test.id.clone()).zip(0..).collect(),
             tests,
             sources: source_file::list(sources, metadata),
             workspace: scratch.locate(metadata.workspace_root.as_std_path()).unwrap_or_default(),
             reached: Mutex::default(),
-            readers: built.readers(),
+            generated: built.generated(&metadata.packages),
             scratch: scratch.clone(),
             runs: project.store.subfolder("runs")?,
             exhaustive: options.exhaustive,
             redacts: !options.redact.is_empty(),
             concealed: sources.rewritten.values().flat_map(|file| file.concealed.clone()).collect(),
             runner_variable: cargo.runner_variable(),
-            purposes: purposes(sources, metadata),
         })
     }
 }

@@ -1,10 +1,11 @@
 //! Has git write a commit's files elsewhere, as a checkout in this repository would have them.
 
 use super::git::{Repository, git};
-use crate::error::{Doing, Error, Result};
+use super::scratch::Scratch;
+use crate::error::{Error, Result};
 use crate::support::{files, process, system};
+use fs_err as fs;
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 const SUBMODULE: &str = "160000";
@@ -22,8 +23,8 @@ fn entries(listing: &[u8]) -> impl Iterator<Item = (Vec<String>, PathBuf)> {
 
 /// `store` is the repository's git folder, and `working` the place of its working tree.
 fn export(store: &Path, working: &Path, commit: &str, folder: &Path) -> Result<()> {
-    fs::create_dir_all(folder).doing("create", folder)?;
-    let scratch = tempfile::tempdir().doing("create a folder in", std::env::temp_dir())?;
+    fs::create_dir_all(folder)?;
+    let scratch = tempfile::tempdir()?;
     let ask = |arguments: &[&str]| {
         // A split index would write its shared part into the repository.
         let settings = [
@@ -75,7 +76,7 @@ fn export(store: &Path, working: &Path, commit: &str, folder: &Path) -> Result<(
 }
 
 impl Repository {
-    fn git_folder(&self) -> Result<PathBuf> {
+    pub fn git_folder(&self) -> Result<PathBuf> {
         let printed = process::stdout(git(&self.root).args(["rev-parse", "--absolute-git-dir"]))?;
         Ok(system::path_from_bytes(printed.trim_ascii_end()))
     }
@@ -107,18 +108,20 @@ impl Repository {
         Ok(unchanged)
     }
 
-    /// Gives `tree` a `.git` of its own, for build scripts and tests that ask git. It reads this
+    /// Gives the scratch tree a `.git` of its own, for build scripts and tests that ask git. It reads this
     /// repository's objects, and has its `HEAD` in every version, so a commit's hash is no change.
-    pub fn lend_history(&self, tree: &Path) -> Result<()> {
+    pub fn share_history(&self, scratch: &Scratch) -> Result<()> {
+        let tree = &scratch.tree;
         let (own, head) =
             (tree.join(".git"), self.ask(&["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"])?);
-        let stamp = own.join("lent");
+        let stamp = own.join("shared-head");
         let Some(head) = head.filter(|head| fs::read_to_string(&stamp).ok().as_ref() != Some(head))
         else {
             return Ok(());
         };
+        scratch.note_change(Path::new(".git"))?;
         files::remove(&own)?;
-        let holder = tempfile::tempdir_in(tree).doing("create a folder in", tree)?;
+        let holder = tempfile::tempdir_in(tree)?;
         let flags = [
             "clone",
             "--quiet",
@@ -143,8 +146,7 @@ impl Repository {
             fs::rename(holder.path().join(".git"), &own)
                 .and_then(|()| fs::create_dir_all(own.join("info")))
                 .and_then(|()| fs::write(own.join("info/exclude"), "target\n"))
-                .and_then(|()| fs::write(&stamp, head))
-                .doing("write", &own)?;
+                .and_then(|()| fs::write(&stamp, head))?;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Reads a repository. Nothing here writes to it, nor to its index.
 
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, Result};
 use crate::support::files::Resolve;
 use crate::support::{process, system};
 use std::path::{Path, PathBuf};
@@ -73,7 +73,7 @@ impl Repository {
         }
         let root =
             system::path_from_bytes(output.stdout.strip_suffix(b"\n").unwrap_or(&output.stdout));
-        Ok(Repository { root: root.resolved().doing("find", &root)? })
+        Ok(Repository { root: root.resolved()? })
     }
 
     /// `name` is anything git takes for a commit, or `A...B` for their merge base.

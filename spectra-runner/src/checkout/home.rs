@@ -3,11 +3,12 @@
 
 use super::git::Repository;
 use crate::cache;
-use crate::error::{Doing, Result};
+use crate::error::Result;
 use crate::progress::Progress;
 use crate::support::files::Resolve;
 use crate::support::files::relative;
 use crate::support::process;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -33,7 +34,7 @@ impl Home {
             .and_then(Path::parent)
             .filter(|folder| folder.is_dir())
             .unwrap_or(Path::new("."));
-        let workspace = folder.resolved().doing("find", folder)?;
+        let workspace = folder.resolved()?;
         let repository =
             Repository::discover(&workspace).map_or(workspace.clone(), |found| found.root);
         Ok(Home { workspace, repository })
@@ -63,6 +64,17 @@ impl Home {
             repository.ask(&["rev-parse", "HEAD"])?,
             Vec::from_iter(files.map(stamp)),
         )))
+    }
+
+    /// The folders in which that can happen: git's own, and each that leads to a file of the user's.
+    pub fn folders(&self) -> Result<BTreeSet<PathBuf>> {
+        let repository = Repository::discover(&self.workspace)?;
+        let paths = repository.working_paths()?;
+        let folders = paths.iter().flat_map(|path| path.ancestors().skip(1));
+        Ok(folders
+            .map(|folder| repository.root.join(folder))
+            .chain([repository.git_folder()?])
+            .collect())
     }
 
     /// The folder for what is remembered. `clean` and pruning remove it with the rest.

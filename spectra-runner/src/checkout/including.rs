@@ -2,7 +2,7 @@
 
 use super::included::{INCLUDED, Included};
 use super::snapshot::Snapshot;
-use crate::error::{Doing, Result};
+use crate::error::Result;
 use crate::support::files::relative;
 use cargo_metadata::Package;
 use std::path::Path;
@@ -30,9 +30,9 @@ impl Snapshot {
             entry.file_name() != ".git" && !entry.path().join("CACHEDIR.TAG").exists()
         };
         for entry in WalkDir::new(whole).follow_links(true).into_iter().filter_entry(is_wanted) {
-            let entry = entry.doing("read", whole)?;
+            let entry = entry?;
             if entry.file_type().is_file() {
-                let file = dunce::canonicalize(entry.path()).doing("find", entry.path())?;
+                let file = dunce::canonicalize(entry.path())?;
                 self.files.insert(workspace.join(&place).join(relative(entry.path(), whole)), file);
             }
         }

@@ -1,6 +1,7 @@
 //! The user's repository and a [`Revision`] go in. A [`Snapshot`] of that revision's files comes
 //! out, which can be laid out as a scratch tree. Nothing here writes to the repository.
 
+mod environment;
 mod export;
 mod git;
 mod home;

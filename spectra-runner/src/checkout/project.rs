@@ -4,14 +4,13 @@ use super::git::{Commit, Repository, Revision};
 use super::scratch::Scratch;
 use super::snapshot::Snapshot;
 use crate::cache::{Store, hash, hash_file};
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::support::files::Resolve;
 use crate::support::files::{self, relative};
 use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 /// A workspace in a git repository.
 pub struct Project<'a> {
@@ -20,10 +19,6 @@ pub struct Project<'a> {
     pub(crate) manifest: PathBuf,
     pub(crate) folder: PathBuf,
     pub(crate) store: Store,
-    /// The hash of this program.
-    pub(crate) program: u64,
-    /// The hash of the working tree's toolchain, by the options that chose it. Asking takes a while.
-    pub(crate) tools: Mutex<BTreeMap<String, u64>>,
     /// The folder for what only this very program can reuse.
     pub(crate) notes: PathBuf,
     /// Hears what is going on.
@@ -39,8 +34,14 @@ pub enum Slot {
     New,
     /// For a build whose tests run in any order.
     Ordered,
-    /// For a build by cargo alone.
-    Plain,
+    /// For the base version as plain cargo builds it.
+    PlainBase,
+    /// For the new version as plain cargo builds it.
+    PlainNew,
+    /// For a second build of the base version, which shows what differs between any two builds.
+    SecondBase,
+    /// The same for the new version.
+    SecondNew,
 }
 
 impl Slot {
@@ -50,7 +51,10 @@ impl Slot {
             Slot::Base => "old",
             Slot::New => "new",
             Slot::Ordered => "ord",
-            Slot::Plain => "raw",
+            Slot::PlainBase => "olp",
+            Slot::PlainNew => "nep",
+            Slot::SecondBase => "ol2",
+            Slot::SecondNew => "ne2",
         }
     }
 }
@@ -58,11 +62,9 @@ impl Slot {
 impl<'a> Project<'a> {
     /// Finds the workspace as cargo does, and waits until no other run is using its store.
     pub fn open(manifest: Option<&Path>, progress: &'a dyn Progress) -> Result<Project<'a>> {
-        let here = env::current_dir()
-            .and_then(|folder| folder.resolved())
-            .doing("find", "the current folder")?;
+        let here = env::current_dir().and_then(|folder| folder.resolved())?;
         let manifest = match manifest {
-            Some(path) => path.resolved().doing("find", path)?,
+            Some(path) => path.resolved()?,
             None => here
                 .ancestors()
                 .map(|folder| folder.join("Cargo.toml"))
@@ -71,15 +73,13 @@ impl<'a> Project<'a> {
         };
         let package = manifest.parent().unwrap_or(&manifest);
         let repository = Repository::discover(package)?;
-        let program =
-            env::current_exe().and_then(|path| hash_file(&path)).doing("read", "this program")?;
+        let program = env::current_exe().and_then(|path| hash_file(&path))?;
         let store = Store::open(&repository.root, progress)?;
         let notes = format!("notes/{program:016x}");
         if !store.folder.join(&notes).is_dir() {
             files::remove(&store.folder.join("notes"))?;
         }
         Ok(Project {
-            tools: Mutex::default(),
             folder: relative(
                 if here.starts_with(&repository.root) { &here } else { package },
                 &repository.root,
@@ -87,7 +87,6 @@ impl<'a> Project<'a> {
             manifest: relative(&manifest, &repository.root),
             notes: store.subfolder(&notes)?,
             store,
-            program,
             repository,
             progress,
         })
@@ -112,10 +111,15 @@ impl<'a> Project<'a> {
         let (mut mixed, folder) = (snapshot.clone(), self.store.subfolder("runs/texts")?);
         for (path, text) in texts {
             let file = folder.join(format!("{:016x}", hash(text)));
-            std::fs::write(&file, text).doing("write", &file)?;
+            fs_err::write(&file, text)?;
             mixed.files.insert(path.clone(), file);
         }
         Ok(mixed)
+    }
+
+    /// Has the next build in `slot` run the workspace's build scripts and macros again.
+    pub fn outdate(&self, slot: Slot) -> Result<()> {
+        self.scratch(slot)?.note_change(Path::new("."))
     }
 
     pub(crate) fn scratch(&self, slot: Slot) -> Result<Scratch> {

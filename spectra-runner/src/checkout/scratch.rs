@@ -2,11 +2,13 @@
 //! that cargo's own caching works.
 
 use super::snapshot::Snapshot;
-use crate::error::{Doing, Result};
+use crate::error::Result;
 use crate::support::files::Resolve;
 use crate::support::files::{self, is_source, link, relative};
+use crate::support::system;
+use fs_err as fs;
 use std::collections::BTreeSet;
-use std::fs;
+use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 use walkdir::WalkDir;
 
@@ -16,10 +18,6 @@ const INHERITED: [&str; 3] = [".cargo", "rust-toolchain", "rust-toolchain.toml"]
 /// Those of a workspace around the repository. They are copied, since cargo may write to them.
 const COPIED: [&str; 2] = ["Cargo.toml", "Cargo.lock"];
 
-/// A larger tree is not copied for one run of a test.
-const MAX_COPIED_FILES: usize = 2000;
-const MAX_COPIED_BYTES: u64 = 64 << 20;
-
 #[derive(Clone)]
 pub(crate) struct Scratch {
     /// Stands for the root of the file system, so that a path with `..` finds its way.
@@ -27,7 +25,7 @@ pub(crate) struct Scratch {
     /// Stands for the repository.
     pub tree: PathBuf,
     pub target: PathBuf,
-    repository: PathBuf,
+    pub repository: PathBuf,
 }
 
 impl Scratch {
@@ -44,15 +42,13 @@ impl Scratch {
     /// Makes the tree hold the snapshot's files and no others. Sources that are there already are
     /// left for [`Self::write_sources`].
     pub fn lay(&self, snapshot: &Snapshot) -> Result<()> {
-        fs::create_dir_all(&self.tree).doing("create", &self.tree)?;
-        let is_enclosed =
-            self.repository.ancestors().skip(1).any(|folder| folder.join(COPIED[0]).is_file());
-        self.link_surroundings(is_enclosed || snapshot.reaches_outside())?;
+        fs::create_dir_all(&self.tree)?;
+        self.link_surroundings()?;
         let folders: BTreeSet<_> =
             snapshot.files.keys().flat_map(|path| path.ancestors().skip(1)).collect();
         let mut entries = WalkDir::new(&self.tree).min_depth(1).into_iter();
         while let Some(entry) = entries.next() {
-            let entry = entry.doing("read", &self.tree)?;
+            let entry = entry?;
             let (path, is_folder) =
                 (relative(entry.path(), &self.tree), entry.file_type().is_dir());
             let is_target = entry.path_is_symlink()
@@ -65,6 +61,7 @@ impl Scratch {
                 snapshot.files.contains_key(&path)
                     || (is_target && !folders.contains(path.as_path()))
             }) {
+                self.note_change(&path)?;
                 files::remove(entry.path())?;
                 if is_folder {
                     entries.skip_current_dir();
@@ -72,52 +69,53 @@ impl Scratch {
             }
         }
         for folder in folders {
-            fs::create_dir_all(self.tree.join(folder)).doing("create", self.tree.join(folder))?;
+            fs::create_dir_all(self.tree.join(folder))?;
         }
         for (path, on_disk) in &snapshot.files {
             let copy = self.tree.join(path);
             match fs::read_link(on_disk) {
-                // A link must not lead from the copy back into the user's tree.
-                Ok(target) => link(
-                    &target
-                        .strip_prefix(&self.repository)
-                        .map_or(target.clone(), |inside| self.tree.join(inside)),
-                    &copy,
-                )?,
-                Err(_) if is_source(path) && copy.is_file() && !copy.is_symlink() => {}
-                Err(_) => {
-                    self.write(path, &fs::read(on_disk).doing("read", on_disk)?)?;
-                    fs::metadata(on_disk)
-                        .and_then(|original| fs::set_permissions(&copy, original.permissions()))
-                        .doing("write", &copy)?;
+                Ok(target) => {
+                    // A link must not lead from the copy back into the user's tree.
+                    let target = self.counterpart(&target).unwrap_or(target);
+                    if fs::read_link(&copy).ok().as_ref() != Some(&target) {
+                        self.note_change(path)?;
+                        link(&target, &copy)?;
+                    }
                 }
+                Err(_) if is_source(path) && copy.is_file() && !copy.is_symlink() => {}
+                Err(_) => self.write(path, on_disk, &fs::read(on_disk)?)?,
             }
         }
         Ok(())
     }
 
-    /// Copies the tree to `place`, unless it is too large. Returns whether it did.
-    pub fn copy_tree(&self, place: &Path) -> Result<bool> {
-        // Tests that are running may remove their own files meanwhile.
-        let entries = WalkDir::new(&self.tree).into_iter().flatten();
-        let entries = Vec::from_iter(entries.take(MAX_COPIED_FILES + 1));
-        let bytes: u64 =
-            entries.iter().flat_map(|entry| entry.metadata()).map(|file| file.len()).sum();
-        if entries.len() > MAX_COPIED_FILES || bytes > MAX_COPIED_BYTES {
-            return Ok(false);
-        }
-        for entry in entries {
-            let (path, copy) = (entry.path(), place.join(relative(entry.path(), &self.tree)));
-            match fs::read_link(path) {
-                Ok(target) => link(&target, &copy)?,
-                Err(_) if entry.file_type().is_dir() => {
-                    fs::create_dir_all(&copy).doing("create", &copy)?
-                }
-                Err(_) if path.is_file() && fs::copy(path, &copy).is_err() => return Ok(false),
-                Err(_) => {}
-            }
-        }
-        Ok(true)
+    /// What stands in the tree for `path`, if that lies in the user's repository.
+    pub fn counterpart(&self, path: &Path) -> Option<PathBuf> {
+        let inside = path.strip_prefix(&self.repository).ok()?;
+        Some(PathBuf::from_iter(self.tree.components().chain(inside.components())))
+    }
+
+    /// Notes that the file at `path` is about to change, for [`Self::changes`]. The note is on disk, so
+    /// that it outlives a command that is interrupted.
+    pub fn note_change(&self, path: &Path) -> Result<()> {
+        let mut notes =
+            fs::OpenOptions::new().append(true).create(true).open(self.change_notes())?;
+        Ok(notes.write_all(&[path.as_os_str().as_encoded_bytes(), b"\0"].concat())?)
+    }
+
+    /// The paths that have changed since [`Self::forget_changes`].
+    pub fn changes(&self) -> BTreeSet<PathBuf> {
+        let notes = fs::read(self.change_notes()).unwrap_or_default();
+        let paths = notes.split(|&byte| byte == 0).filter(|path| !path.is_empty());
+        paths.map(system::path_from_bytes).collect()
+    }
+
+    pub fn forget_changes(&self) -> Result<()> {
+        files::remove(&self.change_notes())
+    }
+
+    fn change_notes(&self) -> PathBuf {
+        self.target.with_extension("changes")
     }
 
     /// The file that names the recorder which its builds are linked to.
@@ -128,7 +126,7 @@ impl Scratch {
     /// Under cargo, `target` stands in the workspace's root, and tests use it.
     pub fn link_target(&self, workspace: &Path) -> Result<()> {
         let place = workspace.join("target");
-        fs::create_dir_all(&self.target).doing("create", &self.target)?;
+        fs::create_dir_all(&self.target)?;
         if workspace.starts_with(&self.tree) && place.symlink_metadata().is_err() {
             link(&self.target, &place)
         } else {
@@ -147,16 +145,24 @@ impl Scratch {
             .iter()
             .filter(|(path, on_disk)| is_source(path) && !on_disk.is_symlink());
         sources.try_for_each(|(path, on_disk)| match replaced(path) {
-            Some(text) => self.write(path, text.as_bytes()),
-            None => self.write(path, &fs::read(on_disk).doing("read", on_disk)?),
+            Some(text) => self.write(path, on_disk, text.as_bytes()),
+            None => self.write(path, on_disk, &fs::read(on_disk)?),
         })
     }
 
-    fn write(&self, path: &Path, contents: &[u8]) -> Result<()> {
-        let copy = self.tree.join(path);
-        if copy.is_symlink() || !fs::read(&copy).is_ok_and(|present| present == contents) {
+    /// Gives the file at `path` these `contents`, and the permissions of its `original`.
+    fn write(&self, path: &Path, original: &Path, contents: &[u8]) -> Result<()> {
+        let (copy, permissions) = (self.tree.join(path), fs::metadata(original)?.permissions());
+        let is_as_wanted = copy.symlink_metadata().is_ok_and(|file| {
+            file.is_file()
+                && file.permissions() == permissions
+                && fs::read(&copy).is_ok_and(|present| present == contents)
+        });
+        if !is_as_wanted {
+            self.note_change(path)?;
             files::remove(&copy)?;
-            fs::write(&copy, contents).doing("write", &copy)?;
+            fs::write(&copy, contents)?;
+            fs::set_permissions(&copy, permissions)?;
         }
         Ok(())
     }
@@ -167,7 +173,7 @@ impl Scratch {
     }
 
     /// Links to what lies beside the repository and beside each folder above it.
-    fn link_surroundings(&self, everything: bool) -> Result<()> {
+    fn link_surroundings(&self) -> Result<()> {
         let cargo_home = std::env::var_os("CARGO_HOME")
             .map(PathBuf::from)
             .or_else(|| Some(dirs::home_dir()?.join(".cargo")));
@@ -184,17 +190,10 @@ impl Scratch {
                     && Some(path) != cargo_home.as_ref()
                     && path.exists()
             };
-            let wanted: BTreeSet<_> = match everything {
-                true => fs::read_dir(folder)
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .map(|entry| entry.path())
-                    .filter(is_wanted)
-                    .collect(),
-                false => INHERITED.iter().map(|name| folder.join(name)).filter(is_wanted).collect(),
-            };
-            for entry in fs::read_dir(&copy).doing("read", &copy)?.flatten() {
+            let wanted = BTreeSet::from_iter(
+                files::list(folder).map(|entry| entry.path()).filter(is_wanted),
+            );
+            for entry in fs::read_dir(&copy)?.flatten() {
                 let is_copy = COPIED.iter().any(|name| entry.file_name() == *name);
                 if is_copy
                     || fs::read_link(entry.path()).is_ok_and(|target| !wanted.contains(&target))
@@ -205,7 +204,7 @@ impl Scratch {
             for path in &wanted {
                 let place = mirrored(&self.mirror, path);
                 match COPIED.iter().any(|name| path.ends_with(name)) {
-                    true => _ = fs::copy(path, place).doing("copy", path)?,
+                    true => _ = fs::copy(path, place)?,
                     false => link(path, &place)?,
                 }
             }

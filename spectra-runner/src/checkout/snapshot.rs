@@ -2,17 +2,18 @@
 
 use super::git::{Repository, Revision};
 use crate::cache;
-use crate::error::{Doing, Result};
-use crate::support::files::{self, is_source, relative};
+use crate::error::Result;
+use crate::support::files::{self, relative};
+use crate::support::system;
+use fs_err as fs;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 /// An ignored file or folder that is larger than this is taken for a build's output.
 const MAX_IGNORED_BYTES: u64 = 64 << 20;
 const MAX_IGNORED_FILES: usize = 2000;
-/// So many times as much is copied to see whether a test needs it.
+/// So many times as much is copied for a plain `cargo test`, which must find what the user's does.
 const LARGE: usize = 16;
 
 /// The files of one version.
@@ -22,6 +23,8 @@ pub struct Snapshot {
     pub label: String,
     /// From the path in the repository to the file or link on disk.
     pub(crate) files: BTreeMap<PathBuf, PathBuf>,
+    /// Those of its files that git ignores, and that every version therefore has.
+    ignored: BTreeSet<PathBuf>,
     /// Ignored paths that were too large to take along.
     pub(crate) left_out: Vec<PathBuf>,
     /// The dependencies that are recorded.
@@ -42,6 +45,7 @@ impl Snapshot {
         let mut snapshot = Snapshot {
             label: revision.to_string(),
             files: BTreeMap::new(),
+            ignored: BTreeSet::new(),
             left_out: vec![],
             included: vec![],
             earlier: None,
@@ -61,17 +65,17 @@ impl Snapshot {
                 repository.export(hash, checkout)?;
                 // A submodule that is empty now may be checked out by the next run.
                 if !checkout.join(".gitmodules").exists() {
-                    fs::write(&stamp, wanted).doing("write", &stamp)?;
+                    fs::write(&stamp, wanted)?;
                 }
             }
             let mut resized = Vec::new();
             for entry in WalkDir::new(checkout) {
-                let entry = entry.doing("read", checkout)?;
+                let entry = entry?;
                 let path = relative(entry.path(), checkout);
                 let size = |file: &Path| {
                     file.symlink_metadata()
                         .ok()
-                        .filter(fs::Metadata::is_file)
+                        .filter(std::fs::Metadata::is_file)
                         .map(|found| found.len())
                 };
                 if size(entry.path())
@@ -81,6 +85,7 @@ impl Snapshot {
                     resized.push(path.clone());
                 }
                 if !entry.file_type().is_dir() {
+                    snapshot.ignored.remove(&path);
                     snapshot.files.insert(path, entry.into_path());
                 }
             }
@@ -145,6 +150,8 @@ impl Snapshot {
         for path in std::mem::take(&mut whole.left_out) {
             whole.add_ignored(&repository.join(&path), &path, store, LARGE);
         }
+        // A commit may track a file in a folder that is ignored now.
+        whole.files.extend(self.files.clone());
         whole
     }
 
@@ -177,10 +184,9 @@ impl Snapshot {
             .into_iter()
             .filter(|file| file.path_is_symlink() || fs::File::open(file.path()).is_ok())
         {
-            self.files.insert(
-                path.join(relative(file.path(), on_disk)).components().collect(),
-                file.into_path(),
-            );
+            let own = PathBuf::from_iter(path.join(relative(file.path(), on_disk)).components());
+            self.ignored.insert(own.clone());
+            self.files.insert(own, file.into_path());
         }
     }
 
@@ -226,9 +232,14 @@ impl Snapshot {
         fs::read_to_string(self.files.get(path)?).ok()
     }
 
+    /// The name of the package that has this manifest.
+    pub(crate) fn package_name(&self, manifest: &Path) -> Option<String> {
+        let manifest: toml::Table = self.text(manifest)?.parse().ok()?;
+        Some(manifest.get("package")?.get("name")?.as_str()?.to_owned())
+    }
+
     /// The files that only one version has, or that differ.
     pub fn differing_paths<'s>(&'s self, other: &'s Snapshot) -> impl Iterator<Item = &'s PathBuf> {
-        let contents = |on_disk: &PathBuf| (fs::read_link(on_disk).ok(), fs::read(on_disk).ok());
         let paths: BTreeSet<_> = self.files.keys().chain(other.files.keys()).collect();
         paths.into_iter().filter(move |path| {
             let [own, others] = [self, other].map(|version| version.files.get(*path));
@@ -236,66 +247,23 @@ impl Snapshot {
         })
     }
 
-    /// Whether a file that is no source differs from that of `other`, and a source has its name.
-    pub fn names_changed_data(&self, other: &Snapshot) -> bool {
-        let data = self.differing_paths(other).filter(|path| !is_source(path));
-        let names: Vec<_> = data.filter_map(|path| path.file_name()?.to_str()).collect();
-        let mut texts =
-            self.files.keys().filter(|path| is_source(path)).filter_map(|path| self.text(path));
-        !names.is_empty() && texts.any(|text| names.iter().any(|name| text.contains(name)))
-    }
-
-    /// Whether a source file has this word.
-    pub(crate) fn mentions(&self, word: &str) -> bool {
-        let is_border = |letter: char| !letter.is_alphanumeric() && letter != '_';
-        let mut texts =
-            self.files.keys().filter(|path| is_source(path)).filter_map(|path| self.text(path));
-        texts.any(|text| text.contains(word) && text.split(is_border).any(|other| other == word))
-    }
-
-    /// A hash of every file's path and contents.
-    pub(crate) fn digest(&self) -> Result<u64> {
-        self.files.iter().try_fold(0, |digest, (path, on_disk)| {
-            Ok(match fs::read_link(on_disk) {
-                Ok(target) => cache::hash(&(digest, path, target)),
-                Err(_) => cache::hash(&(digest, path, fs::read(on_disk).doing("read", on_disk)?)),
-            })
-        })
-    }
-
-    /// Whether a manifest has a `path` that leaves the repository, or a link does.
-    pub(crate) fn reaches_outside(&self) -> bool {
-        fn paths<'v>(value: &'v toml::Value, found: &mut Vec<&'v str>) {
-            for (key, value) in value.as_table().into_iter().flatten() {
-                found.extend(value.as_str().filter(|_| key == "path"));
-                paths(value, found);
-            }
-        }
-        self.files.iter().any(|(path, on_disk)| match fs::read_link(on_disk) {
-            Ok(target) => target.is_relative() && escapes(&path.with_file_name(target)),
-            Err(_) if path.ends_with("Cargo.toml") || path.ends_with(".cargo/config.toml") => {
-                let Some(manifest) = self.text(path).and_then(|text| toml::from_str(&text).ok())
-                else {
-                    return false;
-                };
-                let mut found = Vec::new();
-                paths(&manifest, &mut found);
-                let beside =
-                    if path.ends_with("Cargo.toml") { path } else { path.parent().unwrap_or(path) };
-                found.iter().any(|dependency| escapes(&beside.with_file_name(dependency)))
-            }
-            Err(_) => false,
-        })
+    /// A hash of each of its own files, but for those that `is_left_out`.
+    pub(crate) fn fingerprints(
+        &self,
+        is_left_out: impl Fn(&Path) -> bool,
+    ) -> impl Iterator<Item = (&PathBuf, u64)> {
+        let own = self
+            .files
+            .iter()
+            .filter(move |(path, _)| !self.ignored.contains(*path) && !is_left_out(path));
+        own.map(|(path, on_disk)| (path, cache::hash(&contents(on_disk))))
     }
 }
 
-fn escapes(path: &Path) -> bool {
-    use std::path::Component;
-    let depth = path.components().try_fold(0usize, |depth, part| match part {
-        Component::Normal(_) => Some(depth + 1),
-        Component::CurDir => Some(depth),
-        Component::ParentDir => depth.checked_sub(1),
-        Component::RootDir | Component::Prefix(_) => None,
-    });
-    depth.is_none()
+/// All that git tracks of a file: where it leads if it is a link, its bytes, and whether it may be run.
+fn contents(on_disk: &PathBuf) -> (Option<PathBuf>, Option<Vec<u8>>, bool) {
+    match fs::read_link(on_disk) {
+        Ok(target) => (Some(target), None, false),
+        Err(_) => (None, fs::read(on_disk).ok(), system::is_executable(on_disk)),
+    }
 }

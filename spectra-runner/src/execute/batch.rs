@@ -4,9 +4,9 @@ use super::attempt::{Attempt, Detail};
 use super::confine;
 use super::launch::Launched;
 use crate::build::{Build, Test};
-use crate::error::{Doing, Result};
+use crate::error::Result;
 use crate::support::process::Process;
-use std::fs;
+use fs_err as fs;
 use std::process::Stdio;
 use std::time::Duration;
 use value_spectra::internal::batch::{Batch, Ending, INPUTS, OUT_OF_TIME, REPORTS, Report, Wire};
@@ -29,7 +29,7 @@ impl Build {
             let mut launched = Launched::new(self, &test.program, &attempt)?;
             let folder = launched.folder().to_owned();
             rest.put(&mut bytes);
-            fs::write(folder.join(INPUTS), bytes).doing("write to", &folder)?;
+            fs::write(folder.join(INPUTS), bytes)?;
             let command = launched.command.args([
                 "--nocapture",
                 "--test-threads=1",

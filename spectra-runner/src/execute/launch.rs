@@ -3,17 +3,18 @@
 use super::attempt::{Attempt, Detail};
 use super::confine;
 use crate::build::{Build, DOCTEST_LOG, Program};
-use crate::error::{Doing, Error, Result};
+use crate::cache::hash;
+use crate::error::{Error, Result};
 use crate::support::files;
 use crate::support::process::Process;
-use std::fs::{self, File};
+use fs_err::{self as fs, File};
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Instant;
 use tempfile::TempDir;
-use value_spectra::internal::{Journal, Outcome, REACHED, Run, digest, mix, variable};
+use value_spectra::internal::{CaseId, Journal, Outcome, REACHED, Run, digest, mix, variable};
 
 pub(crate) const STDOUT: &str = "stdout";
 pub(crate) const STDERR: &str = "stderr";
@@ -78,52 +79,33 @@ pub(crate) struct Launched<'b> {
     build: &'b Build,
     attempt: Attempt,
     folder: TempDir,
-    /// The copy of the scratch tree in which it runs, if it does.
-    copy: Option<PathBuf>,
 }
 
 impl<'b> Launched<'b> {
     pub fn new(build: &'b Build, program: &Program, attempt: &Attempt) -> Result<Launched<'b>> {
-        let folder = tempfile::tempdir_in(&build.runs).doing("create a folder in", &build.runs)?;
+        let folder = tempfile::tempdir_in(&build.runs)?;
         if !attempt.watched.is_empty() {
-            fs::create_dir(folder.path().join(SUMS)).doing("write to", &folder)?;
+            fs::create_dir(folder.path().join(SUMS))?;
         }
-        let create = |name| File::create(folder.path().join(name)).doing("write to", &folder);
+        let create = |name| File::create(folder.path().join(name)).map(File::into_file);
         let mut command = build.command(program, attempt, folder.path());
         command.stdin(Stdio::null()).stdout(create(STDOUT)?).stderr(create(STDERR)?);
-        Ok(Launched { command, build, attempt: attempt.clone(), folder, copy: None })
-    }
-
-    /// Has it run in a new copy of the scratch tree. Returns whether the tree is small enough for that.
-    pub fn move_to_copy(&mut self) -> Result<bool> {
-        let (tree, copy) = (&self.build.scratch.tree, self.folder().join("copy"));
-        if !self.build.scratch.copy_tree(&copy)? {
-            return Ok(false);
-        }
-        let moved = |path: &Path| {
-            let inside = path.strip_prefix(tree).ok()?;
-            Some(PathBuf::from_iter(copy.components().chain(inside.components())))
-        };
-        if let Some(folder) = self.command.get_current_dir().and_then(moved) {
-            self.command.current_dir(&folder).env("CARGO_MANIFEST_DIR", folder);
-        }
-        self.command.env(variable::COPY.trim_end_matches('\0'), &copy);
-        self.copy = Some(copy);
-        Ok(true)
+        Ok(Launched { command, build, attempt: attempt.clone(), folder })
     }
 
     pub fn folder(&self) -> &Path {
         self.folder.path()
     }
 
-    fn spawn(&mut self) -> Result<Process> {
+    fn spawn(&mut self, test: &CaseId) -> Result<Process> {
         if !self.attempt.is_confined {
             return Process::spawn(&mut self.command);
         }
-        // Confined runs take turns, so each can have the same path, which then is no difference.
-        let (temporary, scratch) = (self.build.runs.join("confined"), &self.build.scratch);
+        // One test never runs twice at once, so each run can have the same path, which then is no difference.
+        let own = format!("confined-{:08x}", hash(test) as u32);
+        let (temporary, scratch) = (self.build.runs.join(own), &self.build.scratch);
         files::remove(&temporary)?;
-        fs::create_dir(&temporary).doing("create", &temporary)?;
+        fs::create_dir(&temporary)?;
         confine::spawn(
             self.command.env("TMPDIR", &temporary),
             &[self.folder.path(), &temporary, &scratch.tree, &scratch.target],
@@ -132,9 +114,9 @@ impl<'b> Launched<'b> {
     }
 
     /// Runs the process to its end. The run has no outcome or output yet.
-    pub fn finish(&mut self, name: &str) -> Result<(Option<ExitStatus>, Run)> {
+    pub fn finish(&mut self, test: &CaseId) -> Result<(Option<ExitStatus>, Run)> {
         let start = Instant::now();
-        let status = self.spawn()?.status_within(self.attempt.timeout)?;
+        let status = self.spawn(test)?.status_within(self.attempt.timeout)?;
         let millis = start.elapsed().as_millis() as u64;
         // No file is made until a probe is passed.
         let reached = fs::read(self.folder().join(REACHED)).unwrap_or_default();
@@ -144,7 +126,7 @@ impl<'b> Launched<'b> {
             .lock()
             .unwrap_or_else(std::sync::PoisonError::into_inner)
             .extend(numbers);
-        let mut run = Run::new(Outcome::Absent, journal(self.folder(), name)?);
+        let mut run = Run::new(Outcome::Absent, journal(self.folder(), &test.name)?);
         (run.seed, run.millis) = (self.attempt.seed, millis);
         Ok((status, run))
     }
@@ -154,29 +136,26 @@ impl<'b> Launched<'b> {
     }
 
     pub fn tail(&self, file: &str, limit: u64) -> Result<String> {
-        let length = fs::metadata(self.folder().join(file)).doing("read", self.folder())?.len();
+        let length = fs::metadata(self.folder().join(file))?.len();
         self.read(file, SeekFrom::Start(length.saturating_sub(limit)), limit)
     }
 
     /// A part of its output.
     pub fn read(&self, file: &str, from: SeekFrom, limit: u64) -> Result<String> {
         let (path, mut bytes) = (self.folder().join(file), Vec::new());
-        File::open(&path)
-            .and_then(|mut file| {
-                file.seek(from).and_then(|_| file.take(limit).read_to_end(&mut bytes))
-            })
-            .doing("read", &path)?;
+        File::open(&path).and_then(|mut file| {
+            file.seek(from).and_then(|_| file.take(limit).read_to_end(&mut bytes))
+        })?;
         Ok(self.without_scratch_paths(&String::from_utf8_lossy(&bytes)))
     }
 
     /// A line that stands for so many bytes of its output, which are too many to keep.
     pub fn hash(&self, file: &str, bytes: Range<u64>) -> Result<String> {
         let (path, mut hash) = (self.folder().join(file), 0);
-        let mut file = File::open(&path).doing("read", &path)?;
-        file.seek(SeekFrom::Start(bytes.start)).doing("read", &path)?;
+        let mut file = File::open(&path)?;
+        file.seek(SeekFrom::Start(bytes.start))?;
         for line in BufReader::new(file.take(bytes.end - bytes.start)).split(b'\n') {
-            let line =
-                self.without_scratch_paths(&String::from_utf8_lossy(&line.doing("read", &path)?));
+            let line = self.without_scratch_paths(&String::from_utf8_lossy(&line?));
             hash = mix(hash, digest(line.as_bytes()));
         }
         Ok(format!("<{} more bytes with the hash {hash:016x}>", bytes.end - bytes.start))
@@ -185,10 +164,8 @@ impl<'b> Launched<'b> {
     /// Names them as the recorder does.
     pub fn without_scratch_paths(&self, text: &str) -> String {
         let scratch = &self.build.scratch;
-        let trees = self.copy.iter().chain([&scratch.tree]);
-        trees.fold(text.replace(&*scratch.target.to_string_lossy(), "$TARGET"), |text, tree| {
-            text.replace(&*tree.to_string_lossy(), "$TREE")
-        })
+        text.replace(&*scratch.target.to_string_lossy(), "$TARGET")
+            .replace(&*scratch.tree.to_string_lossy(), "$TREE")
     }
 }
 
@@ -201,9 +178,7 @@ pub(crate) fn journal(folder: &Path, name: &str) -> Result<Journal> {
         if file.permissions().readonly() {
             return Err(Error::Journal(name.to_owned()));
         }
-        File::open(&path)
-            .and_then(|file| journal.add_process(process, file))
-            .doing("read", &path)?;
+        File::open(&path).and_then(|file| journal.add_process(process, file))?;
     }
     Ok(journal)
 }

@@ -4,9 +4,9 @@ use super::attempt::Attempt;
 use super::launch::Launched;
 use crate::build::{Build, Test};
 use crate::checkout::Snapshot;
-use crate::error::{Doing, Result};
+use crate::error::Result;
 use crate::support::files;
-use std::fs;
+use fs_err as fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use value_spectra::internal::{Outcome, Run};
@@ -44,19 +44,19 @@ impl<'b> Ordered<'b> {
         let temporary = [scratch.target.join("temp"), scratch.target.join("tmp")];
         for folder in &temporary {
             files::remove(folder)?;
-            fs::create_dir_all(folder).doing("create", folder)?;
+            fs::create_dir_all(folder)?;
         }
 
         let mut launched = Launched::new(self.build, &tests[0].program, attempt)?;
         let folder = launched.folder().to_owned();
         let order: String = tests.iter().map(|test| format!("{}\n", test.id.name)).collect();
-        fs::write(folder.join("order"), order).doing("write to", &folder)?;
+        fs::write(folder.join("order"), order)?;
         launched.command.args(["--include-ignored", "--nocapture", "--color=never"]);
         launched
             .command
             .env("SPECTRA_ORDER", &folder)
             .envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, &temporary[0])));
-        let (status, mut run) = launched.finish(&tests[0].id.name)?;
+        let (status, mut run) = launched.finish(&tests[0].id)?;
 
         let ended = fs::read(folder.join("outcomes")).unwrap_or_default();
         let mut outcomes: Vec<_> = ended

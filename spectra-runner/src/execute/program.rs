@@ -2,16 +2,16 @@
 
 use super::launch::{Launched, STDERR, STDOUT};
 use crate::build::{Binary, Input};
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, Result};
 use crate::support::files::Resolve;
 use crate::support::files::relative;
 use crate::support::system;
+use fs_err::{self as fs, File};
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
-use value_spectra::internal::{Outcome, Run, digest, mix};
+use value_spectra::internal::{CaseId, Outcome, Run, digest, mix};
 use walkdir::WalkDir;
 
 /// Stands for the input among the arguments.
@@ -23,6 +23,7 @@ const MAX_COPIED_FILES: usize = 10_000;
 
 pub(crate) fn run(
     launched: &mut Launched<'_>,
+    id: &CaseId,
     binary: &Binary,
     common: &[String],
     input: &Input,
@@ -42,15 +43,15 @@ pub(crate) fn run(
         Some(file) if common.iter().any(|word| word.contains(PLACEHOLDER)) => {
             folder.copy(file, Path::new(&input.name))?
         }
-        Some(file) => _ = launched.command.stdin(File::open(file).doing("open", file)?),
+        Some(file) => _ = launched.command.stdin(File::open(file)?.into_file()),
         None => {}
     }
     // A backtrace would show the recorder's frames, and every moved line.
     launched.command.args(&arguments).current_dir(&folder.current).env("RUST_BACKTRACE", "0");
-    let (status, mut run) = launched.finish(&input.name)?;
+    let (status, mut run) = launched.finish(id)?;
 
     let read = |path: &Path| {
-        let text = launched.without_scratch_paths(&contents(path).doing("read", path)?);
+        let text = launched.without_scratch_paths(&contents(path)?);
         Result::Ok(text.replace(&*folder.current.to_string_lossy(), "."))
     };
     let (outcome, status) = match status.map(|status| (status, status.code())) {
@@ -126,7 +127,7 @@ impl Folder {
             |path: &&Path| path.components().filter(|part| *part == Component::ParentDir).count();
         let current = (0..named.iter().map(climbs).max().unwrap_or(0))
             .fold(root.clone(), |folder, _| folder.join("_"));
-        fs::create_dir_all(&current).doing("create", &current)?;
+        fs::create_dir_all(&current)?;
         Ok(Folder { root, current, copies: BTreeSet::new() })
     }
 
@@ -136,7 +137,7 @@ impl Folder {
         if let Some(parent) =
             to.parent().filter(|_| from.exists() || from.parent().is_some_and(Path::is_dir))
         {
-            fs::create_dir_all(parent).doing("create", parent)?;
+            fs::create_dir_all(parent)?;
         }
         if !from.exists() {
             return Ok(());
@@ -145,10 +146,7 @@ impl Folder {
             entry.file_name() != ".git" && !entry.path().join("CACHEDIR.TAG").exists()
         };
         let entries = WalkDir::new(from).follow_links(true).into_iter().filter_entry(is_wanted);
-        let entries = entries
-            .take(MAX_COPIED_FILES + 1)
-            .collect::<walkdir::Result<Vec<_>>>()
-            .doing("read", from)?;
+        let entries = entries.take(MAX_COPIED_FILES + 1).collect::<walkdir::Result<Vec<_>>>()?;
         if entries.len() > MAX_COPIED_FILES {
             let cause = format!(
                 "it has over {MAX_COPIED_FILES} files to copy for each run; an absolute path is passed as it is"
@@ -159,12 +157,12 @@ impl Folder {
             let copy =
                 if entry.depth() == 0 { to.clone() } else { to.join(relative(entry.path(), from)) };
             if entry.file_type().is_dir() {
-                fs::create_dir_all(&copy).doing("create", &copy)?;
+                fs::create_dir_all(&copy)?;
             } else if entry.file_type().is_file() && !copy.exists() {
                 // Under a coarse clock, a write just after the copy would leave its time as it is.
                 let age = |_| system::open_for_times(&copy)?.set_modified(SystemTime::UNIX_EPOCH);
-                fs::copy(entry.path(), &copy).and_then(age).doing("copy", entry.path())?;
-                self.copies.insert(copy.resolved().doing("find", &copy)?);
+                fs::copy(entry.path(), &copy).and_then(age)?;
+                self.copies.insert(copy.resolved()?);
             }
         }
         Ok(())
@@ -175,7 +173,7 @@ impl Folder {
         let mut changed: Vec<_> =
             self.copies.iter().filter(|copy| !copy.exists()).cloned().collect();
         for entry in WalkDir::new(&self.root) {
-            let entry = entry.doing("read", &self.root)?;
+            let entry = entry?;
             let time = || entry.metadata().ok()?.modified().ok();
             if entry.file_type().is_file()
                 && !(self.copies.contains(entry.path()) && time() == Some(SystemTime::UNIX_EPOCH))

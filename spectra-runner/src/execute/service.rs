@@ -3,7 +3,7 @@
 use super::attempt::{Attempt, Detail};
 use super::launch::{Launched, journal};
 use crate::build::Build;
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, Result};
 use crate::support::process::{self, Process};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::time::{Duration, Instant};
@@ -46,7 +46,7 @@ impl<'b> Service<'b> {
     pub fn start(build: &'b Build, start: &Start, detail: Detail) -> Result<Service<'b>> {
         let free =
             TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|listener| listener.local_addr());
-        let port = free.doing("find", "a free port")?.port();
+        let port = free?.port();
         let fill = |text: &String| text.replace("{port}", &port.to_string());
         // With one seed, the two versions would generate the same ids in one database.
         let mut launched = Launched::new(
@@ -96,9 +96,7 @@ impl<'b> Service<'b> {
     /// Waits for it to finish what it does after a response.
     fn rest(&mut self) -> Result<()> {
         let began = Instant::now();
-        while self.watch.has_moved().doing("read", self.launched.folder())?
-            && began.elapsed() < MAX_WAIT_FOR_REST
-        {
+        while self.watch.has_moved()? && began.elapsed() < MAX_WAIT_FOR_REST {
             std::thread::sleep(REST);
         }
         process::check_interrupt()
@@ -107,7 +105,7 @@ impl<'b> Service<'b> {
     /// Does `send`, which says how the request ended, and notes the calls made meanwhile. A
     /// service that crashed or hung is started again.
     pub fn serve(&mut self, send: impl FnOnce(u16) -> Outcome) -> Result<()> {
-        self.watch.has_moved().doing("read", self.launched.folder())?;
+        self.watch.has_moved()?;
         self.watch.take_spans();
         let outcome = send(self.port);
         self.rest()?;

@@ -2,10 +2,10 @@
 
 use super::attempt::{Attempt, Detail};
 use super::launch::{Launched, STDOUT, SUMS};
-use super::program;
+use super::{libtest, program};
 use crate::build::{Build, Harness, Test};
-use crate::error::{Doing, Result};
-use std::fs;
+use crate::error::Result;
+use fs_err as fs;
 use std::io::SeekFrom;
 use std::process::ExitStatus;
 use std::time::Duration;
@@ -24,15 +24,6 @@ impl Build {
             return Ok(Run::new(excuse, Journal::default()));
         }
         Build::run_launched(test, attempt, &mut Launched::new(self, &test.program, attempt)?)
-    }
-
-    /// Runs `test` among new copies of its files, unless those are too many.
-    pub fn run_in_copy(&self, test: &Test, attempt: &Attempt) -> Result<Option<Run>> {
-        let mut launched = Launched::new(self, &test.program, attempt)?;
-        launched
-            .move_to_copy()?
-            .then(|| Build::run_launched(test, attempt, &mut launched))
-            .transpose()
     }
 
     /// Runs `test` once more, so that the values of `run` can be shown as their types print them.
@@ -58,8 +49,8 @@ impl Build {
             (Launched::new(self, &test.program, attempt)?, Sums::default());
         let outcome = Build::run_launched(test, attempt, &mut launched)?.outcome;
         let folder = launched.folder().join(SUMS);
-        for file in fs::read_dir(&folder).doing("read", &folder)? {
-            sums.add_process(&file.and_then(|file| fs::read(file.path())).doing("read", &folder)?);
+        for file in fs::read_dir(&folder)? {
+            sums.add_process(&file.and_then(|file| fs::read(file.path()))?);
         }
         Ok((outcome, sums))
     }
@@ -85,10 +76,10 @@ impl Build {
             }
             Harness::Binary(binary, arguments) => {
                 let input = test.input.as_ref().expect("a service is not run as a test");
-                return program::run(launched, binary, arguments, input);
+                return program::run(launched, &test.id, binary, arguments, input);
             }
         }
-        let (status, mut run) = launched.finish(name)?;
+        let (status, mut run) = launched.finish(&test.id)?;
         (run.outcome, run.after) = (outcome(status, harness), attempt.after.clone());
         // The exit status does not say which of several tests failed.
         if run.outcome == Outcome::Failed && !run.after.is_empty() && !has_failed(launched, name)? {
@@ -103,6 +94,8 @@ impl Build {
         if let (Outcome::Crashed, Some(status)) = (run.outcome, status) {
             run.stderr += &format!("\nits process ended with {status}\n");
         }
+        let (outcome, errors) = (run.outcome, &run.stderr);
+        tracing::debug!(test = name, ?outcome, millis = run.millis, ?attempt, ?errors, "ran");
         Ok(run)
     }
 }
@@ -110,9 +103,7 @@ impl Build {
 /// Whether libtest's closing list of failures has `name`, or there is no such list.
 fn has_failed(launched: &Launched<'_>, name: &str) -> Result<bool> {
     let tail = launched.tail(STDOUT, MAX_STDOUT)?;
-    Ok(tail
-        .rsplit_once("\nfailures:\n")
-        .is_none_or(|list| list.1.lines().any(|line| line.trim() == name)))
+    Ok(libtest::failures(&tail).is_none_or(|failures| failures.contains(&name)))
 }
 
 fn outcome(status: Option<ExitStatus>, harness: &Harness) -> Outcome {
@@ -128,8 +119,7 @@ fn outcome(status: Option<ExitStatus>, harness: &Harness) -> Outcome {
 /// What the test itself printed: its start, and a hash of the rest. libtest's lines for the test
 /// with this `name` are left out.
 fn printed(launched: &Launched<'_>, name: Option<&String>) -> Result<String> {
-    let mut length =
-        fs::metadata(launched.folder().join(STDOUT)).doing("read", launched.folder())?.len();
+    let mut length = fs::metadata(launched.folder().join(STDOUT))?.len();
     if let Some(name) = name {
         let tail = launched.tail(STDOUT, MAX_STDOUT)?;
         let end = tail

@@ -1,8 +1,8 @@
 //! Paths, links and removal.
 
 use super::system;
-use crate::error::{Doing, Result};
-use std::fs;
+use crate::error::Result;
+use fs_err as fs;
 use std::path::{Path, PathBuf};
 
 pub(crate) fn is_source(path: &Path) -> bool {
@@ -20,21 +20,21 @@ pub(crate) fn list(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> 
 
 /// Removes a file, link or folder, if it is there.
 pub(crate) fn remove(path: &Path) -> Result<()> {
-    match path.symlink_metadata() {
-        Ok(found) if found.is_dir() => fs::remove_dir_all(path).doing("remove", path),
+    Ok(match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
         // To Windows, a link to a folder is a folder.
         Ok(found) if cfg!(windows) && found.is_symlink() => {
-            fs::remove_file(path).or_else(|_| fs::remove_dir(path)).doing("remove", path)
+            fs::remove_file(path).or_else(|_| fs::remove_dir(path))
         }
-        Ok(_) => fs::remove_file(path).doing("remove", path),
+        Ok(_) => fs::remove_file(path),
         Err(_) => Ok(()),
-    }
+    }?)
 }
 
 pub(crate) fn link(target: &Path, place: &Path) -> Result<()> {
     if fs::read_link(place).ok().as_deref() != Some(target) {
         remove(place)?;
-        system::symlink(target, place).doing("link", place)?;
+        system::symlink(target, place)?;
     }
     Ok(())
 }
@@ -46,6 +46,6 @@ pub(crate) trait Resolve {
 
 impl Resolve for Path {
     fn resolved(&self) -> std::io::Result<PathBuf> {
-        dunce::canonicalize(self)
+        Ok(dunce::simplified(&fs::canonicalize(self)?).to_owned())
     }
 }

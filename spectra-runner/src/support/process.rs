@@ -1,10 +1,10 @@
 //! Starts processes so that a timeout or Ctrl-C ends them, and all that they started.
 
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, Result};
 use process_wrap::std::{ChildWrapper, CommandWrap};
 use std::fs::File;
 use std::io::{Read, Seek};
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::{ChildStdout, Command, ExitStatus, Output, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
@@ -32,7 +32,6 @@ pub fn check_interrupt() -> Result<()> {
 /// A process and all that it starts. They are ended when this is dropped.
 pub(crate) struct Process {
     group: Arc<Group>,
-    program: PathBuf,
     /// What is left of the group once its leader has ended may run on.
     pub spares_helpers: bool,
 }
@@ -48,11 +47,14 @@ impl Process {
         wrapped.wrap(process_wrap::std::JobObject);
         let child = wrapped.spawn();
         *command = wrapped.into_command();
-        let program = PathBuf::from(command.get_program());
-        let group = Arc::new(Mutex::new(child.doing("run", &program)?));
+        let child =
+            child.map_err(|cause| Error::Start { program: command.get_program().into(), cause })?;
+        let folder = command.get_current_dir().unwrap_or(Path::new(".")).display();
+        tracing::debug!(process = child.id(), %folder, "started `{}`", words(command));
+        let group = Arc::new(Mutex::new(child));
         groups.retain(|group| group.strong_count() > 0);
         groups.push(Arc::downgrade(&group));
-        Ok(Process { group, program, spares_helpers: false })
+        Ok(Process { group, spares_helpers: false })
     }
 
     pub fn id(&self) -> u32 {
@@ -68,7 +70,7 @@ impl Process {
         let start = Instant::now();
         loop {
             // A blocking wait would hold the lock that Ctrl-C needs.
-            let status = lock(&self.group).try_wait().doing("wait for", &self.program)?;
+            let status = lock(&self.group).try_wait()?;
             check_interrupt()?;
             if status.is_some() || start.elapsed() >= limit {
                 return Ok(status);
@@ -98,17 +100,18 @@ pub(crate) struct Spool(File);
 
 impl Spool {
     pub fn new() -> Result<Spool> {
-        tempfile::tempfile().doing("create a file in", std::env::temp_dir()).map(Spool)
+        Ok(Spool(tempfile::tempfile()?))
     }
 
     pub fn writer(&self) -> Result<File> {
-        self.0.try_clone().doing("open a file in", std::env::temp_dir())
+        Ok(self.0.try_clone()?)
     }
 
     pub fn bytes(mut self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        let read = self.0.rewind().and_then(|()| self.0.read_to_end(&mut bytes));
-        read.doing("read a file in", std::env::temp_dir()).map(|_| bytes)
+        self.0.rewind()?;
+        self.0.read_to_end(&mut bytes)?;
+        Ok(bytes)
     }
 
     pub fn text(self) -> Result<String> {
@@ -119,8 +122,19 @@ impl Spool {
 pub(crate) fn output(command: &mut Command) -> Result<Output> {
     let (stdout, stderr) = (Spool::new()?, Spool::new()?);
     command.stdin(Stdio::null()).stdout(stdout.writer()?).stderr(stderr.writer()?);
-    let status = Process::spawn(command)?.status()?;
-    Ok(Output { status, stdout: stdout.bytes()?, stderr: stderr.bytes()? })
+    let process = Process::spawn(command)?;
+    let (status, stdout, stderr) = (process.status()?, stdout.bytes()?, stderr.bytes()?);
+    if !status.success() {
+        let errors = String::from_utf8_lossy(&stderr);
+        tracing::debug!(process = process.id(), %status, ?errors, "failed");
+    }
+    Ok(Output { status, stdout, stderr })
+}
+
+/// The program and its arguments. Its environment is left out, since that may hold secrets.
+fn words(command: &Command) -> String {
+    let words = std::iter::once(command.get_program()).chain(command.get_args());
+    Vec::from_iter(words.map(|word| word.to_string_lossy())).join(" ")
 }
 
 /// The standard output of a command that must succeed.
@@ -129,12 +143,8 @@ pub(crate) fn stdout(command: &mut Command) -> Result<Vec<u8>> {
     if output.status.success() {
         return Ok(output.stdout);
     }
-    let words: Vec<_> = std::iter::once(command.get_program())
-        .chain(command.get_args())
-        .map(|word| word.to_string_lossy())
-        .collect();
     Err(Error::Command {
-        command: words.join(" "),
+        command: words(command),
         output: format!("{}{}", String::from_utf8_lossy(&output.stderr), output.status),
     })
 }

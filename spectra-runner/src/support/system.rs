@@ -14,7 +14,7 @@ pub(crate) fn become_command(command: &mut Command) -> io::Result<ExitStatus> {
 
 pub(crate) fn symlink(target: &Path, link: &Path) -> io::Result<()> {
     #[cfg(unix)]
-    return std::os::unix::fs::symlink(target, link);
+    return fs_err::os::unix::fs::symlink(target, link);
     // Without Developer Mode, Windows allows no symbolic link.
     #[cfg(windows)]
     match link.with_file_name("").join(target) {
@@ -50,4 +50,14 @@ pub(crate) fn path_from_bytes(bytes: &[u8]) -> std::path::PathBuf {
     return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
     #[cfg(not(unix))]
     String::from_utf8_lossy(bytes).into_owned().into()
+}
+
+/// Whether its owner may run a file, which is the one permission that git tracks.
+pub(crate) fn is_executable(path: &Path) -> bool {
+    #[cfg(unix)]
+    return path
+        .metadata()
+        .is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o100 != 0);
+    #[cfg(not(unix))]
+    path.extension().is_some_and(|ending| ending == std::env::consts::EXE_EXTENSION)
 }

@@ -29,7 +29,7 @@ pub struct Process {
     focus: &'static str,
     concealed: &'static [u8],
     /// Text to replace, and its label. Those that are not in use come last, and are empty.
-    substitutes: [(&'static [u8], &'static str); 5],
+    substitutes: [(&'static [u8], &'static str); 4],
     substitutes_in_use: usize,
     threads: AtomicU32,
     length: AtomicU64,
@@ -47,13 +47,11 @@ impl Process {
     fn open() -> Option<Process> {
         let folder = system::variable(variable::JOURNAL)?;
         let (number, file) = File::create_numbered(folder)?;
-        let [tree, copy, target, secret] =
-            [variable::TREE, variable::COPY, variable::TARGET, variable::SECRET]
-                .map(|name| system::variable(name).unwrap_or_default());
+        let [tree, target, secret] = [variable::TREE, variable::TARGET, variable::SECRET]
+            .map(|name| system::variable(name).unwrap_or_default());
         let mut spellings = secret.split(|&byte| byte == b'\n');
         let mut secret = || (spellings.next().unwrap_or_default(), "***");
-        let mut substitutes =
-            [(tree, "$TREE"), (target, "$TARGET"), secret(), secret(), (copy, "$TREE")];
+        let mut substitutes = [(tree, "$TREE"), (target, "$TARGET"), secret(), secret()];
         substitutes.sort_unstable_by_key(|pair| pair.0.is_empty());
         let focus =
             system::variable(variable::FOCUS).and_then(|text| std::str::from_utf8(text).ok());

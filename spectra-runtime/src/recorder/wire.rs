@@ -107,8 +107,6 @@ pub mod variable {
     /// The scratch tree and its target folder, which recorded text must not depend on.
     pub const TREE: &str = "SPECTRA_TREE\0";
     pub const TARGET: &str = "SPECTRA_TARGET\0";
-    /// A copy of that tree, in which the test runs.
-    pub const COPY: &str = "SPECTRA_COPY\0";
     /// A password that recorded text must not hold, in up to two spellings, one to a line.
     pub const SECRET: &str = "SPECTRA_SECRET\0";
 }

@@ -32,7 +32,7 @@ impl std::fmt::Display for CaseId {
 }
 
 /// How a test ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs)]
 pub enum Outcome {
@@ -69,6 +69,19 @@ pub struct Case {
 }
 
 impl Case {
+    /// A test of which only the `outcome` is known.
+    pub fn unrecorded(id: CaseId, outcome: Outcome) -> Case {
+        Case { id, runs: vec![Run::new(outcome, Journal::default())] }
+    }
+
+    /// Whether it has passed and failed with one seed. Another seed gives a property test other input,
+    /// on which it may rightly end otherwise.
+    pub fn is_flaky(&self) -> bool {
+        let first = self.first();
+        let mut alike = self.runs.iter().filter(|run| run.seed == first.seed);
+        alike.any(|run| run.outcome.is_failure() != first.outcome.is_failure())
+    }
+
     /// The run that is compared.
     pub fn first(&self) -> &Run {
         &self.runs[0]

@@ -1,5 +1,6 @@
 //! What a recording knows of the code that it ran.
 
+use crate::recorder::hash::digest;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The code of one version.
@@ -11,6 +12,10 @@ pub struct Catalog {
     pub functions: Vec<Function>,
     /// The constants and statics.
     pub constants: Vec<Constant>,
+    /// All of the version that is no recorded function's body: its other items and its other files.
+    pub items: Vec<Item>,
+    /// A short hash of each name that its sources use. See [`Self::may_name`].
+    pub names: BTreeSet<u32>,
     /// The variants of each enum, by its name.
     pub enums: BTreeMap<String, Vec<String>>,
     /// The fields that are arrays, each as `Type.field`. Their length is part of their type.
@@ -21,6 +26,23 @@ pub struct Catalog {
     pub included: Vec<(String, String)>,
     /// What else could not be seen, each as a sentence.
     pub limits: Vec<String>,
+    /// Which share of the tests was run, counted from one, and of how many. Older recordings do not say.
+    pub share: Option<[u64; 2]>,
+}
+
+/// An item of a source file, without its body if it is a function; or a whole file of another kind.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Item {
+    /// Relative to the repository.
+    pub file: String,
+    /// What a reader calls it, such as "the constant LIMIT". Empty for a whole file.
+    pub description: String,
+    /// For a function whose callers must name it, its path within the file.
+    pub function: Option<String>,
+    /// It is a test, which nothing calls.
+    pub is_test: bool,
+    /// A hash of its tokens, or of a whole file's bytes and mode.
+    pub fingerprint: u64,
 }
 
 /// A function or closure.
@@ -79,6 +101,16 @@ pub fn without_metavariables(path: &str) -> String {
 }
 
 impl Catalog {
+    /// How [`Self::names`] holds `name`.
+    pub fn name_hash(name: &str) -> u32 {
+        digest(name.as_bytes()) as u32
+    }
+
+    /// Whether its sources use `name`, or else one with the same hash.
+    pub fn may_name(&self, name: &str) -> bool {
+        self.names.contains(&Catalog::name_hash(name))
+    }
+
     /// The recorded dependency that has this file.
     pub fn package_of(&self, file: &str) -> Option<&str> {
         let has_file =

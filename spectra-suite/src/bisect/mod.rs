@@ -2,8 +2,8 @@
 
 mod narrow;
 
-use crate::diff::{Diff, Selection};
-use crate::memory::{Flakes, Keeper};
+use crate::diff::{Diff, NewTests, Pass, Selection};
+use crate::memory::{Flakes, LastWriter};
 use crate::runs::Plan;
 use narrow::narrow;
 use std::collections::{BTreeSet, HashSet};
@@ -32,7 +32,7 @@ pub struct Bisect<'a> {
     /// Test the roots of the commit that is found by experiment.
     pub proves: bool,
     /// Starts to keep a comparison.
-    pub keeper: &'a dyn Fn() -> Result<Keeper>,
+    pub last: &'a dyn Fn() -> Result<LastWriter>,
 }
 
 /// Where a search ended.
@@ -53,18 +53,22 @@ impl Bisect<'_> {
             (project.commits_between(good, bad)?, project.snapshot(good, Slot::Base)?);
         let compare = |commit: &Commit, selection, proves| {
             let new = project.snapshot(&commit.revision(), Slot::New)?;
-            Diff {
+            let diff = Diff {
                 project,
                 versions: [&base, &new],
                 plan,
                 criteria,
-                reuse: true,
                 selection,
                 flakes,
                 proves,
-                lends_tests: false,
-            }
-            .run((self.keeper)()?)
+                asks_cargo: false,
+                new_tests: NewTests::NotOnBase,
+                is_unconfined: false,
+            };
+            let last = (self.last)()?;
+            let Pass { mut comparison, base, new, .. } = diff.compare(&last)?;
+            comparison.rank_roots();
+            last.finish([&base, &new.catalog], &comparison).map(|()| comparison)
         };
         let comparison = compare(&commits[0], Selection::All, false)?;
         let witnesses = self.witnesses(&comparison);

@@ -1,19 +1,11 @@
-//! Two snapshots go in, and a comparison comes out whose deviations were confirmed by reruns.
+//! Two snapshots go in, and a comparison comes out. `pipeline` has the stages, in order.
 
-mod affected;
-mod both;
-mod confirm;
-mod hangs;
-mod lend;
+mod judge;
+mod new_tests;
 mod pass;
-mod plain;
-mod recorded;
+mod pipeline;
 mod request;
-mod screen;
-mod sightings;
-mod standings;
-mod suite;
-mod unseen;
+mod run;
 
 pub(crate) use pass::Pass;
-pub use request::{Diff, Selection};
+pub use request::{Diff, NewTests, Selection};

@@ -1,12 +1,11 @@
 //! What one comparison leaves behind, for a search to go on from.
 
 use crate::edits::{Part, Sources, innermost};
-use crate::memory::Keeper;
 use std::collections::{BTreeMap, BTreeSet};
 use value_spectra::internal::{CaseId, Catalog};
 use value_spectra_compare::Comparison;
 use value_spectra_compare::internal::{Comparer, Criteria};
-use value_spectra_runner::{Build, Result, Snapshot};
+use value_spectra_runner::{Build, Snapshot};
 
 pub(crate) struct Pass {
     pub comparison: Comparison,
@@ -55,10 +54,5 @@ impl Pass {
             );
             own.included.append(&mut other.included);
         }
-    }
-
-    /// Puts the comparison in the place of the one that was kept before.
-    pub fn finish(self, keeper: Keeper) -> Result<Comparison> {
-        keeper.finish([&self.base, &self.new.catalog], &self.comparison).map(|()| self.comparison)
     }
 }

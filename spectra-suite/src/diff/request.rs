@@ -17,16 +17,30 @@ pub struct Diff<'a> {
     pub plan: &'a Plan,
     /// How to judge them.
     pub criteria: &'a Criteria,
-    /// Let a stored recording of the base stand in for it until a test differs.
-    pub reuse: bool,
     /// Which tests to run.
     pub selection: Selection<'a>,
     /// The tests that are known to be flaky.
     pub flakes: &'a Flakes,
     /// Test each root by experiment.
     pub proves: bool,
-    /// The base runs the tests that the new version has added or edited.
-    pub lends_tests: bool,
+    /// Have plain cargo say how the tests end, as a verdict on the whole change needs.
+    pub asks_cargo: bool,
+    /// What the base does with the tests that the new version has added or edited.
+    pub new_tests: NewTests,
+    /// Those tests may write anywhere and use the network there.
+    pub is_unconfined: bool,
+}
+
+/// Which of the new version's tests run on the base too. Nobody has run them there, and one may check
+/// a guard that the base lacks, so they are confined.
+#[derive(Clone, Copy, PartialEq)]
+pub enum NewTests {
+    /// None: each version runs its own.
+    NotOnBase,
+    /// Those that compile there.
+    WhereTheyCompile,
+    /// Its `tests/` folders, in the place of the base's.
+    WholeFolders,
 }
 
 /// Which of the tests that the plan selects are run.
@@ -34,10 +48,19 @@ pub struct Diff<'a> {
 pub enum Selection<'a> {
     /// All.
     All,
-    /// Those that the edit can reach. The others are skipped.
+    /// Those that the edit can reach. The others are skipped on the new version.
     Affected,
-    /// The same, but the base's runs stand for the others. Without [`Diff::reuse`], all.
-    Reached,
     /// These.
     Only(&'a BTreeSet<CaseId>),
+}
+
+impl<'a> Diff<'a> {
+    /// A comparison of other `versions` that follows up a finding of this one.
+    pub(crate) fn follow_up(
+        &self,
+        versions: [&'a Snapshot; 2],
+        selection: Selection<'a>,
+    ) -> Diff<'a> {
+        Diff { versions, selection, asks_cargo: false, new_tests: NewTests::NotOnBase, ..*self }
+    }
 }

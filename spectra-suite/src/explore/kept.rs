@@ -4,14 +4,14 @@ use super::corpus::Corpus;
 use std::collections::BTreeMap;
 use std::path::Path;
 use value_spectra::internal::batch::{Varied, Wire};
-use value_spectra_runner::{Doing, Result};
+use value_spectra_runner::Result;
 
 const FILE: &str = "explored-inputs";
 const MAX_OF_SEED: usize = 100;
 
 /// By each seed's key. A file that is missing or cut short only costs the head start.
 pub(super) fn read(memory: &Path) -> BTreeMap<u64, Vec<Varied>> {
-    let bytes = std::fs::read(memory.join(FILE)).unwrap_or_default();
+    let bytes = fs_err::read(memory.join(FILE)).unwrap_or_default();
     let mut rest = &bytes[..];
     std::iter::from_fn(|| Some((u64::take(&mut rest)?, Vec::take(&mut rest)?))).collect()
 }
@@ -32,5 +32,5 @@ pub(super) fn write<'c>(
         key.put(&mut bytes);
         Vec::from_iter(found.into_iter().chain(near).take(MAX_OF_SEED)).put(&mut bytes);
     }
-    std::fs::write(memory.join(FILE), bytes).doing("write", memory.join(FILE))
+    Ok(fs_err::write(memory.join(FILE), bytes)?)
 }

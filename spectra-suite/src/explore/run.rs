@@ -10,7 +10,7 @@ use super::verify::{Verifier, Written, appended};
 use super::{kept, reproducer};
 use crate::diff::{Diff, Pass, Selection};
 use crate::edits::{Part, is_in_word, tally};
-use crate::memory::Keeper;
+use crate::memory::LastWriter;
 use crate::runs::Plan;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -46,7 +46,7 @@ pub struct Exploring<'a> {
 
 impl Explore<'_> {
     /// Adds what varied inputs show to `pass`.
-    pub fn extend(&self, pass: &mut Pass, keeper: &Keeper) -> Result<()> {
+    pub fn extend(&self, pass: &mut Pass, last: &LastWriter) -> Result<()> {
         let parts = pass.parts(self.diff.criteria);
         let mut seeds = Seeds::choose(pass, &parts);
         pass.comparison.explored = Some(Explored::default());
@@ -57,7 +57,7 @@ impl Explore<'_> {
         let findings = self.search(pass, &parts, &mut seeds)?;
         let tests = self.write(pass, &seeds, &findings)?;
         if !tests.is_empty() {
-            return self.explain(pass, &tests, keeper);
+            return self.explain(pass, &tests, last);
         }
         pass.comparison.notes.extend(findings.first().map(|finding| {
             let origin = &seeds.all[finding.seed].origin;
@@ -222,7 +222,7 @@ impl Explore<'_> {
     }
 
     /// Compares the versions on the new tests, and adds the roots that no test of the user's has shown.
-    fn explain(&self, pass: &mut Pass, all: &[Reproduced<'_>], keeper: &Keeper) -> Result<()> {
+    fn explain(&self, pass: &mut Pass, all: &[Reproduced<'_>], last: &LastWriter) -> Result<()> {
         let (Diff { project, plan, .. }, tests) =
             (self.diff, Vec::from_iter(all.iter().map(|each| each.test.clone())));
         let [base, new] = pass
@@ -233,15 +233,11 @@ impl Explore<'_> {
         let options =
             Options { partition: None, test_arguments: vec![], ..plan.options.for_tests(&ids) };
         let plan = Plan { options, is_confined: self.options.is_confined, ..(*plan).clone() };
-        let diff = Diff {
-            versions: [&base?, &new?],
-            plan: &plan,
-            reuse: false,
-            selection: Selection::Only(&ids),
-            lends_tests: false,
-            ..*self.diff
-        };
-        let mut second = diff.pass(keeper)?;
+        let (base, new) = (base?, new?);
+        let diff =
+            Diff { plan: &plan, ..self.diff.follow_up([&base, &new], Selection::Only(&ids)) };
+        let mut second = diff.compare(last)?;
+        second.comparison.rank_roots();
         pass.learn_functions_of(&mut second);
         let mut second = second.comparison;
         second.tests.retain(|test| ids.contains(&test.id));
@@ -279,7 +275,6 @@ impl Explore<'_> {
                 chosen.push(own);
             }
         }
-        comparison.roots.sort_by_key(|root| std::cmp::Reverse(root.reach));
         let is_set_aside = second.filter_uses.iter().any(|&uses| uses > 0);
         let rootless = second
             .tests

@@ -167,7 +167,7 @@ impl Seeds {
             let own = called.iter().find(|each| {
                 each.is_test
                     && each.parent.is_none()
-                    && each.path.ends_with(&format!("::{}", test.name))
+                    && each.path.ends_with(&format!("::{}", test.id.name))
             });
             let Some((own, file)) =
                 own.and_then(|own| Some((own, pass.new.sources.get(&own.file)?)))

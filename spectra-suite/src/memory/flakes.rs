@@ -1,11 +1,12 @@
 //! The tests that have been seen to pass and fail on one version.
 
+use fs_err as fs;
 use serde::{Deserialize, Serialize};
-use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use tempfile::NamedTempFile;
 use value_spectra::internal::CaseId;
-use value_spectra_runner::{Doing, Result};
+use value_spectra_runner::Result;
 
 /// After so many runs in a row with one outcome, a test counts as mended.
 const STEADY_RUNS: usize = 50;
@@ -29,7 +30,7 @@ impl Flakes {
         let path = memory.join("flakes.json");
         let known = match fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => vec![],
-            json => serde_json::from_slice(&json.doing("read", &path)?).doing("read", &path)?,
+            json => serde_json::from_slice(&json?)?,
         };
         Ok(Flakes { path, known })
     }
@@ -55,10 +56,9 @@ impl Flakes {
 
     /// Writes them, whole or not at all.
     pub fn save(&self) -> Result<()> {
-        let (path, unfinished) = (&self.path, self.path.with_extension("unfinished"));
-        let json = serde_json::to_vec_pretty(&self.known).doing("write", path)?;
-        fs::write(&unfinished, json)
-            .and_then(|()| fs::rename(&unfinished, path))
-            .doing("write", path)
+        let mut file = NamedTempFile::new_in(self.path.with_file_name(""))?;
+        serde_json::to_writer_pretty(&mut file, &self.known)?;
+        file.persist(&self.path).map_err(std::io::Error::from)?;
+        Ok(())
     }
 }

@@ -4,4 +4,4 @@ mod flakes;
 mod last;
 
 pub use flakes::Flakes;
-pub use last::{Keeper, KeptRoot, Last, Published};
+pub use last::{Last, LastWriter};

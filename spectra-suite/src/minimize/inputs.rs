@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::num::NonZeroUsize;
 use std::str::FromStr;
 use value_spectra::internal::{digest, mix};
-use value_spectra_runner::{Doing, Input, Result};
+use value_spectra_runner::{Input, Result};
 
 /// A field with no more values than this has a bucket for each.
 const FEW_VALUES: usize = 20;
@@ -116,11 +116,11 @@ fn fields(input: &Input) -> Result<Vec<Field>> {
     }
     add("count", &position.to_string());
     if let Some(file) = &input.file {
-        let size = file.metadata().doing("read", file)?.len();
+        let size = file.metadata()?.len();
         add("size", &class(&size.to_string()));
         add("type", &file.extension().unwrap_or_default().to_string_lossy());
         if size <= MAX_PARSED
-            && let Ok(json) = serde_json::from_slice(&std::fs::read(file).doing("read", file)?)
+            && let Ok(json) = serde_json::from_slice(&fs_err::read(file)?)
         {
             leaves("", &json, &mut add);
         }

@@ -38,7 +38,7 @@ pub fn minimize(
     let tests = runnable(&build);
     project.progress.status("Recording", &snapshot.label);
     let results = for_each_test(&tests, plan.jobs_for(&build), project.progress, |test| {
-        let mut subject = Subject::start(&build, test, plan, None)?;
+        let mut subject = Subject::start(&build, test, plan)?;
         let mut hits = hits(subject.case.first(), preserve)?;
         if preserve == Preserve::Executions {
             subject.rerun(0)?;

@@ -134,7 +134,7 @@ impl<'a> Lab<'a> {
                 self.built.as_ref().filter(|built| built.baked == baked)
                 && let Some(chosen) =
                     switched.iter().map(|variant| numbers.get(variant).copied()).collect()
-                && let Some(own) = build.tests.iter().find(|own| own.id == *test)
+                && let Some(own) = build.test(test)
             {
                 return Ok(Some(Case {
                     id: test.clone(),
@@ -147,11 +147,7 @@ impl<'a> Lab<'a> {
             {
                 return Ok(None);
             }
-            if self
-                .built
-                .as_ref()
-                .is_some_and(|built| built.build.tests.iter().all(|own| own.id != *test))
-            {
+            if self.built.as_ref().is_some_and(|built| built.build.test(test).is_none()) {
                 return Ok(None);
             }
         }

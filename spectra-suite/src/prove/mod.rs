@@ -17,4 +17,4 @@ mod settle;
 mod witness;
 
 pub(crate) use proof::Proof;
-pub(crate) use witness::Showing;
+pub(crate) use witness::HowItRan;

@@ -5,12 +5,12 @@ use super::lab::Lab;
 use super::pointing::Pointing;
 use super::roots::Reading;
 use super::settle::{each_once, settle};
-use super::witness::{Showing, Witnesses};
+use super::witness::{HowItRan, Witnesses};
 use crate::edits::{Part, Sources};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 use value_spectra::internal::{CaseId, Catalog, Function};
-use value_spectra_compare::internal::{Clue, Comparer, Criteria};
+use value_spectra_compare::internal::{Comparer, Criteria};
 use value_spectra_compare::{Certainty, Comparison, Reach, Root};
 use value_spectra_runner::{Build, Options, Project, Result, Slot, Snapshot, can_confine};
 
@@ -32,7 +32,7 @@ pub(crate) struct Proof<'a> {
     pub builds: [&'a Build; 2],
     pub options: &'a Options,
     pub criteria: &'a Criteria,
-    pub showings: &'a BTreeMap<CaseId, Showing>,
+    pub how_tests_ran: &'a BTreeMap<CaseId, HowItRan>,
     /// How long the comparison took.
     pub elapsed: Duration,
 }
@@ -43,13 +43,13 @@ impl Proof<'_> {
         let [mut base_sources, mut sources] =
             [0, 1].map(|side| Sources::new(self.versions[side], self.builds[side]));
         let whole = Comparer::new(catalogs[0], catalogs[1], self.criteria);
-        let called = BTreeSet::from_iter(self.showings.values().flat_map(|each| &each.called));
+        let called = BTreeSet::from_iter(self.how_tests_ran.values().flat_map(|each| &each.called));
         let parts = Part::edited(&whole, [&mut base_sources, &mut sources], &called);
         let all_tests = comparison.tests.clone();
         let tests: BTreeMap<_, _> = all_tests
             .iter()
             .filter(|test| test.deviated)
-            .filter_map(|test| Some((&*test.label, (test, self.showings.get(&test.id)?))))
+            .filter_map(|test| Some((&*test.label, (test, self.how_tests_ran.get(&test.id)?))))
             .collect();
         if parts.is_empty() || tests.is_empty() {
             return Ok(());
@@ -84,8 +84,11 @@ impl Proof<'_> {
             root.certainty != Certainty::Confirmed
                 || root.lines.is_none_or(|[first, last]| last - first >= NARROW)
         };
-        let findings = comparison.roots.iter_mut().filter(|root| root.reach > Reach::Structural);
-        let first = findings.enumerate().take_while(|(at, root)| {
+        let mut findings = Vec::from_iter(
+            comparison.roots.iter_mut().filter(|root| root.reach > Reach::Structural),
+        );
+        findings.sort_by_key(|root| root.rank());
+        let first = findings.into_iter().enumerate().take_while(|(at, root)| {
             *at < if root.reach == Reach::Observable { MAX_NARROWED } else { MAX_MASKED }
         });
         let mut pointing = Pointing {
@@ -105,7 +108,6 @@ impl Proof<'_> {
         }
         // Repairs may have moved several roots to one function.
         comparison.roots = each_once(std::mem::take(&mut comparison.roots));
-        put_repaired_first(&mut comparison.roots);
         whole.describe(&mut comparison.roots, &all_tests);
         comparison.no_difference.retain(|place| {
             !comparison.roots.iter().any(|root| {
@@ -119,14 +121,6 @@ impl Proof<'_> {
         comparison.notes.extend(left_out.iter().map(|label| format!("{label} was left out of the experiments: it ends in another way with no network and no files but its own")));
         Ok(())
     }
-}
-
-/// Of the suspected roots that lead a report, one with a repair has the best evidence.
-fn put_repaired_first(roots: &mut [Root]) {
-    let is_suspect =
-        |root: &&Root| root.certainty == Certainty::Suspected && root.reach == Reach::Observable;
-    let leading = roots.iter().take_while(is_suspect).count();
-    roots[..leading].sort_by_key(|root| !matches!(root.clue, Some(Clue::Repair { .. })));
 }
 
 /// The catalogs without the closures and functions inside an edited one. Each variant has copies of
@@ -169,32 +163,17 @@ fn without_inner_functions(
 mod tests {
     use super::*;
 
-    fn root(name: &str, certainty: Certainty, is_repaired: bool) -> Root {
+    fn root(name: &str) -> Root {
         let function =
             Function { path: name.to_owned(), file: format!("{name}.rs"), ..Function::default() };
         let mut root = Root::at(&function);
-        let repair = Clue::Repair { from: "<".into(), to: "<=".into(), is_whole: true };
-        (root.certainty, root.reach) = (certainty, Reach::Observable);
-        (root.clue, root.tests) = (is_repaired.then_some(repair), vec!["first".into()]);
+        root.tests.push("first".into());
         root
     }
 
     #[test]
-    fn a_repair_puts_a_root_before_other_suspects_but_not_before_a_confirmed_one() {
-        let order = |first| {
-            let mut roots = [root("a", first, false), root("b", Certainty::Suspected, true)];
-            put_repaired_first(&mut roots);
-            roots.map(|root| root.function)
-        };
-        assert_eq!(
-            [order(Certainty::Suspected), order(Certainty::Confirmed)],
-            [["b", "a"], ["a", "b"]]
-        );
-    }
-
-    #[test]
     fn roots_in_one_function_become_one_with_each_test_once() {
-        let mut roots = ["a", "b", "a"].map(|name| root(name, Certainty::Suspected, true));
+        let mut roots = ["a", "b", "a"].map(root);
         roots[2].tests.push("second".into());
         let tests = Vec::from_iter(each_once(roots.into()).into_iter().map(|root| root.tests));
         assert_eq!(tests, [vec!["first", "second"], vec!["first"]]);

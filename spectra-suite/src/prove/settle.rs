@@ -86,17 +86,17 @@ pub(super) fn settle(
     look_behind(causes, witnesses)?;
     shown.extend(causes.seen_by_tests());
     let mut found = Vec::from_iter(causes.found.iter().enumerate());
+    // Where a function has several causes, its root keeps the evidence of the first.
     found.sort_by_key(|each| each.1.is_aside == Some(true));
-    let (mut roots, mut foremost) = (Vec::new(), BTreeSet::new());
+    let mut roots = Vec::new();
     for (cause, found) in found {
         for mut root in found.roots.iter().cloned() {
             root.add_tests(shown.iter().filter(|each| each.0 == cause).map(|each| each.1.clone()));
-            foremost.extend((found.is_aside != Some(true)).then(|| root.function.clone()));
+            root.is_incidental = found.is_aside == Some(true);
             roots.push(root);
         }
     }
     let mut roots = each_once(roots);
-    let aside = &BTreeSet::from_iter(roots.iter().map(|root| root.function.clone())) - &foremost;
     for root in left.into_iter().chain(causes.remaining.drain(..)) {
         match roots.iter_mut().find(|found| found.is_same_place(&root)) {
             Some(found) if root.reach > Reach::Structural => found.add_tests(root.tests),
@@ -105,7 +105,6 @@ pub(super) fn settle(
         }
     }
     roots.retain(|root| !root.tests.is_empty());
-    roots.sort_by_key(|root| (std::cmp::Reverse(root.reach), aside.contains(&root.function)));
     Ok(roots)
 }
 
@@ -132,11 +131,11 @@ fn look_behind(causes: &mut Causes<'_, '_>, witnesses: &mut Witnesses<'_>) -> Re
         return Ok(());
     }
     for _ in 0..MAX_BEHIND {
-        for (_, showing) in explained.drain(..).filter_map(|label| witnesses.tests.get(&*label)) {
-            showing.called.iter().for_each(|key| _ = unrun.remove(key));
+        for (_, how) in explained.drain(..).filter_map(|label| witnesses.tests.get(&*label)) {
+            how.called.iter().for_each(|key| _ = unrun.remove(key));
         }
         let gain = |called: &[String]| called.iter().filter(|key| unrun.contains(key)).count();
-        let gains = failing.iter().map(|(&label, (_, showing))| (gain(&showing.called), label));
+        let gains = failing.iter().map(|(&label, (_, how))| (gain(&how.called), label));
         let Some((1.., label)) = gains.max() else { break };
         if let Some(witness) = witnesses.get(label)? {
             causes.lab.expect([witness.id.clone()]);

@@ -19,8 +19,9 @@ const MAX_WITNESSES: usize = 4;
 
 /// How a test was run on each version when it showed its deviation.
 #[derive(Clone)]
-pub(crate) struct Showing {
+pub(crate) struct HowItRan {
     pub attempts: [Attempt; 2],
+    pub outcomes: [Outcome; 2],
     pub millis: u64,
     /// Its runs have differed, or it has had only one.
     pub is_noisy: bool,
@@ -28,16 +29,18 @@ pub(crate) struct Showing {
     pub called: Vec<String>,
 }
 
-impl Showing {
-    pub fn of(subjects: &[Subject<'_>; 2]) -> Showing {
+impl HowItRan {
+    pub fn of(subjects: [&Subject<'_>; 2]) -> HowItRan {
         let ended = subjects
             .iter()
             .map(|subject| subject.case.first())
             .filter(|run| run.outcome != Outcome::Timeout);
-        Showing {
-            attempts: subjects.each_ref().map(|subject| subject.attempt.clone()),
+        HowItRan {
+            attempts: subjects.map(|subject| subject.attempt.clone()),
+            outcomes: subjects.map(|subject| subject.case.first().outcome),
             millis: ended.map(|run| run.millis).fold(1, u64::max),
-            is_noisy: subjects.iter().any(Subject::is_noisy) || subjects[0].case.runs.len() == 1,
+            is_noisy: subjects.into_iter().any(Subject::is_noisy)
+                || subjects[0].case.runs.len() == 1,
             called: subjects[1].case.first().called.clone(),
         }
     }
@@ -50,38 +53,30 @@ pub(super) struct Witness {
     pub base: Case,
     /// How it ends on the new version.
     pub outcome: Outcome,
-    /// See [`Showing::called`].
+    /// See [`HowItRan::called`].
     pub called: Vec<String>,
 }
 
 impl Witness {
     /// Runs the test on the base, confined. It is no witness if that changes its outcome.
-    pub fn new(
-        base: &Build,
-        id: &CaseId,
-        showing: &Showing,
-        outcomes: [Outcome; 2],
-    ) -> Result<Option<Witness>> {
-        let Some(test) = base.tests.iter().find(|test| test.id == *id) else { return Ok(None) };
-        let timeout = Duration::from_millis(showing.millis) * SLOWDOWN + GRACE;
-        let attempts = showing.attempts.clone().map(|attempt| Attempt {
-            is_confined: true,
-            timeout,
-            ..attempt
-        });
+    pub fn new(base: &Build, id: &CaseId, how: &HowItRan) -> Result<Option<Witness>> {
+        let Some(test) = base.test(id) else { return Ok(None) };
+        let timeout = Duration::from_millis(how.millis) * SLOWDOWN + GRACE;
+        let attempts =
+            how.attempts.clone().map(|attempt| Attempt { is_confined: true, timeout, ..attempt });
         let mut runs = vec![base.run(test, &attempts[0])?];
-        if runs[0].outcome != outcomes[0] {
+        if runs[0].outcome != how.outcomes[0] {
             return Ok(None);
         }
-        for _ in (0..NOISY_RERUNS).filter(|_| showing.is_noisy) {
+        for _ in (0..NOISY_RERUNS).filter(|_| how.is_noisy) {
             runs.push(base.run(test, &attempts[0])?);
         }
         Ok(Some(Witness {
             id: id.clone(),
             attempts,
             base: Case { id: id.clone(), runs },
-            outcome: outcomes[1],
-            called: showing.called.clone(),
+            outcome: how.outcomes[1],
+            called: how.called.clone(),
         }))
     }
 }
@@ -89,16 +84,16 @@ impl Witness {
 /// The tests that show a finding, by their labels. Each is made ready when it is first asked for.
 pub(super) struct Witnesses<'a> {
     pub base: &'a Build,
-    pub tests: BTreeMap<&'a str, (&'a Test, &'a Showing)>,
+    pub tests: BTreeMap<&'a str, (&'a Test, &'a HowItRan)>,
     pub ready: BTreeMap<String, Option<Rc<Witness>>>,
 }
 
 impl Witnesses<'_> {
     pub fn get(&mut self, label: &str) -> Result<Option<Rc<Witness>>> {
-        if let Some(&(test, showing)) =
+        if let Some(&(test, how)) =
             self.tests.get(label).filter(|_| !self.ready.contains_key(label))
         {
-            let witness = Witness::new(self.base, &test.id, showing, [test.base, test.new])?;
+            let witness = Witness::new(self.base, &test.id, how)?;
             self.ready.insert(label.to_owned(), witness.map(Rc::new));
         }
         Ok(self.ready.get(label).cloned().flatten())
@@ -109,8 +104,8 @@ impl Witnesses<'_> {
         let mut labels = Vec::from_iter(
             root.tests.iter().filter_map(|label| Some((label, *self.tests.get(&**label)?))),
         );
-        labels.sort_by_key(|(_, (test, showing))| {
-            (test.id.kind == "doc", showing.is_noisy, showing.millis.ilog(10).max(1))
+        labels.sort_by_key(|(_, (test, how))| {
+            (test.id.kind == "doc", how.is_noisy, how.millis.ilog(10).max(1))
         });
         for (label, _) in labels.into_iter().take(MAX_WITNESSES) {
             if let Some(witness) = self.get(label)? {

@@ -6,4 +6,6 @@ mod subject;
 
 pub(crate) use each::{for_each_test, labels, runnable};
 pub use plan::Plan;
-pub(crate) use subject::{FIRST_TIMEOUT, Subject, timeout_after};
+pub(crate) use subject::{
+    FIRST_TIMEOUT, SLOWDOWN, Subject, fails_only_with_its_seed, timeout_after,
+};

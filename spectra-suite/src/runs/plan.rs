@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 use value_spectra::internal::digest;
-use value_spectra_runner::{Build, Options, Test};
+use value_spectra_runner::{Attempt, Build, Options, Test};
 
 /// How to run a suite.
 #[derive(Clone, Debug)]
@@ -17,18 +17,19 @@ pub struct Plan {
     pub timeout: Option<Duration>,
     /// Give both versions the same random numbers.
     pub seeded: bool,
-    /// Nobody wrote the tests, so they may write only to their own folders. Such runs take turns.
+    /// Nobody wrote the tests, so they may write only to their own folders.
     pub is_confined: bool,
 }
 
 impl Plan {
     /// Tests run one to a process, so libtest's own limit becomes ours.
     pub(crate) fn jobs_for(&self, build: &Build) -> usize {
-        self.is_confined
-            .then_some(1)
-            .or(self.test_threads)
-            .or(build.test_threads())
-            .unwrap_or(self.jobs)
+        self.test_threads.or(build.test_threads()).unwrap_or(self.jobs)
+    }
+
+    /// How a test is run at first.
+    pub(crate) fn attempt(&self, test: &Test, timeout: Duration) -> Attempt {
+        Attempt { is_confined: self.is_confined, ..Attempt::new(self.seed(test, 0), timeout) }
     }
 
     /// The seed of a test's first run, or of a `variation` of it.

@@ -10,8 +10,10 @@ use value_spectra_runner::{Attempt, Build, Detail, Result, Test};
 /// The limit for a test whose usual time is not known.
 pub(crate) const FIRST_TIMEOUT: Duration = Duration::from_secs(600);
 /// A test may take this many times as long as on the base version, and [`GRACE`] more.
-const SLOWDOWN: u32 = 8;
+pub(crate) const SLOWDOWN: u32 = 8;
 const GRACE: Duration = Duration::from_secs(3);
+/// A test that fails half the time fits so many trials by chance once in 64 times.
+const SEED_TRIALS: usize = 3;
 const BRIEF_GRACE: Duration = Duration::from_millis(150);
 
 /// The limit for a test that has once taken as long as `run`.
@@ -26,6 +28,30 @@ fn more_time(recorded: &Run, unrecorded: &Run, limit: Duration) -> Option<Durati
     (recorded.outcome == Outcome::Timeout && is_slow).then(|| timeout_after(unrecorded))
 }
 
+/// The tests that libtest would start before `test`, in the same process.
+fn earlier<'b>(build: &'b Build, test: &'b Test) -> impl Iterator<Item = &'b Test> {
+    let before = build.tests.iter().take_while(|other| other.id != test.id);
+    before.filter(|other| other.shares_process_with(test))
+}
+
+/// Whether a test fails each time with its seed, and passes each time with real random numbers.
+pub(crate) fn fails_only_with_its_seed(build: &Build, test: &Test, plan: &Plan) -> Result<bool> {
+    let seeded = Attempt {
+        detail: Detail::Off,
+        ..plan.attempt(test, plan.timeout.unwrap_or(FIRST_TIMEOUT))
+    };
+    let real = Attempt { seed: None, ..seeded.clone() };
+    for _ in 0..SEED_TRIALS {
+        if seeded.seed.is_none()
+            || !matches!(build.run(test, &seeded)?.outcome, Outcome::Failed | Outcome::Crashed)
+            || build.run(test, &real)?.outcome != Outcome::Passed
+        {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
 pub(crate) struct Subject<'b> {
     build: &'b Build,
     test: &'b Test,
@@ -33,62 +59,61 @@ pub(crate) struct Subject<'b> {
     pub case: Case,
     /// The run that decided its outcome, where the calls in `case` are those of a bold rerun.
     deciding: Option<Run>,
-    /// It was stuck where other tests hang, and was not given its full time.
-    pub is_ended_early: bool,
 }
 
 impl<'b> Subject<'b> {
-    /// Runs the test. `base` is its run on the base version, if there is one.
-    pub fn start(
+    /// Runs the test, and again as far as [`Self::complete`] needs to.
+    pub fn start(build: &'b Build, test: &'b Test, plan: &Plan) -> Result<Subject<'b>> {
+        let mut subject = Subject::begin(build, test, plan, None)?;
+        subject.complete(plan, None).map(|()| subject)
+    }
+
+    /// Runs the test once. `other` is its run on the other version, if it has had one.
+    pub fn begin(
         build: &'b Build,
         test: &'b Test,
         plan: &Plan,
-        base: Option<&Run>,
+        other: Option<&Run>,
     ) -> Result<Subject<'b>> {
         // A program may rightly refuse an input.
         let is_usual =
             |outcome| outcome == Outcome::Passed || (outcome == Outcome::Failed && test.is_input());
-        let usual = base.filter(|run| is_usual(run.outcome)).map(timeout_after);
-        let mut attempt =
-            Attempt::new(plan.seed(test, 0), plan.timeout.or(usual).unwrap_or(FIRST_TIMEOUT));
-        attempt.is_confined = plan.is_confined;
-        let earlier = || {
-            build
-                .tests
-                .iter()
-                .take_while(|other| other.id != test.id)
-                .filter(|other| other.shares_process_with(test))
-        };
-        let setters = base.map_or(&[][..], |run| &run.after);
-        attempt.after = setters
-            .iter()
-            .filter(|name| earlier().any(|other| other.id.name == **name))
-            .cloned()
-            .collect();
+        let usual = other.filter(|run| is_usual(run.outcome)).map(timeout_after);
+        let mut attempt = plan.attempt(test, plan.timeout.or(usual).unwrap_or(FIRST_TIMEOUT));
+        let is_earlier = |name: &&String| earlier(build, test).any(|each| each.id.name == **name);
+        attempt.after =
+            other.iter().flat_map(|run| &run.after).filter(is_earlier).cloned().collect();
+        Subject::run(build, test, attempt)
+    }
+
+    fn run(build: &'b Build, test: &'b Test, attempt: Attempt) -> Result<Subject<'b>> {
         let case = Case { id: test.id.clone(), runs: vec![build.run(test, &attempt)?] };
-        let mut subject =
-            Subject { build, test, attempt, case, deciding: None, is_ended_early: false };
-        if subject.case.first().outcome.is_failure() {
-            subject.rule_out_recorder(plan.timeout.is_none())?;
+        Ok(Subject { build, test, attempt, case, deciding: None })
+    }
+
+    /// Finds a way to run a test that has failed only for how it was run, and reads the values that
+    /// its first run had to withhold.
+    pub fn complete(&mut self, plan: &Plan, other: Option<&Run>) -> Result<()> {
+        if self.case.first().outcome.is_failure() {
+            self.rule_out_recorder(plan.timeout.is_none())?;
         }
-        // One that passed alone on the base version is not excused for failing alone now.
-        let always_fails = subject
+        let always_fails = self
             .case
             .runs
             .iter()
             .all(|run| matches!(run.outcome, Outcome::Failed | Outcome::Crashed));
-        if always_fails && test.shares_process_with(test) && (base.is_none() || !setters.is_empty())
-        {
-            let earlier = earlier().filter(|other| other.excuse != Some(Outcome::Ignored));
-            subject.find_setters(earlier.map(|other| other.id.name.clone()).collect())?;
+        // One that passed alone on the other version is not excused for failing alone now.
+        if always_fails && other.is_none_or(|run| !run.after.is_empty()) {
+            let earlier =
+                earlier(self.build, self.test).filter(|each| each.excuse != Some(Outcome::Ignored));
+            self.find_setters(earlier.map(|each| each.id.name.clone()).collect())?;
         }
-        if let run @ Run { note: None, .. } = &mut subject.case.runs[0]
+        if let run @ Run { note: None, .. } = &mut self.case.runs[0]
             && !run.after.is_empty()
         {
             run.note = Some(format!("it fails alone, so it ran after {}", run.after.join(", ")));
         }
-        subject.embolden()?;
-        Ok(subject)
+        self.read_withheld_values()
     }
 
     /// One run that is ended soon after it has taken longer than `usual`.
@@ -99,15 +124,12 @@ impl<'b> Subject<'b> {
         usual: &Run,
     ) -> Result<Subject<'b>> {
         let timeout = Duration::from_millis(usual.millis) * SLOWDOWN + BRIEF_GRACE;
-        let attempt =
-            Attempt { is_confined: plan.is_confined, ..Attempt::new(plan.seed(test, 0), timeout) };
-        let case = Case { id: test.id.clone(), runs: vec![build.run(test, &attempt)?] };
-        Ok(Subject { build, test, attempt, case, deciding: None, is_ended_early: false })
+        Subject::run(build, test, plan.attempt(test, timeout))
     }
 
     /// Reads, in a rerun, the values that were not safe to read. Its calls are only used if it ends
     /// in the same way, and nothing else of it is.
-    fn embolden(&mut self) -> Result<()> {
+    fn read_withheld_values(&mut self) -> Result<()> {
         let first = self.case.first();
         if !first.has_withheld() || first.outcome == Outcome::Timeout || self.case.runs.len() > 1 {
             return Ok(());
@@ -221,14 +243,14 @@ impl<'b> Subject<'b> {
         Ok(())
     }
 
-    /// Runs the test among copies of its files, whose inodes and times then show as noise. A run that
-    /// fails there has missed something outside the copy, and is dropped.
-    pub fn rerun_in_copy(&mut self) -> Result<()> {
-        if self.case.first().outcome == Outcome::Passed && self.test.id.kind != "input" {
-            let run = self.build.run_in_copy(self.test, &self.attempt)?;
-            let run = run
-                .filter(|run| run.outcome == Outcome::Passed && !run.is_same_as(self.case.first()));
-            self.case.runs.extend(run);
+    /// Runs the test in a `second` build of its version. A run that ends in another way is dropped.
+    pub fn rerun_in(&mut self, second: &Build) -> Result<()> {
+        let first = self.case.first();
+        if let Some(test) = second.test(&self.test.id).filter(|_| first.outcome != Outcome::Timeout)
+        {
+            let run = second.run(test, &self.attempt)?;
+            let is_telling = run.outcome == first.outcome && !run.is_same_as(first);
+            self.case.runs.extend(is_telling.then_some(run));
         }
         Ok(())
     }
@@ -277,8 +299,14 @@ impl<'b> Subject<'b> {
         Ok(ends_alike.then(|| Subject { attempt, case, deciding: self.deciding.clone(), ..*self }))
     }
 
+    /// Whether any run of it has failed or crashed. A program may rightly refuse an input.
+    pub fn has_failed(&self) -> bool {
+        let has_failed = |run: &Run| matches!(run.outcome, Outcome::Failed | Outcome::Crashed);
+        !self.test.is_input() && self.case.runs.iter().any(has_failed)
+    }
+
     /// Whether it has passed and failed, with any seeds.
-    pub fn has_flaked(&self) -> bool {
+    pub fn has_passed_and_failed(&self) -> bool {
         self.case
             .runs
             .iter()

@@ -1,6 +1,6 @@
 //! Compares stored recordings, each of which may be in parts.
 
-use crate::memory::Keeper;
+use crate::memory::LastWriter;
 use crate::runs::for_each_test;
 use std::collections::BTreeSet;
 use value_spectra::internal::{Archive, Case, CaseId, Outcome};
@@ -14,18 +14,17 @@ pub fn compare_stored(
     criteria: &Criteria,
     jobs: usize,
     progress: &dyn Progress,
-    keeper: Keeper,
+    last: &LastWriter,
 ) -> Result<Comparison> {
     let comparer = Comparer::new(&base[0].catalog, &new[0].catalog, criteria);
     let ids: BTreeSet<_> = base.iter().chain(new).flat_map(Archive::ids).collect();
     let compared = for_each_test(&Vec::from_iter(ids), jobs, progress, |id| {
         let cases = [find(base, id)?, find(new, id)?];
         let compared = comparer.test(cases[0].as_ref(), cases[1].as_ref())?;
-        keeper.add(&compared, cases.each_ref().map(Option::as_ref)).map(|()| compared)
+        last.add(&compared, cases.each_ref().map(Option::as_ref)).map(|()| compared)
     })?;
     let mut comparison = comparer.suite(compared);
     comparison.notes.push("stored recordings cannot be run again: no root is confirmed by experiment, only the noise seen while recording is set aside, and a budget may hide a root".to_owned());
-    keeper.finish([&base[0].catalog, &new[0].catalog], &comparison)?;
     Ok(comparison)
 }
 

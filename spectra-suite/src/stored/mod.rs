@@ -3,6 +3,8 @@
 
 mod compare;
 mod record;
+mod shares;
 
 pub use compare::compare_stored;
 pub use record::{Recorded, record};
+pub use shares::missing_share;

@@ -39,7 +39,7 @@ pub fn record(
         .map(|function| &function.key)
         .collect();
     let results = for_each_test(&build.tests, plan.jobs_for(&build), project.progress, |test| {
-        let mut subject = Subject::start(&build, test, plan, None)?;
+        let mut subject = Subject::start(&build, test, plan)?;
         subject.rerun(0)?;
         if subject.is_noisy() {
             (0..NOISY_RERUNS).try_for_each(|_| subject.rerun(0))?;

@@ -45,7 +45,7 @@ impl Trace<'_> {
             tests.extend(all.iter().filter(|test| labels[&test.id].contains(name)));
         }
         let run = for_each_test(&tests, plan.jobs_for(&build), project.progress, |test| {
-            let subject = Subject::start(&build, test, plan, None)?;
+            let subject = Subject::start(&build, test, plan)?;
             let has_failed = subject.case.first().outcome.is_failure();
             Ok((
                 labels[&test.id].clone(),

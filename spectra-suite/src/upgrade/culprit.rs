@@ -3,7 +3,7 @@
 
 use super::changes::Changes;
 use crate::diff::{Diff, Pass, Selection};
-use crate::memory::Keeper;
+use crate::memory::LastWriter;
 use std::collections::{BTreeMap, BTreeSet};
 use value_spectra::internal::CaseId;
 use value_spectra_compare::internal::Test;
@@ -25,7 +25,7 @@ pub(super) struct Trials<'t> {
     pub diff: &'t Diff<'t>,
     pub pass: &'t Pass,
     pub changes: &'t Changes,
-    pub keeper: &'t Keeper,
+    pub last: &'t LastWriter,
     /// The tests with a finding that nothing explains yet. The first is the one to explain now.
     pub tests: &'t [&'t Test],
     pub tried: BTreeMap<Vec<usize>, Option<Culprit>>,
@@ -109,14 +109,10 @@ impl Trials<'_> {
         mixed.snapshot.label = format!("{} without that", new.label);
         let ids = BTreeSet::from_iter(self.tests.iter().map(|test| test.id.clone()));
         let diff = Diff {
-            versions: [base, &mixed.snapshot],
-            reuse: false,
-            selection: Selection::Only(&ids),
             proves: false,
-            lends_tests: false,
-            ..*self.diff
+            ..self.diff.follow_up([base, &mixed.snapshot], Selection::Only(&ids))
         };
-        let trial = match diff.pass(&self.keeper.another()?) {
+        let trial = match diff.compare(&self.last.another()?) {
             // The new code may need what only the new version of a dependency has.
             Err(Error::Build { .. }) => return Ok(None),
             other => other?.comparison,

@@ -3,7 +3,7 @@
 use super::changes::Changes;
 use super::culprit::{Culprit, Trials};
 use crate::diff::{Diff, Pass, Selection};
-use crate::memory::Keeper;
+use crate::memory::LastWriter;
 use std::collections::{BTreeMap, BTreeSet};
 use value_spectra::internal::CaseId;
 use value_spectra_compare::internal::{Criteria, Seen, Test, Upgrade};
@@ -69,13 +69,12 @@ pub(crate) fn follow(
     changes: &Changes,
     include: &[String],
     pass: &mut Pass,
-    keeper: &mut Keeper,
+    last: &mut LastWriter,
 ) -> Result<()> {
     let (mut culprits, mut open) = (Vec::new(), unexplained(&pass.comparison));
     for _ in (0..MAX_CULPRITS).filter(|_| diff.proves && !changes.upgrades.is_empty()) {
         let Some(&first) = open.first() else { break };
-        let mut trials =
-            Trials { diff, pass, changes, keeper, tests: &open, tried: BTreeMap::new() };
+        let mut trials = Trials { diff, pass, changes, last, tests: &open, tried: BTreeMap::new() };
         let Some(culprit) = trials.culprit(changes.near(&code_of(pass, first)))? else { break };
         open.retain(|test| !culprit.cured.contains(&test.id));
         culprits.push(culprit);
@@ -116,15 +115,16 @@ pub(crate) fn follow(
             "Recording",
             &Vec::from_iter(chosen[1].values().map(|each| each.spec())).join(", "),
         );
-        let closer = keeper.another()?;
-        match (Diff { versions: [&base?, &new?], criteria, reuse: false, selection, lends_tests: false, ..*diff }).pass(&closer) {
+        let closer = last.another()?;
+        match (Diff { criteria, ..diff.follow_up([&base?, &new?], selection) }).compare(&closer) {
             Err(Error::Build { .. } | Error::Instrumented { .. }) if include.is_empty() => {
                 pass.comparison.notes.push("the upgraded dependency does not build with the recorder in it, so no function in it is named".to_owned())
             }
             other => {
                 let mut second = other?;
-                keeper.give_way_to(closer, [&pass.base, &pass.new.catalog])?;
+                last.give_way_to(closer, [&pass.base, &pass.new.catalog])?;
                 pass.learn_functions_of(&mut second);
+                second.comparison.rank_roots();
                 second.comparison.name_packages();
                 inner = second.comparison.roots;
             }
@@ -142,7 +142,6 @@ pub(crate) fn follow(
             comparison.roots.insert(if is_seen { 0 } else { comparison.roots.len() }, root);
         }
     }
-    comparison.roots.sort_by_key(|root| std::cmp::Reverse(root.reach));
     Ok(())
 }
 

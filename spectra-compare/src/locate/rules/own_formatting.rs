@@ -17,7 +17,7 @@ pub fn own_formatting<'t>(
     let is_believed = rules.has(Rule::OwnFormatting)
         && entry.shown.is_empty()
         && !exit.shown.is_empty()
-        && !types.any(|name| paired.functions.is_formatting_edited(name))
+        && !types.any(|name| paired.code.is_formatting_edited(name))
         && paired.runs_changed_code(frame[NEW]);
     is_believed.then(|| Sign::Exit(exit.shown.clone()))
 }

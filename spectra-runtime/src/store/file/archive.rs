@@ -3,7 +3,7 @@
 
 use super::blocks::{self, Block, Blocks};
 use super::{text, v1, v2};
-use crate::store::case::{Case, CaseId, Run};
+use crate::store::case::{Case, CaseId};
 use crate::store::catalog::Catalog;
 use crate::store::error::{Error, Malformed};
 use std::collections::BTreeMap;
@@ -17,15 +17,11 @@ const CASE: u8 = 1;
 /// The catalog comes last, so a file without it is truncated.
 const CATALOG: u8 = 2;
 
-type ReadCase = fn(&[u8]) -> Result<Case, Malformed>;
-
 /// How one version of the format is read.
 #[derive(Debug)]
 struct Format {
     case_id: fn(&[u8]) -> Result<CaseId, Malformed>,
-    case: ReadCase,
-    /// It need not unpack the calls.
-    outline: ReadCase,
+    case: fn(&[u8]) -> Result<Case, Malformed>,
     catalog: fn(&[u8]) -> Result<Catalog, Malformed>,
     skips_unknown_blocks: bool,
 }
@@ -36,14 +32,12 @@ impl Format {
             v1::VERSION => Some(Format {
                 case_id: v1::case_id,
                 case: v1::case,
-                outline: v1::case,
                 catalog: v1::catalog,
                 skips_unknown_blocks: false,
             }),
             v2::VERSION => Some(Format {
                 case_id: v2::case_id,
                 case: v2::case,
-                outline: v2::outline,
                 catalog: v2::catalog,
                 skips_unknown_blocks: true,
             }),
@@ -151,26 +145,12 @@ impl Archive {
     /// # Errors
     /// Where the case is damaged, or the file has changed since it was opened.
     pub fn case(&self, id: &CaseId) -> Result<Option<Case>, Error> {
-        self.read(id, |format| format.case)
-    }
-
-    /// Reads one case without its calls, which is far quicker.
-    ///
-    /// # Errors
-    /// As [`Self::case`].
-    pub fn outline(&self, id: &CaseId) -> Result<Option<Case>, Error> {
-        let mut case = self.read(id, |format| format.outline)?;
-        case.iter_mut().flat_map(|case| &mut case.runs).for_each(Run::forget_calls);
-        Ok(case)
-    }
-
-    fn read(&self, id: &CaseId, by: fn(&Format) -> ReadCase) -> Result<Option<Case>, Error> {
         let (offset, (blocks, format)) = match (self.cases.get(id), &self.file) {
             (Some(Place::Memory(case)), _) => return Ok(Some(case.clone())),
             (Some(&Place::Block(offset)), Some(file)) => (offset, file),
             _ => return Ok(None),
         };
-        match by(format)(&blocks.at(offset)?.payload) {
+        match (format.case)(&blocks.at(offset)?.payload) {
             Ok(case) if case.runs.is_empty() => Err(self.damaged("a case has no run")),
             Ok(case) => Ok(Some(case)),
             Err(error) => Err(self.damaged(error.0)),

@@ -235,8 +235,8 @@ impl From<Catalog> for catalog::Catalog {
             enums: from.enums,
             arrays: from.arrays,
             dependencies: from.dependencies,
-            included: vec![],
             limits: from.limits,
+            ..Self::default()
         }
     }
 }

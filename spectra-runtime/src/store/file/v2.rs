@@ -57,12 +57,25 @@ records! {
         label: String,
         functions: Vec<Function> = each,
         constants: Vec<Constant> = each,
+        #[serde(default)]
+        items: Vec<Item> = each,
+        #[serde(default)]
+        names: BTreeSet<u32>,
         enums: BTreeMap<String, Vec<String>>,
         arrays: BTreeSet<String>,
         dependencies: Vec<(String, String)>,
         #[serde(default)]
         included: Vec<(String, String)>,
         limits: Vec<String>,
+        #[serde(default)]
+        share: Option<[u64; 2]>,
+    }
+    Item as catalog::Item {
+        file: String,
+        description: String,
+        function: Option<String>,
+        is_test: bool,
+        fingerprint: u64,
     }
     Function as catalog::Function {
         key: String,
@@ -143,19 +156,9 @@ pub(super) fn case_id(payload: &[u8]) -> Result<case::CaseId, Malformed> {
 }
 
 pub(super) fn case(payload: &[u8]) -> Result<case::Case, Malformed> {
-    case_with(payload, Run::try_into)
-}
-
-pub(super) fn outline(payload: &[u8]) -> Result<case::Case, Malformed> {
-    case_with(payload, |run| Run { streams: pack_streams(&[]), printed: None, ..run }.try_into())
-}
-
-fn case_with(
-    payload: &[u8],
-    convert: fn(Run) -> Result<case::Run, Malformed>,
-) -> Result<case::Case, Malformed> {
     let Case { id, runs } = decode(payload)?;
-    Ok(case::Case { id: id.into(), runs: runs.into_iter().map(convert).collect::<Result<_, _>>()? })
+    let runs = runs.into_iter().map(Run::try_into).collect::<Result<_, _>>()?;
+    Ok(case::Case { id: id.into(), runs })
 }
 
 pub(super) fn catalog(payload: &[u8]) -> Result<catalog::Catalog, Malformed> {

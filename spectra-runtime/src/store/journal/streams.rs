@@ -29,7 +29,7 @@ impl Stream {
 }
 
 /// How much was captured.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, serde::Deserialize)]
 pub struct Capture {
     /// Calls recorded.
     pub calls: u64,

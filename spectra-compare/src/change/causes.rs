@@ -1,4 +1,4 @@
-//! What differs between two versions beside their functions: constants and dependencies.
+//! What can be named as the cause of a change in an unedited function: constants and dependencies.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;

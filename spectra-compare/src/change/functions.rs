@@ -1,6 +1,7 @@
 //! Which function of the base version is which of the new one. Line numbers play no part.
 
-use super::edits::{changed_constants, changed_dependencies};
+use super::causes::{changed_constants, changed_dependencies};
+use super::untraced::changed_item;
 use crate::side::{BASE, NEW, Side};
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
@@ -10,23 +11,28 @@ use value_spectra::internal::{Catalog, Function};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct FunctionId(usize);
 
-pub(crate) struct Functions<'c> {
+/// What differs between the code of two versions.
+pub(crate) struct CodeChange<'c> {
     pub catalogs: [&'c Catalog; 2],
     /// Each function as each side has it.
     functions: Vec<[Option<&'c Function>; 2]>,
     by_key: [FxHashMap<&'c str, FunctionId>; 2],
     changed_constants: FxHashMap<&'c str, &'c str>,
     pub changed_dependencies: Vec<String>,
+    /// A phrase on a change that can reach a test without a recorded call of an edited function, if
+    /// there is one. Any function may then behave in another way.
+    pub untraced: Option<String>,
 }
 
-impl<'c> Functions<'c> {
-    pub fn new(base: &'c Catalog, new: &'c Catalog) -> Functions<'c> {
-        let mut known = Functions {
+impl<'c> CodeChange<'c> {
+    pub fn new(base: &'c Catalog, new: &'c Catalog) -> CodeChange<'c> {
+        let mut known = CodeChange {
             catalogs: [base, new],
             functions: vec![],
             by_key: Default::default(),
             changed_constants: changed_constants(base, new),
             changed_dependencies: changed_dependencies(base, new),
+            untraced: None,
         };
         let functions = |catalog: &'c Catalog| {
             catalog.functions.iter().filter(|function| function.parent.is_none()).collect()
@@ -55,7 +61,20 @@ impl<'c> Functions<'c> {
         });
         known.pair(&mut left, true, owner);
         known.keep_apart(left);
+
+        let dependency =
+            known.changed_dependencies.first().map(|phrase| format!("it uses {phrase}"));
+        known.untraced =
+            dependency.or_else(|| changed_item(base, new)).or_else(|| known.unrecorded_edit());
         known
+    }
+
+    fn unrecorded_edit(&self) -> Option<String> {
+        let edited = self.ids().filter(|&id| self.is_edited(id));
+        let mut versions = edited.filter_map(|id| self.versions(id)[BASE]);
+        let function =
+            versions.find(|function| !function.is_recorded && function.parent.is_none())?;
+        Some(format!("{} changed, and is not instrumented", function.path))
     }
 
     /// Pairs the functions whose `label` is equal and unique; or, `in_order`, equally frequent.
@@ -196,7 +215,7 @@ mod tests {
             catalog(&[("a", "app::moved", 1), ("a", "app::named", 2), ("a", "app::gone", 3)]);
         let new =
             catalog(&[("b", "app::b::moved", 7), ("a", "app::renamed", 2), ("a", "app::fresh", 4)]);
-        let functions = Functions::new(&base, &new);
+        let functions = CodeChange::new(&base, &new);
         let found = new.functions.iter().map(|function| {
             let id = functions.id(NEW, &function.key).unwrap();
             (functions.versions(id)[BASE].map(Function::name), functions.is_edited(id))
@@ -211,7 +230,7 @@ mod tests {
     fn two_functions_that_could_both_be_it_stay_apart() {
         let base = catalog(&[("a", "app::a::run", 1)]);
         let new = catalog(&[("b", "app::b::run", 1), ("c", "app::c::run", 1)]);
-        let functions = Functions::new(&base, &new);
+        let functions = CodeChange::new(&base, &new);
         assert!(!functions.is_shared(functions.id(BASE, "a app::a::run").unwrap()));
     }
 }

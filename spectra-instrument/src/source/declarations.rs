@@ -1,60 +1,45 @@
 //! A file without its functions' bodies: all that can change behaviour with no call to show it.
 
 use super::scope::Scope;
-use super::syntax::{fingerprint, with_syntax};
+use super::syntax::fingerprint;
 use crate::tokens::{has_attribute, plain};
 use quote::{ToTokens, quote};
+use serde::{Deserialize, Serialize};
 use syn::visit::{self, Visit};
 use syn::{Attribute, ImplItem, Item, Signature, TraitItem};
 
-/// One item of a file.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Bone {
+/// One item of a file, without its body if it is a function.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Declaration {
     /// What a reader calls it, such as "the constant LIMIT".
     pub description: String,
-    /// For a function, its name, and how calls can come to reach it.
-    pub function: Option<(String, Reached)>,
-    /// The impls and modules around it, and its name.
-    pub path: String,
+    /// For a function whose callers must name it, the impls and modules around it, and its name.
+    pub function: Option<String>,
+    /// It is a test, which nothing calls.
+    pub is_test: bool,
     /// A hash of its tokens. Of a body, it covers only that of a `const fn`.
     pub fingerprint: u64,
 }
 
-/// How a function that is added can come to be called by code that was not edited.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Reached {
-    /// Not at all: it is a test.
-    Never,
-    /// Where it hides another function of its name.
-    ByName,
-    /// In any way: it overrides a trait's default, or an attribute may register it.
-    Anyhow,
-}
-
-/// The items of `source`, in order.
-///
-/// # Errors
-/// Where `source` does not parse as items.
-pub fn skeleton(source: &str, edition: u16) -> Result<Vec<Bone>, String> {
-    with_syntax(source, edition, |file| {
-        let mut reader = Reader::default();
-        let attributes = &file.attrs;
-        reader.add("an attribute of the file".to_owned(), &quote!(#(#attributes)*));
-        reader.visit_file(file);
-        reader.bones
-    })
+/// The items of `file`, in order.
+pub(super) fn declarations(file: &syn::File) -> Vec<Declaration> {
+    let (mut reader, attributes) = (Reader::default(), &file.attrs);
+    reader.add("an attribute of the file".to_owned(), &quote!(#(#attributes)*));
+    reader.visit_file(file);
+    reader.found
 }
 
 #[derive(Default)]
 struct Reader {
-    bones: Vec<Bone>,
+    found: Vec<Declaration>,
     scope: Scope,
 }
 
 impl Reader {
     fn add(&mut self, description: String, syntax: &impl ToTokens) {
-        let (path, fingerprint) = (self.scope.identity.clone(), fingerprint(syntax));
-        self.bones.push(Bone { description, function: None, path, fingerprint });
+        let scope = &self.scope.identity;
+        let fingerprint = fingerprint(&quote!(#scope #syntax));
+        self.found.push(Declaration { description, function: None, is_test: false, fingerprint });
     }
 
     /// A derive may read doc comments, which a fingerprint leaves out.
@@ -72,20 +57,17 @@ impl Reader {
             ["doc", "inline", "cold", "must_use", "allow", "expect", "cfg", "track_caller"];
         let is_inert =
             |attribute: &Attribute| INERT.iter().any(|name| attribute.path().is_ident(name));
-        let reached = match has_attribute(attributes, &["test"]) {
-            true => Reached::Never,
-            false if self.scope.implements.is_none() && attributes.iter().all(is_inert) => {
-                Reached::ByName
-            }
-            false => Reached::Anyhow,
-        };
+        let is_test = has_attribute(attributes, &["test"]);
+        // Unedited code can reach one that overrides a trait's default, or that an attribute registers.
+        let is_called_by_name =
+            is_test || (self.scope.implements.is_none() && attributes.iter().all(is_inert));
         let (name, evaluated) =
             (plain(&signature.ident), body.filter(|_| signature.constness.is_some()));
         let kind = if evaluated.is_some() { "the const fn" } else { "the signature of" };
-        self.bones.push(Bone {
+        self.found.push(Declaration {
             description: format!("{kind} {name}"),
-            path: format!("{}::{name}", self.scope.identity),
-            function: Some((name, reached)),
+            function: is_called_by_name.then(|| format!("{}::{name}", self.scope.identity)),
+            is_test,
             fingerprint: fingerprint(&quote!(#(#attributes)* #signature #evaluated)),
         });
         body.iter().for_each(|body| Nested(self).visit_block(body));

@@ -1,0 +1,81 @@
+//! Reads what libtest prints. A test can write between its lines, so each answer rests on little.
+
+/// The names in its closing list of failures, if it got as far as that.
+pub(super) fn failures(printed: &str) -> Option<Vec<&str>> {
+    let (list, _) = printed.rsplit_once("\nfailures:\n")?.1.split_once("\ntest result: FAILED")?;
+    Some(list.lines().filter_map(|line| line.strip_prefix("    ")).collect())
+}
+
+/// What the failing test with this `name` printed.
+pub(super) fn message<'p>(printed: &'p str, name: &str) -> &'p str {
+    let own =
+        printed.rsplit_once(&format!("\n---- {name} stdout ----\n")).map_or("", |split| split.1);
+    let ends = ["\n---- ", "\nfailures:\n"].map(|next| own.find(next).unwrap_or(own.len()));
+    &own[..ends[0].min(ends[1])]
+}
+
+/// Where the line of the test with this `name` starts. libtest prints it when the test ends; or, if
+/// tests run one at a time, when it begins.
+pub(super) fn line_of(printed: &str, name: &str) -> Option<usize> {
+    let manners = ["", " - should panic"].into_iter();
+    manners.filter_map(|manner| printed.find(&format!("test {name}{manner} ... "))).next()
+}
+
+/// The user's `arguments`, without those that would change the form of what it prints.
+pub(super) fn in_usual_form(arguments: &[String]) -> Vec<&str> {
+    let mut kept = Vec::new();
+    let mut words = arguments.iter().map(String::as_str);
+    while let Some(word) = words.next() {
+        match word.split('=').next() {
+            Some("--format" | "--color") if !word.contains('=') => _ = words.next(),
+            Some("--format" | "--color" | "-q" | "--quiet") => {}
+            _ => kept.push(word),
+        }
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PRINTED: &str = "
+running 3 tests
+test a ... ok
+a child says failures:
+test b - should panic ... FAILED
+test c ... FAILED
+
+failures:
+
+---- b stdout ----
+note: test did not panic
+---- c stdout ----
+left: 1
+
+failures:
+    b
+    c
+
+test result: FAILED. 1 passed; 2 failed";
+
+    #[test]
+    fn only_a_closing_list_says_which_tests_failed() {
+        assert_eq!(failures(PRINTED), Some(vec!["b", "c"]));
+        assert_eq!(failures(PRINTED.split("test result").next().unwrap()), None);
+        assert_eq!(
+            ["b", "c"].map(|name| message(PRINTED, name)),
+            ["note: test did not panic", "left: 1\n"]
+        );
+        assert_eq!(
+            ["a", "b", "d"].map(|name| line_of(PRINTED, name).is_some()),
+            [true, true, false]
+        );
+    }
+
+    #[test]
+    fn filters_stay_and_forms_go() {
+        let arguments = ["-q", "parse", "--format", "json", "--color=always", "--skip", "slow"];
+        assert_eq!(in_usual_form(&arguments.map(String::from)), ["parse", "--skip", "slow"]);
+    }
+}

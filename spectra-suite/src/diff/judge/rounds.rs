@@ -1,0 +1,221 @@
+//! Runs every test once under plain cargo on the new version. Where that, or a recorded run, has failed,
+//! both versions take turns until it is clear whether the failure is new.
+
+use super::evidence::{Evidence, Ruling};
+use crate::diff::request::Diff;
+use crate::diff::run::TestResult;
+use crate::runs::{FIRST_TIMEOUT, SLOWDOWN};
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+use value_spectra::internal::{Case, CaseId, Outcome};
+use value_spectra_compare::internal::Comparer;
+use value_spectra_runner::{Error, PlainBuild, Result, Slot};
+
+/// There are at least so many further rounds where one is needed, and at most so many.
+const ROUNDS: [usize; 2] = [2, 100];
+/// Past the least, no round starts once they have taken this long together.
+const ROUNDS_TIME: Duration = Duration::from_secs(30);
+/// What a program gets beyond the time of its tests.
+const GRACE: Duration = Duration::from_secs(30);
+
+/// What plain cargo says beside each test's outcome.
+#[derive(Default)]
+pub(in crate::diff) struct Judged {
+    /// Why some selected test has no outcome that can be believed.
+    pub missing_outcomes: Option<String>,
+    pub passing_doctests: usize,
+}
+
+/// Corrects the outcomes in `results`, and adds the failing tests that only plain cargo runs.
+pub(in crate::diff) fn judge(
+    diff: &Diff<'_>,
+    comparer: &Comparer<'_>,
+    results: &mut Vec<TestResult>,
+) -> Result<Judged> {
+    if !diff.asks_cargo || diff.plan.options.binary.is_some() {
+        return Ok(Judged::default());
+    }
+    let mut rounds = Rounds::new(diff, results);
+    let mut judged = Judged::default();
+    match rounds.run() {
+        Err(error @ (Error::Build { .. } | Error::Doctests { .. })) => {
+            judged.missing_outcomes = Some(format!("under plain `cargo test`, {error}"));
+            // Without the base's runs, a failure cannot be called new.
+            rounds.evidence.retain(|_, each| each.is_enough());
+        }
+        other => judged.missing_outcomes = other.map(|()| rounds.missing)?,
+    }
+    let places =
+        BTreeMap::from_iter(results.iter().map(|each| each.compared.test.id.clone()).zip(0..));
+    for (id, evidence) in rounds.evidence.iter().filter(|each| each.1.plain[1].runs() > 0) {
+        let ruling = match evidence.ruling() {
+            Ruling::NewlyFails | Ruling::NewlyFlaky if rounds.is_one_version => Ruling::Flaky,
+            ruling => ruling,
+        };
+        if let Some(&place) = places.get(id) {
+            evidence.apply(ruling, &mut results[place].compared);
+        } else if ruling == Ruling::Passes {
+            judged.passing_doctests += usize::from(id.kind == "doc");
+        } else {
+            let new = Case::unrecorded(id.clone(), Outcome::Passed);
+            let base = Some(&new).filter(|_| evidence.plain[0].runs() > 0);
+            let mut compared = comparer.test(base, Some(&new))?;
+            evidence.apply(ruling, &mut compared);
+            results.push(TestResult::new(compared, [None, None]));
+        }
+    }
+    Ok(judged)
+}
+
+struct Rounds<'a> {
+    diff: &'a Diff<'a>,
+    evidence: BTreeMap<CaseId, Evidence>,
+    /// How long each test may take, as far as its recorded runs say.
+    allowances: BTreeMap<CaseId, Duration>,
+    /// For each version, the tests that do not run: those that `--affected` skips, and those that would
+    /// only hang or crash again, as they were seen to do on that version alone.
+    left_out: [BTreeSet<CaseId>; 2],
+    /// Nothing differs between the versions, so each run counts for both.
+    is_one_version: bool,
+    missing: Option<String>,
+}
+
+impl<'a> Rounds<'a> {
+    fn new(diff: &'a Diff<'a>, results: &[TestResult]) -> Rounds<'a> {
+        let mut rounds = Rounds {
+            diff,
+            evidence: BTreeMap::new(),
+            allowances: BTreeMap::new(),
+            left_out: Default::default(),
+            is_one_version: diff.versions[0].differing_paths(diff.versions[1]).next().is_none(),
+            missing: None,
+        };
+        for TestResult { compared, tallies, has_flaked, time, .. } in results {
+            let (test, outcomes) = (&compared.test, [compared.test.base, compared.test.new]);
+            let hangs = outcomes.map(|outcome| outcome == Outcome::Timeout);
+            let is_fatal = |side: usize| {
+                matches!(outcomes[side], Outcome::Timeout | Outcome::Crashed)
+                    && tallies[side].passed + tallies[1 - side].failed == 0
+            };
+            let is_not_run = [!test.new.ran(), test.new == Outcome::Skipped];
+            for side in (0..2).filter(|&side| is_not_run[side] || is_fatal(side)) {
+                rounds.left_out[side].insert(test.id.clone());
+            }
+            let allowance = time.map(|time| time * SLOWDOWN).or(hangs[1].then_some(Duration::ZERO));
+            rounds.allowances.extend(allowance.map(|time| (test.id.clone(), time)));
+            let evidence = Evidence {
+                recorded: *tallies,
+                has_flaked: *has_flaked,
+                is_known_flake: test.known_flake,
+                is_new: test.added || test.has_new_text_on_base,
+                ..Evidence::default()
+            };
+            rounds.evidence.insert(test.id.clone(), evidence);
+        }
+        rounds
+    }
+
+    fn run(&mut self) -> Result<()> {
+        let Diff { project, versions, plan, .. } = *self.diff;
+        let new = project.build_plainly(versions[1], Slot::PlainNew, &plan.options)?;
+        project.progress.status("Testing", &format!("{} as `cargo test` does", new.label));
+        self.round(&new, 1, None)?;
+        let (mut base, mut spent) = (None, Duration::ZERO);
+        for round in 0..ROUNDS[1] {
+            let open = self.ids_where(|each| each.plain[1].runs() > 0 && !each.is_enough());
+            let failing = self.ids_where(|each| each.plain[1].failed > 0 && !each.is_enough());
+            if open.is_empty() || (round >= ROUNDS[0] && spent >= ROUNDS_TIME) {
+                break;
+            }
+            if base.is_none() && !failing.is_empty() && !self.is_one_version {
+                base = Some(project.build_plainly(versions[0], Slot::PlainBase, &plan.options)?);
+            }
+            project.progress.detail(&format!("running {} failing tests again", open.len()));
+            let began = Instant::now();
+            base.iter().try_for_each(|base| self.round(base, 0, Some(&failing)))?;
+            let open = self.ids_where(|each| each.plain[1].runs() > 0 && !each.is_enough());
+            self.round(&new, 1, Some(&open))?;
+            spent += began.elapsed();
+        }
+        self.doubt_failures_on_both(&new);
+        Ok(())
+    }
+
+    fn ids_where(&self, holds: impl Fn(&Evidence) -> bool) -> BTreeSet<CaseId> {
+        self.evidence.iter().filter(|each| holds(each.1)).map(|each| each.0.clone()).collect()
+    }
+
+    /// Runs every program that has one of the `wanted` tests, or else all, on one version.
+    fn round(
+        &mut self,
+        build: &PlainBuild,
+        side: usize,
+        wanted: Option<&BTreeSet<CaseId>>,
+    ) -> Result<()> {
+        let (plan, mut ended) = (self.diff.plan, BTreeMap::new());
+        for mut tests in build.programs() {
+            tests.retain(|test| !self.left_out[side].contains(&test.id));
+            if tests.iter().any(|test| wanted.is_none_or(|wanted| wanted.contains(&test.id))) {
+                let times = tests
+                    .iter()
+                    .map(|test| plan.timeout.or(self.allowances.get(&test.id).copied()));
+                let limit = times
+                    .fold(GRACE, |sum, time| sum.saturating_add(time.unwrap_or(FIRST_TIMEOUT)));
+                ended.append(&mut build.run_program(&tests, plan.test_threads, limit)?);
+                if let Some(test) =
+                    tests.iter().find(|test| side == 1 && !ended.contains_key(&test.id))
+                {
+                    self.missing = Some(format!(
+                        "too many tests end the process of {} before it has run them all",
+                        test.id.target
+                    ));
+                }
+            }
+        }
+        if wanted.is_none_or(|wanted| wanted.iter().any(|id| id.kind == "doc")) {
+            ended.append(
+                &mut build
+                    .run_doctests(plan.test_threads, plan.timeout.unwrap_or(FIRST_TIMEOUT))?,
+            );
+        }
+        for (id, ended) in ended.into_iter().filter(|each| !self.left_out[side].contains(&each.0)) {
+            let evidence = self.evidence.entry(id).or_default();
+            evidence.plain[side].add(ended.outcome);
+            if side == 1 && ended.outcome.is_failure() {
+                evidence.failure.get_or_insert(ended);
+            }
+            if self.is_one_version {
+                evidence.plain[0] = evidence.plain[1];
+            }
+        }
+        // What the base does not have cannot have failed there.
+        for id in wanted.into_iter().flatten().filter(|_| side == 0) {
+            self.evidence
+                .entry(id.clone())
+                .and_modify(|each| each.is_new |= each.plain[0].runs() == 0);
+        }
+        Ok(())
+    }
+
+    /// A failure on both versions excuses nothing where it may come from how the tests were run here.
+    fn doubt_failures_on_both(&mut self, new: &PlainBuild) {
+        for (id, evidence) in
+            self.evidence.iter().filter(|each| each.1.ruling() == Ruling::FailsOnBoth)
+        {
+            let is_late =
+                evidence.failure.as_ref().is_some_and(|end| end.outcome == Outcome::Timeout);
+            if is_late && self.allowances.get(id) != Some(&Duration::ZERO) {
+                self.missing = Some(format!(
+                    "{} did not end in time on either version; `--timeout` gives it more",
+                    id.name
+                ));
+            } else if let Some(path) = new.left_out.first() {
+                self.missing = Some(format!(
+                    "{} fails on both versions, but it may need {}, which git ignores and which is too large to copy",
+                    id.name,
+                    path.display()
+                ));
+            }
+        }
+    }
+}

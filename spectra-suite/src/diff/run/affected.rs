@@ -1,0 +1,57 @@
+//! Finds the tests that an edit cannot reach, for `--affected`.
+
+use crate::diff::new_tests::Built;
+use std::collections::BTreeSet;
+use value_spectra::internal::{Case, Function, Outcome};
+use value_spectra_compare::internal::Comparer;
+
+/// By these, a test starts a process that is not recorded.
+const ESCAPES: [&str; 2] = ["env_clear", "fork"];
+
+/// An edit that a test can only reach through a recorded call.
+pub(super) struct TracedEdit {
+    /// The keys of the base's functions that it changed.
+    edited: BTreeSet<String>,
+    /// The keys of all the base's functions that are no test code.
+    product: BTreeSet<String>,
+}
+
+impl TracedEdit {
+    /// The edit; or else why it may reach any test.
+    pub fn find(comparer: &Comparer<'_>, built: &Built) -> Result<TracedEdit, String> {
+        let base = &built.builds[0].catalog;
+        if let Some(reason) = comparer.untraced_change().or(built.given.wide_change()) {
+            return Err(reason.to_owned());
+        }
+        if let Some(word) = ESCAPES.iter().find(|word| base.may_name(word)) {
+            return Err(format!(
+                "a source names {word}, so a test may start a process that is not recorded"
+            ));
+        }
+        let key = |function: &Function| function.key.clone();
+        let changed = comparer.changed_functions().filter_map(|([before, _], _)| before);
+        let given = base.functions.iter().filter(|function| built.given.has(&function.path));
+        Ok(TracedEdit {
+            edited: changed.chain(given).map(key).collect(),
+            product: base
+                .functions
+                .iter()
+                .filter(|function| function.is_product())
+                .map(key)
+                .collect(),
+        })
+    }
+
+    /// Whether the test that ran so on the base must run alike on the new version.
+    pub fn spares(&self, base: &Case) -> bool {
+        let run = base.first();
+        let calls = |keys: &BTreeSet<String>| run.called.iter().any(|key| keys.contains(key));
+        // A test that seems to call nothing may do its work in a process that is not recorded.
+        let is_wholly_seen = !run.is_cut_short && run.note.is_none() && calls(&self.product);
+        // A doctest's own code is not recorded.
+        base.id.kind != "doc"
+            && run.outcome == Outcome::Passed
+            && is_wholly_seen
+            && !calls(&self.edited)
+    }
+}

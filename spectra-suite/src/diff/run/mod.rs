@@ -1,0 +1,16 @@
+//! Both builds go in. Each test runs on both, in a process of its own, and a [`TestResult`] comes out.
+//!
+//! `runner` has the order of the runs, and `reruns` rules out noise. The others spare it work, or tell it
+//! what one run of each version cannot show.
+
+mod affected;
+mod hangs;
+mod past_budget;
+mod reruns;
+mod result;
+mod roots_seen;
+mod runner;
+mod second_build;
+
+pub(super) use result::{Tally, TestResult};
+pub(super) use runner::Runner;

@@ -1,0 +1,120 @@
+//! Runs a test that seems to deviate again, until the deviation is gone or beyond doubt.
+
+use super::past_budget::look_past_budget;
+use super::roots_seen::RootsSeenSoFar;
+use super::second_build::SecondBuilds;
+use crate::runs::Subject;
+use value_spectra::internal::Outcome;
+use value_spectra_compare::internal::{Comparer, TestComparison};
+use value_spectra_runner::Result;
+
+/// How often the budget is moved closer to a root.
+const MAX_CLOSER_LOOKS: usize = 4;
+/// A test that takes longer than this, in milliseconds, is rerun less often.
+const QUICK: u64 = 500;
+const KNOWN_FLAKE_RERUNS: u64 = 20;
+
+pub(super) struct Reruns<'r> {
+    pub comparer: &'r Comparer<'r>,
+    pub roots_seen: &'r RootsSeenSoFar,
+    pub second_builds: &'r SecondBuilds<'r>,
+    pub is_known_flake: bool,
+}
+
+fn is_open(compared: &TestComparison) -> bool {
+    compared.test.deviated && !compared.test.flaky
+}
+
+impl Reruns<'_> {
+    /// The comparison of a test that has run once on each version, and all its runs.
+    pub fn settle<'b>(
+        &self,
+        mut base: Subject<'b>,
+        mut new: Subject<'b>,
+    ) -> Result<(TestComparison, [Subject<'b>; 2])> {
+        let Reruns { comparer, roots_seen, second_builds, is_known_flake } = *self;
+        let compare = |base: &Subject<'_>, new: &Subject<'_>| {
+            comparer.test(Some(&base.case), Some(&new.case))
+        };
+        let mut compared = compare(&base, &new)?;
+        if is_known_flake && compared.test.base != compared.test.new {
+            for variation in 1..=KNOWN_FLAKE_RERUNS {
+                base.rerun(variation)?;
+                new.rerun(variation)?;
+                if base.has_passed_and_failed() {
+                    compared.withdraw();
+                    compared.test.flaky = true;
+                    return Ok((compared, [base, new]));
+                }
+            }
+        }
+        if comparer.may_hide_deviation(&compared) {
+            look_past_budget(comparer, [&mut base, &mut new], &mut compared)?;
+        }
+        for _ in 0..MAX_CLOSER_LOOKS {
+            let is_needed = is_open(&compared) && !roots_seen.are_shown_better(&compared);
+            let Some(focus) = compared.focus.clone().filter(|_| is_needed) else { break };
+            let Some(closer) = base.look_closer(focus.base)?.zip(new.look_closer(focus.new)?)
+            else {
+                compared.test.note =
+                    Some("its root may lie in calls that a budget left out".to_owned());
+                break;
+            };
+            (base, new) = closer;
+            compared = compare(&base, &new)?;
+        }
+        if roots_seen.are_shown_better(&compared) {
+            return Ok((compared, [base, new]));
+        }
+        let note = compared.test.note.clone();
+        let is_quick = [&base, &new].iter().all(|subject| {
+            subject.case.first().millis < QUICK || subject.case.first().outcome == Outcome::Timeout
+        });
+        // The versions take turns, so that a drifting clock cannot pass for a difference between them.
+        let mut round = 0;
+        while is_open(&compared) && round < rounds(is_quick, base.is_noisy() || new.is_noisy()) {
+            base.rerun(0)?;
+            new.rerun(0)?;
+            round += 1;
+            if base.is_noisy() || new.is_noisy() {
+                compared = compare(&base, &new)?;
+            }
+            if roots_seen.is_familiar(&compared) {
+                return Ok((compared, [base, new]));
+            }
+        }
+        // A result that follows a hash map's order only varies with the seed.
+        if is_open(&compared) && new.attempt.seed.is_some() {
+            for variation in 1..=rounds(is_quick, false) {
+                base.rerun(variation)?;
+                new.rerun(variation)?;
+            }
+            compared = compare(&base, &new)?;
+        }
+        let may_be_the_build = compared.test.base == compared.test.new
+            && (comparer.blames_unchanged_code(&compared) || second_builds.scripts_differ());
+        if is_open(&compared) && may_be_the_build {
+            second_builds.rerun([&mut base, &mut new])?;
+            compared = compare(&base, &new)?;
+        }
+        if is_open(&compared) && (base.is_distorted()? || new.is_distorted()?) {
+            [&mut base, &mut new].into_iter().for_each(Subject::be_harmless);
+            return self.settle(base, new);
+        }
+        if is_open(&compared) && new.print_values()? | base.print_values()? {
+            compared = compare(&base, &new)?;
+        }
+        roots_seen.count_test(&compared);
+        compared.test.note = compared.test.note.or(note);
+        Ok((compared, [base, new]))
+    }
+}
+
+/// With `n` more runs of each version, a coin's toss survives once in `2^(2n + 1)` times.
+fn rounds(is_quick: bool, is_noisy: bool) -> u64 {
+    match (is_quick, is_noisy) {
+        (true, true) => 7,
+        (true, false) | (false, true) => 3,
+        (false, false) => 1,
+    }
+}
