@@ -1,7 +1,7 @@
 //! The safe functions and the types that a library makes public.
 
 use super::exports::Exports;
-use super::types::{Definition, Reading, Type};
+use super::types::{Definition, Type, TypeReader};
 use crate::source::{Scope, fingerprint, with_syntax};
 use crate::tokens::{attributes, imports, last_name, mentions};
 use std::collections::{BTreeMap, BTreeSet};
@@ -167,13 +167,13 @@ impl Api {
             own.map(Definition::Own).or_else(|| alias().map(Definition::Alias))
         };
         for (scope, input) in &data {
-            let reading = Reading {
+            let reader = TypeReader {
                 generics: vec![&input.generics],
                 own: None,
                 find: &|name| find(scope, name),
             };
             let path = paths.get(&format!("{}::{}", scope.path, input.ident)).cloned();
-            let own = Api::data(input, path, &reading);
+            let own = Api::data(input, path, &reader);
             api.layouts.extend(
                 (own.path.is_none() || own.shapes.is_empty())
                     .then(|| (input.ident.to_string(), fingerprint(input))),
@@ -183,18 +183,19 @@ impl Api {
             api.types.push(own);
         }
         for (scope, item) in &items {
-            let reading = Reading { generics: vec![], own: None, find: &|name| find(scope, name) };
+            let reader =
+                TypeReader { generics: vec![], own: None, find: &|name| find(scope, name) };
             match item {
                 Item::Fn(own)
                     if let Some(path) =
                         paths.get(&format!("{}::{}", scope.path, own.sig.ident)) =>
                 {
-                    api.add(scope, &own.sig, Some(path.clone()), None, &reading)
+                    api.add(scope, &own.sig, Some(path.clone()), None, &reader)
                 }
                 Item::Impl(block) => api.block(
                     &scope.enter_item(item),
                     block,
-                    &Reading { generics: vec![&block.generics], own: Some(block), ..reading },
+                    &TypeReader { generics: vec![&block.generics], own: Some(block), ..reader },
                 ),
                 _ => {}
             }
@@ -202,12 +203,12 @@ impl Api {
         api
     }
 
-    fn data(input: &syn::DeriveInput, path: Option<String>, reading: &Reading<'_>) -> Data {
+    fn data(input: &syn::DeriveInput, path: Option<String>, reader: &TypeReader<'_>) -> Data {
         let fields = |all: &syn::Fields| {
             let name = |field: &syn::Field| {
                 field.ident.as_ref().map(ToString::to_string).unwrap_or_default()
             };
-            Vec::from_iter(all.iter().map(|field| (name(field), reading.read(&field.ty))))
+            Vec::from_iter(all.iter().map(|field| (name(field), reader.read(&field.ty))))
         };
         let shapes = match &input.data {
             syn::Data::Enum(own) => own
@@ -239,9 +240,9 @@ impl Api {
         }
     }
 
-    fn block(&mut self, scope: &Scope, block: &syn::ItemImpl, reading: &Reading<'_>) {
+    fn block(&mut self, scope: &Scope, block: &syn::ItemImpl, reader: &TypeReader<'_>) {
         let (own, implemented) =
-            (reading.read(&block.self_ty), block.trait_.as_ref().map(|each| &each.0));
+            (reader.read(&block.self_ty), block.trait_.as_ref().map(|each| &each.0));
         let name = implemented.map(last_name);
         name.iter()
             .for_each(|name| self.implementers.entry(name.clone()).or_default().push(own.clone()));
@@ -253,7 +254,7 @@ impl Api {
         if let (Some("Iterator"), Some(ImplItem::Type(item))) =
             (name.as_deref(), block.items.iter().find(|item| matches!(item, ImplItem::Type(_))))
         {
-            data.item = Some(reading.read(&item.ty));
+            data.item = Some(reader.read(&item.ty));
         }
         let holes = |count: usize| {
             if count == 0 { String::new() } else { format!("<{}>", vec!["_"; count].join(", ")) }
@@ -284,7 +285,7 @@ impl Api {
                 )),
             };
             if (name.is_some() || is_public(&method.vis)) && !is_hidden(&method.attrs) {
-                self.add(scope, &method.sig, callee, Some(&own), reading);
+                self.add(scope, &method.sig, callee, Some(&own), reader);
             }
         }
     }
@@ -295,12 +296,12 @@ impl Api {
         signature: &Signature,
         path: Option<String>,
         owner: Option<&Type>,
-        outer: &Reading<'_>,
+        outer: &TypeReader<'_>,
     ) {
         if signature.asyncness.is_some() || matches!(signature.safety, syn::Safety::Unsafe(_)) {
             return;
         }
-        let reading = Reading {
+        let reader = TypeReader {
             generics: [&outer.generics[..], &[&signature.generics]].concat(),
             own: outer.own,
             find: outer.find,
@@ -322,10 +323,10 @@ impl Api {
             _ => return,
         };
         let arguments = signature.inputs.iter().filter_map(|each| {
-            if let FnArg::Typed(own) = each { Some(reading.read(&own.ty)) } else { None }
+            if let FnArg::Typed(own) = each { Some(reader.read(&own.ty)) } else { None }
         });
         let result = if let syn::ReturnType::Type(_, own) = &signature.output {
-            reading.read(own)
+            reader.read(own)
         } else {
             Type::Tuple(vec![])
         };

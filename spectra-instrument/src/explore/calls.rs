@@ -4,12 +4,12 @@
 use super::api::{Api, Function, Receiver};
 use super::script::{Piece, Script, Statement};
 use super::types::Type;
-use super::values::{Maker, around, code, shown};
+use super::values::{ScriptWriter, around, code, shown};
 use std::collections::BTreeMap;
 
 const MAX_FUNCTIONS: usize = 40;
 const MAX_TYPES: usize = 10;
-/// Of one type, so many methods change the value, and so many look at it.
+/// The most methods of one type that a script calls to change its value, and to read it.
 const MAX_CHANGING: usize = 16;
 const MAX_LOOKING: usize = 40;
 /// The options of a format string that a `Display` may heed.
@@ -26,21 +26,23 @@ pub fn calls(
         api.functions.iter().filter(|function| distance(&function.defined).is_some()),
     );
     functions.sort_by_cached_key(|function| distance(&function.defined));
-    let maker = || Maker {
+    let writer = || ScriptWriter {
         api,
         functions: &functions,
         examples,
         script: Script::default(),
         callee: "",
         second: None,
+        unfinished: vec![],
+        attempts: 0,
     };
     let alone =
         functions.iter().filter(|function| function.receiver.is_none()).filter_map(|function| {
-            let mut maker = maker();
-            let call = maker.call(function, None, 0)?;
-            let pieces = maker.statement(call, &function.result);
-            maker.script.statements.push(Statement { pieces, declares: vec![] });
-            Some((function.defined.clone(), maker.script))
+            let mut writer = writer();
+            let call = writer.call(function, None, 0)?;
+            let pieces = writer.statement(call, &function.result);
+            writer.script.statements.push(Statement { pieces, declares: vec![] });
+            Some((function.defined.clone(), writer.script))
         });
     let edited_formats = |index: usize| {
         let edited = api.types[index].formats.iter().filter(|each| distance(&each.0) == Some(0));
@@ -58,7 +60,7 @@ pub fn calls(
     let mut seen = vec![false; api.types.len()];
     owners.retain(|&index| !std::mem::replace(&mut seen[index], true));
     let methods = owners.into_iter().filter_map(|index| {
-        Some((api.types[index].path.clone()?, maker().methods(index, &edited_formats(index))?))
+        Some((api.types[index].path.clone()?, writer().methods(index, &edited_formats(index))?))
     });
     alone.take(MAX_FUNCTIONS).chain(methods.take(MAX_TYPES)).collect()
 }
@@ -67,7 +69,7 @@ fn writes(pieces: &[Piece]) -> bool {
     pieces.iter().any(|piece| matches!(piece, Piece::Code(text) if text == "&mut written"))
 }
 
-impl<'m> Maker<'m> {
+impl<'m> ScriptWriter<'m> {
     fn observe(&mut self, value: Vec<Piece>) -> Vec<Piece> {
         vec![Piece::Observe(self.script.number(), value), Piece::Code(";".to_owned())]
     }
@@ -267,6 +269,34 @@ mod tests {
         let driver = script.driver("name").0.replace('\n', "");
         let call = "first.within(&(__spectra::vary(2, 1u8)..__spectra::vary(3, 1u8))).rev().take(";
         assert!(driver.contains(call), "{driver}");
+    }
+
+    #[test]
+    fn a_trait_that_is_implemented_for_its_own_implementers_gets_a_plain_one() {
+        let text = "impl<S: Sink> Sink for &mut S {} impl<S: Sink> Sink for (S, S) {}
+            impl Sink for u8 {} pub fn fill(sink: impl Sink) -> u8 { 0 }";
+        assert_eq!(written(text, 0), ["see(app::fill(1u8));"]);
+    }
+
+    #[test]
+    fn cyclic_and_ever_growing_definitions_leave_the_rest_callable() {
+        let many =
+            |each: &str| (0..40).map(|n| each.replace('#', &n.to_string())).collect::<String>();
+        let cases = [
+            "type A = Vec<B>; type B = (A, A); pub fn f(a: A) -> B {}".to_owned(),
+            "pub struct S; impl Deref for S { type Target = Self::Target; fn deref(&self) -> &Self::Target {} }".to_owned(),
+            "pub struct S<T = S>(pub Box<S<(T, T)>>); pub fn f(s: S) {}".to_owned(),
+            "pub fn f(a: [[[[[[[u8; 16]; 16]; 16]; 16]; 16]; 16]; 16]) {}".to_owned(),
+            format!("pub fn f<T: {}>(t: T) {{}}", many("Op#<T, Output = T> +")),
+            format!("pub enum E {{ {} }} pub fn f(e: E) {{}}", many("V#(Vec<E>, Vec<E>, Vec<E>),")),
+            many("pub struct A#(u8); pub struct B#(u8); pub fn a#(b: B#) -> A# {} pub fn b#(a: A#) -> B# {}"),
+            many("impl<T: Any#> Deep for Box<T> {} impl<T: Deep> Any# for Vec<T> {} pub fn f#(d: impl Deep) {}"),
+            many("pub mod m# { pub use crate::*; } pub use m#::*;"),
+        ];
+        for case in cases {
+            let scripts = written(&format!("pub fn plain() -> u8 {{ 0 }} {case}"), 0);
+            assert_eq!(scripts[0], "see(app::plain());", "{case}");
+        }
     }
 
     #[test]

@@ -3,8 +3,11 @@
 use crate::tokens::Import;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-/// Imports that lead through more modules than this go in a circle.
-const MAX_DEPTH: usize = 6;
+/// A name is followed through at most this many re-exports, which may form a circle.
+const MAX_REEXPORTS: usize = 6;
+
+/// By module, its public names, each with the path of its definition.
+type Names<'e> = BTreeMap<&'e String, Vec<(String, String)>>;
 
 /// What each module makes public. A path starts with the crate's name.
 #[derive(Default)]
@@ -33,32 +36,33 @@ impl Exports {
         follow(module).or_else(|| follow(root))
     }
 
-    /// The public names in `module`, each with the path of its definition.
-    fn names(&self, module: &str, depth: usize) -> Vec<(String, String)> {
+    /// The public names in `module`: its own, and those that it imports of the `known` ones.
+    fn names(&self, module: &str, known: &Names<'_>) -> Vec<(String, String)> {
         let own = self.defined.get(module).into_iter().flatten();
         let mut all = Vec::from_iter(own.map(|name| (name.clone(), format!("{module}::{name}"))));
-        for Import { path, rename } in
-            self.imported.get(module).into_iter().flatten().filter(|_| depth < MAX_DEPTH)
-        {
+        for Import { path, rename } in self.imported.get(module).into_iter().flatten() {
             let Some((last, way)) = path.split_last() else { continue };
-            let there = self
-                .module(module, way)
-                .filter(|found| found != module)
-                .map(|found| self.names(&found, depth + 1));
+            let there = self.module(module, way).and_then(|found| known.get(&found));
             let chosen = there.into_iter().flatten().filter(|each| last == "*" || each.0 == *last);
-            all.extend(chosen.map(|(name, defined)| (rename.clone().unwrap_or(name), defined)));
+            all.extend(
+                chosen.cloned().map(|(name, defined)| (rename.clone().unwrap_or(name), defined)),
+            );
         }
+        let mut seen = BTreeSet::new();
+        all.retain(|each| seen.insert(each.clone()));
         all
     }
 
     /// By the path of its definition, the shortest public path of each item.
     pub fn public_paths(&self, root: &str) -> BTreeMap<String, String> {
+        let mut names = (0..=MAX_REEXPORTS).fold(Names::new(), |known, _| {
+            self.modules.iter().map(|module| (module, self.names(module, &known))).collect()
+        });
         let (mut paths, mut pending) =
             (BTreeMap::new(), VecDeque::from([(root.to_owned(), root.to_owned())]));
-        let mut visited = BTreeSet::new();
         while let Some((module, public)) = pending.pop_front() {
-            for (name, defined) in self.names(&module, 0) {
-                if self.modules.contains(&defined) && visited.insert(defined.clone()) {
+            for (name, defined) in names.remove(&module).unwrap_or_default() {
+                if names.contains_key(&defined) {
                     pending.push_back((defined.clone(), format!("{public}::{name}")));
                 }
                 paths.entry(defined).or_insert(format!("{public}::{name}"));

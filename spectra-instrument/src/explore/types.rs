@@ -2,8 +2,9 @@
 
 use syn::{GenericArgument, Generics, PathArguments, TypeParamBound};
 
-/// Bounds and aliases that nest deeper than this name themselves.
-const MAX_DEPTH: usize = 6;
+/// The most parts that one type is read with. Bounds and aliases may name each other without end,
+/// so each part shares its `room` among those inside it, and a part with no room is unknown.
+const MAX_PARTS: usize = 4096;
 /// Where the caller chooses an array's length, it has a first, a middle and a last item.
 const CHOSEN_LENGTH: usize = 3;
 
@@ -20,13 +21,13 @@ pub(super) enum Type {
     Slice(Box<Type>),
     Array(Box<Type>, usize),
     Tuple(Vec<Type>),
-    /// Any that has these traits.
+    /// Any type that implements these traits.
     Bounded(Vec<Type>),
     Unknown,
 }
 
-/// What the names in a signature mean.
-pub(super) struct Reading<'r> {
+/// Resolves the names in the types of one signature or definition.
+pub(super) struct TypeReader<'r> {
     pub generics: Vec<&'r Generics>,
     /// What `Self` is, and its associated types.
     pub own: Option<&'r syn::ItemImpl>,
@@ -57,22 +58,22 @@ impl Type {
     }
 }
 
-impl Reading<'_> {
+impl TypeReader<'_> {
     pub fn read(&self, written: &syn::Type) -> Type {
-        self.at(written, 0)
+        self.read_in(written, MAX_PARTS)
     }
 
-    fn at(&self, written: &syn::Type, depth: usize) -> Type {
-        let inner = |written: &syn::Type| self.at(written, depth + 1);
+    fn read_in(&self, written: &syn::Type, room: usize) -> Type {
+        let inner = |written: &syn::Type| self.read_in(written, room / 2);
         match written {
-            _ if depth > MAX_DEPTH => Type::Unknown,
+            _ if room == 0 => Type::Unknown,
             syn::Type::Paren(own) => inner(&own.elem),
             syn::Type::Reference(own) => Type::Reference {
                 is_mutable: own.mutability.is_some(),
                 to: inner(&own.elem).into(),
             },
             syn::Type::Slice(own) => Type::Slice(inner(&own.elem).into()),
-            syn::Type::Tuple(own) => Type::Tuple(own.elems.iter().map(inner).collect()),
+            syn::Type::Tuple(own) => Type::Tuple(self.read_each(Vec::from_iter(&own.elems), room)),
             syn::Type::Array(own) => {
                 let length = quote::ToTokens::to_token_stream(&own.len).to_string();
                 let mut parameters = self.generics.iter().flat_map(|each| each.const_params());
@@ -82,21 +83,26 @@ impl Reading<'_> {
             }
             syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
             | syn::Type::TraitObject(syn::TypeTraitObject { bounds, .. }) => {
-                self.bounded(bounds.iter(), depth)
+                self.bounded(bounds.iter(), room)
             }
-            syn::Type::Path(own) if own.qself.is_none() => self.path(&own.path, depth),
+            syn::Type::Path(own) if own.qself.is_none() => self.path(&own.path, room),
             _ => Type::Unknown,
         }
     }
 
-    fn bounded<'b>(&self, bounds: impl Iterator<Item = &'b TypeParamBound>, depth: usize) -> Type {
+    fn read_each(&self, all: Vec<&syn::Type>, room: usize) -> Vec<Type> {
+        all.iter().map(|each| self.read_in(each, room / all.len().max(2))).collect()
+    }
+
+    fn bounded<'b>(&self, bounds: impl Iterator<Item = &'b TypeParamBound>, room: usize) -> Type {
         let traits = bounds.filter_map(|bound| {
             if let TypeParamBound::Trait(own) = bound { own.path.segments.last() } else { None }
         });
-        Type::Bounded(traits.map(|segment| self.named(segment, depth)).collect())
+        let traits = Vec::from_iter(traits);
+        Type::Bounded(traits.iter().map(|each| self.named(each, room / traits.len())).collect())
     }
 
-    fn named(&self, segment: &syn::PathSegment, depth: usize) -> Type {
+    fn named(&self, segment: &syn::PathSegment, room: usize) -> Type {
         let listed = if let PathArguments::AngleBracketed(list) = &segment.arguments {
             Some(&list.args)
         } else {
@@ -104,15 +110,13 @@ impl Reading<'_> {
         };
         let arguments = listed.into_iter().flatten().filter_map(|argument| match argument {
             GenericArgument::Type(own)
-            | GenericArgument::AssocType(syn::AssocType { ty: own, .. }) => {
-                Some(self.at(own, depth + 1))
-            }
+            | GenericArgument::AssocType(syn::AssocType { ty: own, .. }) => Some(own),
             _ => None,
         });
-        Type::Named(segment.ident.to_string(), arguments.collect())
+        Type::Named(segment.ident.to_string(), self.read_each(arguments.collect(), room))
     }
 
-    fn path(&self, path: &syn::Path, depth: usize) -> Type {
+    fn path(&self, path: &syn::Path, room: usize) -> Type {
         let (Some(first), Some(last)) = (path.segments.first(), path.segments.last()) else {
             return Type::Unknown;
         };
@@ -125,7 +129,7 @@ impl Reading<'_> {
             return is_single
                 .then_some(&*block.self_ty)
                 .or(associated)
-                .map_or(Type::Unknown, |own| self.at(own, depth + 1));
+                .map_or(Type::Unknown, |own| self.read_in(own, room / 2));
         }
         if let Some(parameter) = self
             .generics
@@ -143,7 +147,7 @@ impl Reading<'_> {
                 _ => None,
             });
             return if is_single {
-                self.bounded(parameter.bounds.iter().chain(more.flatten()), depth)
+                self.bounded(parameter.bounds.iter().chain(more.flatten()), room)
             } else {
                 Type::Bounded(vec![])
             };
@@ -153,8 +157,8 @@ impl Reading<'_> {
                 || name == "Result";
         match (self.find)(&name).filter(|_| !is_standard) {
             Some(Definition::Own(index)) => Type::Own(index),
-            Some(Definition::Alias(meant)) => self.at(&meant, depth + 1),
-            None => self.named(last, depth),
+            Some(Definition::Alias(meant)) => self.read_in(&meant, room / 2),
+            None => self.named(last, room),
         }
     }
 }

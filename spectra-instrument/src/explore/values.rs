@@ -9,7 +9,10 @@ use std::collections::BTreeMap;
 /// How many ways to make one of the crate's own types are offered, at each depth of nesting.
 const WAYS: [usize; 3] = [10, 3, 1];
 const MAX_ARRAY: usize = 16;
-/// So many items of an iterator are looked at.
+/// The most types that are tried for one value, and the most that nest in it.
+const MAX_ATTEMPTS: usize = 5000;
+const MAX_NESTING: usize = 32;
+/// The most items of an iterator that are compared.
 const MAX_ITEMS: usize = 200;
 
 pub(super) fn code(text: impl Into<String>) -> Vec<Piece> {
@@ -33,9 +36,9 @@ fn text() -> Type {
 }
 
 /// Writes one script.
-pub(super) struct Maker<'m> {
+pub(super) struct ScriptWriter<'m> {
     pub api: &'m Api,
-    /// Those that both versions have, the nearest to an edit first.
+    /// The functions that both versions have, the nearest to an edit first.
     pub functions: &'m [&'m Function],
     /// A text that the tests pass to a function, by its name.
     pub examples: &'m BTreeMap<String, String>,
@@ -44,9 +47,13 @@ pub(super) struct Maker<'m> {
     pub callee: &'m str,
     /// The type of the script's second value, and whether that has been used.
     pub second: Option<(usize, bool)>,
+    /// The types whose values are being made, the outermost first.
+    pub unfinished: Vec<Type>,
+    /// How many types have been tried for the outermost value.
+    pub attempts: usize,
 }
 
-impl<'m> Maker<'m> {
+impl<'m> ScriptWriter<'m> {
     /// A literal of this type, or a list of them.
     fn slot(&mut self, of: &Type, list: Option<bool>) -> Option<Vec<Piece>> {
         let example = self.examples.get(self.callee).map_or("a", String::as_str);
@@ -61,7 +68,7 @@ impl<'m> Maker<'m> {
                 "char" => (Kind::Char, Constant::Number(97), "'a'".to_owned(), ""),
                 _ => return None,
             },
-            Type::Bounded(traits) if self.standing_for(traits).is_empty() => {
+            Type::Bounded(traits) if self.types_with(traits).is_empty() => {
                 (Kind::Integer, Constant::Number(1), "1".to_owned(), "")
             }
             _ if *of == text() => {
@@ -90,7 +97,7 @@ impl<'m> Maker<'m> {
     }
 
     /// The types to offer where any with these traits will do. Without any, a number does.
-    fn standing_for(&self, traits: &[Type]) -> Vec<Type> {
+    fn types_with(&self, traits: &[Type]) -> Vec<Type> {
         let shared = |to: &Type| Type::Reference { is_mutable: false, to: to.clone().into() };
         let of = |bound: &Type| match bound {
             Type::Named(name, inner) => match (&**name, &inner[..]) {
@@ -126,7 +133,7 @@ impl<'m> Maker<'m> {
 
     fn list(&mut self, item: &Type, depth: usize) -> Option<Vec<Piece>> {
         let plain =
-            if let Type::Bounded(traits) = item { self.standing_for(traits).pop() } else { None };
+            if let Type::Bounded(traits) = item { self.types_with(traits).pop() } else { None };
         if let Some(literals) = self.slot(plain.as_ref().unwrap_or(item), Some(true)) {
             return Some(literals);
         }
@@ -142,7 +149,7 @@ impl<'m> Maker<'m> {
         types.iter().map(|each| self.value(each, depth)).collect::<Option<_>>().map(listed)
     }
 
-    /// A value that holds together beside an operator.
+    /// A value, in parentheses if an operator beside it would split it.
     fn operand(&mut self, of: &Type, depth: usize) -> Option<Vec<Piece>> {
         let has_operator =
             matches!(of, Type::Named(name, _) if name.starts_with("Range") || name == "SystemTime");
@@ -150,7 +157,35 @@ impl<'m> Maker<'m> {
             .map(|value| if has_operator { around("(", value, ")") } else { value })
     }
 
+    /// Runs `make`, unless the value has grown too large or would need itself, as it does with
+    /// `impl<T: Trait> Trait for &T`. Every recursion over types passes through here.
+    fn attempt(
+        &mut self,
+        of: &Type,
+        make: impl FnOnce(&mut Self) -> Option<Vec<Piece>>,
+    ) -> Option<Vec<Piece>> {
+        self.attempts = if self.unfinished.is_empty() { 0 } else { self.attempts + 1 };
+        // One of the crate's own types may hold the same bound again, and `WAYS` limits those.
+        let mut wrappers =
+            self.unfinished.iter().rev().take_while(|each| !matches!(each, Type::Own(_)));
+        if self.attempts > MAX_ATTEMPTS
+            || self.unfinished.len() > MAX_NESTING
+            || wrappers.any(|each| each == of)
+        {
+            return None;
+        }
+        self.unfinished.push(of.clone());
+        let made = make(self);
+        self.unfinished.pop();
+        made
+    }
+
+    /// Code that makes a value of this type. `depth` indexes [`WAYS`].
     pub fn value(&mut self, of: &Type, depth: usize) -> Option<Vec<Piece>> {
+        self.attempt(of, |writer| writer.make_value(of, depth))
+    }
+
+    fn make_value(&mut self, of: &Type, depth: usize) -> Option<Vec<Piece>> {
         let bytes = Type::Slice(named("u8", &[]).into());
         if let Some(literal) = self.slot(of, None) {
             return Some(literal);
@@ -182,7 +217,7 @@ impl<'m> Maker<'m> {
             }
             Type::Bounded(traits) => {
                 // The ways of a choice have one type, and a range is more telling than `..`.
-                let mut all = self.standing_for(traits);
+                let mut all = self.types_with(traits);
                 all.sort_by_key(|each| !matches!(each, Type::Named(name, _) if name == "Range"));
                 return all
                     .iter()
@@ -196,7 +231,7 @@ impl<'m> Maker<'m> {
                 self.second = Some((index, true));
                 code("second.clone()")
             }
-            &Type::Own(index) => return self.own(index, depth + 1),
+            &Type::Own(index) => return self.construct(index, depth + 1),
             Type::Named(name, inner) => match (&**name, &inner[..]) {
                 ("String" | "PathBuf" | "OsString" | "Cow", _) => around(
                     "",
@@ -277,6 +312,10 @@ impl<'m> Maker<'m> {
 
     /// A value of one of the crate's own types: from a function, from another type's method, or spelled out.
     pub fn own(&mut self, index: usize, depth: usize) -> Option<Vec<Piece>> {
+        self.attempt(&Type::Own(index), |writer| writer.construct(index, depth))
+    }
+
+    fn construct(&mut self, index: usize, depth: usize) -> Option<Vec<Piece>> {
         let (data, most, second) = (&self.api.types[index], *WAYS.get(depth)?, self.second.take());
         let mut makers = Vec::from_iter(
             self.functions
