@@ -1,5 +1,6 @@
 //! A file as nested tokens. Unlike a syntax tree, these also reach into macros.
 
+use crate::source::lex;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use std::ops::Range;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -28,12 +29,12 @@ pub struct Lexed {
 }
 
 impl Lexed {
-    /// It has no tokens if its brackets or quotes are not closed.
+    /// It has no tokens if its brackets or quotes are not closed, or if it nests too deeply.
     pub fn new(text: String) -> Lexed {
         // Blanks keep the offsets of what follows a byte order mark.
         let blanked =
             text.strip_prefix('\u{feff}').map_or(text.clone(), |rest| format!("   {rest}"));
-        let tokens = blanked.parse().map(row).unwrap_or_default();
+        let tokens = lex(&blanked).map(row).unwrap_or_default();
         proc_macro2::extra::invalidate_current_thread_spans();
         let line_starts =
             [0].into_iter().chain(text.match_indices('\n').map(|found| found.0 + 1)).collect();

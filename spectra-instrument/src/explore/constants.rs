@@ -1,5 +1,6 @@
 //! The values of literals.
 
+use crate::source::lex;
 use proc_macro2::{TokenStream, TokenTree};
 use syn::Lit;
 
@@ -64,7 +65,7 @@ pub fn constants(code: &str) -> Vec<(String, Kind, Constant)> {
         }
     }
     let mut found = Vec::new();
-    collect(code.parse().unwrap_or_default(), "", &mut found);
+    collect(lex(code).unwrap_or_default(), "", &mut found);
     proc_macro2::extra::invalidate_current_thread_spans();
     found
 }

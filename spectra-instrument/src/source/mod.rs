@@ -8,6 +8,7 @@ mod functions;
 mod globals;
 mod knowledge;
 mod legacy;
+mod lexing;
 mod macros;
 mod outline;
 mod privacy;
@@ -22,6 +23,7 @@ mod unit;
 mod walker;
 
 pub use knowledge::Knowledge;
+pub(crate) use lexing::lex;
 pub use outline::{Constant, Module, Outline, outline};
 pub use privacy::revealing_structs;
 pub(crate) use scope::Scope;

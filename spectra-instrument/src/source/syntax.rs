@@ -1,8 +1,10 @@
 //! Parses a file, and hashes syntax without its comments and layout.
 
+use super::lexing::lex;
 use super::{legacy, macros};
 use crate::tokens::is_word;
 
+/// Runs `action` on the syntax of the file `source`, or says why that does not parse.
 pub(crate) fn with_syntax<T>(
     source: &str,
     edition: u16,
@@ -15,10 +17,7 @@ pub(crate) fn with_syntax<T>(
         text[mark..].strip_prefix("#!").is_some_and(|rest| !rest.trim_start().starts_with('['));
     let blank = if has_shebang { text.find('\n').unwrap_or(text.len()) } else { mark };
     text.replace_range(..blank, &" ".repeat(blank));
-    let parsed = text
-        .parse()
-        .map_err(syn::Error::from)
-        .and_then(|tokens| syn::parse2(legacy::modernize(tokens, edition)));
+    let parsed = lex(&text).and_then(|tokens| syn::parse2(legacy::modernize(tokens, edition)));
     let result = parsed
         .map(|file| action(&file))
         .map_err(|error| format!("line {}: {error}", error.span().start().line));
@@ -37,7 +36,7 @@ pub(crate) fn with_body<T>(
     let blanks = source[..bytes.start].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' });
     let text = String::from_iter(blanks) + &source[bytes.clone()];
     let tokens =
-        text.parse().ok().map(|tokens| legacy::modernize(macros::flattened(tokens), edition));
+        lex(&text).ok().map(|tokens| legacy::modernize(macros::flattened(tokens), edition));
     let result = tokens.and_then(|tokens| syn::parse2(tokens).ok()).map(|block| action(&block));
     proc_macro2::extra::invalidate_current_thread_spans();
     result
@@ -45,8 +44,7 @@ pub(crate) fn with_body<T>(
 
 /// Whether `text` may be a function's body. Of one in a macro's rules, only the brackets are sure.
 pub fn is_body(text: &str, edition: u16) -> bool {
-    let is_balanced = || text.parse::<proc_macro2::TokenStream>().is_ok();
-    (text.contains('$') && is_balanced())
+    (text.contains('$') && lex(text).is_ok())
         || with_body(text, edition, &(0..text.len()), |_| ()).is_some()
 }
 
