@@ -105,7 +105,8 @@ impl<'t> Search<'_, 't> {
 
     fn group(&mut self, base: &'t Token, new: &'t Token) {
         let shape = if new.inner.is_empty() { Shape::of(base) } else { Shape::of(new) };
-        if !base.inner.is_empty() && Shape::of(base) != shape {
+        let is_reshaped = !base.inner.is_empty() && Shape::of(base) != shape;
+        if is_reshaped || base.needs_last_comma != new.needs_last_comma {
             return self.add(&base.inner, &new.inner, new.bytes.end - 1, ["", ""]);
         }
         let (left, right) = (shape.split(&base.inner), shape.split(&new.inner));

@@ -1,14 +1,9 @@
 //! A file as nested tokens. Unlike a syntax tree, these also reach into macros.
 
-use crate::source::lex;
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use crate::source::{OPERATORS, Row, lex};
+use proc_macro2::{Delimiter, TokenTree};
 use std::ops::Range;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
-
-const OPERATORS: [&str; 23] = [
-    "==", "!=", "<=", ">=", "&&", "||", "+=", "-=", "*=", "/=", "%=", "^=", "&=", "|=", "<<", ">>",
-    "<<=", ">>=", "::", "->", "=>", "..", "..=",
-];
 
 pub(super) struct Token {
     /// Of a group, its opening bracket.
@@ -16,13 +11,15 @@ pub(super) struct Token {
     pub bytes: Range<usize>,
     /// Empty but for a group.
     pub inner: Vec<Token>,
-    /// Equal where all but layout and comments is.
+    /// The comma that ends `inner` is no layout.
+    pub needs_last_comma: bool,
+    /// Equal for tokens that differ only in layout and comments.
     pub hash: u64,
 }
 
 /// A source file and its tokens.
 pub struct Lexed {
-    /// All of it.
+    /// The whole file.
     pub text: String,
     pub(super) tokens: Vec<Token>,
     line_starts: Vec<usize>,
@@ -34,7 +31,7 @@ impl Lexed {
         // Blanks keep the offsets of what follows a byte order mark.
         let blanked =
             text.strip_prefix('\u{feff}').map_or(text.clone(), |rest| format!("   {rest}"));
-        let tokens = lex(&blanked).map(row).unwrap_or_default();
+        let tokens = lex(&blanked).map(|all| tokens_of(&Row::outermost(all))).unwrap_or_default();
         proc_macro2::extra::invalidate_current_thread_spans();
         let line_starts =
             [0].into_iter().chain(text.match_indices('\n').map(|found| found.0 + 1)).collect();
@@ -73,13 +70,14 @@ impl Lexed {
     }
 }
 
-fn row(stream: TokenStream) -> Vec<Token> {
+/// An operator, a lifetime or a metavariable is one token.
+fn tokens_of(row: &Row) -> Vec<Token> {
     let mut tokens = Vec::<Token>::new();
-    for tree in stream {
+    for (at, tree) in row.tokens.iter().enumerate() {
         let mut bytes = tree.span().byte_range();
-        let (mut text, inner) = match &tree {
-            TokenTree::Group(group) => (opening(group.delimiter()).to_owned(), row(group.stream())),
-            leaf => (leaf.to_string(), vec![]),
+        let mut text = match tree {
+            TokenTree::Group(group) => opening(group.delimiter()).to_owned(),
+            leaf => leaf.to_string(),
         };
         // A doc comment is lexed as an attribute, all of whose tokens have the comment's span.
         if tokens.last().is_some_and(|last| last.bytes.start == bytes.start) {
@@ -96,8 +94,13 @@ fn row(stream: TokenStream) -> Vec<Token> {
         if let Some(last) = tokens.pop_if(joins) {
             (text, bytes) = (last.text + &text, last.bytes.start..bytes.end);
         }
-        let hash = xxh3_64_with_seed(text.as_bytes(), hash(without_comma(&inner)));
-        tokens.push(Token { text, bytes, inner, hash });
+        let (inner, needs_last_comma) = row
+            .inside(at)
+            .map(|inner| (tokens_of(&inner), inner.needs_last_comma()))
+            .unwrap_or_default();
+        let counted = if needs_last_comma { &inner } else { without_comma(&inner) };
+        let hash = xxh3_64_with_seed(text.as_bytes(), hash(counted));
+        tokens.push(Token { text, bytes, inner, needs_last_comma, hash });
     }
     tokens
 }
@@ -114,6 +117,7 @@ pub(super) fn hash(row: &[Token]) -> u64 {
     row.iter().fold(0, |all, token| xxh3_64_with_seed(&token.hash.to_le_bytes(), all))
 }
 
+/// An item of a list, without the comma that ends it.
 pub(super) fn without_comma(row: &[Token]) -> &[Token] {
     row.split_last().filter(|split| split.0.text == ",").map_or(row, |split| split.1)
 }

@@ -72,11 +72,13 @@ impl Rewriter<'_> {
         };
         let whole = signature.ident.span().join(function.braces()).unwrap_or(function.braces());
         let Signature { inputs, output, .. } = signature;
+        // With its trailing comma, a list of one would read as a tuple.
+        let inputs = inputs.iter();
         let mut unit = self.unit(
             Kind::Function,
             signature.ident.span(),
             whole,
-            fingerprint(&quote!((#inputs) #output #body)),
+            fingerprint(&quote!((#(#inputs),*) #output #body)),
         );
         unit.constants = globals::constant_names(body.clone());
         if let Some(name) = self.scope.annotation.as_ref().and_then(|options| options.name.as_ref())

@@ -7,6 +7,7 @@ mod edits;
 mod functions;
 mod globals;
 mod knowledge;
+mod layout;
 mod legacy;
 mod lexing;
 mod macros;
@@ -23,6 +24,7 @@ mod unit;
 mod walker;
 
 pub use knowledge::Knowledge;
+pub(crate) use layout::{OPERATORS, Row};
 pub(crate) use lexing::lex;
 pub use outline::{Constant, Module, Outline, outline};
 pub use privacy::revealing_structs;

@@ -1,8 +1,11 @@
 //! Parses a file, and hashes syntax without its comments and layout.
 
+use super::layout::Row;
 use super::lexing::lex;
 use super::{legacy, macros};
-use crate::tokens::is_word;
+use crate::tokens::{is_punct, is_word};
+use proc_macro2::TokenTree;
+use std::fmt::Write;
 
 /// Runs `action` on the syntax of the file `source`, or says why that does not parse.
 pub(crate) fn with_syntax<T>(
@@ -48,31 +51,31 @@ pub fn is_body(text: &str, edition: u16) -> bool {
         || with_body(text, edition, &(0..text.len()), |_| ()).is_some()
 }
 
+/// A hash of `syntax` without its comments and layout. Recordings store it, so the text that is
+/// hashed must stay the same from one release to the next.
 pub(crate) fn fingerprint(syntax: &impl quote::ToTokens) -> u64 {
-    use proc_macro2::{TokenStream, TokenTree};
-    fn feed(tokens: TokenStream, text: &mut String) {
-        use std::fmt::Write;
-        let mut tokens = tokens.into_iter().peekable();
-        while let Some(token) = tokens.next() {
-            match token {
-                TokenTree::Group(group)
-                    if is_word(group.stream().into_iter().next().as_ref(), "doc")
-                        && text.ends_with("# ") =>
+    fn write(row: &Row, text: &mut String) {
+        let has_spare_comma = is_punct(row.tokens.last(), ',') && !row.needs_last_comma();
+        for (at, token) in
+            row.tokens[..row.tokens.len() - usize::from(has_spare_comma)].iter().enumerate()
+        {
+            match (token, row.inside(at)) {
+                (_, Some(inner))
+                    if is_word(inner.tokens.first(), "doc") && text.ends_with("# ") =>
                 {
                     text.truncate(text.len() - 2)
                 }
-                TokenTree::Group(group) => {
+                (TokenTree::Group(group), Some(inner)) => {
                     _ = write!(text, "{:?} ", group.delimiter());
-                    feed(group.stream(), text);
+                    write(&inner, text);
                     text.push_str("end ");
                 }
-                // rustfmt adds and removes trailing commas.
-                TokenTree::Punct(comma) if comma.as_char() == ',' && tokens.peek().is_none() => {}
-                token => _ = write!(text, "{token} "),
+                _ if row.needs_space_after(at) => _ = write!(text, "{token}  "),
+                _ => _ = write!(text, "{token} "),
             }
         }
     }
     let mut text = String::new();
-    feed(syntax.to_token_stream(), &mut text);
+    write(&Row::outermost(syntax.to_token_stream()), &mut text);
     xxhash_rust::xxh3::xxh3_64(text.replace("\r\n", "\n").as_bytes())
 }
