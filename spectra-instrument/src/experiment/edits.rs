@@ -3,7 +3,7 @@
 
 use super::lexed::{Token, bytes, flat, hash, without_comma};
 use super::pieces::{Shape, pairs};
-use super::splice::Splice;
+use crate::source::Splice;
 
 /// Tokens of the base version, and those that took their place.
 pub(super) struct Stretch<'t> {

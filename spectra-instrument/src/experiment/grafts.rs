@@ -1,7 +1,6 @@
 //! The test code that the new version of a file has added or edited, as changes to the base's file.
 
-use super::splice::Splice;
-use crate::source::{Scope, fingerprint, with_syntax};
+use crate::source::{Scope, Splice, fingerprint, with_syntax};
 use crate::tokens::{attributes, conditions, imports, last_name, plain};
 use quote::{ToTokens, quote};
 use std::ops::Range;
@@ -54,7 +53,7 @@ pub fn grafts(base: &str, new: &str, edition: u16, is_test_file: bool) -> Vec<Gr
 }
 
 fn frame(at: usize, text: &str) -> Graft {
-    Graft { splice: Splice { bytes: at..at, text: text.to_owned() }, is_frame: true, names: vec![] }
+    Graft { splice: Splice::insert(at, text), is_frame: true, names: vec![] }
 }
 
 /// `end` is where the base's module ends.

@@ -3,7 +3,7 @@
 use super::edits::{Stretch, stretches};
 use super::lexed::{Lexed, Token, bytes, flat};
 use super::pieces::{ALIKE, likeness, sorted_words};
-use super::splice::Splice;
+use crate::source::Splice;
 use std::collections::BTreeSet;
 use std::ops::Range;
 

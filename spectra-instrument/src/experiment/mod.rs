@@ -10,15 +10,13 @@ mod operands;
 mod pieces;
 mod remnants;
 mod repairs;
-mod splice;
 mod steps;
 
-pub use crate::source::is_body;
+pub use crate::source::{Splice, Spliced, append, is_body, spliced};
 pub use grafts::{Graft, grafts};
 pub use item::{Edit, Item};
 pub use lexed::Lexed;
 pub use literals::Literals;
 pub use remnants::remnants;
 pub use repairs::{Repair, Way, repairs};
-pub use splice::{Splice, spliced};
 pub use steps::steps;

@@ -4,8 +4,7 @@
 use super::item::Edit;
 use super::literals::Literals;
 use super::operands::Lost;
-use super::splice::Splice;
-use crate::source::with_body;
+use crate::source::{Splice, with_body};
 use std::ops::Range;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
@@ -30,7 +29,7 @@ const OPPOSITES: [[&str; 2]; 12] = [
 /// In the place of a variable, so many of those that were named last are tried.
 const RECENT: usize = 3;
 
-/// How much a repair says, where it succeeds. Less is more.
+/// The kind of a repair. Among repairs that work, an earlier kind is better evidence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Way {
     /// Another operator, literal, method or order.

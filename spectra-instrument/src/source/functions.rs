@@ -1,8 +1,9 @@
 //! Wraps one function or closure in source text.
 
-use super::edits::Edits;
 use super::globals;
+use super::probes::{Spot, add_probes};
 use super::rewriter::Rewriter;
+use super::splice::TokenSplices;
 use super::syntax::fingerprint;
 use super::unit::{Kind, Level, Unit};
 use crate::exits::{HiddenExits, has_own_exits};
@@ -260,47 +261,47 @@ impl Rewriter<'_> {
             .settings
             .earlier
             .is_some_and(|text| !text.contains(&self.source[unit.bytes.clone()]));
-        let Rewriter { edits, dialect, scope, .. } = self;
+        let Rewriter { splices, dialect, scope, .. } = self;
         let runtime = &dialect.runtime;
         let is_debug = scope.implements.as_deref() == Some("Debug");
         let guard = is_debug.then(
             || quote!(if #runtime::declines_debug() { return #runtime::Err(#runtime::FmtError); }),
         );
-        edits.wrap(function.statements(), |body| {
+        splices.wrap(function.statements(), |body| {
             guard.into_iter().chain([dialect.function(plan, body)]).collect()
         });
         for pattern in &plan.patterns {
             if let FnArg::Typed(typed) = &function.signature.inputs[pattern.position] {
-                edits.replace(typed.pat.span().byte_range(), &pattern.name().into_token_stream());
+                splices.replace(typed.pat.span().byte_range(), &pattern.name().into_token_stream());
             }
         }
         let Body::Parsed(block) = function.body else { return };
         if is_edited && !unit.is_test && unit.level < Level::Entry {
             // A key has 48 bits.
             let first = u64::from_str_radix(&unit.key, 16).unwrap_or_default() << 16;
-            for (number, spot) in (first + 1..).zip(super::spots(block)) {
-                edits.wrap(spot.bytes.clone(), |code| {
-                    spot.with(&quote!(#runtime::reach(#number)), &code)
-                });
-                unit.probes.push((number, spot.covers));
-            }
+            add_probes(block, splices, &mut |spot| {
+                let Spot::Code { covers, .. } = spot else { return None };
+                let number = first + 1 + unit.probes.len() as u64;
+                unit.probes.push((number, covers));
+                Some(quote!(#runtime::reach(#number)))
+            });
         }
         if plan.form == Form::Block {
-            Exits { edits, dialect }.visit_block(block);
+            Exits { splices, dialect }.visit_block(block);
         }
         if plan.slots.iter().any(|slot| slot.name == "self" && slot.mode == Mode::Mutable) {
             for (_, span) in SelfMoves::find(block).places {
-                edits.wrap(span.byte_range(), |receiver| quote!((&mut *#receiver)));
+                splices.wrap(span.byte_range(), |receiver| quote!((&mut *#receiver)));
             }
         }
     }
 
     pub fn wrap_closure(&mut self, closure: &ExprClosure, unit: &Unit) {
-        let Rewriter { edits, dialect, .. } = self;
+        let Rewriter { splices, dialect, .. } = self;
         let slots: Vec<_> = closure.inputs.iter().flat_map(slots::of_pattern).collect();
         let site = head(unit, false, mentions(&closure.body, "unsafe"));
-        edits.wrap(closure.body.span().byte_range(), |body| dialect.closure(&site, &slots, body));
-        Exits { edits, dialect }.visit_expr(&closure.body);
+        splices.wrap(closure.body.span().byte_range(), |body| dialect.closure(&site, &slots, body));
+        Exits { splices, dialect }.visit_expr(&closure.body);
     }
 }
 
@@ -315,7 +316,7 @@ fn head(unit: &Unit, is_delicate: bool, has_unsafe_code: bool) -> String {
 }
 
 struct Exits<'a> {
-    edits: &'a mut Edits,
+    splices: &'a mut TokenSplices,
     dialect: &'a Dialect,
 }
 
@@ -324,14 +325,14 @@ impl Visit<'_> for Exits<'_> {
         match expression {
             _ if has_own_exits(expression) => return,
             Expr::Return(exit) => {
-                self.edits.replace(exit.return_token.span.byte_range(), &self.dialect.leave())
+                self.splices.replace(exit.return_token.span.byte_range(), &self.dialect.leave())
             }
             Expr::Try(exit) => {
                 let mark = exit.question_token.span.byte_range();
                 // Attributes of the statement stay outside.
                 let start = first_token(&exit.expr).byte_range().start;
-                self.edits.wrap(start..mark.end, |operand| self.dialect.question(operand));
-                self.edits.replace(mark, &TokenStream::new());
+                self.splices.wrap(start..mark.end, |operand| self.dialect.question(operand));
+                self.splices.replace(mark, &TokenStream::new());
             }
             _ => {}
         }

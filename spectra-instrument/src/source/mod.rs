@@ -3,7 +3,6 @@
 //! [`outline`] reads what other files need to know of a file. [`Knowledge`] joins the outlines of a
 //! package, and [`rewrite`] then wraps one file's functions and gives its types a view.
 
-mod edits;
 mod functions;
 mod globals;
 mod knowledge;
@@ -13,11 +12,12 @@ mod lexing;
 mod macros;
 mod outline;
 mod privacy;
+mod probes;
 mod rewriter;
 mod scope;
 mod settings;
 mod skeleton;
-mod spots;
+mod splice;
 mod steering;
 mod syntax;
 mod unit;
@@ -28,10 +28,12 @@ pub(crate) use layout::{OPERATORS, Row};
 pub(crate) use lexing::lex;
 pub use outline::{Constant, Module, Outline, outline};
 pub use privacy::revealing_structs;
+pub(crate) use probes::{Spot, add_probes};
 pub(crate) use scope::Scope;
 pub use settings::{Place, Settings};
 pub use skeleton::{Bone, Reached, skeleton};
-pub(crate) use spots::spots;
+pub(crate) use splice::TokenSplices;
+pub use splice::{Splice, Spliced, append, spliced};
 pub use steering::{Steered, Steering, steer};
 pub use syntax::is_body;
 pub(crate) use syntax::{fingerprint, with_body, with_syntax};

@@ -1,8 +1,8 @@
 //! The state of one file while it is instrumented.
 
-use super::edits::Edits;
 use super::scope::Scope;
 use super::settings::{Place, Settings};
+use super::splice::TokenSplices;
 use super::unit::{Kind, Unit};
 use crate::template::Dialect;
 use proc_macro2::Span;
@@ -14,7 +14,7 @@ pub(super) struct Rewriter<'a> {
     place: &'a Place,
     pub settings: &'a Settings<'a>,
     pub dialect: Dialect,
-    pub edits: Edits,
+    pub splices: TokenSplices,
     pub units: Vec<Unit>,
     pub concealed: Vec<String>,
     pub scope: Scope,
@@ -49,7 +49,7 @@ impl<'a> Rewriter<'a> {
                 linked: false,
                 braces: Span::call_site(),
             },
-            edits: Edits::default(),
+            splices: TokenSplices::default(),
             units: vec![],
             concealed: vec![],
             scope: Scope { path: place.module.clone(), is_test: place.is_test, ..Scope::default() }

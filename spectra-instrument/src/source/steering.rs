@@ -1,10 +1,9 @@
 //! Gives a file's functions the probes that steer a search for inputs. Every token keeps its line.
 
-use super::edits::Edits;
 use super::macros;
-use super::spots::spots;
+use super::probes::{Spot, add_probes};
+use super::splice::{TokenSplices, spliced};
 use super::syntax::with_syntax;
-use crate::slots::assigned;
 use crate::tokens::plain;
 use quote::quote;
 use std::collections::BTreeSet;
@@ -13,7 +12,7 @@ use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Block, ImplItem, Item, Signature};
 
-/// What a function tells of each run.
+/// What a function's probes report of each run.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Steering {
     /// The branches that it takes.
@@ -40,9 +39,13 @@ pub fn steer(
     steering: &dyn Fn(u32) -> Option<Steering>,
 ) -> Option<Steered> {
     let steered = with_syntax(source, edition, |file| {
-        let mut walker = Walker { steering, next, edits: Edits::default(), probes: vec![] };
+        let mut walker =
+            Walker { steering, next, splices: TokenSplices::default(), probes: vec![] };
         walker.visit_file(file);
-        Steered { text: walker.edits.apply(source).0, probes: walker.probes }
+        Steered {
+            text: spliced(source, 0..source.len(), &walker.splices.finish(source)),
+            probes: walker.probes,
+        }
     });
     steered.ok()
 }
@@ -50,34 +53,39 @@ pub fn steer(
 struct Walker<'w> {
     steering: &'w dyn Fn(u32) -> Option<Steering>,
     next: &'w mut u32,
-    edits: Edits,
+    splices: TokenSplices,
     probes: Vec<(u32, Range<usize>)>,
 }
 
-impl Walker<'_> {
-    fn number(&mut self) -> u32 {
-        *self.next += 1;
-        *self.next
-    }
+fn take_number(next: &mut u32) -> u32 {
+    *next += 1;
+    *next
+}
 
+impl Walker<'_> {
     fn steering_of(&self, signature: &Signature) -> Option<Steering> {
         (self.steering)(signature.ident.span().start().line as u32)
     }
 
     fn function(&mut self, signature: &Signature, body: &Block) {
         if let Some(steering) = self.steering_of(signature) {
-            for spot in spots(body)
-                .into_iter()
-                .filter(|spot| spot.starts_branch || steering != Steering::Branches)
-            {
-                let number = self.number();
-                self.edits.wrap(spot.bytes.clone(), |code| {
-                    spot.with(&quote!(__spectra::tick(#number)), &code)
-                });
-                self.probes.push((number, spot.covers));
-            }
-            if let Steering::Values(locals) = &steering {
-                Values { walker: self, locals }.visit_block(body);
+            add_probes(body, &mut self.splices, &mut |spot| match (spot, &steering) {
+                (Spot::Code { starts_branch: false, .. }, Steering::Branches) => None,
+                (Spot::Code { covers, .. }, _) => {
+                    let number = take_number(self.next);
+                    self.probes.push((number, covers));
+                    Some(quote!(__spectra::tick(#number)))
+                }
+                (Spot::Local(local, _), Steering::Values(names))
+                    if names.contains(&plain(local)) =>
+                {
+                    let name = xxhash_rust::xxh3::xxh3_64(plain(local).as_bytes());
+                    Some(quote!(__spectra::local(#name, &#local)))
+                }
+                (Spot::Local(..), _) => None,
+            });
+            if let Steering::Values(_) = steering {
+                Comparisons(self).visit_block(body);
             }
         }
         self.visit_block(body);
@@ -91,8 +99,9 @@ impl Visit<'_> for Walker<'_> {
             Item::Macro(definition) if definition.ident.is_some() => {
                 for template in macros::templates(&definition.mac).0 {
                     if self.steering_of(&template.signature).is_some() {
-                        let (number, braces) = (self.number(), template.body.span().byte_range());
-                        self.edits.append(braces.start + 1, &quote!(__spectra::tick(#number);));
+                        let (number, braces) =
+                            (take_number(self.next), template.body.span().byte_range());
+                        self.splices.append(braces.start + 1, &quote!(__spectra::tick(#number);));
                         self.probes.push((number, braces));
                     }
                 }
@@ -119,33 +128,19 @@ impl Visit<'_> for Walker<'_> {
     }
 }
 
-struct Values<'v, 'w> {
-    walker: &'v mut Walker<'w>,
-    locals: &'v BTreeSet<String>,
-}
+/// Has each comparison report its two sides.
+struct Comparisons<'c, 'w>(&'c mut Walker<'w>);
 
-impl Visit<'_> for Values<'_, '_> {
-    fn visit_stmt(&mut self, statement: &syn::Stmt) {
-        for local in assigned(statement).iter().filter(|local| self.locals.contains(&plain(local)))
-        {
-            let name = xxhash_rust::xxh3::xxh3_64(plain(local).as_bytes());
-            self.walker.edits.append(
-                statement.span().byte_range().end,
-                &quote!(__spectra::local(#name, &#local);),
-            );
-        }
-        visit::visit_stmt(self, statement);
-    }
-
+impl Visit<'_> for Comparisons<'_, '_> {
     fn visit_expr_binary(&mut self, both: &syn::ExprBinary) {
         if matches!(
             both.op,
             BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_)
         ) {
-            let number = self.walker.number();
+            let number = take_number(self.0.next);
             for (side, is_right) in [(&both.left, false), (&both.right, true)] {
                 let template = |code| quote!((*__spectra::side(#number, #is_right, &(#code))));
-                self.walker.edits.wrap(side.span().byte_range(), template);
+                self.0.splices.wrap(side.span().byte_range(), template);
             }
         }
         visit::visit_expr_binary(self, both);

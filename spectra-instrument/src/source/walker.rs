@@ -5,6 +5,7 @@ use super::macros;
 use super::rewriter::Rewriter;
 use super::scope::Scope;
 use super::settings::{Place, Settings};
+use super::splice::Spliced;
 use super::syntax::{fingerprint, with_syntax};
 use super::unit::{Kind, Level, Unit};
 use crate::capture::View;
@@ -38,10 +39,10 @@ pub fn rewrite(source: &str, place: &Place, settings: &Settings<'_>) -> Result<R
 fn walk(source: &str, file: &syn::File, place: &Place, settings: &Settings<'_>) -> Rewritten {
     let mut rewriter = Rewriter::new(source, file, place, settings);
     rewriter.visit_file(file);
-    let Rewriter { edits, mut units, concealed, .. } = rewriter;
-    let (text, shifts) = edits.apply(source);
-    units.iter_mut().for_each(|unit| unit.bytes = shifts.range(&unit.bytes));
-    Rewritten { text, units, concealed }
+    let Rewriter { splices, mut units, concealed, .. } = rewriter;
+    let spliced = Spliced::new(source, 0..source.len(), splices.finish(source));
+    units.iter_mut().for_each(|unit| unit.bytes = spliced.moved(&unit.bytes));
+    Rewritten { text: spliced.text, units, concealed }
 }
 
 impl Rewriter<'_> {
@@ -135,7 +136,7 @@ impl Rewriter<'_> {
             rewriter.concealed.extend(view.concealed(&input));
             match view.implement(&input) {
                 Ok(view) if unit.level == Level::Full => {
-                    rewriter.edits.append(unit.bytes.end, &view)
+                    rewriter.splices.append(unit.bytes.end, &view)
                 }
                 _ => unit.level = Level::Off,
             }

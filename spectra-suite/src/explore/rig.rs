@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 use value_spectra::internal::batch::{Batch, Report};
 use value_spectra::internal::{CaseId, Catalog, Function};
-use value_spectra_instrument::source::{Steering, steer};
+use value_spectra_instrument::source::{Steering, append, steer};
 use value_spectra_runner::{Attempt, Build, Error, Options, Project, Result, Slot, Test};
 
 /// After so many failed builds of one version, a script with an error is left out whole.
@@ -22,7 +22,7 @@ pub(super) struct Rig {
     builds: [Build; 2],
     /// For each seed that compiles on both, its driver.
     pub drivers: Vec<Option<[Test; 2]>>,
-    /// Those of the new version, by the file's name.
+    /// By a file's name in the new version, each probe's number and the bytes that it stands for.
     pub probes: BTreeMap<String, Vec<(u32, Range<usize>)>>,
     is_confined: bool,
 }
@@ -46,8 +46,8 @@ fn name(seed: usize) -> String {
     format!("spectra_seed_{seed}")
 }
 
-/// One version on its way to a build.
-struct Draft<'d> {
+/// The files of one version, with probes and the seeds' drivers written in.
+struct ProbedVersion<'d> {
     sources: Sources<'d>,
     /// By a function's file and line.
     steering: BTreeMap<(String, u32), Steering>,
@@ -57,8 +57,8 @@ struct Draft<'d> {
     places: Vec<(PathBuf, RangeInclusive<u32>, usize, Option<u32>)>,
 }
 
-impl<'d> Draft<'d> {
-    fn new(pass: &'d Pass, side: usize, parts: &[Part]) -> Draft<'d> {
+impl<'d> ProbedVersion<'d> {
+    fn new(pass: &'d Pass, side: usize, parts: &[Part]) -> ProbedVersion<'d> {
         let catalogs: [&Catalog; 2] = [&pass.base, &pass.new.catalog];
         let twins = BTreeMap::from_iter(
             catalogs[1 - side].functions.iter().map(|each| (&each.key, &each.source)),
@@ -73,7 +73,7 @@ impl<'d> Draft<'d> {
         };
         let functions =
             catalogs[side].functions.iter().filter(|each| each.is_product() && each.is_recorded);
-        Draft {
+        ProbedVersion {
             sources: Sources::unbuilt(&pass.versions[side], catalogs[side], &pass.new),
             steering: functions
                 .map(|each| ((each.file.clone(), each.line), steering(each)))
@@ -108,23 +108,21 @@ impl<'d> Draft<'d> {
                 continue;
             }
             let (driver, pieces) = seed.script.driver(&name(index));
-            // As one line, the driver keeps its layout.
+            // With its line breaks hidden, the driver is not indented, and its pieces keep their lines.
             let settled = seed.home.settle(
                 &format!("spectra_seeds_{index}"),
                 &driver.replace('\n', "\0"),
                 false,
             );
-            let first = text.matches('\n').count() as u32 + 2;
-            let start =
-                first + settled.split('\0').next().unwrap_or_default().matches('\n').count() as u32;
-            text.extend(["\n", &settled.replace('\0', "\n")]);
+            let whole = append(text, &settled.replace('\0', "\n"));
+            let start = whole.start()
+                + settled.split('\0').next().unwrap_or_default().matches('\n').count() as u32;
             let pieces = pieces
                 .into_iter()
                 .map(|(number, lines)| (start + lines.start()..=start + lines.end(), Some(number)));
-            let whole = (first..=text.matches('\n').count() as u32 + 1, None);
             self.places.extend(
                 pieces
-                    .chain([whole])
+                    .chain([(whole, None)])
                     .map(|(lines, piece)| (seed.path.clone(), lines, index, piece)),
             );
         }
@@ -153,13 +151,13 @@ impl Rig {
     ) -> Result<Rig> {
         let mut dropped = BTreeSet::new();
         let mut build = |side: usize, slot| {
-            let mut draft = Draft::new(pass, side, parts);
+            let mut probed = ProbedVersion::new(pass, side, parts);
             project.progress.status(
                 "Building",
                 &format!("{} with tests that can be varied", pass.versions[side].label),
             );
             for round in 0.. {
-                draft.write(seeds, &dropped);
+                probed.write(seeds, &dropped);
                 let kept = seeds
                     .iter()
                     .enumerate()
@@ -167,29 +165,29 @@ impl Rig {
                     .map(|each| &each.1.target);
                 let complaints = match project.experiment(
                     &pass.versions[side],
-                    &draft.texts,
+                    &probed.texts,
                     slot,
                     &bare(options, kept),
                 )? {
-                    Ok(build) => return Ok((build, draft.probes)),
+                    Ok(build) => return Ok((build, probed.probes)),
                     Err(complaints) => complaints,
                 };
                 let (mut faults, mut functions) = (BTreeSet::new(), BTreeSet::new());
                 for places in &complaints {
                     let own = |(path, line): &(PathBuf, u32)| {
-                        draft.places.iter().find(|each| each.0 == *path && each.1.contains(line))
+                        probed.places.iter().find(|each| each.0 == *path && each.1.contains(line))
                     };
                     match places.iter().find_map(own) {
                         Some(&(_, _, seed, piece)) => {
                             _ = faults.insert((seed, piece.filter(|_| round < PATIENT_BUILDS)))
                         }
                         None => functions
-                            .extend(places.iter().find_map(|place| draft.function_at(place))),
+                            .extend(places.iter().find_map(|place| probed.function_at(place))),
                     }
                 }
                 for key in &functions {
-                    if let Some(Steering::Values(_)) = draft.steering.remove(key) {
-                        draft.steering.insert(key.clone(), Steering::Statements);
+                    if let Some(Steering::Values(_)) = probed.steering.remove(key) {
+                        probed.steering.insert(key.clone(), Steering::Statements);
                     }
                 }
                 // Cargo does not find a new test program in every package.

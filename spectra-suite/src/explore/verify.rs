@@ -7,20 +7,21 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 use value_spectra::internal::{CaseId, Outcome};
+use value_spectra_instrument::source::append;
 use value_spectra_runner::{Attempt, Detail, Options, Project, Result, Slot, Snapshot};
 
 /// A test that takes longer than this on the new version hangs. On the base it must take far less.
 const TIMEOUTS: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(5)];
-/// Each version runs it so often, with real random numbers.
+/// How often each version runs a test, with real random numbers.
 const RUNS: usize = 3;
 
 /// A test to add to a file.
 #[derive(Clone)]
 pub(super) struct Written {
-    /// Its function's.
+    /// The name of the test function.
     pub name: String,
     pub source: String,
-    /// In the repository.
+    /// The file that it is added to, from the repository's root.
     pub path: PathBuf,
     /// Its test program, and once it is verified, its name in that.
     pub id: CaseId,
@@ -35,9 +36,7 @@ pub(super) fn appended(
     for Written { source, path, .. } in tests {
         let text =
             texts.entry(path.clone()).or_insert_with(|| version.text(path).unwrap_or_default());
-        let first = text.matches('\n').count() as u32 + 2;
-        text.extend(["\n", source]);
-        lines.push(first..=text.matches('\n').count() as u32);
+        lines.push(append(text, source));
     }
     (texts, lines)
 }

@@ -2,11 +2,11 @@
 
 use crate::edits::Part;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, btree_map};
-use std::iter::Peekable;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use value_spectra_instrument::source::{Splice, Spliced};
 
 /// Another text for one part, or for an expression in it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,7 +20,7 @@ pub(super) struct Variant {
 }
 
 impl Variant {
-    /// One for all of a part.
+    /// A variant that replaces the whole part.
     pub fn whole(parts: &[Part], part: usize, text: Rc<str>, is_baked: bool) -> Variant {
         Variant { part, bytes: [parts[part].bytes.start, parts[part].bytes.end], text, is_baked }
     }
@@ -48,7 +48,7 @@ pub(super) enum Owner {
 }
 
 impl Owner {
-    /// The least is given up first, since it takes the fewest variants with it.
+    /// Ranks owners by how many variants are lost with them. The narrowest is given up first.
     pub fn breadth(&self) -> u8 {
         match self {
             Owner::Variant(_) | Owner::Remnant(..) => 0,
@@ -58,6 +58,7 @@ impl Owner {
     }
 }
 
+/// The files of one build, with their variants written in.
 #[derive(Default)]
 pub(super) struct Overlay {
     pub texts: BTreeMap<PathBuf, String>,
@@ -65,68 +66,6 @@ pub(super) struct Overlay {
     pub numbers: BTreeMap<Variant, (usize, usize)>,
     owners: Vec<(PathBuf, RangeInclusive<u32>, Owner)>,
 }
-
-/// A file that is being written.
-struct Draft<'o> {
-    path: &'o PathBuf,
-    text: String,
-    line: u32,
-    source: &'o str,
-    /// How many bytes of `source` are dealt with.
-    copied: usize,
-    overlay: &'o mut Overlay,
-}
-
-impl Draft<'_> {
-    fn write(&mut self, text: &str, owner: Option<Owner>) {
-        let first = self.line;
-        self.text += text;
-        self.line += text.matches('\n').count() as u32;
-        let owned = owner.map(|owner| (self.path.clone(), first..=self.line, owner));
-        self.overlay.owners.extend(owned);
-    }
-
-    fn write_apart(&mut self, text: &str, owner: Owner) {
-        self.write("\n", None);
-        self.write(text, Some(owner));
-    }
-
-    fn copy_until(&mut self, end: usize, owner: Option<Owner>) {
-        let start = std::mem::replace(&mut self.copied, end);
-        self.write(&self.source[start..end], owner.filter(|_| start < end));
-    }
-
-    /// Writes the source up to `end`, with a switch for each of the `places` that starts before that.
-    fn fill(&mut self, end: usize, places: &mut Places<'_>, owner: &Owner) {
-        while let Some(variants) = places.next_if(|variants| variants[0].bytes[0] < end) {
-            let ([first, last], switch) = (variants[0].bytes, variants[0].switch());
-            self.copy_until(first, Some(owner.clone()));
-            if let Some(&baked) = variants.iter().find(|variant| variant.is_baked) {
-                self.write(&baked.text, Some(Owner::Variant(baked.clone())));
-                self.copied = last;
-                continue;
-            }
-            let number = self.overlay.numbers.len();
-            let ways = (1..).zip(&variants).map(|(way, &variant)| (variant.clone(), (number, way)));
-            self.overlay.numbers.extend(ways);
-            // Each line has one owner. A whole body keeps its lines.
-            self.write(if self.source[first..].starts_with('{') { "" } else { "\n" }, None);
-            self.write(&format!("{{ match __spectra::variant({number}) {{ 0 => "), None);
-            self.fill(last, places, &switch);
-            for (way, &variant) in (1..).zip(&variants) {
-                self.write(",", None);
-                let text = format!("{way} => {}", variant.text);
-                self.write_apart(&text, Owner::Variant(variant.clone()));
-            }
-            self.write_apart(", _ => __spectra::never() } }", switch);
-            self.write("\n", None);
-        }
-        self.copy_until(end, Some(owner.clone()));
-    }
-}
-
-/// The variants for each place of a file, the outer before the inner.
-type Places<'v> = Peekable<btree_map::IntoValues<(usize, Reverse<usize>), Vec<&'v Variant>>>;
 
 impl Overlay {
     pub fn new(
@@ -141,33 +80,76 @@ impl Overlay {
             file.1.entry((*first, Reverse(*last))).or_insert_with(Vec::new).push(variant);
         }
         for (path, (source, places)) in files {
-            let mut draft = Draft {
+            let own = remnants.iter().filter(|remnant| remnant.0 == *path);
+            overlay.write_file(
                 path,
-                text: String::new(),
-                line: 1,
                 source,
-                copied: 0,
-                overlay: &mut overlay,
-            };
-            let mut places = places.into_values().peekable();
-            while let Some(part) = places.peek().map(|variants| variants[0].part) {
-                draft.copy_until(parts[part].bytes.start, None);
-                draft.fill(parts[part].bytes.end, &mut places, &Owner::Around(part));
-            }
-            draft.copy_until(source.len(), None);
-            for (_, text) in remnants.iter().filter(|remnant| remnant.0 == *path) {
-                draft.write_apart(text, Owner::Remnant(path.clone(), text.clone()));
-            }
-            let text = draft.text;
-            overlay.texts.insert(path.clone(), text);
+                parts,
+                places.into_values().collect(),
+                own.map(|each| &each.1),
+            );
         }
         overlay
     }
 
-    /// What to take out for a compile error that names these places.
+    /// `places` has the variants for each place of the file, outer places before inner ones.
+    fn write_file<'r>(
+        &mut self,
+        path: &Path,
+        source: &str,
+        parts: &[Part],
+        places: Vec<Vec<&Variant>>,
+        remnants: impl Iterator<Item = &'r String>,
+    ) {
+        // The splices that end a place come before those that start one, the inner ends first.
+        let (mut starts, mut ends) = (Vec::new(), VecDeque::new());
+        for variants in &places {
+            let ([first, last], switch) = (variants[0].bytes, variants[0].switch());
+            if let Some(&baked) = variants.iter().find(|variant| variant.is_baked) {
+                let splice = Splice { bytes: first..last, text: baked.text.to_string() };
+                starts.push((splice, Owner::Variant(baked.clone())));
+                continue;
+            }
+            // Each line has one owner. A whole body keeps its lines.
+            let number = self.numbers.len();
+            let gap = if source[first..].starts_with('{') { "" } else { "\n" };
+            let opening = format!("{gap}{{ match __spectra::variant({number}) {{ 0 => ");
+            starts.push((Splice::insert(first, opening), switch.clone()));
+            ends.push_front((Splice::insert(last, "\n, _ => __spectra::never() } }\n"), switch));
+            for (index, &variant) in variants.iter().enumerate().rev() {
+                self.numbers.insert(variant.clone(), (number, index + 1));
+                let arm = Splice::insert(last, format!("\n, {} => {}", index + 1, variant.text));
+                ends.push_front((arm, Owner::Variant(variant.clone())));
+            }
+        }
+        let remnants = remnants.map(|text| {
+            (
+                Splice::insert(source.len(), text).on_own_lines(),
+                Owner::Remnant(path.into(), text.clone()),
+            )
+        });
+        let all = Vec::from_iter(ends.into_iter().chain(starts).chain(remnants));
+        let spliced = Spliced::new(source, 0..source.len(), all.iter().map(|each| &each.0));
+        // A switch owns the lines from its start to its end.
+        let mut lines = BTreeMap::<Owner, RangeInclusive<u32>>::new();
+        for part in places.iter().map(|variants| variants[0].part) {
+            lines.insert(Owner::Around(part), spliced.lines(spliced.moved(&parts[part].bytes)));
+        }
+        for (index, (_, owner)) in all.into_iter().enumerate() {
+            let own = spliced.lines_of_splice(index);
+            let end = *lines.get(&owner).unwrap_or(&own).end();
+            lines.insert(owner, *own.start()..=end);
+        }
+        self.owners.extend(lines.into_iter().map(|(owner, lines)| (path.into(), lines, owner)));
+        self.texts.insert(path.into(), spliced.text);
+    }
+
+    /// What to take out for a compile error that names these places. A line belongs to its innermost owner.
     pub fn at_fault(&self, places: &[(PathBuf, u32)]) -> Option<&Owner> {
         let owner = |(path, line): &(PathBuf, u32)| {
-            self.owners.iter().rfind(|owner| owner.0 == *path && owner.1.contains(line))
+            let around =
+                self.owners.iter().filter(|owner| owner.0 == *path && owner.1.contains(line));
+            around.min_by_key(|owner| (owner.1.end() - owner.1.start(), owner.2.breadth()))
         };
         places.iter().filter_map(owner).map(|found| &found.2).min_by_key(|owner| owner.breadth())
     }

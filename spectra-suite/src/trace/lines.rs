@@ -4,7 +4,7 @@ use crate::edits::{Part, Sources};
 use serde::Serialize;
 use value_spectra::internal::{CallId, Case, Tree};
 use value_spectra_compare::internal::{Text, WHOLE_LENGTH};
-use value_spectra_instrument::experiment::steps;
+use value_spectra_instrument::experiment::{spliced, steps};
 use value_spectra_runner::{Attempt, Build, Options, Project, Result, Slot, Snapshot};
 
 /// A line that ran.
@@ -46,11 +46,8 @@ pub(super) fn steps_of(
     for reads_locals in
         [options.redact.is_empty() && !source.lexed.text.contains("spectra("), false]
     {
-        let mut text = source.lexed.text.clone();
-        text.replace_range(
-            part.bytes.clone(),
-            &part.text_with(&steps(&source.lexed.text, source.edition, &part.bytes, reads_locals)),
-        );
+        let probes = steps(&source.lexed.text, source.edition, &part.bytes, reads_locals);
+        let text = spliced(&source.lexed.text, 0..source.lexed.text.len(), &probes);
         let Ok(traced) = project.experiment(
             version,
             &[(source.path.clone(), text)].into(),
