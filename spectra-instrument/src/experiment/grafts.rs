@@ -25,7 +25,7 @@ struct Node {
     identity: String,
     fingerprint: u64,
     bytes: Range<usize>,
-    /// Of an import, which is taken from its `use` by itself. Of a module, what opens it.
+    /// For one name of a `use`, an import of it alone. For a module, the text that opens it.
     text: Option<String>,
     is_test: bool,
     names: Vec<String>,

@@ -6,7 +6,7 @@ use std::ops::Range;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub(super) struct Token {
-    /// Of a group, its opening bracket.
+    /// The token as written. For a group, only its opening bracket.
     pub text: String,
     pub bytes: Range<usize>,
     /// Empty but for a group.
@@ -122,7 +122,7 @@ pub(super) fn without_comma(row: &[Token]) -> &[Token] {
     row.split_last().filter(|split| split.0.text == ",").map_or(row, |split| split.1)
 }
 
-/// From the first token to the last. Without any, the empty range `at`.
+/// The bytes from the first token to the last, or the empty range at `at` if there are none.
 pub(super) fn bytes(row: &[Token], at: usize) -> Range<usize> {
     row.first().zip(row.last()).map_or(at..at, |(first, last)| first.bytes.start..last.bytes.end)
 }

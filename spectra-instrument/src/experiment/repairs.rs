@@ -26,7 +26,7 @@ const OPPOSITES: [[&str; 2]; 12] = [
     ["leading_zeros", "trailing_zeros"],
 ];
 
-/// In the place of a variable, so many of those that were named last are tried.
+/// How many recently named variables are tried in the place of a variable.
 const RECENT: usize = 3;
 
 /// The kind of a repair. Among repairs that work, an earlier kind is better evidence.

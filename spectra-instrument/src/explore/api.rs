@@ -35,7 +35,7 @@ const FORMATS: [(&str, &str); 6] = [
 pub struct ApiFile<'f> {
     pub text: &'f str,
     pub edition: u16,
-    /// From the crate's name.
+    /// The path of its module, starting with the crate's name.
     pub module: &'f str,
 }
 
@@ -54,12 +54,12 @@ pub struct Api {
 
 /// A struct or an enum.
 pub(super) struct Data {
-    /// Nothing, if no other crate can name it.
+    /// Its public path, if another crate can name it.
     pub path: Option<String>,
     pub parameters: usize,
     /// What follows its path in each way to spell a value, with each field's name and type.
     pub shapes: Vec<(String, Vec<(String, Type)>)>,
-    /// The traits that it has by hand, and those that it derives.
+    /// The traits that are implemented for it by hand, and those that it derives.
     pub traits: [BTreeSet<String>; 2],
     /// What it yields, if it is an iterator.
     pub item: Option<Type>,
@@ -75,7 +75,7 @@ pub(super) enum Receiver {
 }
 
 pub(super) struct Function {
-    /// As the catalog names it.
+    /// The path of its definition, as the catalog has it.
     pub defined: String,
     pub name: String,
     /// What stands before its arguments, unless it is called as a method.

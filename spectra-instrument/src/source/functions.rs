@@ -90,7 +90,7 @@ impl Rewriter<'_> {
                 name.value()
             );
         }
-        match self.obstacle(function) {
+        match self.reason_not_to_wrap(function) {
             Some(reason) => (unit.level, unit.reason) = (Level::Off, Some(reason.to_owned())),
             None if unit.level == Level::Off => {}
             None => {
@@ -113,7 +113,7 @@ impl Rewriter<'_> {
         with_closures.then(|| self.units.len() - 1)
     }
 
-    fn obstacle(&self, function: &Function<'_>) -> Option<&'static str> {
+    fn reason_not_to_wrap(&self, function: &Function<'_>) -> Option<&'static str> {
         let is_naked = function.attributes.iter().any(|attribute| {
             mentions(&attribute.meta, "naked") && !attribute.path().is_ident("doc")
         });
@@ -305,7 +305,7 @@ impl Rewriter<'_> {
     }
 }
 
-/// The first word of a site.
+/// The first word of the text that names a unit to the recorder: its role, and then its key.
 fn head(unit: &Unit, is_delicate: bool, has_unsafe_code: bool) -> String {
     let role = match (unit.is_test, is_delicate) {
         (true, _) => 't',

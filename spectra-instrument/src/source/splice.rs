@@ -35,26 +35,24 @@ pub struct Spliced {
     /// Indexes into `landed`, in the order of the text.
     order: Vec<usize>,
     start: usize,
-    line_breaks: std::cell::OnceCell<Vec<usize>>,
+    line_breaks: Vec<usize>,
 }
 
 impl Spliced {
     /// The part `within` of `source`, with `splices`, which do not overlap. Insertions at one offset
     /// keep their order. Blanks keep each splice from joining a token beside it.
-    pub fn new(
+    pub fn new<'s>(
         source: &str,
         within: Range<usize>,
-        splices: impl IntoIterator<Item = impl std::borrow::Borrow<Splice>>,
+        splices: impl IntoIterator<Item = &'s Splice>,
     ) -> Spliced {
         let splices = Vec::from_iter(splices);
         let mut order = Vec::from_iter(0..splices.len());
-        order.sort_by_key(|&index| {
-            (splices[index].borrow().bytes.start, splices[index].borrow().bytes.end)
-        });
+        order.sort_by_key(|&index| (splices[index].bytes.start, splices[index].bytes.end));
         let (mut text, mut copied) = (String::new(), within.start);
         let mut landed = vec![[0..0, 0..0]; splices.len()];
         for &index in &order {
-            let Splice { bytes, text: new } = splices[index].borrow();
+            let Splice { bytes, text: new } = splices[index];
             let blank = |is_apart| if is_apart { "" } else { " " };
             text += &source[copied..bytes.start];
             let start = text.len();
@@ -62,7 +60,8 @@ impl Spliced {
             (landed[index], copied) = ([bytes.clone(), start..text.len()], bytes.end);
         }
         text += &source[copied..within.end];
-        Spliced { text, landed, order, start: within.start, line_breaks: Default::default() }
+        let line_breaks = text.match_indices('\n').map(|found| found.0).collect();
+        Spliced { text, landed, order, start: within.start, line_breaks }
     }
 
     /// The lines, counted from 1, of the splice that was given at this index.
@@ -84,10 +83,7 @@ impl Spliced {
 
     /// The lines, counted from 1, of these bytes of `text` without the blanks around them.
     pub fn lines(&self, bytes: Range<usize>) -> RangeInclusive<u32> {
-        let breaks = self
-            .line_breaks
-            .get_or_init(|| self.text.match_indices('\n').map(|found| found.0).collect());
-        let line = |offset| breaks.partition_point(|&each| each < offset) as u32 + 1;
+        let line = |offset| self.line_breaks.partition_point(|&each| each < offset) as u32 + 1;
         let part = &self.text[bytes.clone()];
         line(bytes.end - part.trim_start().len())..=line(bytes.start + part.trim_end().len())
     }
@@ -104,8 +100,8 @@ pub fn spliced<'s>(
 
 /// Adds `code` on a new line at the end of `text`, and returns the lines that it takes.
 pub fn append(text: &mut String, code: &str) -> RangeInclusive<u32> {
-    let longer =
-        Spliced::new(text, 0..text.len(), [Splice::insert(text.len(), format!("\n{code}"))]);
+    let splice = Splice::insert(text.len(), format!("\n{code}"));
+    let longer = Spliced::new(text, 0..text.len(), [&splice]);
     let lines = longer.lines_of_splice(0);
     *text = longer.text;
     lines
@@ -169,7 +165,7 @@ mod tests {
     #[test]
     fn each_splice_knows_its_lines_in_whatever_order_it_is_given() {
         let late = Splice { bytes: 2..3, text: "x\ny".into() }.on_own_lines();
-        let done = Spliced::new("a\nb c", 0..5, [late, Splice::insert(0, "z")]);
+        let done = Spliced::new("a\nb c", 0..5, &[late, Splice::insert(0, "z")]);
         assert_eq!(done.text, " z a\n\nx\ny\n c");
         assert_eq!([done.lines_of_splice(0), done.lines_of_splice(1)], [3..=4, 1..=1]);
         assert_eq!(

@@ -40,7 +40,7 @@ fn walk(source: &str, file: &syn::File, place: &Place, settings: &Settings<'_>) 
     let mut rewriter = Rewriter::new(source, file, place, settings);
     rewriter.visit_file(file);
     let Rewriter { splices, mut units, concealed, .. } = rewriter;
-    let spliced = Spliced::new(source, 0..source.len(), splices.finish(source));
+    let spliced = Spliced::new(source, 0..source.len(), &splices.finish(source));
     units.iter_mut().for_each(|unit| unit.bytes = spliced.moved(&unit.bytes));
     Rewritten { text: spliced.text, units, concealed }
 }
@@ -52,7 +52,7 @@ impl Rewriter<'_> {
         (self.scope, self.function) = (scope, function);
     }
 
-    fn written(&mut self, attributes: &[Attribute], signature: &Signature, body: &Block) {
+    fn function_item(&mut self, attributes: &[Attribute], signature: &Signature, body: &Block) {
         self.within(self.scope.enter(&plain(&signature.ident), attributes), |rewriter| {
             rewriter.function = rewriter.wrap_function(&Function {
                 attributes,
@@ -66,7 +66,7 @@ impl Rewriter<'_> {
 
     fn macro_definition(&mut self, item: &syn::ItemMacro) {
         let (functions, structs) = macros::templates(&item.mac);
-        structs.into_iter().for_each(|(data, whole)| self.data(data.into(), whole));
+        structs.into_iter().for_each(|(data, whole)| self.add_view(data.into(), whole));
         for template in functions {
             let owner = template
                 .owners
@@ -111,11 +111,11 @@ impl Rewriter<'_> {
                 _ => continue,
             };
             input.attrs.extend(call.attrs.iter().cloned());
-            self.data(input, call.span());
+            self.add_view(input, call.span());
         }
     }
 
-    fn data(&mut self, input: DeriveInput, whole: Span) {
+    fn add_view(&mut self, input: DeriveInput, whole: Span) {
         if self.in_macro {
             return;
         }
@@ -153,10 +153,12 @@ fn passes_items_through(call: &syn::Macro) -> bool {
 impl Visit<'_> for Rewriter<'_> {
     fn visit_item(&mut self, item: &Item) {
         match item {
-            Item::Fn(function) => self.written(&function.attrs, &function.sig, &function.block),
-            Item::Struct(data) => self.data(data.clone().into(), data.span()),
-            Item::Enum(data) => self.data(data.clone().into(), data.span()),
-            Item::Union(data) => self.data(data.clone().into(), data.span()),
+            Item::Fn(function) => {
+                self.function_item(&function.attrs, &function.sig, &function.block)
+            }
+            Item::Struct(data) => self.add_view(data.clone().into(), data.span()),
+            Item::Enum(data) => self.add_view(data.clone().into(), data.span()),
+            Item::Union(data) => self.add_view(data.clone().into(), data.span()),
             Item::Macro(definition) if definition.ident.is_some() => {
                 self.macro_definition(definition)
             }
@@ -171,7 +173,7 @@ impl Visit<'_> for Rewriter<'_> {
 
     fn visit_impl_item(&mut self, item: &ImplItem) {
         match item {
-            ImplItem::Fn(method) => self.written(&method.attrs, &method.sig, &method.block),
+            ImplItem::Fn(method) => self.function_item(&method.attrs, &method.sig, &method.block),
             ImplItem::Macro(call) => self.macro_call(&call.attrs, &call.mac, |rewriter, item| {
                 rewriter.visit_impl_item(item)
             }),
@@ -181,7 +183,7 @@ impl Visit<'_> for Rewriter<'_> {
 
     fn visit_trait_item_fn(&mut self, method: &syn::TraitItemFn) {
         if let Some(body) = &method.default {
-            self.written(&method.attrs, &method.sig, body);
+            self.function_item(&method.attrs, &method.sig, body);
         }
     }
 

@@ -14,7 +14,7 @@ use value_spectra_runner::{Attempt, Build, Error, Options, Project, Result, Slot
 
 /// After so many failed builds of one version, a script with an error is left out whole.
 const PATIENT_BUILDS: usize = 5;
-/// What a batch may take in all.
+/// The time limit for one batch of inputs.
 const BATCH_TIME: Duration = Duration::from_secs(5);
 
 /// Both versions, ready to run any input.
