@@ -4,18 +4,20 @@
 //! package, and [`rewrite`] then wraps one file's functions and gives its types a view.
 
 mod declarations;
-mod edits;
 mod functions;
 mod globals;
 mod knowledge;
+mod layout;
 mod legacy;
+mod lexing;
 mod macros;
 mod outline;
 mod privacy;
+mod probes;
 mod rewriter;
 mod scope;
 mod settings;
-mod spots;
+mod splice;
 mod steering;
 mod syntax;
 mod unit;
@@ -23,11 +25,15 @@ mod walker;
 
 pub use declarations::Declaration;
 pub use knowledge::Knowledge;
+pub(crate) use layout::{OPERATORS, Row};
+pub(crate) use lexing::lex;
 pub use outline::{Constant, Module, Outline, outline};
 pub use privacy::revealing_structs;
+pub(crate) use probes::{Spot, add_probes};
 pub(crate) use scope::Scope;
 pub use settings::{Place, Settings};
-pub(crate) use spots::spots;
+pub(crate) use splice::TokenSplices;
+pub use splice::{Splice, Spliced, append, spliced};
 pub use steering::{Steered, Steering, steer};
 pub use syntax::is_body;
 pub(crate) use syntax::{fingerprint, with_body, with_syntax};

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use value_spectra::internal::CaseId;
-use value_spectra_instrument::experiment::{Graft, grafts};
+use value_spectra_instrument::experiment::{Graft, Spliced, grafts};
 use value_spectra_runner::{Build, Result, Slot, Snapshot, can_confine};
 
 /// Both versions, ready to run.
@@ -115,20 +115,10 @@ struct Host {
 impl Host {
     /// Its text, and the lines of each graft in that.
     fn grafted(&self) -> (String, Vec<RangeInclusive<u32>>) {
-        let (mut text, mut lines, mut copied, mut line) = (String::new(), Vec::new(), 0, 1);
-        let mut write = |part: &str| {
-            text.extend([part, "\n"]);
-            let first = line;
-            line += part.matches('\n').count() as u32 + 1;
-            first..=line - 1
-        };
-        for Graft { splice, .. } in &self.grafts {
-            write(&self.text[copied..splice.bytes.start]);
-            lines.push(write(&splice.text));
-            copied = splice.bytes.end;
-        }
-        write(&self.text[copied..]);
-        (text, lines)
+        let splices = Vec::from_iter(self.grafts.iter().map(|graft| graft.splice.on_own_lines()));
+        let whole = Spliced::new(&self.text, 0..self.text.len(), &splices);
+        let lines = (0..splices.len()).map(|index| whole.lines_of_splice(index)).collect();
+        (whole.text, lines)
     }
 
     /// Returns whether there were any to drop.
@@ -149,8 +139,7 @@ fn give_tests(diff: &Diff<'_>, build: &Build) -> Result<Option<(Snapshot, Given)
     for file in build.sources.values() {
         if differing.contains(&&file.path) && (file.is_test || base.has(&file.path)) {
             let [text, now] = texts([base, new], &file.path);
-            let mut grafts = grafts(&text, &now, file.edition, file.is_test);
-            grafts.sort_by_key(|graft| (graft.splice.bytes.start, graft.splice.bytes.end));
+            let grafts = grafts(&text, &now, file.edition, file.is_test);
             let (module, package) = (file.module.clone(), file.target.package.clone());
             let host = Host { text, module, package, grafts };
             hosts.extend((!host.grafts.is_empty()).then(|| (file.path.clone(), host)));
