@@ -1,4 +1,4 @@
-//! What reusing tests saves after a one-line edit, and whether `diff` then finds the same roots.
+//! What `--affected` saves after a one-line edit, and whether it finds the same roots.
 
 use crate::published::{Published, REGEX_SYNTAX, SEMVER, cargo};
 use crate::{mutants, options::Evaluate, table, usage};
@@ -10,24 +10,24 @@ const SUBJECTS: [Published; 2] = [REGEX_SYNTAX, SEMVER];
 /// What one mutant showed.
 struct Trial {
     has_same_roots: bool,
-    /// The share of the tests that were not reused.
+    /// The share of the tests that were not skipped.
     selected: f64,
-    /// Of `cargo test`, `diff --no-cache` and `diff`.
+    /// Of `cargo test`, `diff` and `diff --affected`.
     seconds: [f64; 3],
 }
 
 pub fn run_all(options: &Evaluate) -> Result<()> {
     let columns = ["Crate", "Mutants", "Same roots", "Tests run"];
-    let times = ["`cargo test`, s", "`--no-cache`, s", "`diff`, s"];
-    table::heading("Reused tests", &[&columns[..], &times].concat());
+    let times = ["`cargo test`, s", "`diff`, s", "`--affected`, s"];
+    table::heading("Affected tests", &[&columns[..], &times].concat());
     for subject in SUBJECTS.iter().filter(|subject| options.includes(subject.name)) {
         let repo = subject.repository()?;
         let runner = "--config=target.'cfg(all())'.runner='timeout 20'";
         let test = || run(&mut cargo(&repo, &["test", runner, "--tests", "--no-fail-fast"]));
-        let whole = || repo.diff(&["--no-cache"]);
+        let whole = || repo.diff(&[]);
         // With a cache of its own, it pays for its own builds.
         let affected = || {
-            let mut command = repo.command(&["diff", "--format=json"]);
+            let mut command = repo.command(&["diff", "--affected", "--format=json"]);
             run(command.env("SPECTRA_CACHE_DIR", repo.outer.path().join("other cache")))
         };
         _ = (test(), whole(), affected());
@@ -38,7 +38,7 @@ pub fn run_all(options: &Evaluate) -> Result<()> {
             let [(whole, all), (affected, some)] =
                 [usage::seconds(whole), usage::seconds(affected)];
             let tests = affected.json()["tests"].as_array()?.clone();
-            let ran = tests.iter().filter(|test| test["reused"] == false).count();
+            let ran = tests.iter().filter(|test| test["new"] != "skipped").count();
             Some(Trial {
                 has_same_roots: whole.roots() == affected.roots(),
                 selected: ran as f64 / tests.len() as f64,

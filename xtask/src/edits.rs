@@ -57,7 +57,6 @@ fn after_an_edit() -> Result<()> {
         turn(0)?;
         row(name, (1..=TURNS).map(turn).collect::<Result<_>>()?);
     }
-    row("nothing edited since", (0..TURNS).map(|_| both()).collect::<Result<_>>()?);
     Ok(())
 }
 

@@ -6,7 +6,6 @@ mod changes;
 mod database;
 mod edits;
 mod exposure;
-mod history;
 mod mutants;
 mod options;
 mod orders;
@@ -57,7 +56,6 @@ fn evaluate(options: &Evaluate) -> anyhow::Result<()> {
         Part::Exposure => exposure::run_all(options),
         Part::Releases => releases::run_all(options),
         Part::Regressions => regressions::run_all(options),
-        Part::History => history::run_all(options),
         Part::Popular => popular::run_all(options),
         Part::Calls => calls::run_all(),
         Part::FirstDiff => suites::first_diffs(options),

@@ -20,9 +20,6 @@ pub struct Evaluate {
     /// How many mutants to judge in each crate
     #[arg(long, default_value_t = 20)]
     pub mutants: usize,
-    /// A folder with a clone of each project whose commits are replayed [default: fetch them]
-    #[arg(long, value_name = "PATH")]
-    pub clones: Option<PathBuf>,
     /// The cargo-spectra to measure [default: a release build of this checkout]
     #[arg(long, value_name = "PATH")]
     pub program: Option<PathBuf>,
@@ -36,8 +33,6 @@ pub enum Part {
     Releases,
     /// Regressions from public bug reports
     Regressions,
-    /// Real commits, with and without `--explore`
-    History,
     /// Thirty much-downloaded crates, each compared with itself
     Popular,
     /// One call's time and size, beside tracing and uftrace, which must be installed
@@ -52,7 +47,7 @@ pub enum Part {
     Page,
     /// Resetting and diffing a database, beside a full comparison
     Database,
-    /// Whether `diff` finds the same roots when it reuses tests, and what that saves
+    /// Whether `--affected` finds the same roots, and what it saves
     Affected,
     /// What each algorithm of `order` finds, and its cost
     Orders,

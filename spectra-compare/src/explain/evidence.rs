@@ -93,7 +93,7 @@ fn evidence(
         spread: deviation.spread.iter().take(MAX_CALLERS).copied().filter_map(product).collect(),
         shared_caller: shared_caller.and_then(|id| paired.path(NEW, id)),
         alternatives: alternatives(paired, candidate, panic),
-        owes: owes(code, function),
+        owes: outside_causes(code, function),
         accepts: vec![Accepted { function: path, behaviours: [candidate.behaviour].into() }],
         panic: panic
             .filter(|_| {
@@ -212,7 +212,7 @@ fn edited_lines(code: &CodeChange<'_>, function: FunctionId) -> Option<[u32; 2]>
 
 /// The edited constants that a function names; or, if it has none and is unedited, the dependencies
 /// that changed.
-fn owes(code: &CodeChange<'_>, function: FunctionId) -> Vec<String> {
+fn outside_causes(code: &CodeChange<'_>, function: FunctionId) -> Vec<String> {
     let named =
         |name: &str| code.catalogs[NEW].constants.iter().find(|constant| constant.name == name);
     let constants = code.edited_constants(function).filter_map(named);

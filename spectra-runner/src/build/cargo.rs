@@ -177,8 +177,7 @@ impl Cargo<'_> {
     /// The same, for a build with the recorder in it.
     pub fn recording_command(&self, recorder: &Path) -> Result<Command> {
         let mut command = self.probing_command()?;
-        command.env("RUSTC_WRAPPER", self.shims.join(shim::WRAPPER)).env(shim::RECORDER, recorder);
-        command.env(shim::INNER_WRAPPER, self.toolchain.wrapper.clone().unwrap_or_default());
+        self.wrap_compiler(&mut command).env(shim::RECORDER, recorder);
         if !self.redirects.roots.is_empty() {
             command.env(shim::REDIRECTS, serde_json::to_string(self.redirects)?);
         }
@@ -188,6 +187,12 @@ impl Cargo<'_> {
         }
         command.envs(self.is_ordered.then_some((shim::ORDERED, "1")));
         Ok(command)
+    }
+
+    /// Has `command` start the compiler through our wrapper, and that through the user's.
+    pub fn wrap_compiler<'c>(&self, command: &'c mut Command) -> &'c mut Command {
+        command.env("RUSTC_WRAPPER", self.shims.join(shim::WRAPPER));
+        command.env(shim::INNER_WRAPPER, self.toolchain.wrapper.clone().unwrap_or_default())
     }
 
     pub fn runner_variable(&self) -> String {

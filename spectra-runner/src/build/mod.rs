@@ -30,7 +30,7 @@ mod version;
 pub use dependencies::{Dependencies, Dependency};
 pub use inputs::{Input, read_text};
 pub use options::{Binary, Options, Partition};
-pub use plain::PlainBuild;
+pub use plain::{Lints, PlainBuild};
 pub(crate) use shim::DOCTEST_LOG;
 pub use shim::run_as_shim;
 pub use source_file::SourceFile;

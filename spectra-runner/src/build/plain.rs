@@ -20,6 +20,15 @@ pub struct PlainBuild {
     site: Site,
 }
 
+/// Whether a lint that the sources deny fails a build.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lints {
+    /// It does, as under cargo.
+    On,
+    /// It does not. An old revision may deny what today's compiler warns of.
+    Off,
+}
+
 impl Project<'_> {
     /// Copies `snapshot` to `slot`, and builds all that `cargo test` does with these `options`.
     pub fn build_plainly(
@@ -27,6 +36,7 @@ impl Project<'_> {
         snapshot: &Snapshot,
         slot: Slot,
         options: &Options,
+        lints: Lints,
     ) -> Result<PlainBuild> {
         self.progress.status("Building", &format!("{} with plain cargo", snapshot.label));
         let snapshot = &snapshot.with_large_files(&self.repository.root, &self.store.folder);
@@ -35,9 +45,21 @@ impl Project<'_> {
         let copied = self.stock_target(scratch, snapshot, options, Path::new("no recorder"))?;
         scratch.write_sources(snapshot, |_| None)?;
         staleness::outdate(scratch, snapshot, metadata)?;
-        let build = |command: &mut Command| match cargo.run_build(command, self.progress)? {
-            built if built.succeeded => Ok(built),
-            failed => Result::Err(failed.into_error(scratch, snapshot)),
+        let without_lints = |command: &mut Command| {
+            // Cargo would take this build for fresh once lints are on again.
+            self.outdate(slot)?;
+            cargo.run_build(cargo.wrap_compiler(command).env(shim::NO_LINTS, "1"), self.progress)
+        };
+        let build = |command: &mut Command| {
+            let built = match lints {
+                Lints::On => cargo.run_build(command, self.progress)?,
+                Lints::Off => without_lints(command)?,
+            };
+            if built.succeeded {
+                Ok(built)
+            } else {
+                Result::Err(built.into_error(scratch, snapshot))
+            }
         };
         let built = match &options.targets[..] {
             [] if options.doc => build(cargo.plain_command().args(["--lib", "--no-run"]))?,

@@ -22,6 +22,8 @@ pub(crate) const RECORDER: &str = "SPECTRA_RECORDER";
 pub(crate) const ORDERED: &str = "SPECTRA_ORDERED";
 pub(crate) const RECORDER_CRATE: &str = "__spectra";
 pub(crate) const HARNESS_CRATE: &str = "__spectra_harness";
+/// Set, with no recorder, where the wrapper is only to turn lints off.
+pub(crate) const NO_LINTS: &str = "SPECTRA_NO_LINTS";
 /// The wrapper that the user configured.
 pub(crate) const INNER_WRAPPER: &str = "SPECTRA_INNER_WRAPPER";
 /// The file that rustdoc's output goes to. Doctests are kept beside it.
@@ -144,14 +146,20 @@ fn wrap(mut words: Vec<OsString>) -> std::io::Result<ExitCode> {
             words.extend(["-Cdebuginfo=0", "-Cstrip=debuginfo"].map(OsString::from));
         }
         // An old revision may deny what today's compiler warns of, and so may any crate our code.
-        if !is_tests_own(value(&words, "--crate-name"))
-            && !words.iter().any(|word| word.as_encoded_bytes().starts_with(b"--cap-lints"))
-        {
-            words.extend(["--cap-lints", "allow"].map(OsString::from));
+        if !is_tests_own(value(&words, "--crate-name")) {
+            turn_lints_off(&mut words);
         }
+    } else if env::var_os(NO_LINTS).is_some() {
+        turn_lints_off(&mut words);
     }
     let wrapper = env::var_os(INNER_WRAPPER).filter(|wrapper| !wrapper.is_empty());
     hand_over(&mut command_of(wrapper.into_iter().chain(words)))
+}
+
+fn turn_lints_off(words: &mut Vec<OsString>) {
+    if !words.iter().any(|word| word.as_encoded_bytes().starts_with(b"--cap-lints")) {
+        words.extend(["--cap-lints", "allow"].map(OsString::from));
+    }
 }
 
 fn command_of(mut words: impl Iterator<Item = OsString>) -> Command {

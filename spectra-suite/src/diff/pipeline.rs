@@ -42,7 +42,7 @@ impl Diff<'_> {
         let mut comparison = comparer.suite(tests);
         comparison.missing_outcomes = judged.missing_outcomes;
         comparison.passing_doctests = judged.passing_doctests;
-        comparison.notes.extend(built.note.iter().cloned().chain(notes));
+        comparison.notes.extend(built.note.iter().cloned().chain(notes).chain(judged.note));
 
         // Prove each root by undoing edits.
         if self.proves {

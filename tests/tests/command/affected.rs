@@ -45,45 +45,7 @@ fn only_tests_that_reach_an_edit_run_unless_calls_cannot_trace_it() {
 }
 
 #[test]
-fn a_later_diff_reuses_what_the_edit_and_the_environment_cannot_reach() {
-    let repo = Repo::library(&format!(
-        "{SHAPES} pub fn size() -> usize {{ std::env::var(\"SHAPE_SIZE\").map_or(0, |text| text.len()) }} #[test] fn of_size() {{ size(); }}"
-    ));
-    repo.write("src/unit.txt", "cm").commit();
-    let diff = |variable: &str| {
-        run(repo.command(&["diff", "--format=json", "--no-prove"]).env(variable, "1"))
-    };
-    let reused = |output: &Output| {
-        output.json()["tests"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|test| test["reused"] == true)
-            .count()
-    };
-    assert_eq!(reused(diff("FIRST_WINDOW").assert_quiet()), 0);
-
-    repo.edit("n * n", "n + n");
-    let output = diff("SECOND_WINDOW");
-    output.assert_roots(&["observable container app::area"]);
-    assert_eq!((reused(&output), &output.json()["compared"]), (3, &4.into()));
-    let again = diff("SECOND_WINDOW");
-    assert!(
-        again.stderr.contains("the last report")
-            && (again.code, &again.stdout) == (output.code, &output.stdout),
-        "{again:?}"
-    );
-    assert!(output.stderr.contains("Reusing the recording"), "{output:?}");
-
-    // The base is recorded again, and each run that cannot reach the edit stands for both at once.
-    let afresh = diff("SHAPE_SIZE");
-    assert!(!afresh.stderr.contains("Reusing"), "{afresh:?}");
-    assert_eq!((reused(&afresh), afresh.roots()), (3, output.roots()));
-    assert_eq!(reused(&repo.diff(&["--no-cache", "--no-prove"])), 0);
-}
-
-#[test]
-fn a_test_that_may_start_an_unrecorded_program_is_never_reused() {
+fn a_test_that_may_start_an_unrecorded_program_is_never_skipped() {
     let repo = Repo::library("pub fn flag() -> &'static str { \"--quiet\" }");
     let test = r#"#[test] fn starts() {
         assert!(std::process::Command::new(env!("CARGO_BIN_EXE_app")).env_clear().arg(app::flag()).status().unwrap().success());
@@ -91,12 +53,12 @@ fn a_test_that_may_start_an_unrecorded_program_is_never_reused() {
     repo.write("src/main.rs", "fn main() { std::process::exit(0) }")
         .write("tests/cli.rs", test)
         .commit();
-    let output = repo.edit_file("src/main.rs", "(0)", "(1)").diff(&["--no-prove"]);
+    let output = repo.edit_file("src/main.rs", "(0)", "(1)").diff(&["--affected", "--no-prove"]);
     assert_eq!((output.code, &output.test("starts")["new"]), (Some(1), &"failed".into()));
 }
 
 #[test]
-fn a_root_is_confirmed_on_a_few_tests_and_a_hang_is_waited_out_by_a_few() {
+fn a_root_is_rerun_on_a_few_tests_and_a_hang_is_waited_out_by_a_few() {
     let tests = String::from_iter((10..30).map(|n| {
         format!(
             "#[test] fn of_{n}() {{ log({n}); area({n}); }} #[test] fn to_{n}() {{ count({n}); }}"
@@ -128,7 +90,8 @@ fn a_root_is_confirmed_on_a_few_tests_and_a_hang_is_waited_out_by_a_few() {
             .chunks(2)
             .filter(|number| number == b"29")
             .count(),
-        2
+        // Once on each version, and once under plain cargo.
+        3
     );
     assert!(report["notes"].to_string().contains("18 of the tests that hang"), "{report}");
 }

@@ -47,7 +47,7 @@ fn no_code_of_the_program_runs_for_the_recorder() {
 }
 
 #[test]
-fn the_last_resort_is_a_lighter_run_and_then_a_refusal() {
+fn the_last_resort_is_a_lighter_run_and_then_plain_cargo() {
     let repo = Repo::library(&format!(
         r#"{} #[test] fn is_alone() {{ price(1); assert!(std::env::var("SPECTRA_JOURNAL").unwrap_or_default().is_empty()); }}
         #[test] fn is_broken() {{ assert_eq!(price(1), 0); }}"#,
@@ -56,15 +56,50 @@ fn the_last_resort_is_a_lighter_run_and_then_a_refusal() {
     let found = repo.diff(&[]);
     assert_eq!(
         found.assert_quiet().test("is_alone")["note"],
-        "it fails when fully recorded, so it was not recorded"
+        "it calls nothing that is recorded; it fails when fully recorded, so it was not recorded"
     );
     assert_eq!(found.json()["compared"], 1);
     repo.diff(&["--", "is_broken"]).assert_refused(&["no test could be compared"]);
     repo.diff(&["--lib", "--doc"]).assert_refused(&["found no doctest"]);
 
     let harmed = repo.edit(".unwrap_or_default().is_empty()", ".is_err()").commit().diff(&[]);
-    harmed.assert_refused(&["pass under `cargo test`", "is_alone"]);
-    assert!(!harmed.stderr.contains("is_broken"), "{}", harmed.stderr);
+    let state = |name| ["new", "verdict"].map(|key| harmed.assert_quiet().test(name)[key].clone());
+    assert_eq!(
+        [state("is_alone"), state("is_broken")],
+        [["passed", "unknown"], ["failed", "unknown"]]
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_new_test_cannot_get_past_the_guard_that_the_base_lacks() {
+    let repo = Repo::library(
+        "pub fn purge(name: &str) -> bool { std::fs::remove_file(name).is_ok() }
+        #[cfg(test)] fn name() -> &'static str { \"none\" }
+        #[test] fn refuses() { assert!(!purge(name())); }",
+    );
+    let precious = repo.write("../precious", "").outer.path().join("precious");
+    repo.edit("{ std::fs", "{ !name.starts_with('/') && std::fs");
+    let new_test = format!("#[test] fn stays() {{ assert!(!purge({precious:?})); }} #[test]");
+    for (from, to) in [("#[test]", new_test), ("\"none\"", format!("{precious:?}"))] {
+        repo.edit(from, &to).diff(&[]).assert_quiet();
+        assert!(precious.exists(), "{to}");
+        repo.edit(&to, from);
+    }
+}
+
+#[test]
+fn a_variable_that_names_the_repository_leads_to_the_scratch_tree() {
+    let repo = Repo::library(&format!(
+        r#"{} #[test] fn blesses() {{
+            for name in ["PWD", "GITHUB_WORKSPACE"] {{ std::fs::write(std::env::var(name).unwrap() + "/golden", "").unwrap() }}
+        }}"#,
+        crate::PRICES
+    ));
+    let variables = ["PWD", "GITHUB_WORKSPACE"].map(|name| (name, &repo.root));
+    let found = run(repo.command(&["diff", "--format=json"]).envs(variables));
+    assert_eq!(found.assert_quiet().test("blesses")["new"], "passed");
+    assert_eq!(repo.git(&["status", "--porcelain"]), "");
 }
 
 #[test]

@@ -18,6 +18,7 @@ mod noise;
 mod order;
 mod page;
 mod programs;
+mod promise;
 mod proving;
 mod refusals;
 mod released;
@@ -28,6 +29,7 @@ mod rules;
 mod setups;
 mod tracing;
 mod upgrades;
+mod verdicts;
 mod workflow;
 mod workspaces;
 

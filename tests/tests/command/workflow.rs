@@ -69,17 +69,21 @@ fn compares_two_revisions_or_from_a_merge_base() {
 }
 
 #[test]
-fn reuses_the_base_until_something_it_depends_on_changes() {
-    let repo = Repo::library(PRICES).with_empty_cache();
-    let reuses =
-        |arguments: &[&str]| repo.diff(arguments).assert_quiet().stderr.contains("Reusing");
-    assert_eq!(
-        [reuses(&[]), reuses(&[]), reuses(&["--no-cache"]), reuses(&["--exhaustive"])],
-        [false, true, false, false]
-    );
-    repo.edit("{ 3 }", "{ 4 }").diff(&[]).assert_roots(&[RATE]);
-    repo.commit();
-    assert!(!reuses(&[]));
+fn report_writes_the_last_comparison_again_until_that_is_outdated_or_cleaned() {
+    let repo = changed_prices().with_empty_cache();
+    repo.spectra(&["report"]).assert_refused(&["nothing has been compared"]);
+    let first = repo.diff(&[]);
+    repo.edit("{ 4 }", "{ broken }");
+    let again = repo.spectra(&["report", "--format", "json"]);
+    assert_eq!((again.code, &again.stdout, &*again.stderr), (Some(1), &first.stdout, ""));
+    for format in ["human", "markdown", "junit", "html"] {
+        assert!(
+            repo.spectra(&["report", "--format", format]).stdout.contains("app::rate"),
+            "{format}"
+        );
+    }
+    repo.diff(&[]).assert_refused(&["does not build"]);
+    repo.spectra(&["report"]).assert_refused(&["has no result"]);
     assert_eq!(repo.spectra(&["clean"]).code, Some(0));
     assert!(contents(&repo.outer.path().join("cache")).values().all(|file| file.0.is_empty()));
 }
@@ -117,6 +121,9 @@ fn record_and_compare_find_what_diff_does_whole_or_in_parts() {
     merged.assert_roots(&[RATE]);
     for key in ["roots", "tests", "capture"] {
         assert_eq!(merged.json()[key], whole[key]);
+    }
+    for whole in ["../base.spectra", "../parts/1"] {
+        repo.spectra(&["compare", whole, "../parts/1"]).assert_refused(&["lacks share 2 of 2"]);
     }
     let same = repo.spectra(&["compare", "../base.spectra", "../base.spectra"]);
     assert!(same.code == Some(0) && same.stdout.contains("cannot be run again"), "{same:?}");

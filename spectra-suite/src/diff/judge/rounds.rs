@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 use value_spectra::internal::{Case, CaseId, Outcome};
 use value_spectra_compare::internal::Comparer;
-use value_spectra_runner::{Error, PlainBuild, Result, Slot};
+use value_spectra_runner::{Error, Lints, PlainBuild, Result, Slot};
 
 /// There are at least so many further rounds where one is needed, and at most so many.
 const ROUNDS: [usize; 2] = [2, 100];
@@ -24,6 +24,7 @@ pub(in crate::diff) struct Judged {
     /// Why some selected test has no outcome that can be believed.
     pub missing_outcomes: Option<String>,
     pub passing_doctests: usize,
+    pub note: Option<String>,
 }
 
 /// Corrects the outcomes in `results`, and adds the failing tests that only plain cargo runs.
@@ -43,7 +44,10 @@ pub(in crate::diff) fn judge(
             // Without the base's runs, a failure cannot be called new.
             rounds.evidence.retain(|_, each| each.is_enough());
         }
-        other => judged.missing_outcomes = other.map(|()| rounds.missing)?,
+        other => {
+            (judged.missing_outcomes, judged.note) =
+                other.map(|()| (rounds.missing, rounds.note))?
+        }
     }
     let places =
         BTreeMap::from_iter(results.iter().map(|each| each.compared.test.id.clone()).zip(0..));
@@ -78,6 +82,7 @@ struct Rounds<'a> {
     /// Nothing differs between the versions, so each run counts for both.
     is_one_version: bool,
     missing: Option<String>,
+    note: Option<String>,
 }
 
 impl<'a> Rounds<'a> {
@@ -89,6 +94,7 @@ impl<'a> Rounds<'a> {
             left_out: Default::default(),
             is_one_version: diff.versions[0].differing_paths(diff.versions[1]).next().is_none(),
             missing: None,
+            note: None,
         };
         for TestResult { compared, tallies, has_flaked, time, .. } in results {
             let (test, outcomes) = (&compared.test, [compared.test.base, compared.test.new]);
@@ -116,8 +122,7 @@ impl<'a> Rounds<'a> {
     }
 
     fn run(&mut self) -> Result<()> {
-        let Diff { project, versions, plan, .. } = *self.diff;
-        let new = project.build_plainly(versions[1], Slot::PlainNew, &plan.options)?;
+        let (project, new) = (self.diff.project, self.build_new()?);
         project.progress.status("Testing", &format!("{} as `cargo test` does", new.label));
         self.round(&new, 1, None)?;
         let (mut base, mut spent) = (None, Duration::ZERO);
@@ -128,7 +133,7 @@ impl<'a> Rounds<'a> {
                 break;
             }
             if base.is_none() && !failing.is_empty() && !self.is_one_version {
-                base = Some(project.build_plainly(versions[0], Slot::PlainBase, &plan.options)?);
+                base = Some(self.build(0, Lints::Off)?);
             }
             project.progress.detail(&format!("running {} failing tests again", open.len()));
             let began = Instant::now();
@@ -139,6 +144,26 @@ impl<'a> Rounds<'a> {
         }
         self.doubt_failures_on_both(&new);
         Ok(())
+    }
+
+    fn build(&self, side: usize, lints: Lints) -> Result<PlainBuild> {
+        let (Diff { project, versions, plan, .. }, slot) =
+            (self.diff, [Slot::PlainBase, Slot::PlainNew][side]);
+        project.build_plainly(versions[side], slot, &plan.options, lints)
+    }
+
+    /// A denied lint is a failure like any other, unless the base does not build either.
+    fn build_new(&mut self) -> Result<PlainBuild> {
+        let first = self.build(1, Lints::On);
+        let is_broken = |built: &Result<PlainBuild>| matches!(built, Err(Error::Build { .. }));
+        if !is_broken(&first) || !(self.is_one_version || is_broken(&self.build(0, Lints::On))) {
+            return first;
+        }
+        self.note = Some(
+            "neither version builds under plain `cargo test`, so its lints were turned off"
+                .to_owned(),
+        );
+        self.build(1, Lints::Off)
     }
 
     fn ids_where(&self, holds: impl Fn(&Evidence) -> bool) -> BTreeSet<CaseId> {
