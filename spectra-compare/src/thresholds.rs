@@ -21,6 +21,9 @@ pub(crate) const MAX_CHANGES: usize = 512;
 pub(crate) const MAX_OUTPUT_CHANGES: usize = 64;
 /// A value is steady once it was the same in so many runs. One run says nothing of that.
 pub(crate) const STEADY_RUNS: usize = 2;
+/// A value with a random part has changed if it lies one way under so many seeds. By chance, that
+/// happens to one value in half a million.
+pub(crate) const LEANING_SEEDS: usize = 20;
 /// After so many differing hashes of a function were each a real change, the rest are not decoded.
 /// Stored acceptances depend on this number.
 pub(crate) const CONVINCING: u32 = 64;

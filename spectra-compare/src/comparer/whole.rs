@@ -106,7 +106,15 @@ impl<'c> Comparer<'c> {
                 (has_loose_end || !uncompared.is_empty(), Doubt::Incomparable),
             ];
             compared.test.doubt = doubts.into_iter().find(|each| each.0).map(|each| each.1);
-            TestComparison { uncompared, focus, deviations, used_filters: used, noise, ..compared }
+            TestComparison {
+                uncompared,
+                focus,
+                needs_more_seeds: states.needs_more_seeds.get(),
+                deviations,
+                used_filters: used,
+                noise,
+                ..compared
+            }
         })
     }
 

@@ -19,6 +19,8 @@ pub struct TestComparison {
     pub test: Test,
     /// Where a budget may hide the true root.
     pub focus: Option<Focus>,
+    /// A value with a random part may prove to have changed, if both versions run under more seeds.
+    pub needs_more_seeds: bool,
     pub(crate) deviations: Vec<Explained>,
     pub(crate) noise: Noise,
     /// The paths in its outputs that are noise.
@@ -98,6 +100,7 @@ impl TestComparison {
             is_cut: lack == Lack::Anything,
             test,
             focus: None,
+            needs_more_seeds: false,
             deviations: vec![],
             noise: Noise::new(),
             noisy_outputs: BTreeSet::new(),

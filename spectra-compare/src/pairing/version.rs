@@ -6,6 +6,7 @@ use super::steps::aligned;
 use crate::change::CodeChange;
 use crate::side::Side;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use value_spectra::internal::{CallId, Case, Malformed};
 
@@ -14,6 +15,8 @@ pub(crate) struct Version {
     pub reruns: Vec<Rerun>,
     /// How often it ran, with or without a difference.
     pub runs: usize,
+    /// For each seed but the first run's, the rerun that has its calls. With none, the first run has.
+    other_seeds: BTreeMap<Option<u64>, Option<usize>>,
 }
 
 /// Another run of the same version, which differs from the first.
@@ -41,7 +44,7 @@ impl Version {
         let first = case.first();
         let calls = Calls::new(first, side, code)?;
         let mut seen = vec![first.digest];
-        let mut reruns = Vec::new();
+        let (mut reruns, mut other_seeds) = (Vec::new(), BTreeMap::new());
         for run in case.runs.iter().filter(|run| run.outcome == first.outcome) {
             if !seen.contains(&run.digest) {
                 seen.push(run.digest);
@@ -51,8 +54,12 @@ impl Version {
                     run.seed == first.seed,
                 ));
             }
+            if run.seed != first.seed {
+                let place = seen.iter().position(|&digest| digest == run.digest);
+                other_seeds.insert(run.seed, place.and_then(|place| place.checked_sub(1)));
+            }
         }
-        Ok(Version { calls, reruns, runs: case.runs.len() })
+        Ok(Version { calls, reruns, runs: case.runs.len(), other_seeds })
     }
 
     pub fn twins(&self, id: CallId) -> impl Iterator<Item = (&Calls, Twin)> {
@@ -74,6 +81,18 @@ impl Version {
             };
             twins.into_iter().flatten().map(move |twin| (&rerun.calls, twin))
         })
+    }
+
+    /// A call of the first run, as each run with another seed made it.
+    pub fn by_seed(&self, id: CallId) -> BTreeMap<Option<u64>, (&Calls, CallId)> {
+        let own = |rerun: Option<usize>| match rerun.map(|rerun| &self.reruns[rerun]) {
+            None => Some((&self.calls, id)),
+            Some(Rerun { calls, twins, .. }) => match twins[id as usize] {
+                Twin::Found { id, .. } => Some((calls, id)),
+                Twin::Missing | Twin::Unrelated => None,
+            },
+        };
+        self.other_seeds.iter().filter_map(|(&seed, &rerun)| Some((seed, own(rerun)?))).collect()
     }
 
     /// Whether the calls that this call makes vary between runs.

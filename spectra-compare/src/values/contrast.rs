@@ -2,14 +2,15 @@
 
 use super::change::{Change, RESULT, Reading};
 use super::fields::{Changes, Differ};
+use super::lean::{Lean, lean};
 use super::tolerance::Tolerance;
 use crate::change::FunctionId;
-use crate::pairing::{Calls, Paired, Twin};
+use crate::pairing::{Calls, Paired, Rerun, Twin, Version};
 use crate::side::{BASE, NEW, Pair};
 use crate::thresholds::STEADY_RUNS;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
-use value_spectra::internal::{Call, Ending, State};
+use value_spectra::internal::{Call, CallId, Ending, State};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Moment {
@@ -45,13 +46,15 @@ pub(crate) struct States<'t> {
     pub paired: &'t Paired<'t>,
     differ: Differ<'t>,
     pub noise: RefCell<Noise>,
+    /// Some of that noise may prove a change under more seeds.
+    pub needs_more_seeds: Cell<bool>,
 }
 
 impl<'t> States<'t> {
     /// With `reads_json`, text that holds JSON is compared by field.
     pub fn new(paired: &'t Paired<'t>, tolerance: &'t Tolerance, reads_json: bool) -> States<'t> {
         let differ = Differ { code: paired.code, tolerance, reads_json };
-        States { paired, differ, noise: RefCell::default() }
+        States { paired, differ, noise: RefCell::default(), needs_more_seeds: Cell::default() }
     }
 
     pub fn contrast(&self, pair: Pair, moment: Moment) -> Contrast<'t> {
@@ -65,7 +68,10 @@ impl<'t> States<'t> {
         contrast.is_partial |= contrast.is_noisy;
         for change in changes.found {
             match noisy.iter().find(|path| change.overlaps(path)) {
-                Some(path) if !self.has_left_for_good(pair, moment, &change.path) => {
+                Some(path)
+                    if !self.has_left_for_good(pair, moment, &change.path)
+                        && !self.leans_one_way(pair, moment, &change) =>
+                {
                     self.set_aside(pair, path)
                 }
                 _ if change.shown_by.is_some() => contrast.shown.push(change),
@@ -96,6 +102,34 @@ impl<'t> States<'t> {
             && base.answers(pair[BASE]).all(|twin| differs(twin) == Some(false))
             && new.answers(pair[NEW]).all(|twin| differs(twin) == Some(true))
             && new.calls.runs_edited_code(pair[NEW])
+    }
+
+    /// Whether a value that varies only with the seed, and on both versions, lies one way under each.
+    fn leans_one_way(&self, pair: Pair, moment: Moment, first: &Change<'t>) -> bool {
+        let at_path = |[(base, before), (new, now)]: [(&'t Calls, CallId); 2]| {
+            let mut found = self.changes([base, new], [before, now], moment).found.into_iter();
+            found.find(|change| change.overlaps(&first.path))
+        };
+        // A clock lies one way too, since the base runs first.
+        let follows_seed = |(version, id): (&'t Version, CallId)| {
+            let varies = |(rerun, (calls, twin)): &(&Rerun, (&'t Calls, Twin))| match *twin {
+                Twin::Found { id: twin, .. } => {
+                    at_path([(&version.calls, id), (calls, twin)]).is_some()
+                }
+                Twin::Missing | Twin::Unrelated => rerun.has_same_seed,
+            };
+            let varying =
+                Vec::from_iter(version.reruns.iter().zip(version.twins(id)).filter(varies));
+            !varying.is_empty() && varying.iter().all(|each| !each.0.has_same_seed)
+        };
+        if !self.paired.versions.iter().zip(pair).all(follows_seed) {
+            return false;
+        }
+        let [base, new] = [BASE, NEW].map(|side| self.paired.versions[side].by_seed(pair[side]));
+        let others = base.iter().filter_map(|(seed, &base)| at_path([base, *new.get(seed)?]));
+        let found = lean(&Vec::from_iter(others.chain([first.clone()]).map(|change| change.sides)));
+        self.needs_more_seeds.set(self.needs_more_seeds.get() || found == Lean::Perhaps);
+        found == Lean::OneWay
     }
 
     /// The paths that vary between runs of either version. The empty path covers all.

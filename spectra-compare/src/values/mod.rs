@@ -8,6 +8,7 @@ mod contrast;
 #[cfg(feature = "outputs")]
 mod documents;
 mod fields;
+mod lean;
 mod printed;
 mod privacy;
 mod selector;

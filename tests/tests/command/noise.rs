@@ -32,6 +32,16 @@ fn both_sides_get_one_seed_and_map_order_is_still_no_finding() {
     assert!(has_noise(&[]));
 }
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[test]
+fn a_value_that_is_smaller_under_every_seed_is_a_finding() {
+    let repo = Repo::library(
+        "use std::hash::{BuildHasher, RandomState};
+        pub fn delay() -> u64 { 10 + RandomState::new().hash_one(0) % 100 } #[test] fn delays() { delay(); }",
+    );
+    repo.edit("10 + ", "").diff(&[]).assert_roots(&["observable container app::delay"]);
+}
+
 #[test]
 fn a_test_that_passes_and_fails_on_one_version_is_flaky() {
     let repo = Repo::library(

@@ -1,11 +1,15 @@
 //! What each release stored still opens and still means the same. The files in `fixtures/format-N`
-//! were written by the release of that format, which for 1 is commit 5fba94b. None is written again.
+//! were written by the release of that format, which is commit 5fba94b for 1 and b9b3e25 for 2.
+//! None is written again.
 
 use spectra_tests::{Repo, project};
 
 const BASE: &str = include_str!("../../fixtures/format-1/base.rs");
-/// `cargo spectra accept --all` wrote it, for the edits of `edited`.
-const SETTINGS: &str = include_str!("../../fixtures/format-1/spectra.toml");
+/// `cargo spectra accept --all` wrote each, for the edits of `edited`.
+const SETTINGS: [&str; 2] = [
+    include_str!("../../fixtures/format-1/spectra.toml"),
+    include_str!("../../fixtures/format-2/spectra.toml"),
+];
 
 /// A change to state, to an argument, in a long loop, to a panic, and to a long value.
 fn edited() -> Repo {
@@ -22,7 +26,9 @@ fn edited() -> Repo {
 fn acceptances_still_match_and_cover_no_later_change() {
     let repo = edited();
     assert_eq!(repo.diff(&[]).roots().len(), 5);
-    repo.write(".config/spectra.toml", SETTINGS).diff(&[]).assert_quiet();
+    for settings in SETTINGS {
+        repo.write(".config/spectra.toml", settings).diff(&[]).assert_quiet();
+    }
     repo.edit("/ 4 * 4", "/ 3 * 3").diff(&[]).assert_roots(&["observable container app::rounded"]);
 }
 
@@ -30,8 +36,15 @@ fn acceptances_still_match_and_cover_no_later_change() {
 fn a_recording_compares_with_one_made_today() {
     let repos = [Repo::library(BASE), edited()];
     repos.iter().for_each(|repo| _ = repo.spectra(&["record", "-o", "../today.spectra"]));
-    for file in ["format-1/base.spectra", "format-2/base.spectra", "format-2/base.txt"] {
-        let stored = project().join("tests/fixtures").join(file);
+    let fixture = |file| project().join("tests/fixtures").join(file);
+    let share = fixture("format-2/shares/2.spectra");
+    repos[0]
+        .spectra(&["compare", share.to_str().unwrap(), "../today.spectra"])
+        .assert_refused(&["lacks the share with"]);
+    for file in
+        ["format-1/base.spectra", "format-2/base.spectra", "format-2/base.txt", "format-2/shares"]
+    {
+        let stored = fixture(file);
         let command = ["compare", "--format", "json", stored.to_str().unwrap(), "../today.spectra"];
         repos[0].spectra(&command).assert_quiet();
         assert_eq!(repos[1].spectra(&command).roots().len(), 5, "{file}");

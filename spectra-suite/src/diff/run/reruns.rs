@@ -13,6 +13,8 @@ const MAX_CLOSER_LOOKS: usize = 4;
 /// A test that takes longer than this, in milliseconds, is rerun less often.
 const QUICK: u64 = 500;
 const KNOWN_FLAKE_RERUNS: u64 = 20;
+/// The most seeds that are tried on a value with a random part.
+const MAX_SEEDS: u64 = 30;
 
 pub(super) struct Reruns<'r> {
     pub comparer: &'r Comparer<'r>,
@@ -85,11 +87,14 @@ impl Reruns<'_> {
         }
         // A result that follows a hash map's order only varies with the seed.
         if is_open(&compared) && new.attempt.seed.is_some() {
-            for variation in 1..=rounds(is_quick, false) {
-                base.rerun(variation)?;
-                new.rerun(variation)?;
+            let (mut seeds, batch) = (0, rounds(is_quick, false));
+            while seeds == 0 || (compared.needs_more_seeds && is_quick && seeds < MAX_SEEDS) {
+                for variation in seeds + 1..=seeds + batch {
+                    base.rerun(variation)?;
+                    new.rerun(variation)?;
+                }
+                (seeds, compared) = (seeds + batch, compare(&base, &new)?);
             }
-            compared = compare(&base, &new)?;
         }
         let may_be_the_build = compared.test.base == compared.test.new
             && (comparer.blames_unchanged_code(&compared) || second_builds.scripts_differ());
