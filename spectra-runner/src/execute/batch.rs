@@ -12,8 +12,8 @@ use std::time::Duration;
 use value_spectra::internal::batch::{Batch, Ending, INPUTS, OUT_OF_TIME, REPORTS, Report, Wire};
 use value_spectra::internal::variable;
 
-/// A varied number often asks for more, and is refused sooner so.
-const MAX_MEMORY: u64 = 256 << 20;
+/// Of memory, and of each file. A varied number often asks for more, so a low limit saves time.
+const MAX_BYTES: u64 = 256 << 20;
 /// A batch is cut short once so many of its processes have died, since each costs as much as many inputs.
 const MAX_DEATHS: usize = 6;
 
@@ -42,7 +42,7 @@ impl Build {
                 .env("RUST_BACKTRACE", "0");
             command.stdout(Stdio::null()).stderr(Stdio::null());
             let process = if attempt.is_confined {
-                confine::spawn(command, &[&folder], MAX_MEMORY)
+                confine::spawn(command, &[&folder], MAX_BYTES)
             } else {
                 Process::spawn(command)
             }?;

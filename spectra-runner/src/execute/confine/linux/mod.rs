@@ -1,0 +1,108 @@
+//! Landlock and a seccomp filter hold every confined process. Where namespaces are allowed, they
+//! hide the rest of the machine, and the filter then lets more through.
+//!
+//! Each part is prepared in the parent, and applied between `fork` and `exec`. Another thread may
+//! have held a lock at the fork, so what runs there must not allocate, lock or panic.
+
+mod calls;
+mod disk;
+mod errno;
+mod filter;
+mod keeper;
+mod mode;
+mod namespaces;
+#[cfg(test)]
+mod tests;
+mod writing;
+
+use crate::error::{Doing, Error, Result};
+use crate::support::process::Process;
+use errno::checked;
+use mode::Mode;
+use namespaces::Namespaces;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::thread::{CapabilitySet, CapabilitySets, capabilities, set_capabilities};
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+use std::sync::LazyLock;
+
+static BEST_MODE: LazyLock<Option<Mode>> = LazyLock::new(|| Mode::all().find(|&mode| works(mode)));
+
+/// Whether this system can confine a process.
+pub fn can_confine() -> bool {
+    BEST_MODE.is_some()
+}
+
+/// Starts `command` so that it changes nothing outside `folders`. It has `limit` bytes of memory, as
+/// many for each file, and twice as many for all its files. The command cannot be started again.
+pub(crate) fn spawn(command: &mut Command, folders: &[&Path], limit: u64) -> Result<Process> {
+    let unable = || Error::Unconfined("it takes Linux 6.2 with Landlock".to_owned());
+    spawn_in(BEST_MODE.ok_or_else(unable)?, command, folders, limit)
+}
+
+fn spawn_in(mode: Mode, command: &mut Command, folders: &[&Path], limit: u64) -> Result<Process> {
+    confine(mode, command, folders, limit).map_err(|error| Error::Unconfined(error.to_string()))?;
+    let budget = disk::Budget::new(folders, limit.saturating_mul(2));
+    let process = Process::spawn(command)?;
+    budget.enforce(process.id()).doing("watch", command.get_program())?;
+    Ok(process)
+}
+
+/// Tries every step, since some hosts let a process make namespaces but not use them.
+fn works(mode: Mode) -> bool {
+    let mut command = Command::new("never-run");
+    let is_prepared = confine(mode, command.current_dir("/"), &[], 1 << 20).is_ok();
+    // SAFETY: `_exit` is async-signal-safe.
+    unsafe { command.pre_exec(|| libc::_exit(0)) };
+    is_prepared && command.status().is_ok_and(|status| status.success())
+}
+
+fn confine(
+    mode: Mode,
+    command: &mut Command,
+    folders: &[&Path],
+    limit: u64,
+) -> std::result::Result<(), Box<dyn std::error::Error>> {
+    let writing = writing::Rules::new(mode, folders)?;
+    let mut filter = calls::allowed_in(mode);
+    let namespaces =
+        mode.has_namespaces.then(|| Namespaces::new(command, folders, limit)).transpose()?;
+    let before_exec = move || {
+        if let Some(namespaces) = &namespaces {
+            namespaces.enter(&writing)?;
+        }
+        limit_resources(limit)?;
+        drop_privileges()?;
+        writing.apply()?;
+        filter.apply()
+    };
+    // SAFETY: each step only makes system calls, on what was prepared above or is on the stack.
+    unsafe { command.pre_exec(before_exec) };
+    Ok(())
+}
+
+fn limit_resources(bytes: u64) -> io::Result<()> {
+    // A core limit of 0 is ignored where dumps are piped to a program. One of 1 stops those too.
+    for (resource, most) in [(Resource::Data, bytes), (Resource::Fsize, bytes), (Resource::Core, 1)]
+    {
+        let most = Some(most.min(getrlimit(resource).maximum.unwrap_or(most)));
+        setrlimit(resource, Rlimit { current: most, maximum: most })?;
+    }
+    // SAFETY: no handler is installed. A write past the limit then fails, and ends no process.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    Ok(())
+}
+
+fn drop_privileges() -> io::Result<()> {
+    // Root may need this one to reach a toolchain in a user's home. It overrides only files' modes.
+    let kept = capabilities(None)?.effective & CapabilitySet::DAC_OVERRIDE;
+    let inheritable = CapabilitySet::empty();
+    set_capabilities(None, CapabilitySets { effective: kept, permitted: kept, inheritable })?;
+    // Otherwise `exec` would give root the others back.
+    rustix::thread::set_no_new_privs(true)?;
+    // SAFETY: this only marks descriptors, so that the program inherits none but the standard three.
+    checked(unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) })
+        .map(drop)
+}
