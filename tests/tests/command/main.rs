@@ -4,6 +4,7 @@ mod affected;
 mod baselines;
 mod bisect;
 mod capture;
+mod confinement;
 mod endings;
 mod exploring;
 mod flaky;
