@@ -7,7 +7,7 @@ use super::instrument::Sources;
 use super::staleness;
 use super::toolchain::Flavour;
 use crate::cache;
-use crate::checkout::{Project, Scratch, Snapshot};
+use crate::checkout::{Project, Scratch, Slot, Snapshot};
 use crate::error::{Error, Result};
 use cargo_metadata::Metadata;
 use std::path::{Path, PathBuf};
@@ -17,6 +17,7 @@ pub(super) struct Compilation<'a> {
     pub project: &'a Project<'a>,
     pub cargo: Cargo<'a>,
     pub scratch: &'a Scratch,
+    pub slot: Slot,
     pub snapshot: &'a Snapshot,
     pub metadata: &'a Metadata,
 }
@@ -82,12 +83,8 @@ impl Compilation<'_> {
         degraded: &mut Degraded,
     ) -> Result<(Built, PathBuf)> {
         let recorder = self.recorder(degraded)?;
-        let copied = self.project.stock_target(
-            self.scratch,
-            self.snapshot,
-            self.cargo.options,
-            &recorder,
-        )?;
+        let copied =
+            self.project.stock_target(self.slot, self.snapshot, self.cargo.options, &recorder)?;
         sources.instrument(degraded, self.cargo.options)?;
         let built = self.build(&recorder)?;
         // After an error, the newest state may be unfinished.

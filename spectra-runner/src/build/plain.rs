@@ -42,7 +42,7 @@ impl Project<'_> {
         let snapshot = &snapshot.with_large_files(&self.repository.root, &self.store.folder);
         let site = Site::lay(self, snapshot, slot, options)?;
         let (cargo, Site { scratch, metadata, toolchain, .. }) = (site.cargo(), &site);
-        let copied = self.stock_target(scratch, snapshot, options, Path::new("no recorder"))?;
+        self.stock_target(slot, snapshot, options, Path::new("no recorder"))?;
         scratch.write_sources(snapshot, |_| None)?;
         staleness::outdate(scratch, snapshot, metadata)?;
         let without_lints = |command: &mut Command| {
@@ -65,7 +65,7 @@ impl Project<'_> {
             [] if options.doc => build(cargo.plain_command().args(["--lib", "--no-run"]))?,
             [] => {
                 // By default, cargo also builds the examples.
-                copied.prune(&build(cargo.plain_command().arg("--no-run"))?)?;
+                build(cargo.plain_command().arg("--no-run"))?;
                 build(cargo.probing_command()?.arg("--tests"))?
             }
             targets => build(cargo.probing_command()?.args(targets))?,

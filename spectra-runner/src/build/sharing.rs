@@ -2,9 +2,9 @@
 //! version, or the user's own `cargo test`, has made of them. Cargo still judges whether each is fresh.
 
 use super::cargo::Built;
-use super::catalog::locked;
+use super::catalog::{Locked, locked};
 use super::options::Options;
-use crate::checkout::{Project, Scratch, Slot, Snapshot};
+use crate::checkout::{Project, Slot, Snapshot};
 use crate::error::Result;
 use crate::support::files::{self, list, relative};
 use fs_err::{self as fs, File};
@@ -31,9 +31,8 @@ pub(super) fn package_of_unit(name: &str) -> Option<&str> {
 
 /// The names of the packages in a lock file that come from a registry or git. Cargo goes by times
 /// for a package at a path, and could take another version's build of one.
-fn shareable(lock: &str) -> BTreeSet<String> {
-    let (local, others): (Vec<_>, Vec<_>) =
-        locked(lock).into_iter().partition(|package| package.is_local());
+fn shareable(locked: impl Iterator<Item = Locked>) -> BTreeSet<String> {
+    let (local, others): (Vec<_>, Vec<_>) = locked.partition(|package| package.is_local());
     others
         .into_iter()
         .map(|package| package.name)
@@ -102,11 +101,12 @@ impl Stock {
         (!entries.is_empty()).then(|| Stock { target: target.to_owned(), entries, _locks: locks })
     }
 
-    /// Copies them to `target`. A library that `sibling`, a target folder of ours, has too is stored once.
-    pub fn copy_to(self, target: &Path, sibling: &Path) -> Result<Copied> {
+    /// Copies those that `target` lacks. A library that `sibling`, a target folder of ours, has too is stored once.
+    pub fn copy_to(mut self, target: &Path, sibling: &Path) -> Result<Copied> {
         // Both versions may start at once, and the second is to find the files of the first.
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = TURN.lock();
+        self.entries.retain(|entry| !target.join(entry).exists());
         for entry in self.entries.iter().flat_map(|entry| WalkDir::new(self.target.join(entry))) {
             let entry = entry?;
             let inside = relative(entry.path(), &self.target);
@@ -137,32 +137,37 @@ impl Stock {
 }
 
 impl Project<'_> {
-    /// The dependencies of a version whose builds another target folder can use.
-    pub(super) fn shareable(&self, snapshot: &Snapshot) -> BTreeSet<String> {
-        shareable(
-            &self.lock_file(snapshot).and_then(|path| snapshot.text(&path)).unwrap_or_default(),
-        )
+    /// The dependencies of a version whose builds another target folder can use. Cargo may have
+    /// written or completed the lock file in the new version's tree.
+    pub(super) fn shareable(&self, snapshot: &Snapshot) -> Result<BTreeSet<String>> {
+        let (own, tree) = (self.lock_file(snapshot), self.scratch(Slot::New)?.tree);
+        let mut folders = self.manifest.ancestors().skip(1);
+        let written =
+            folders.find_map(|each| fs::read_to_string(tree.join(each).join("Cargo.lock")).ok());
+        let locks = own.and_then(|path| snapshot.text(&path)).into_iter().chain(written);
+        Ok(shareable(locks.flat_map(|lock| locked(&lock))))
     }
 
-    /// Starts the target folder anew, from builds of the dependencies, unless its crates are linked to
-    /// `recorder` already. Cargo does not know of the recorder, and would keep those of another.
+    /// Gives the target folder of `slot` the builds of dependencies that it lacks. It starts anew unless
+    /// its crates are linked to `recorder` already, since cargo would keep those of another.
     pub(super) fn stock_target(
         &self,
-        scratch: &Scratch,
+        slot: Slot,
         snapshot: &Snapshot,
         options: &Options,
         recorder: &Path,
     ) -> Result<Copied> {
-        let name = recorder.as_os_str().as_encoded_bytes();
-        if fs::read(scratch.stamp()).ok().as_deref() == Some(name) {
+        let (scratch, name) = (self.scratch(slot)?, recorder.as_os_str().as_encoded_bytes());
+        if fs::read(scratch.stamp()).ok().as_deref() != Some(name) {
+            files::remove(&scratch.stamp())?;
+            files::remove(&scratch.target)?;
+        } else if matches!(slot, Slot::Base | Slot::New) {
+            // These may be building at once. Every other slot is built after them.
             return Ok(Copied::default());
         }
-        files::remove(&scratch.stamp())?;
-        files::remove(&scratch.target)?;
-        let new = self.scratch(Slot::New)?;
-        let sibling = if new.target == scratch.target { self.scratch(Slot::Base)? } else { new };
-        let packages = self.shareable(snapshot);
-        let targets = sibling.stamp().exists().then(|| sibling.target.clone());
+        let sibling = self.scratch(if slot == Slot::New { Slot::Base } else { Slot::New })?;
+        let (packages, targets) =
+            (self.shareable(snapshot)?, sibling.stamp().exists().then(|| sibling.target.clone()));
         let stock = (targets.into_iter().chain(self.users_target(snapshot)))
             .find_map(|target| Stock::find(&target, options.profile_folder(), &packages));
         let copied = stock.map(|stock| stock.copy_to(&scratch.target, &sibling.target));

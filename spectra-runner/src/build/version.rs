@@ -94,7 +94,7 @@ impl Project<'_> {
     /// Builds the base version and the new one: in turn where that spares dependencies, and else at
     /// once, since one build seldom keeps the cores busy.
     pub fn build_both(&self, [base, new]: [&Snapshot; 2], options: &Options) -> Result<[Build; 2]> {
-        let packages = self.shareable(new);
+        let packages = self.shareable(new)?;
         // A lock file also lists what only other features or benchmarks need.
         let is_stocked = |target: PathBuf| {
             let profile = options.profile_folder();
@@ -127,7 +127,6 @@ pub(super) struct Assembly<'a> {
     pub degraded: Degraded,
     degraded_path: PathBuf,
     site: &'a Site,
-    slot: Slot,
 }
 
 impl<'a> Assembly<'a> {
@@ -146,14 +145,14 @@ impl<'a> Assembly<'a> {
         )?;
         let degraded_path =
             project.notes.join(format!("degraded-{:016x}.json", cache::hash(&toolchain.version)));
-        let compilation = Compilation { project, cargo: site.cargo(), scratch, snapshot, metadata };
+        let compilation =
+            Compilation { project, cargo: site.cargo(), scratch, slot, snapshot, metadata };
         Ok(Assembly {
             compilation,
             sources,
             degraded: Degraded::read(&degraded_path),
             degraded_path,
             site,
-            slot,
         })
     }
 
@@ -169,7 +168,7 @@ impl<'a> Assembly<'a> {
         let mut tests = targets::tests(built, metadata, &toolchain.runner, options)?;
         if options.doc {
             project.progress.status("Building", &format!("the doctests of {}", snapshot.label));
-            let folder = project.store.subfolder(self.slot.name())?.join("doctests");
+            let folder = project.store.subfolder(self.compilation.slot.name())?.join("doctests");
             tests.append(&mut doctests::collect(cargo, metadata, recorder, &folder)?);
         }
         options.skip_other_shares(&mut tests);

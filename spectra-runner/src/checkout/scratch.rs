@@ -185,10 +185,7 @@ impl Scratch {
                 self.mirror.starts_with(folder) && INHERITED.iter().any(|name| path.ends_with(name))
             };
             let is_wanted = |path: &PathBuf| {
-                path != inner
-                    && !is_found_anyway(path)
-                    && Some(path) != cargo_home.as_ref()
-                    && path.exists()
+                path != inner && !is_found_anyway(path) && Some(path) != cargo_home.as_ref()
             };
             let wanted = BTreeSet::from_iter(
                 files::list(folder).map(|entry| entry.path()).filter(is_wanted),

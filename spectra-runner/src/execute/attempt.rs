@@ -37,7 +37,7 @@ pub struct Attempt {
     pub after: Vec<String>,
     /// In an experiment, the number of each switch that is set, and of the way that it takes.
     pub variants: Vec<(usize, usize)>,
-    /// It may write only to its own folders, and open no socket.
+    /// It may change nothing outside its own folders.
     pub is_confined: bool,
 }
 

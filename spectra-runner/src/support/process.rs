@@ -38,8 +38,7 @@ pub(crate) struct Process {
 
 impl Process {
     pub fn spawn(command: &mut Command) -> Result<Process> {
-        let mut groups = lock(&GROUPS);
-        let groups = groups.as_mut().ok_or(Error::Interrupted)?;
+        check_interrupt()?;
         let mut wrapped = CommandWrap::from(std::mem::replace(command, Command::new("")));
         #[cfg(unix)]
         wrapped.wrap(process_wrap::std::ProcessGroup::leader());
@@ -51,10 +50,13 @@ impl Process {
             child.map_err(|cause| Error::Start { program: command.get_program().into(), cause })?;
         let folder = command.get_current_dir().unwrap_or(Path::new(".")).display();
         tracing::debug!(process = child.id(), %folder, "started `{}`", words(command));
-        let group = Arc::new(Mutex::new(child));
+        // If the user has interrupted meanwhile, dropping it ends it.
+        let process = Process { group: Arc::new(Mutex::new(child)), spares_helpers: false };
+        let mut groups = lock(&GROUPS);
+        let groups = groups.as_mut().ok_or(Error::Interrupted)?;
         groups.retain(|group| group.strong_count() > 0);
-        groups.push(Arc::downgrade(&group));
-        Ok(Process { group, spares_helpers: false })
+        groups.push(Arc::downgrade(&process.group));
+        Ok(process)
     }
 
     pub fn id(&self) -> u32 {

@@ -130,7 +130,7 @@ impl Explore<'_> {
             } else {
                 String::new()
             };
-            comparison.notes.push(format!("these tests were not varied, since a copy of each does not pass quickly with no network and no files but its own: {names}{more}"));
+            comparison.notes.push(format!("these tests were not varied, since a copy of each does not pass quickly when it is confined: {names}{more}"));
         }
         // A call of the API is the easiest to keep, and a short way through the edits the easiest to explain.
         findings.sort_by_key(|(finding, targets)| {

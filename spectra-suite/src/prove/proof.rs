@@ -118,7 +118,7 @@ impl Proof<'_> {
         if is_late {
             comparison.notes.push("the experiments ran out of time".to_owned());
         }
-        comparison.notes.extend(left_out.iter().map(|label| format!("{label} was left out of the experiments: it ends in another way with no network and no files but its own")));
+        comparison.notes.extend(left_out.iter().map(|label| format!("{label} was left out of the experiments: it ends in another way when it is confined")));
         Ok(())
     }
 }

@@ -12,7 +12,9 @@ pub fn hazard(name: &str) -> Repo {
 pub fn assert_unharmed(output: &Output, passing: usize) {
     let report = output.assert_quiet().json();
     let is_sound = |test: &&serde_json::Value| {
-        test["base"] == "passed" && test["new"] == "passed" && test["note"].is_null()
+        let has_no_remark =
+            test["note"].is_null() || test["note"] == "it calls nothing that is recorded";
+        test["base"] == "passed" && test["new"] == "passed" && has_no_remark
     };
     assert_eq!(
         report["tests"].as_array().unwrap().iter().filter(is_sound).count(),

@@ -51,7 +51,7 @@ fn a_test_that_passes_and_fails_on_one_version_is_flaky() {
             std::fs::write(path, &turns).unwrap();
             turns.len()
         }
-        #[test] fn sometimes() { assert_ne!(turn(), 2); }
+        #[test] fn sometimes() { assert_ne!(turn() % 3, 2); }
         pub fn one() -> u8 { 1 } #[test] fn always() { one(); }"#,
     );
     let found = spectra_tests::run(

@@ -46,7 +46,9 @@ fn what_is_set_aside_or_not_run_is_unknown_and_says_why() {
 
 #[test]
 fn a_new_flake_is_a_finding_each_time_and_an_old_one_is_none() {
-    let repo = project(&format!("{TURN} #[test] fn exact() {{ assert_eq!(price(1), 3); }}"));
+    let repo = project(&format!(
+        "{TURN} #[test] fn exact() {{ assert_eq!(price(1), 3); }} #[test] fn exactly_steady() {{ price(10); }}"
+    ));
     repo.edit("{ 3 }", "{ if turn() % 3 == 0 { 3 } else { 4 } }");
     for _ in 0..2 {
         let found = repo.diff(&["--", "exact"]);
@@ -56,7 +58,8 @@ fn a_new_flake_is_a_finding_each_time_and_an_old_one_is_none() {
             "{found:#?}"
         );
     }
-    assert_eq!(harmless(repo.commit()).assert_quiet().test("exact")["flaky"], true);
+    let found = repo.commit().edit("n * rate(n)", "rate(n) * n").diff(&["--", "exact"]);
+    assert_eq!(found.assert_quiet().test("exact")["flaky"], true);
 }
 
 #[test]

@@ -47,7 +47,8 @@ fn follows_a_test_into_the_program_that_it_starts() {
     let repo = Repo::library("pub fn rate() -> u32 { 3 }");
     repo.write("src/main.rs", "fn main() { std::process::exit(i32::from(app::rate() == 0)); }");
     let test = r#"#[test] fn runs() {
-        assert_eq!(std::env::var("INSTA_UPDATE").unwrap(), "no");
+        let is_recorded = std::env::var("SPECTRA_JOURNAL").is_ok();
+        assert_eq!(std::env::var("INSTA_UPDATE").is_ok_and(|value| value == "no"), is_recorded);
         assert!(std::process::Command::new(env!("CARGO_BIN_EXE_app")).status().unwrap().success());
     }"#;
     let found = repo.write("tests/cli.rs", test).commit().edit("{ 3 }", "{ 4 }").diff(&[]);

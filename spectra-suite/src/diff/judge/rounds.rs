@@ -11,7 +11,7 @@ use value_spectra::internal::{Case, CaseId, Outcome};
 use value_spectra_compare::internal::Comparer;
 use value_spectra_runner::{Error, Lints, PlainBuild, Result, Slot};
 
-/// There are at least so many further rounds where one is needed, and at most so many.
+/// A failure under plain cargo gets at least so many further rounds, and at most so many.
 const ROUNDS: [usize; 2] = [2, 100];
 /// Past the least, no round starts once they have taken this long together.
 const ROUNDS_TIME: Duration = Duration::from_secs(30);
@@ -96,7 +96,7 @@ impl<'a> Rounds<'a> {
             missing: None,
             note: None,
         };
-        for TestResult { compared, tallies, has_flaked, time, .. } in results {
+        for TestResult { compared, tallies, has_flaked, was_restarted, time, .. } in results {
             let (test, outcomes) = (&compared.test, [compared.test.base, compared.test.new]);
             let hangs = outcomes.map(|outcome| outcome == Outcome::Timeout);
             let is_fatal = |side: usize| {
@@ -112,6 +112,7 @@ impl<'a> Rounds<'a> {
             let evidence = Evidence {
                 recorded: *tallies,
                 has_flaked: *has_flaked,
+                was_restarted: *was_restarted,
                 is_known_flake: test.known_flake,
                 is_new: test.added || test.has_new_text_on_base,
                 ..Evidence::default()
@@ -129,7 +130,8 @@ impl<'a> Rounds<'a> {
         for round in 0..ROUNDS[1] {
             let open = self.ids_where(|each| each.plain[1].runs() > 0 && !each.is_enough());
             let failing = self.ids_where(|each| each.plain[1].failed > 0 && !each.is_enough());
-            if open.is_empty() || (round >= ROUNDS[0] && spent >= ROUNDS_TIME) {
+            let is_needed = round < ROUNDS[0] && !failing.is_empty();
+            if open.is_empty() || (spent >= ROUNDS_TIME && !is_needed) {
                 break;
             }
             if base.is_none() && !failing.is_empty() && !self.is_one_version {

@@ -11,6 +11,8 @@ pub(in crate::diff) struct TestResult {
     pub tallies: [Tally; 2],
     /// On the new version, it passed and failed with one and the same seed.
     pub has_flaked: bool,
+    /// It failed while other tests ran. Its tallies are of the runs that it then had alone.
+    pub was_restarted: bool,
     /// The longest that it took where it passed.
     pub time: Option<Duration>,
     /// The keys of the functions that it called on the new version.
@@ -32,6 +34,7 @@ impl TestResult {
             has_flaked: cases[1].is_some_and(Case::is_flaky),
             time: passing.map(|run| Duration::from_millis(run.millis)).max(),
             called: called.cloned().unwrap_or_default(),
+            was_restarted: false,
             how_it_ran: None,
             compared,
         }

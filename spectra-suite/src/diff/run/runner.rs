@@ -134,7 +134,7 @@ impl<'a> Runner<'a> {
             plan.seeded = false;
             compared = self.compare(id, self.start_both(id, &plan, Company::Alone)?)?;
         }
-        self.keep(compared)
+        Ok(TestResult { was_restarted: true, ..self.keep(compared)? })
     }
 
     /// What is confined on the base is confined on the new version too, or their values would differ.

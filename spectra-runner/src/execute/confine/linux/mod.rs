@@ -15,7 +15,7 @@ mod namespaces;
 mod tests;
 mod writing;
 
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, Result};
 use crate::support::process::Process;
 use errno::checked;
 use mode::Mode;
@@ -46,7 +46,7 @@ fn spawn_in(mode: Mode, command: &mut Command, folders: &[&Path], limit: u64) ->
     confine(mode, command, folders, limit).map_err(|error| Error::Unconfined(error.to_string()))?;
     let budget = disk::Budget::new(folders, limit.saturating_mul(2));
     let process = Process::spawn(command)?;
-    budget.enforce(process.id()).doing("watch", command.get_program())?;
+    budget.enforce(process.id())?;
     Ok(process)
 }
 
