@@ -74,7 +74,10 @@ impl Request {
         let typed = media_type.map(|value| ("content-type".to_owned(), value.to_owned()));
         let has_type = given.iter().any(|each| each.0.eq_ignore_ascii_case("content-type"));
         for (name, value) in given.into_iter().filter(is_kept).chain(typed.filter(|_| !has_type)) {
-            let header = name.parse::<HeaderName>().ok().zip(value.parse().ok());
+            let header = name
+                .parse::<HeaderName>()
+                .ok()
+                .zip(http::HeaderValue::from_bytes(value.as_bytes()).ok());
             let (name, value) =
                 header.ok_or_else(|| format!("the header `{name}` cannot be sent"))?;
             headers.append(name, value);
@@ -172,6 +175,8 @@ mod tests {
               "postData": {"mimeType": "multipart/form-data; boundary=B", "text": "", "params": [{"name": "k", "value": "v"}]}}}]}}"#;
         let [request] = &parse(har).unwrap()[..] else { panic!("one entry reached a server") };
         assert_eq!(request.headers["cookie"], "a=1; b=2");
+        let foreign = Request::new("GET", "/", vec![("city".into(), "Zürich".into())], None, None);
+        assert_eq!(foreign.unwrap().headers["city"].as_bytes(), "Zürich".as_bytes());
         assert_eq!(
             request.body.as_deref(),
             Some("--B\r\nContent-Disposition: form-data; name=\"k\"\r\n\r\nv\r\n--B--\r\n")

@@ -65,9 +65,12 @@ pub(crate) fn unlocked(repository: &Path, name: &str) -> Result<PathBuf> {
 impl Store {
     pub fn open(repository: &Path, progress: &dyn Progress) -> Result<Store> {
         let store = Store::lock(&folder_of(repository), progress)?;
-        for stale in stale(&home(), MAX_REPOSITORIES, |path| {
-            path.extension().is_some_and(|ending| ending == "lock")
-        }) {
+        // A repository that was cleaned has only its lock file left, and takes no one's place.
+        let is_lock = |path: &Path| path.extension().is_some_and(|ending| ending == "lock");
+        let surplus = stale(&home(), MAX_REPOSITORIES, |path| {
+            is_lock(path) && path.with_extension("").is_dir()
+        });
+        for stale in surplus.into_iter().chain(stale(&home(), usize::MAX, is_lock)) {
             if File::open(&stale).is_ok_and(|lock| {
                 lock.try_lock().is_ok() && remove(&stale.with_extension("")).is_ok()
             }) {
@@ -114,7 +117,7 @@ pub(crate) fn drop_superseded_states(profile: &Path) -> Result<()> {
 }
 
 /// The entries of `folder` that are too old, or not among the `keep` newest.
-fn stale(folder: &Path, keep: usize, counts: fn(&Path) -> bool) -> Vec<PathBuf> {
+fn stale(folder: &Path, keep: usize, counts: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
     let age = |path: PathBuf| {
         Some((path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default(), path))
     };

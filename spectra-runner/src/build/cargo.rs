@@ -220,7 +220,7 @@ impl Cargo<'_> {
     pub fn run_build(&self, command: &mut Command, progress: &dyn Progress) -> Result<Built> {
         let errors = Spool::new()?;
         command.args(["--message-format", "json"]).stdin(Stdio::null()).stdout(Stdio::piped());
-        let mut process = Process::spawn(command.stderr(errors.writer()?))?;
+        let mut process = Process::spawn_tool(command.stderr(errors.writer()?))?;
         let mut built = Built::default();
         for line in process.stdout().into_iter().flat_map(|stdout| BufReader::new(stdout).lines()) {
             let line = line?;

@@ -96,7 +96,8 @@ impl Compilation<'_> {
 
     fn build(&self, recorder: &Path) -> Result<Built> {
         staleness::outdate(self.scratch, self.snapshot, self.metadata)?;
-        self.cargo.build(recorder, self.project.progress)
+        let built = self.cargo.build(recorder, self.project.progress)?;
+        staleness::distrust_scripts(self.scratch, &built, self.metadata).map(|()| built)
     }
 
     fn recorder(&self, degraded: &mut Degraded) -> Result<PathBuf> {

@@ -11,6 +11,8 @@ use tempfile::TempDir;
 pub(super) struct Configuration {
     pub merged: Config,
     pub wrapper: Option<PathBuf>,
+    /// The packages that a profile singles out, each as the user names it.
+    pub overridden: Vec<String>,
     /// What cargo printed. A comment after each value names the file that it came from.
     listing: String,
     /// Where cargo runs.
@@ -23,6 +25,13 @@ fn unreadable(error: impl std::error::Error + 'static) -> Error {
     let causes =
         std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
     Error::Configuration(Vec::from_iter(causes.map(ToString::to_string)).join(": "))
+}
+
+/// The keys of every `[profile.NAME.package]` in a manifest or a configuration.
+pub(super) fn overridden_packages(settings: &toml::Table) -> Vec<String> {
+    let profiles = settings.get("profile").and_then(toml::Value::as_table).into_iter().flatten();
+    let packages = profiles.filter_map(|(_, profile)| profile.get("package")?.as_table());
+    packages.flat_map(toml::Table::keys).cloned().collect()
 }
 
 impl Configuration {
@@ -40,6 +49,7 @@ impl Configuration {
         })?;
         // The other tables may hold tokens.
         let mut values: toml::Table = listing.parse().map_err(unreadable)?;
+        let overridden = overridden_packages(&values);
         values.retain(|key, _| matches!(key, "build" | "target"));
         let holder = tempfile::tempdir()?;
         fs::create_dir(holder.path().join(".cargo")).and_then(|()| {
@@ -47,8 +57,14 @@ impl Configuration {
         })?;
         let merged = Config::load_with_options(&holder, ResolveOptions::default().cargo_home(None))
             .map_err(unreadable)?;
-        let mut found =
-            Configuration { merged, listing, folder: folder.to_owned(), holder, wrapper: None };
+        let mut found = Configuration {
+            merged,
+            overridden,
+            listing,
+            folder: folder.to_owned(),
+            holder,
+            wrapper: None,
+        };
         // The library runs the compiler to match `cfg` tables, which needs its true path and no wrapper.
         let build = &mut found.merged.build;
         let [rustc, wrapper, _] =

@@ -34,9 +34,7 @@ pub(crate) fn collect(
         [&toolchain.rustdocflags[..], &recorder_flags, &["--cap-lints=allow".to_owned()]].concat();
     let mut command = cargo.recording_command(recorder)?;
     command.args(["--doc", "--no-fail-fast", "--"]).args(FLAGS);
-    command.args(
-        cargo.options.test_arguments.iter().filter(|argument| !argument.starts_with("--format=")),
-    );
+    command.args(cargo.options.libtest_arguments());
     command.env("CARGO_ENCODED_RUSTDOCFLAGS", flags.join("\x1f")).env(shim::DOCTEST_LOG, &log);
     let errors = Spool::new()?;
     command.stdin(Stdio::null()).stdout(output.into_file()).stderr(errors.writer()?);
@@ -83,6 +81,7 @@ pub(crate) fn parse(
             (Some(_), _) => Harness::Custom(vec![]),
             (None, "ok") => Harness::Judged(Outcome::Passed, String::new()),
             (None, "FAILED") => Harness::Judged(Outcome::Failed, said(printed, title)),
+            (None, "TIMEOUT") => Harness::Judged(Outcome::Timeout, String::new()),
             (None, _) => continue,
         };
         let launch = launch.unwrap_or_default();

@@ -52,6 +52,19 @@ impl Options {
         }
     }
 
+    /// What follows `--`, without the flags that only change the form of what libtest prints.
+    pub(crate) fn libtest_arguments(&self) -> Vec<String> {
+        let (mut kept, mut words) = (Vec::new(), self.test_arguments.iter());
+        while let Some(word) = words.next() {
+            match word.split('=').next() {
+                Some("--format" | "--color") if !word.contains('=') => _ = words.next(),
+                Some("--format" | "--color" | "-q" | "--quiet" | "--show-output") => {}
+                _ => kept.push(word.clone()),
+            }
+        }
+        kept
+    }
+
     /// These, for a build that needs only the programs of `tests`.
     pub fn for_tests(&self, tests: &BTreeSet<CaseId>) -> Options {
         let (doctests, others): (Vec<_>, Vec<_>) =
@@ -113,5 +126,16 @@ impl FromStr for Partition {
 impl Partition {
     pub(crate) fn has(self, test: &CaseId) -> bool {
         hash(&(&test.package, &test.target, &test.name)) % self.of == self.share - 1
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn libtest_gets_filters_and_no_forms() {
+        let words = ["-q", "parse", "--format", "json", "--color=always", "--skip", "slow"];
+        let options =
+            super::Options { test_arguments: words.map(String::from).into(), ..Default::default() };
+        assert_eq!(options.libtest_arguments(), ["parse", "--skip", "slow"]);
     }
 }

@@ -70,6 +70,7 @@ impl Project<'_> {
             }
             targets => build(cargo.probing_command()?.args(targets))?,
         };
+        staleness::distrust_scripts(scratch, &built, metadata)?;
         let mut tests = targets::tests(&built, metadata, &toolchain.runner, options)?;
         options.skip_other_shares(&mut tests);
         Ok(PlainBuild {

@@ -121,21 +121,37 @@ pub fn run_as_shim() -> Option<ExitCode> {
     }))
 }
 
+/// `words` are the compiler and its arguments.
 fn wrap(mut words: Vec<OsString>) -> std::io::Result<ExitCode> {
+    // Where a command line would be too long, cargo puts the arguments in a file, one to a line.
+    match words.last().and_then(|word| word.to_str()?.strip_prefix('@')).map(PathBuf::from) {
+        Some(file) => {
+            let mut arguments =
+                Vec::from_iter(fs_err::read_to_string(&file)?.lines().map(OsString::from));
+            adapt(&mut arguments)?;
+            fs_err::write(file, arguments.join("\n".as_ref()).as_encoded_bytes())?;
+        }
+        None => adapt(&mut words)?,
+    }
+    let wrapper = env::var_os(INNER_WRAPPER).filter(|wrapper| !wrapper.is_empty());
+    hand_over(&mut command_of(wrapper.into_iter().chain(words)))
+}
+
+fn adapt(words: &mut Vec<OsString>) -> std::io::Result<()> {
     let value = |words: &[OsString], flag: &str| {
         words.iter().skip_while(|word| *word != flag).nth(1).cloned()
     };
     // Cargo also asks the compiler about itself, under the crate name `___`.
     if let Some(recorder) = env::var_os(RECORDER)
-        .filter(|_| value(&words, "--crate-name").is_some_and(|name| name != "___"))
+        .filter(|_| value(words, "--crate-name").is_some_and(|name| name != "___"))
     {
-        let built = value(&words, "--target")
+        let built = value(words, "--target")
             .map(|platform| Path::new(&recorder).join(platform))
             .filter(|folder| folder.is_dir());
         let folder = built.unwrap_or_else(|| Path::new(&recorder).join(HOST));
         words.extend(recorder_flags(&folder).into_iter().map(OsString::from));
         if let Ok(redirects) = env::var(REDIRECTS) {
-            serde_json::from_str::<Redirects>(&redirects)?.apply(&mut words)?;
+            serde_json::from_str::<Redirects>(&redirects)?.apply(words)?;
         }
         if env::var_os(ORDERED).is_some() && words.iter().any(|word| word == "--test") {
             words
@@ -146,14 +162,13 @@ fn wrap(mut words: Vec<OsString>) -> std::io::Result<ExitCode> {
             words.extend(["-Cdebuginfo=0", "-Cstrip=debuginfo"].map(OsString::from));
         }
         // An old revision may deny what today's compiler warns of, and so may any crate our code.
-        if !is_tests_own(value(&words, "--crate-name")) {
-            turn_lints_off(&mut words);
+        if !is_tests_own(value(words, "--crate-name")) {
+            turn_lints_off(words);
         }
     } else if env::var_os(NO_LINTS).is_some() {
-        turn_lints_off(&mut words);
+        turn_lints_off(words);
     }
-    let wrapper = env::var_os(INNER_WRAPPER).filter(|wrapper| !wrapper.is_empty());
-    hand_over(&mut command_of(wrapper.into_iter().chain(words)))
+    Ok(())
 }
 
 fn turn_lints_off(words: &mut Vec<OsString>) {
@@ -190,8 +205,9 @@ fn run_if_doctest(runner: &str, words: Vec<OsString>) -> std::io::Result<ExitCod
 /// Whether a test is compiling code of its own, of which it may expect a lint.
 fn is_tests_own(name: Option<OsString>) -> bool {
     let in_tree = |tree: OsString| {
+        let tree = tree.to_string_lossy();
         env::var_os("CARGO_MANIFEST_DIR")
-            .is_some_and(|package| Path::new(&package).starts_with(tree))
+            .is_some_and(|package| tree.lines().any(|tree| Path::new(&package).starts_with(tree)))
     };
     let tree = env::var_os(value_spectra::internal::variable::TREE.trim_end_matches('\0'));
     tree.is_some_and(|tree| !in_tree(tree) || env::var_os("CARGO_CRATE_NAME") != name)

@@ -2,10 +2,11 @@
 
 use super::cargo::Cargo;
 use super::catalog::locked;
+use super::configuration::overridden_packages;
 use super::options::Options;
 use super::shim::{self, Redirects};
 use super::toolchain::Toolchain;
-use crate::checkout::{Project, Scratch, Slot, Snapshot};
+use crate::checkout::{Included, Project, Scratch, Slot, Snapshot};
 use crate::error::Result;
 use cargo_metadata::Metadata;
 use cargo_metadata::cargo_platform::Cfg;
@@ -101,11 +102,9 @@ impl Site {
             (package.targets, package.dependencies) = (vec![library], vec![]);
             metadata.packages.push(package);
             // Another profile has cargo build it again, and keep both builds.
+            let spec = override_key(included, &metadata, &toolchain)?;
             options.cargo.extend(["dev", "release"].map(|profile| {
-                format!(
-                    "--config=profile.{profile}.package.'{}'.codegen-units=255",
-                    included.spec()
-                )
+                format!("--config=profile.{profile}.package.'{spec}'.codegen-units=255")
             }));
         }
         Ok(Site { options, scratch, toolchain, metadata, place, conditions: OnceLock::new() })
@@ -123,6 +122,19 @@ impl Site {
     pub fn cargo(&self) -> Cargo<'_> {
         self.place.cargo(&self.scratch, &self.toolchain, &self.options)
     }
+}
+
+/// How a profile names `included`. Cargo refuses two keys that match one package, so the user's own serves.
+fn override_key(included: &Included, metadata: &Metadata, toolchain: &Toolchain) -> Result<String> {
+    let manifest = fs_err::read_to_string(metadata.workspace_root.join("Cargo.toml"))?;
+    let mut keys = overridden_packages(&manifest.parse().unwrap_or_default());
+    keys.extend(toolchain.overridden.clone());
+    let (name, spec) = (included.package.name.as_str(), included.spec());
+    let matches = |key: &String| {
+        let key = key.replace(':', "@");
+        key == name || key == spec || spec.starts_with(&format!("{key}."))
+    };
+    Ok(keys.into_iter().find(matches).unwrap_or(spec))
 }
 
 /// Whether a package in the repository may be used though it is no member, through a `path` or a

@@ -2,22 +2,28 @@
 //! takes a vendored crate for unchanging. A scratch tree holds one version after another, so what
 //! cargo would miss is made out of date here.
 
+use super::cargo::Built;
 use super::sharing::package_of_unit;
+use crate::cache::hash;
 use crate::checkout::{Scratch, Snapshot};
 use crate::error::Result;
 use crate::support::files::{self, is_source};
 use crate::support::system;
 use cargo_metadata::Metadata;
 use std::collections::BTreeSet;
+use std::env;
 use std::path::Path;
 use std::time::SystemTime;
 use walkdir::WalkDir;
 
 /// The depth of `target/PLATFORM/PROFILE/.fingerprint/UNIT`.
 const UNIT_DEPTH: usize = 4;
+/// A shell or cargo sets these anew for each command.
+const VOLATILE: [&str; 5] = ["_", "PWD", "OLDPWD", "SHLVL", "CARGO_MAKEFLAGS"];
 
 /// Has cargo build again whatever may have read a file that has changed in the tree.
 pub(super) fn outdate(scratch: &Scratch, snapshot: &Snapshot, metadata: &Metadata) -> Result<()> {
+    note_environment(scratch)?;
     let vendored_folder = |path: &Path| {
         let mut folders = path.ancestors().skip(1);
         folders
@@ -51,6 +57,38 @@ pub(super) fn outdate(scratch: &Scratch, snapshot: &Snapshot, metadata: &Metadat
         sources.into_iter().try_for_each(|(path, _)| touch(&scratch.tree.join(path)))?;
     }
     scratch.forget_changes()
+}
+
+/// A build script that names no input may read anything, so it runs again in the next build.
+pub(super) fn distrust_scripts(
+    scratch: &Scratch,
+    built: &Built,
+    metadata: &Metadata,
+) -> Result<()> {
+    for script in &built.scripts {
+        let said =
+            fs_err::read_to_string(script.out_dir.with_file_name("output")).unwrap_or_default();
+        let package = metadata.packages.iter().find(|package| package.id == script.package_id);
+        let manifest =
+            package.and_then(|package| scratch.locate(package.manifest_path.as_std_path()));
+        manifest
+            .filter(|_| !said.contains(":rerun-if-"))
+            .iter()
+            .try_for_each(|path| scratch.note_change(path))?;
+    }
+    Ok(())
+}
+
+/// A macro or a build script may read any variable, so another environment counts as a change to all.
+fn note_environment(scratch: &Scratch) -> Result<()> {
+    let lasting = env::vars_os().filter(|(name, _)| !VOLATILE.iter().any(|each| name == each));
+    let (stamp, now) =
+        (scratch.target.with_extension("environment"), hash(&BTreeSet::from_iter(lasting)));
+    if fs_err::read(&stamp).ok().as_deref() != Some(&now.to_le_bytes()) {
+        scratch.note_change(Path::new("."))?;
+        fs_err::write(stamp, now.to_le_bytes())?;
+    }
+    Ok(())
 }
 
 fn touch(path: &Path) -> Result<()> {

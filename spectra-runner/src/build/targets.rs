@@ -148,7 +148,7 @@ pub(crate) fn tests(
         let program =
             Arc::new(Program { launch: launch.clone(), runner: runner.to_vec(), harness });
         let names = match program.harness {
-            Harness::Libtest => program.list(&options.test_arguments)?,
+            Harness::Libtest => program.list(&options.libtest_arguments())?,
             _ => vec![(id.name.clone(), None)],
         };
         tests.extend(names.into_iter().map(|(name, excuse)| Test {

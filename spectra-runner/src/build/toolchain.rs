@@ -81,6 +81,8 @@ pub(crate) struct Toolchain {
     pub wrapper: Option<PathBuf>,
     /// The program, and its arguments, through which cargo runs tests.
     pub runner: Vec<std::ffi::OsString>,
+    /// The packages that a profile in cargo's configuration singles out.
+    pub overridden: Vec<String>,
     pub rustflags: Vec<String>,
     pub rustdocflags: Vec<String>,
 }
@@ -129,6 +131,7 @@ impl Toolchain {
                 .unwrap_or_default(),
             rustflags: target.rustflags.map(|flags| flags.flags).unwrap_or_default(),
             rustdocflags: target.rustdocflags.map(|flags| flags.flags).unwrap_or_default(),
+            overridden: configuration.overridden.clone(),
             version,
         })
     }

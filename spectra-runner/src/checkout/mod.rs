@@ -14,7 +14,7 @@ mod snapshot;
 pub(crate) use git::LOCATING_VARIABLES;
 pub use git::{Commit, Revision};
 pub use home::{Home, clean};
-pub(crate) use included::INCLUDED;
+pub(crate) use included::{INCLUDED, Included};
 pub use project::{Project, Slot};
 pub(crate) use scratch::Scratch;
 pub use snapshot::Snapshot;

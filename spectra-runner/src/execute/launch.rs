@@ -65,8 +65,8 @@ impl Build {
             (variable::LIFTED, lifted.join(",").into()),
             (variable::SUMS, folder.join(SUMS).into()),
             (variable::FOCUS, attempt.focus.join(",").into()),
-            (variable::TREE, self.scratch.tree.clone().into()),
-            (variable::TARGET, self.scratch.target.clone().into()),
+            (variable::TREE, spellings(&self.scratch.tree).join("\n").into()),
+            (variable::TARGET, spellings(&self.scratch.target).join("\n").into()),
         ];
         command.envs(settings.map(|(name, value)| (name.trim_end_matches('\0'), value)));
         command
@@ -164,9 +164,21 @@ impl<'b> Launched<'b> {
     /// Names them as the recorder does.
     pub fn without_scratch_paths(&self, text: &str) -> String {
         let scratch = &self.build.scratch;
-        text.replace(&*scratch.target.to_string_lossy(), "$TARGET")
-            .replace(&*scratch.tree.to_string_lossy(), "$TREE")
+        let places = [(&scratch.target, "$TARGET"), (&scratch.tree, "$TREE")];
+        let all = places
+            .iter()
+            .flat_map(|(path, name)| spellings(path).into_iter().map(move |own| (own, name)));
+        all.fold(text.to_owned(), |text, (spelling, name)| text.replace(&spelling, name))
     }
+}
+
+/// A path as it is, and as `Debug` shows it where that differs, as it does with a backslash.
+fn spellings(path: &Path) -> Vec<String> {
+    let quoted = format!("{path:?}");
+    let mut both =
+        vec![path.to_string_lossy().into_owned(), quoted[1..quoted.len() - 1].to_owned()];
+    both.dedup();
+    both
 }
 
 /// Joins the journals of the test's process and of those that it started.

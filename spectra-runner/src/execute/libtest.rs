@@ -1,5 +1,8 @@
 //! Reads what libtest prints. A test can write between its lines, so each answer rests on little.
 
+/// Follows the name of a test that is still running.
+pub(super) const IS_SLOW: &str = " has been running for over 60 seconds";
+
 /// The names in its closing list of failures, if it got as far as that.
 pub(super) fn failures(printed: &str) -> Option<Vec<&str>> {
     let (list, _) = printed.rsplit_once("\nfailures:\n")?.1.split_once("\ntest result: FAILED")?;
@@ -19,20 +22,6 @@ pub(super) fn message<'p>(printed: &'p str, name: &str) -> &'p str {
 pub(super) fn line_of(printed: &str, name: &str) -> Option<usize> {
     let manners = ["", " - should panic"].into_iter();
     manners.filter_map(|manner| printed.find(&format!("test {name}{manner} ... "))).next()
-}
-
-/// The user's `arguments`, without those that would change the form of what it prints.
-pub(super) fn in_usual_form(arguments: &[String]) -> Vec<&str> {
-    let mut kept = Vec::new();
-    let mut words = arguments.iter().map(String::as_str);
-    while let Some(word) = words.next() {
-        match word.split('=').next() {
-            Some("--format" | "--color") if !word.contains('=') => _ = words.next(),
-            Some("--format" | "--color" | "-q" | "--quiet") => {}
-            _ => kept.push(word),
-        }
-    }
-    kept
 }
 
 #[cfg(test)]
@@ -71,11 +60,5 @@ test result: FAILED. 1 passed; 2 failed";
             ["a", "b", "d"].map(|name| line_of(PRINTED, name).is_some()),
             [true, true, false]
         );
-    }
-
-    #[test]
-    fn filters_stay_and_forms_go() {
-        let arguments = ["-q", "parse", "--format", "json", "--color=always", "--skip", "slow"];
-        assert_eq!(in_usual_form(&arguments.map(String::from)), ["parse", "--skip", "slow"]);
     }
 }

@@ -6,11 +6,16 @@ use crate::error::{Error, Result};
 use crate::support::process::{Process, Spool};
 use std::collections::BTreeMap;
 use std::process::{Command, ExitStatus, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
+use tempfile::NamedTempFile;
 use value_spectra::internal::{CaseId, Outcome};
 
 /// After so many of a program's tests have ended its process, the rest get no outcome.
 const MAX_CRASHES: usize = 8;
+/// How often the output of a long run is read.
+const LOOK_EVERY: Duration = Duration::from_secs(5);
+/// The limit for all doctests together, where the user gave none.
+const DOCTESTS_TIME: Duration = Duration::from_secs(3600);
 
 /// How a test ended under plain cargo.
 #[derive(Clone, Debug)]
@@ -29,11 +34,21 @@ struct Finished {
 }
 
 impl Finished {
-    fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
-        let (stdout, stderr) = (Spool::new()?, Spool::new()?);
-        command.stdin(Stdio::null()).stdout(stdout.writer()?).stderr(stderr.writer()?);
-        let status = Process::spawn(command)?.status_within(limit)?;
-        let finished = Finished { status, stdout: stdout.text()?, stderr: stderr.text()? };
+    /// It is ended after `limit`, or as soon as what it has printed shows that it `is_stuck`.
+    fn run(command: &mut Command, limit: Duration, is_stuck: fn(&str) -> bool) -> Result<Finished> {
+        let (stdout, stderr, began) = (NamedTempFile::new()?, Spool::new()?, Instant::now());
+        command.stdin(Stdio::null()).stdout(stdout.reopen()?).stderr(stderr.writer()?);
+        let printed =
+            || fs_err::read(&stdout).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let process = Process::spawn(command)?;
+        let status = loop {
+            let status = process.status_within(LOOK_EVERY.min(limit))?;
+            if status.is_some() || began.elapsed() >= limit || is_stuck(&printed()?) {
+                break status;
+            }
+        };
+        drop(process);
+        let finished = Finished { status, stdout: printed()?, stderr: stderr.text()? };
         if !finished.has_succeeded() {
             tracing::info!(?status, "a plain run failed:\n{}{}", finished.stdout, finished.stderr);
         }
@@ -74,7 +89,7 @@ impl PlainBuild {
         // The test to blame for a crash that does not come again when the tests run one at a time.
         let mut suspect = None;
         while !left.is_empty() && ended.len() < MAX_CRASHES {
-            let finished = Finished::run(&mut self.command(&left, threads), limit)?;
+            let finished = Finished::run(&mut self.command(&left, threads), limit, |_| false)?;
             let failures = match (&left[0].program.harness, finished.status) {
                 _ if finished.has_succeeded() => Some(vec![]),
                 (Harness::Libtest, Some(_)) => libtest::failures(&finished.stdout),
@@ -116,7 +131,7 @@ impl PlainBuild {
         let own = self.tests.iter().filter(|test| test.shares_process_with(tests[0]));
         let selected = own.filter(|test| test.excuse.is_none()).count();
         if selected == tests.len() && self.options().partition.is_none() {
-            command.args(libtest::in_usual_form(&self.options().test_arguments));
+            command.args(self.options().libtest_arguments());
         } else {
             command
                 .args(["--include-ignored", "--exact"])
@@ -125,28 +140,38 @@ impl PlainBuild {
         command
     }
 
-    /// Has cargo run the doctests, if it would.
+    /// Has cargo run the doctests, if it would. Unless the user gave a `limit` for them all, one that
+    /// libtest says has run for a minute is taken to hang.
     pub fn run_doctests(
         &self,
         threads: Option<usize>,
-        limit: Duration,
+        limit: Option<Duration>,
     ) -> Result<BTreeMap<CaseId, Ended>> {
         let Some(mut command) = self.doctest_command()? else { return Ok(BTreeMap::new()) };
         command.args(threads.map(|threads| format!("--test-threads={threads}")));
-        command.args(libtest::in_usual_form(&self.options().test_arguments));
-        let finished = Finished::run(&mut command, limit)?;
-        let ended = BTreeMap::from_iter(self.doctests_in(&finished.stdout).into_iter().filter_map(
-            |test| {
-                let Harness::Judged(outcome, message) = &test.program.harness else { return None };
-                Some((test.id, Ended { outcome: *outcome, message: message.clone() }))
-            },
-        ));
-        let is_explained = ended.values().any(|each| each.outcome.is_failure());
-        if finished.has_succeeded() || (finished.status.is_some() && is_explained) {
+        command.args(self.options().libtest_arguments());
+        let finished = match limit {
+            Some(limit) => Finished::run(&mut command, limit, |_| false),
+            None => {
+                Finished::run(&mut command, DOCTESTS_TIME, |text| text.contains(libtest::IS_SLOW))
+            }
+        }?;
+        // The line of a slow test is no result, unless the run was ended there.
+        let slow = if finished.status.is_none() { " ... TIMEOUT" } else { "" };
+        let tests = self.doctests_in(&finished.stdout.replace(libtest::IS_SLOW, slow));
+        let ended = BTreeMap::from_iter(tests.into_iter().filter_map(|test| {
+            let Harness::Judged(outcome, message) = &test.program.harness else { return None };
+            Some((test.id, Ended { outcome: *outcome, message: message.clone() }))
+        }));
+        let cause = if finished.status.is_none() { Outcome::Timeout } else { Outcome::Failed };
+        if finished.has_succeeded() || ended.values().any(|each| each.outcome == cause) {
             return Ok(ended);
         }
-        let late = format!("\nthey were ended after {} s", limit.as_secs());
-        let output = finished.stderr + if finished.status.is_none() { &late } else { "" };
-        Err(Error::Doctests { label: self.label.clone(), output })
+        let late = if finished.status.is_none() {
+            "\nthey ran out of time; `--timeout` gives them more"
+        } else {
+            ""
+        };
+        Err(Error::Doctests { label: self.label.clone(), output: finished.stderr + late })
     }
 }

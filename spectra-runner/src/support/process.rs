@@ -38,12 +38,24 @@ pub(crate) struct Process {
 
 impl Process {
     pub fn spawn(command: &mut Command) -> Result<Process> {
+        Process::start(command, true)
+    }
+
+    /// For cargo and git, which may ask for a password. Only our own process group can read the
+    /// terminal, so where there is one they stay in that, and Ctrl-C reaches them by itself.
+    pub fn spawn_tool(command: &mut Command) -> Result<Process> {
+        Process::start(command, File::open("/dev/tty").is_err())
+    }
+
+    fn start(command: &mut Command, has_own_group: bool) -> Result<Process> {
         check_interrupt()?;
         let mut wrapped = CommandWrap::from(std::mem::replace(command, Command::new("")));
-        #[cfg(unix)]
-        wrapped.wrap(process_wrap::std::ProcessGroup::leader());
-        #[cfg(windows)]
-        wrapped.wrap(process_wrap::std::JobObject);
+        if has_own_group {
+            #[cfg(unix)]
+            wrapped.wrap(process_wrap::std::ProcessGroup::leader());
+            #[cfg(windows)]
+            wrapped.wrap(process_wrap::std::JobObject);
+        }
         let child = wrapped.spawn();
         *command = wrapped.into_command();
         let child =
@@ -124,7 +136,7 @@ impl Spool {
 pub(crate) fn output(command: &mut Command) -> Result<Output> {
     let (stdout, stderr) = (Spool::new()?, Spool::new()?);
     command.stdin(Stdio::null()).stdout(stdout.writer()?).stderr(stderr.writer()?);
-    let process = Process::spawn(command)?;
+    let process = Process::spawn_tool(command)?;
     let (status, stdout, stderr) = (process.status()?, stdout.bytes()?, stderr.bytes()?);
     if !status.success() {
         let errors = String::from_utf8_lossy(&stderr);

@@ -29,7 +29,7 @@ pub struct Process {
     focus: &'static str,
     concealed: &'static [u8],
     /// Text to replace, and its label. Those that are not in use come last, and are empty.
-    substitutes: [(&'static [u8], &'static str); 4],
+    substitutes: [(&'static [u8], &'static str); 6],
     substitutes_in_use: usize,
     threads: AtomicU32,
     length: AtomicU64,
@@ -47,11 +47,20 @@ impl Process {
     fn open() -> Option<Process> {
         let folder = system::variable(variable::JOURNAL)?;
         let (number, file) = File::create_numbered(folder)?;
-        let [tree, target, secret] = [variable::TREE, variable::TARGET, variable::SECRET]
-            .map(|name| system::variable(name).unwrap_or_default());
-        let mut spellings = secret.split(|&byte| byte == b'\n');
-        let mut secret = || (spellings.next().unwrap_or_default(), "***");
-        let mut substitutes = [(tree, "$TREE"), (target, "$TARGET"), secret(), secret()];
+        let [trees, targets, secrets] =
+            [variable::TREE, variable::TARGET, variable::SECRET].map(|name| {
+                let mut lines =
+                    system::variable(name).unwrap_or_default().split(|&byte| byte == b'\n');
+                [(); 2].map(|()| lines.next().unwrap_or_default())
+            });
+        let mut substitutes = [
+            (trees[0], "$TREE"),
+            (targets[0], "$TARGET"),
+            (trees[1], "$TREE"),
+            (targets[1], "$TARGET"),
+            (secrets[0], "***"),
+            (secrets[1], "***"),
+        ];
         substitutes.sort_unstable_by_key(|pair| pair.0.is_empty());
         let focus =
             system::variable(variable::FOCUS).and_then(|text| std::str::from_utf8(text).ok());

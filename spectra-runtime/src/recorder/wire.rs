@@ -104,7 +104,8 @@ pub mod variable {
     pub const VARIANTS: &str = "SPECTRA_VARIANTS\0";
     /// While exploring, the folder that holds a batch of inputs.
     pub const BATCH: &str = "SPECTRA_BATCH\0";
-    /// The scratch tree and its target folder, which recorded text must not depend on.
+    /// The scratch tree and its target folder, which recorded text must not depend on. Each has up to
+    /// two spellings, one to a line.
     pub const TREE: &str = "SPECTRA_TREE\0";
     pub const TARGET: &str = "SPECTRA_TARGET\0";
     /// A password that recorded text must not hold, in up to two spellings, one to a line.

@@ -108,3 +108,33 @@ fn other_toolchains_find_the_root() {
         assert_eq!(ordered.code, Some(0), "{ordered:?}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_backslash_in_the_path_and_arguments_in_a_file_change_nothing() {
+    let mut repo = Repo::library(&format!(
+        r#"{PRICES} pub fn place() -> String {{ format!("{{:?}}", std::env::current_dir()) }} #[test] fn places() {{ place(); }}"#
+    ));
+    let moved = repo.outer.path().join("a\\b");
+    std::fs::rename(std::mem::replace(&mut repo.root, moved.clone()), moved).unwrap();
+    // Cargo then does what it does for a command line that is too long.
+    let mut command = repo.edit("{ 3 }", "{ 4 }").command(&["diff", "--format=json"]);
+    let found = run(command.env("__CARGO_TEST_FORCE_ARGFILE", "1"));
+    assert_eq!(found.assert_roots(&[RATE]).test("places")["verdict"], "same");
+}
+
+#[test]
+fn a_build_script_that_hides_its_inputs_is_not_stale() {
+    let repo = Repo::library(&format!(
+        r#"{PRICES} #[test] fn built() {{ assert_eq!(env!("LEVEL"), "1"); }}"#
+    ));
+    let level = repo.write("../level", "1").outer.path().join("level");
+    let script = format!(
+        r#"fn main() {{ println!("cargo::rustc-env=LEVEL={{}}", std::fs::read_to_string({level:?}).unwrap()) }}"#
+    );
+    repo.write("build.rs", &script).commit();
+    let outcome = || repo.diff(&[]).assert_quiet().test("built")["new"].clone();
+    assert_eq!(outcome(), "passed");
+    repo.write("../level", "2");
+    assert_eq!(outcome(), "failed");
+}

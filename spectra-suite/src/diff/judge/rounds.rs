@@ -81,6 +81,8 @@ struct Rounds<'a> {
     left_out: [BTreeSet<CaseId>; 2],
     /// Nothing differs between the versions, so each run counts for both.
     is_one_version: bool,
+    /// A test newly hangs, which fails the run. Doctests are then left out, since they may well hang too.
+    has_new_hang: bool,
     missing: Option<String>,
     note: Option<String>,
 }
@@ -93,6 +95,7 @@ impl<'a> Rounds<'a> {
             allowances: BTreeMap::new(),
             left_out: Default::default(),
             is_one_version: diff.versions[0].differing_paths(diff.versions[1]).next().is_none(),
+            has_new_hang: false,
             missing: None,
             note: None,
         };
@@ -107,6 +110,7 @@ impl<'a> Rounds<'a> {
             for side in (0..2).filter(|&side| is_not_run[side] || is_fatal(side)) {
                 rounds.left_out[side].insert(test.id.clone());
             }
+            rounds.has_new_hang |= hangs[1] && is_fatal(1);
             let allowance = time.map(|time| time * SLOWDOWN).or(hangs[1].then_some(Duration::ZERO));
             rounds.allowances.extend(allowance.map(|time| (test.id.clone(), time)));
             let evidence = Evidence {
@@ -199,11 +203,12 @@ impl<'a> Rounds<'a> {
                 }
             }
         }
-        if wanted.is_none_or(|wanted| wanted.iter().any(|id| id.kind == "doc")) {
-            ended.append(
-                &mut build
-                    .run_doctests(plan.test_threads, plan.timeout.unwrap_or(FIRST_TIMEOUT))?,
-            );
+        let has_doctest = wanted.is_none_or(|wanted| wanted.iter().any(|id| id.kind == "doc"));
+        if has_doctest && !self.has_new_hang {
+            ended.append(&mut build.run_doctests(
+                plan.test_threads,
+                plan.timeout.map(|each| each.saturating_add(FIRST_TIMEOUT)),
+            )?);
         }
         for (id, ended) in ended.into_iter().filter(|each| !self.left_out[side].contains(&each.0)) {
             let evidence = self.evidence.entry(id).or_default();
