@@ -175,7 +175,8 @@ mod tests {
               "postData": {"mimeType": "multipart/form-data; boundary=B", "text": "", "params": [{"name": "k", "value": "v"}]}}}]}}"#;
         let [request] = &parse(har).unwrap()[..] else { panic!("one entry reached a server") };
         assert_eq!(request.headers["cookie"], "a=1; b=2");
-        let foreign = Request::new("GET", "/", vec![("city".into(), "Zürich".into())], None, None);
+        let foreign =
+            super::Request::new("GET", "/", vec![("city".into(), "Zürich".into())], None, None);
         assert_eq!(foreign.unwrap().headers["city"].as_bytes(), "Zürich".as_bytes());
         assert_eq!(
             request.body.as_deref(),

@@ -77,6 +77,7 @@ pub mod internal {
     pub use crate::recorder::batch;
     pub use crate::recorder::hash::{digest, mix};
     pub use crate::recorder::site::Mode;
+    pub use crate::recorder::site::OBSERVATION;
     pub use crate::recorder::wire::{REACHED, variable};
     pub use crate::source::RECORDER_SOURCE;
     pub use crate::store::case::{Case, CaseId, Outcome, Run};
@@ -85,6 +86,7 @@ pub mod internal {
     pub use crate::store::file::{Archive, ArchiveWriter};
     pub use crate::store::journal::call::{Call, CallId, Ending, Site, State};
     pub use crate::store::journal::node::{Node, Shape};
+    pub use crate::store::journal::observations::Observation;
     pub use crate::store::journal::streams::{Capture, Journal};
     pub use crate::store::journal::sums::{Bucket, Sums};
     pub use crate::store::journal::tree::Tree;

@@ -40,6 +40,7 @@ pub const RECORDER_SOURCE: &[(&str, &str)] = files! {
     "recorder/task.rs"
     "recorder/text.rs"
     "recorder/thread/mod.rs"
+    "recorder/thread/observing.rs"
     "recorder/thread/past_budget.rs"
     "recorder/views/cells.rs"
     "recorder/views/collections.rs"

@@ -33,8 +33,9 @@ fn once(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
         hint: "on a throwaway machine, such as a CI runner, add `--unconfined`",
     }
     })?;
-    let workspace = Workspace::open(&arguments.running, None, terminal)?
+    let mut workspace = Workspace::open(&arguments.running, None, terminal)?
         .fed(&arguments.feeding, &arguments.running.cargo)?;
+    workspace.plan.options.observes_tests = true;
     let Workspace { project, home, settings, plan, .. } = &workspace;
     let judge = Judge::new(&arguments.judging, home, settings, terminal)?;
     let mut last = judge.last_writer()?;
@@ -49,11 +50,13 @@ fn once(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
         slots.into_iter().try_for_each(|slot| project.outdate(slot))?;
     }
     let mut flakes = workspace.flakes()?;
+    let mut criteria = judge.criteria();
+    criteria.tolerance.ran_in_turns = true;
     let diff = suite::Diff {
         project,
         versions: [&base, &new],
         plan,
-        criteria: &judge.criteria(),
+        criteria: &criteria,
         selection: if arguments.affected { Selection::Affected } else { Selection::All },
         flakes: &flakes,
         proves: !arguments.no_prove,

@@ -1,5 +1,6 @@
 //! Which function of the base version is which of the new one. Line numbers play no part.
 
+use super::adapted::is_only_adapted;
 use super::causes::{changed_constants, changed_dependencies};
 use super::untraced::changed_item;
 use crate::side::{BASE, NEW, Side};
@@ -164,6 +165,21 @@ impl<'c> CodeChange<'c> {
         self.is_edited(id)
             || self.versions(id).iter().flatten().any(|function| function.fingerprint == 0)
             || self.edited_constants(id).next().is_some()
+    }
+
+    /// Whether test code gives the product the same input on both versions, as far as its text tells.
+    pub fn does_the_same(&self, id: FunctionId) -> bool {
+        let id = self.owner(id);
+        let sources = self.versions(id).map(|version| version.map_or("", |each| &each.source));
+        !self.is_edited(id) || is_only_adapted(sources, self.catalogs)
+    }
+
+    /// Whether a file differs that is no recorded source.
+    pub fn has_other_data(&self) -> bool {
+        let [base, new] = self
+            .catalogs
+            .map(|catalog| catalog.items.iter().filter(|item| item.description.is_empty()));
+        !base.eq(new)
     }
 
     pub fn edited_constants(&self, id: FunctionId) -> impl Iterator<Item = &'c str> {

@@ -3,7 +3,7 @@
 use super::whole::Comparer;
 use crate::experiment::{Standing, Symptom, Traced, is_cured, partner, trace};
 use crate::explain::{Difference, TestComparison};
-use crate::locate::{Deviation, Reach};
+use crate::locate::{Deviation, Reach, observed};
 use crate::side::{BASE, NEW, Pair};
 use crate::values::{Moment, States, first_printed_difference};
 use std::collections::BTreeSet;
@@ -25,14 +25,20 @@ impl Comparer<'_> {
         let test =
             TestComparison::of_outcomes(&self.code, Some(cases[BASE]), Some(cases[NEW])).test;
         let outcome_differs = test.base != test.new;
-        Standing {
+        let mut standing = Standing {
             handed: Standing::first_handed(states, test.edited),
             printed: first_printed_difference(cases)
                 .filter(|_| !outcome_differs && !test.edited)
                 .map(|found| found.0),
             outputs: self.output_paths(cases),
             outcome_differs,
+            observed: BTreeSet::new(),
+        };
+        if standing == Standing::default() {
+            let changes = observed(states, None).into_iter().flat_map(|each| each.changes);
+            standing.observed.extend(changes.map(|change| change.path));
         }
+        standing
     }
 
     #[cfg_attr(not(feature = "outputs"), expect(unused_variables))]

@@ -6,12 +6,12 @@ use crate::explain::{
     self, Comparison, Difference, Doubt, Explained, Folding, Root, Row, Test, TestComparison,
     Visitor,
 };
-use crate::locate::{Deviation, Ends, Located, Reach, Search, locate};
+use crate::locate::{Deviation, Ends, Located, Reach, Search, Spectrum, locate, observed};
 use crate::pairing::{Paired, pair};
 use crate::side::{BASE, NEW, Side};
 use crate::threads::with_deep_stack;
 use crate::values::{States, compare_sums, digest_places, printed_difference};
-use value_spectra::internal::{Case, Catalog, Function, Malformed, Sums};
+use value_spectra::internal::{Case, Catalog, Function, Malformed, Observation, Sums};
 
 /// Compares the tests of two versions. Each method fails where recorded calls cannot be read.
 pub struct Comparer<'c> {
@@ -74,10 +74,12 @@ impl<'c> Comparer<'c> {
             test.printed = printed_difference(cases);
         }
         test.outputs = outputs;
-        let (ends, filter) = (ends(test), &self.criteria.filter);
+        let filter = &self.criteria.filter;
         self.with_states(cases, |states| {
-            let Located { mut deviations, spectra_differ, focus, uncompared, has_loose_end } =
-                locate(states, ends, self.search());
+            let (located, ends) = self.locate(states, &mut compared.test);
+            let Located {
+                mut deviations, spectra_differ, focus, uncompared, has_loose_end, ..
+            } = located;
             let used = filter.apply(states.paired, &compared.test.id.name, &mut deviations);
             let explain = |deviation| {
                 Explained::new(
@@ -98,6 +100,10 @@ impl<'c> Comparer<'c> {
                 || ends.outcome_differs
                 || ((ends.output_differs || spectra_differ) && !is_set_aside);
             let noise = states.noise.take();
+            let [base, new] = states.paired.trees().map(|calls| &calls.tree.observations);
+            let hashes =
+                |all: &[Observation]| Vec::from_iter(all.iter().map(|each| each.state.hash));
+            let has_loose_end = has_loose_end || hashes(base) != hashes(new);
             let has_other_output = cases[BASE].first().stdout != cases[NEW].first().stdout;
             let doubts = [
                 (!used.is_empty(), Doubt::SetAside),
@@ -223,9 +229,27 @@ impl<'c> Comparer<'c> {
         cases: [&Case; 2],
         states: &States<'t>,
     ) -> Vec<Deviation<'t>> {
-        let test =
+        let mut test =
             TestComparison::of_outcomes(&self.code, Some(cases[BASE]), Some(cases[NEW])).test;
-        locate(states, ends(&test), self.search()).deviations
+        self.locate(states, &mut test).0.deviations
+    }
+
+    /// Where nothing else shows `test` a difference, the first that its own code receives becomes its
+    /// output.
+    fn locate<'t>(&self, states: &States<'t>, test: &mut Test) -> (Located<'t>, Ends) {
+        let (first_ends, search) = (ends(test), self.search());
+        let located = locate(states, first_ends, search);
+        let is_shown = first_ends.output_differs
+            || located.deviations.iter().any(|found| found.reach == Reach::Observable);
+        if !is_shown
+            && search.spectrum == Spectrum::Tree
+            && let Some(first) = observed(states, located.other_input).first()
+        {
+            test.outputs = Difference::all(&first.changes);
+            let ends = Ends { observed_in: first.frame, ..ends(test) };
+            return (locate(states, ends, search), ends);
+        }
+        (located, first_ends)
     }
 
     pub(super) fn search(&self) -> Search {
@@ -252,5 +276,5 @@ pub(super) fn ends(test: &Test) -> Ends {
     let outputs = (!test.outputs.is_empty()).then(|| digest_places(places));
     let outcome_differs = test.base != test.new;
     let output_differs = outcome_differs || test.printed.is_some() || outputs.is_some();
-    Ends { outcome_differs, output_differs, outputs, is_edited: test.edited }
+    Ends { outcome_differs, output_differs, outputs, observed_in: None, is_edited: test.edited }
 }

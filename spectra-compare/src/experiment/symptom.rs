@@ -18,6 +18,8 @@ pub(crate) struct Standing {
     /// The paths that differ in a program's outputs.
     pub outputs: BTreeSet<String>,
     pub outcome_differs: bool,
+    /// Where nothing else differs, the expressions of test code that do.
+    pub observed: BTreeSet<String>,
 }
 
 /// What an experiment is to remove.
@@ -66,7 +68,7 @@ impl Standing {
                     continue;
                 }
                 pending.extend(holds_test(pair[BASE]).then_some(Some(pair)));
-                let differs = |moment| !states.contrast(pair, moment).changes.is_empty();
+                let differs = |moment| states.differ_in_public(pair, moment);
                 let is_handed = match (in_test, trees[BASE].is_test(pair[BASE])) {
                     (true, false) if differs(Moment::Entry) => !is_edited,
                     (true, false) => differs(Moment::Exit),
@@ -83,7 +85,7 @@ impl Standing {
     }
 
     fn ends(&self) -> Standing {
-        Standing { handed: None, ..self.clone() }
+        Standing { handed: None, observed: BTreeSet::new(), ..self.clone() }
     }
 
     /// That the test ends or prints wrongly, if it also is handed another value.
@@ -144,9 +146,12 @@ pub(crate) fn is_cured(states: &States<'_>, symptom: &Symptom, now: &Standing) -
         (None, Some(_)) => false,
         (_, None) => ends_no_worse,
     };
+    // Another edit may have changed private fields, to no effect.
+    let contrast =
+        if symptom.call == before.handed { States::public_contrast } else { States::contrast };
     let agrees = |pair| {
-        let exit = states.contrast(pair, Moment::Exit);
-        states.contrast(pair, Moment::Entry).changes.is_empty()
+        let exit = contrast(states, pair, Moment::Exit);
+        contrast(states, pair, Moment::Entry).changes.is_empty()
             && exit.changes.is_empty()
             && (exit.shown.is_empty() || !symptom.is_shown)
     };
@@ -154,6 +159,9 @@ pub(crate) fn is_cured(states: &States<'_>, symptom: &Symptom, now: &Standing) -
         && match symptom.call {
             Some(id) => partner(trees, id).is_some_and(|other| agrees([id, other])),
             None if before.outcome_differs => !now.outcome_differs,
+            None if !before.observed.is_empty() => {
+                now.observed.is_subset(&before.observed) && now.observed != before.observed
+            }
             None => prints > printed || now.outputs.len() < before.outputs.len(),
         }
 }

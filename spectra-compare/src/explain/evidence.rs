@@ -223,6 +223,9 @@ fn outside_causes(code: &CodeChange<'_>, function: FunctionId) -> Vec<String> {
     if causes.is_empty() && !code.is_edited(function) {
         causes.clone_from(&code.changed_dependencies);
     }
+    if causes.is_empty() && code.function(function).is_test {
+        causes.extend(code.untraced.clone());
+    }
     causes
 }
 

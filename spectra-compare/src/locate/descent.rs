@@ -32,6 +32,8 @@ pub(super) struct Descent<'s, 't> {
     /// Something differs that test code could see, or that is too deep to follow, with or without a
     /// deviation to explain it.
     pub has_loose_end: bool,
+    /// The first call of the new version to which the test gives values that it can tell apart.
+    pub other_input: Option<CallId>,
     pub tallies: Tallies,
     streaks: Streaks,
     depth: usize,
@@ -79,6 +81,7 @@ impl<'s, 't> Descent<'s, 't> {
             is_observable: false,
             unjudged: vec![],
             has_loose_end: false,
+            other_input: None,
             tallies: Tallies::default(),
             streaks: Streaks::new(states),
             depth: 0,
@@ -118,6 +121,12 @@ impl<'s, 't> Descent<'s, 't> {
                 let entry = self.streaks.contrast(states, pair, Moment::Entry);
                 let entry =
                     entry.or_else(|| (!is_settled).then(|| states.contrast(pair, Moment::Entry)));
+                if in_test
+                    && !trees[NEW].is_test(new)
+                    && entry.as_ref().is_none_or(|entry| !entry.changes.is_empty())
+                {
+                    self.handed_back(pair, &inside.deviations);
+                }
                 let Some(entry) = entry.filter(|entry| entry.changes.is_empty() || !is_settled)
                 else {
                     history.is_tainted = true;
@@ -132,7 +141,8 @@ impl<'s, 't> Descent<'s, 't> {
                     } else if !calls_vary {
                         inside.follower =
                             Some(Sign::Call { call: step, after, changes: entry.changes });
-                        inside.reaches_test = trees[NEW].is_test(new);
+                        inside.reaches_test =
+                            trees[NEW].is_test(new) && states.differ_in_public(pair, Moment::Entry);
                     }
                     history.is_tainted = true;
                     self.set_aside(step);
@@ -166,7 +176,7 @@ impl<'s, 't> Descent<'s, 't> {
         let Effect { deviations, exit_differs } = self.frame(pair, entry, *history);
         if in_test && exit_differs && !self.calls().is_test(pair[NEW]) {
             self.has_loose_end = true;
-            self.observe(&deviations);
+            self.handed(pair, &deviations);
         }
         if exit_differs || !deviations.is_empty() {
             history.is_tainted = true;
@@ -304,6 +314,32 @@ impl<'s, 't> Descent<'s, 't> {
         self.states.paired.trees().iter().zip(pair).all(|(calls, id)| calls.is_leaf(id))
     }
 
+    /// The exit of a call from test code differs. Where only private fields do, that is a lead.
+    fn handed(&mut self, pair: Pair, deviations: &[usize]) {
+        if deviations.iter().all(|&index| self.deviations[index].reach == Reach::Observable) {
+            return;
+        }
+        let exit = self.states.public_contrast(pair, Moment::Exit);
+        if exit.changes.is_empty() && exit.shown.is_empty() {
+            deviations.iter().for_each(|&index| self.deviations[index].is_tentative = false);
+        } else {
+            self.observe(deviations);
+        }
+    }
+
+    /// The entry of a call from test code differs. Where only private fields do, the `earlier`
+    /// deviations have put them there, and the call's exit may bring them to the surface.
+    fn handed_back(&mut self, pair: Pair, earlier: &[usize]) {
+        if self.is_observable || self.other_input.is_some() {
+            return;
+        }
+        if self.states.differ_in_public(pair, Moment::Entry) {
+            self.other_input = Some(pair[NEW]);
+        } else if self.states.differ_in_public(pair, Moment::Exit) {
+            self.observe(earlier);
+        }
+    }
+
     fn observe(&mut self, indexes: &[usize]) {
         self.is_observable |= !indexes.is_empty();
         indexes.iter().for_each(|&index| self.deviations[index].reach = Reach::Observable);
@@ -326,7 +362,7 @@ impl<'t> rules::Searching<'t> for Descent<'_, 't> {
             calls.call(id).parent.is_some_and(|caller| calls.is_test(caller))
         };
         if effect.exit_differs && self.states.paired.trees().iter().zip(pair).all(is_handed) {
-            self.observe(&effect.deviations);
+            self.handed(pair, &effect.deviations);
         }
     }
 

@@ -38,6 +38,8 @@ pub(crate) struct Ends {
     pub output_differs: bool,
     /// Where a program's outputs differ, a hash of how.
     pub outputs: Option<u64>,
+    /// Where those are values that test code received, the calls that received the first.
+    pub observed_in: Option<Pair>,
     /// The test's own code was edited.
     pub is_edited: bool,
 }

@@ -5,6 +5,7 @@
 //! `rules` has all that goes beyond the paper. `spectra` is the paper's own comparison, for which
 //! nothing is aligned.
 
+mod border;
 mod descent;
 mod deviation;
 mod focus;
@@ -13,6 +14,7 @@ mod spectra;
 mod tally;
 mod uncompared;
 
+pub(crate) use border::observed;
 pub(crate) use deviation::{Candidate, Deviation, Ends, Sign};
 pub use deviation::{Kind, Reach};
 pub use focus::Focus;
@@ -26,6 +28,7 @@ use descent::Descent;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use uncompared::uncompared;
+use value_spectra::internal::CallId;
 
 /// How to search.
 #[derive(Clone, Copy, Default)]
@@ -45,6 +48,8 @@ pub(crate) struct Located<'t> {
     pub uncompared: BTreeSet<FunctionId>,
     /// Something differs for which no deviation may be left, since a rule has set it aside.
     pub has_loose_end: bool,
+    /// The first call of the new version to which the test gives other values.
+    pub other_input: Option<CallId>,
 }
 
 pub(crate) fn locate<'t>(states: &States<'t>, ends: Ends, search: Search) -> Located<'t> {
@@ -53,7 +58,9 @@ pub(crate) fn locate<'t>(states: &States<'t>, ends: Ends, search: Search) -> Loc
     let uncompared = uncompared(paired, &descent.unpaired[NEW], &descent.unjudged);
     rules::unpaired_calls(states, rules, &mut descent);
     let has_loose_end = descent.has_loose_end || !descent.deviations.is_empty();
-    let Descent { mut deviations, mut reshaped, tallies, is_observable, unjudged, .. } = descent;
+    let Descent {
+        mut deviations, mut reshaped, tallies, is_observable, unjudged, other_input, ..
+    } = descent;
 
     let mut spectra_differ = false;
     if search.spectrum == Spectrum::Tree {
@@ -102,7 +109,7 @@ pub(crate) fn locate<'t>(states: &States<'t>, ends: Ends, search: Search) -> Loc
         candidate.seal(paired, tallies.behaviour(function(candidate)), ends);
         rules::new_function(paired, rules, candidate);
     }
-    Located { deviations, spectra_differ, focus, uncompared, has_loose_end }
+    Located { deviations, spectra_differ, focus, uncompared, has_loose_end, other_input }
 }
 
 /// What the unit tests of this stage ask of a scene.

@@ -26,6 +26,8 @@ pub(crate) enum Reading<'t> {
     Value(Value<'t>),
     /// No result, since the call ended in this way.
     Ending(Ending),
+    /// A text, with a mark in place of each word that varies between runs.
+    Steady(String),
     /// A part of a program's output, or its lack.
     #[cfg(feature = "outputs")]
     Output(Option<serde_json::Value>),
@@ -78,6 +80,7 @@ impl fmt::Display for Reading<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Reading::Value(value) => value.root().fmt(formatter),
+            Reading::Steady(text) => formatter.write_str(text),
             Reading::Ending(Ending::Panicked) => formatter.write_str("<panicked>"),
             Reading::Ending(Ending::Unfinished) => formatter.write_str("<never returned>"),
             Reading::Ending(Ending::Returned | Ending::Left) => formatter.write_str("<returned>"),

@@ -4,6 +4,7 @@ use super::change::{Change, RESULT, Reading};
 use super::fields::{Changes, Differ};
 use super::lean::{Lean, lean};
 use super::tolerance::Tolerance;
+use super::variation::{Variation, in_steady_words};
 use crate::change::FunctionId;
 use crate::pairing::{Calls, Paired, Rerun, Twin, Version};
 use crate::side::{BASE, NEW, Pair};
@@ -44,7 +45,7 @@ pub(crate) type Noise = BTreeSet<(FunctionId, String)>;
 /// Compares the states of any two calls of one test, as it is asked.
 pub(crate) struct States<'t> {
     pub paired: &'t Paired<'t>,
-    differ: Differ<'t>,
+    pub(super) differ: Differ<'t>,
     pub noise: RefCell<Noise>,
     /// Some of that noise may prove a change under more seeds.
     pub needs_more_seeds: Cell<bool>,
@@ -53,26 +54,43 @@ pub(crate) struct States<'t> {
 impl<'t> States<'t> {
     /// With `reads_json`, text that holds JSON is compared by field.
     pub fn new(paired: &'t Paired<'t>, tolerance: &'t Tolerance, reads_json: bool) -> States<'t> {
-        let differ = Differ { code: paired.code, tolerance, reads_json };
+        let differ = Differ { code: paired.code, tolerance, reads_json, is_outside: false };
         States { paired, differ, noise: RefCell::default(), needs_more_seeds: Cell::default() }
     }
 
     pub fn contrast(&self, pair: Pair, moment: Moment) -> Contrast<'t> {
-        let changes = self.changes(self.paired.trees(), pair, moment);
+        self.contrast_by(self.differ, pair, moment)
+    }
+
+    /// The same, as far as code outside the product can tell. Private fields are unknown.
+    pub fn public_contrast(&self, pair: Pair, moment: Moment) -> Contrast<'t> {
+        self.contrast_by(Differ { is_outside: true, ..self.differ }, pair, moment)
+    }
+
+    /// Whether code outside the product can tell the two states apart.
+    pub fn differ_in_public(&self, pair: Pair, moment: Moment) -> bool {
+        !self.public_contrast(pair, moment).changes.is_empty()
+    }
+
+    fn contrast_by(&self, differ: Differ<'t>, pair: Pair, moment: Moment) -> Contrast<'t> {
+        let changes = changes_by(differ, self.paired.trees(), pair, moment);
         let mut contrast = Contrast { is_partial: changes.has_unknown, ..Contrast::default() };
         if changes.found.is_empty() && moment == Moment::Exit {
             return contrast;
         }
-        let noisy = self.noisy_paths(pair, moment);
+        let noisy = self.variations(pair, moment);
         contrast.is_noisy = !noisy.is_empty();
         contrast.is_partial |= contrast.is_noisy;
         for change in changes.found {
-            match noisy.iter().find(|path| change.overlaps(path)) {
+            match noisy.iter().map(|each| &each.path).find(|path| change.overlaps(path)) {
                 Some(path)
                     if !self.has_left_for_good(pair, moment, &change.path)
                         && !self.leans_one_way(pair, moment, &change) =>
                 {
-                    self.set_aside(pair, path)
+                    self.set_aside(pair, path);
+                    if differ.tolerance.ran_in_turns && self.paired.runs_changed_code(pair[NEW]) {
+                        contrast.changes.extend(in_steady_words(&change, &noisy));
+                    }
                 }
                 _ if change.shown_by.is_some() => contrast.shown.push(change),
                 _ => contrast.changes.push(change),
@@ -132,10 +150,10 @@ impl<'t> States<'t> {
         found == Lean::OneWay
     }
 
-    /// The paths that vary between runs of either version. The empty path covers all.
-    fn noisy_paths(&self, pair: Pair, moment: Moment) -> Vec<String> {
-        let mut paths = Vec::new();
-        for (version, own) in self.paired.versions.iter().zip(pair) {
+    /// What varies between the runs of either version.
+    fn variations(&self, pair: Pair, moment: Moment) -> Vec<Variation<'t>> {
+        let mut variations = Vec::new();
+        for (side, (version, own)) in self.paired.versions.iter().zip(pair).enumerate() {
             let twins: Vec<_> = if moment == Moment::Exit {
                 version.answers(own).collect()
             } else {
@@ -145,47 +163,52 @@ impl<'t> States<'t> {
                 match twin {
                     Twin::Found { id, .. } => {
                         let changes = self.changes([&version.calls, rerun], [own, id], moment);
-                        paths.extend(
-                            changes
-                                .found
-                                .into_iter()
-                                .map(|change| change.path)
-                                .chain(changes.overflowed),
-                        );
+                        variations.extend(Variation::all(side, changes));
                     }
-                    Twin::Missing => return vec![String::new()],
+                    Twin::Missing => {
+                        return vec![Variation { side, path: String::new(), other: None }];
+                    }
                     Twin::Unrelated => {}
                 }
             }
         }
-        paths
+        variations
     }
 
     fn changes(&self, trees: [&'t Calls; 2], pair: Pair, moment: Moment) -> Changes<'t> {
-        let states = [BASE, NEW].map(|side| moment.of(trees[side].call(pair[side])));
-        if states[BASE].hash == states[NEW].hash {
-            return Changes { has_unknown: states[NEW].is_partial, ..Changes::default() };
+        changes_by(self.differ, trees, pair, moment)
+    }
+}
+
+fn changes_by<'t>(
+    differ: Differ<'t>,
+    trees: [&'t Calls; 2],
+    pair: Pair,
+    moment: Moment,
+) -> Changes<'t> {
+    let states = [BASE, NEW].map(|side| moment.of(trees[side].call(pair[side])));
+    if states[BASE].hash == states[NEW].hash {
+        return Changes { has_unknown: states[NEW].is_partial, ..Changes::default() };
+    }
+    if moment == Moment::Entry {
+        let [base, new] = [BASE, NEW].map(|side| trees[side].tree.entry(pair[side]));
+        return differ.states(&base, &new);
+    }
+    let exits = [BASE, NEW].map(|side| trees[side].tree.exit(pair[side]));
+    let has_failed = |ending| matches!(ending, Ending::Panicked | Ending::Unfinished);
+    match [BASE, NEW].map(|side| trees[side].ending(pair[side])) {
+        [Some(Ending::Returned), Some(Ending::Returned)] => {
+            differ.states(&exits[BASE], &exits[NEW])
         }
-        if moment == Moment::Entry {
-            let [base, new] = [BASE, NEW].map(|side| trees[side].tree.entry(pair[side]));
-            return self.differ.states(&base, &new);
+        [Some(base), Some(new)] if has_failed(base) || has_failed(new) => {
+            let sides =
+                [(BASE, base), (NEW, new)].map(|(side, ending)| match exits[side].first() {
+                    Some((_, result)) => Reading::Value(result.clone()),
+                    None => Reading::Ending(ending),
+                });
+            Changes { found: vec![Change::new(RESULT, sides)], ..Changes::default() }
         }
-        let exits = [BASE, NEW].map(|side| trees[side].tree.exit(pair[side]));
-        let has_failed = |ending| matches!(ending, Ending::Panicked | Ending::Unfinished);
-        match [BASE, NEW].map(|side| trees[side].ending(pair[side])) {
-            [Some(Ending::Returned), Some(Ending::Returned)] => {
-                self.differ.states(&exits[BASE], &exits[NEW])
-            }
-            [Some(base), Some(new)] if has_failed(base) || has_failed(new) => {
-                let sides =
-                    [(BASE, base), (NEW, new)].map(|(side, ending)| match exits[side].first() {
-                        Some((_, result)) => Reading::Value(result.clone()),
-                        None => Reading::Ending(ending),
-                    });
-                Changes { found: vec![Change::new(RESULT, sides)], ..Changes::default() }
-            }
-            _ => Changes { has_unknown: true, ..Changes::default() },
-        }
+        _ => Changes { has_unknown: true, ..Changes::default() },
     }
 }
 

@@ -27,6 +27,8 @@ pub(super) struct Differ<'a> {
     pub tolerance: &'a Tolerance,
     #[cfg_attr(not(feature = "outputs"), expect(dead_code))]
     pub reads_json: bool,
+    /// Private fields are unknown, unless a value around them prints itself in another way.
+    pub is_outside: bool,
 }
 
 type Pair<'v> = [ValueRef<'v>; 2];
@@ -89,7 +91,7 @@ impl Differ<'_> {
         changes
     }
 
-    fn value<'t>(&self, name: &str, values: [&Value<'t>; 2], changes: &mut Changes<'t>) {
+    pub fn value<'t>(&self, name: &str, values: [&Value<'t>; 2], changes: &mut Changes<'t>) {
         let (mut path, pair) = (name.to_owned(), values.map(Value::root));
         let mut tasks = vec![Task { parent: path.len(), segment: Segment::Same, pair }];
         let limit = changes.found.len() + MAX_CHANGES;
@@ -116,7 +118,8 @@ impl Differ<'_> {
             {
                 around = Some((first, Rc::new(Change::new(&path, part(pair)))));
             }
-            let equality = self.step(&path, pair, &mut |segment, pair| {
+            let differ = Differ { is_outside: self.is_outside && around.is_none(), ..*self };
+            let equality = differ.step(&path, pair, &mut |segment, pair| {
                 tasks.push(Task { parent: path.len(), segment, pair })
             });
             tasks[first..].reverse();
@@ -256,7 +259,10 @@ impl Differ<'_> {
                 false => Segment::Field(name),
             };
             match base.iter().find(|field| field.0 == name) {
-                Some(field) if self.is_resized_array(shapes[1], name, [field.1, new]) => {
+                Some(field)
+                    if self.is_resized_array(shapes[1], name, [field.1, new])
+                        || self.hides(shapes, name) =>
+                {
                     is_whole = false
                 }
                 Some(field) => descend(segment, [field.1, new]),
@@ -266,10 +272,23 @@ impl Differ<'_> {
         if is_whole { Equality::Equal } else { Equality::Unknown }
     }
 
+    fn hides(&self, shapes: [&Shape; 2], field: &str) -> bool {
+        self.is_outside
+            && self.code.catalogs.iter().zip(shapes).all(|(catalog, shape)| {
+                let (owner, variant) = shape.name();
+                let private = catalog.private_fields.get(owner).filter(|_| variant.is_none());
+                private.is_some_and(|private| private.contains(field))
+            })
+    }
+
     fn differs_only_in_private(&self, texts: [&[u8]; 2]) -> bool {
-        let private = &self.tolerance.private_types;
-        !private.is_empty()
-            && without_private(texts[BASE], private) == without_private(texts[NEW], private)
+        let (foreign, own) =
+            (&self.tolerance.private_types, &self.code.catalogs[NEW].private_fields);
+        let are_private =
+            |name: &str| foreign.contains(name) || (self.is_outside && own.contains_key(name));
+        (self.is_outside || !foreign.is_empty())
+            && without_private(texts[BASE], &are_private)
+                == without_private(texts[NEW], &are_private)
     }
 
     fn is_resized_array(&self, shape: &Shape, field: &str, pair: Pair<'_>) -> bool {

@@ -9,12 +9,14 @@ mod contrast;
 mod documents;
 mod fields;
 mod lean;
+mod observed;
 mod printed;
 mod privacy;
 mod selector;
 mod streaks;
 mod tolerance;
 mod unseen;
+mod variation;
 
 pub(crate) use change::{Change, RESULT, Reading, digest_places};
 pub(crate) use contrast::{Contrast, Moment, Noise, States};
@@ -22,6 +24,7 @@ pub(crate) use contrast::{Contrast, Moment, Noise, States};
 pub(crate) use documents::Documents;
 #[cfg(feature = "outputs")]
 pub use documents::document;
+pub(crate) use observed::Observed;
 pub(crate) use printed::{first_printed_difference, printed_difference};
 pub use selector::Selector;
 pub(crate) use streaks::Streaks;

@@ -1,9 +1,7 @@
-//! A dependency's private fields are no behaviour, though its derived `Debug` shows them.
+//! Private fields are no behaviour, though a derived `Debug` shows them.
 
-use std::collections::BTreeSet;
-
-/// `text`, from a `Debug`, without the fields of the structs that have these names.
-pub(super) fn without_private(text: &[u8], private: &BTreeSet<String>) -> Vec<u8> {
+/// `text`, from a `Debug`, without the fields of the structs that `are_private` by their names.
+pub(super) fn without_private(text: &[u8], are_private: &dyn Fn(&str) -> bool) -> Vec<u8> {
     let (mut public, mut depth, mut quote, mut bytes) =
         (Vec::new(), 0usize, None, text.iter().copied());
     while let Some(byte) = bytes.next() {
@@ -19,8 +17,7 @@ pub(super) fn without_private(text: &[u8], private: &BTreeSet<String>) -> Vec<u8
                     .next();
                 depth += usize::from(
                     is_hidden
-                        || name
-                            .is_some_and(|name| private.contains(&*String::from_utf8_lossy(name))),
+                        || name.is_some_and(|name| are_private(&String::from_utf8_lossy(name))),
                 );
             }
             (b'}' | b')', None) => depth = depth.saturating_sub(1),
@@ -41,7 +38,7 @@ mod tests {
     #[test]
     fn only_the_fields_of_the_named_structs_go() {
         let public = |text: &str| {
-            String::from_utf8(super::without_private(text.as_bytes(), &["Stack".to_owned()].into()))
+            String::from_utf8(super::without_private(text.as_bytes(), &|name| name == "Stack"))
                 .unwrap()
         };
         assert_eq!(

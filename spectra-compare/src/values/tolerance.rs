@@ -7,6 +7,8 @@ use super::selector::Selector;
 pub struct Tolerance {
     /// The structs of upgraded dependencies whose fields are not compared, since they are private.
     pub private_types: std::collections::BTreeSet<String>,
+    /// The versions ran in turns, so a word that is steady on each is no date, even beside a time.
+    pub ran_in_turns: bool,
     /// Floats are equal that differ by this share of the larger, or by this much below one.
     pub floats: f64,
     /// Lists whose order means nothing.

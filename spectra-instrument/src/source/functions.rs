@@ -1,6 +1,7 @@
 //! Wraps one function or closure in source text.
 
 use super::globals;
+use super::observing::add_observations;
 use super::probes::{Spot, add_probes};
 use super::rewriter::Rewriter;
 use super::splice::TokenSplices;
@@ -285,6 +286,14 @@ impl Rewriter<'_> {
                 unit.probes.push((number, covers));
                 Some(quote!(#runtime::reach(#number)))
             });
+        }
+        if self.settings.observes_tests
+            && unit.is_test
+            && unit.level == Level::Full
+            && !plan.is_const
+            && !plan.is_unsafe
+        {
+            add_observations(block, self.source, &unit.key, runtime, splices);
         }
         if plan.form == Form::Block {
             Exits { splices, dialect }.visit_block(block);

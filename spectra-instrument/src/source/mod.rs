@@ -11,6 +11,7 @@ mod layout;
 mod legacy;
 mod lexing;
 mod macros;
+mod observing;
 mod outline;
 mod privacy;
 mod probes;

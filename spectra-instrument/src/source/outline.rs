@@ -24,6 +24,9 @@ pub struct Outline {
     pub enums: BTreeMap<String, Vec<String>>,
     /// Its fields that are arrays, each as `Type.field`.
     pub arrays: BTreeSet<String>,
+    /// Each field of its structs, as the struct's name and its own, and whether only the product's
+    /// code can read it.
+    pub fields: Vec<(String, String, bool)>,
     /// Its items, in order.
     pub declarations: Vec<Declaration>,
     /// Every name that it uses.
@@ -135,6 +138,15 @@ impl Reader {
         }
     }
 
+    fn visibility(&mut self, data: &syn::ItemStruct) {
+        let is_test = self.scope.enter("", &data.attrs).is_test;
+        for (index, field) in data.fields.iter().enumerate() {
+            let is_private = !is_test && !matches!(field.vis, syn::Visibility::Public(_));
+            let name = field.ident.as_ref().map_or(index.to_string(), plain);
+            self.outline.fields.push((plain(&data.ident), name, is_private));
+        }
+    }
+
     fn macro_item(&mut self, item: &syn::ItemMacro) {
         if let Some(name) = &item.ident {
             self.value(format!("{}!", plain(name)), name, item.mac.tokens.clone());
@@ -173,7 +185,10 @@ impl Visit<'_> for Reader {
             }
             Item::Const(constant) => self.constant(&constant.ident, &constant.expr),
             Item::Static(constant) => self.constant(&constant.ident, &constant.expr),
-            Item::Struct(data) => self.fields(&data.ident, data.fields.iter()),
+            Item::Struct(data) => {
+                self.fields(&data.ident, data.fields.iter());
+                self.visibility(data);
+            }
             Item::Union(data) => {
                 _ = self.outline.types.insert(plain(&data.ident), ["*".to_owned()].into())
             }

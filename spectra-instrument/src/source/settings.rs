@@ -25,6 +25,8 @@ pub struct Settings<'a> {
     pub specialized: bool,
     /// Of product code, record only what has `#[spectra]`.
     pub annotated_only: bool,
+    /// Record the values that test code receives. That takes specialization.
+    pub observes_tests: bool,
     /// The file as another version has it. Each function that differs notes which of its statements run.
     pub earlier: Option<&'a str>,
     /// The highest level of each unit, by key.

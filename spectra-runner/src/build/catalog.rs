@@ -7,7 +7,7 @@ use super::modules::Use;
 use super::options::Options;
 use cargo_metadata::Metadata;
 use cargo_metadata::cargo_platform::{Cfg, CfgExpr};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use value_spectra::internal::{Catalog, Constant, Function};
 use value_spectra_instrument::source::{Kind, Level, Unit};
@@ -40,6 +40,8 @@ pub(crate) fn list(
             format!("generic values, closures and const fn are not recorded: {reason}")
         }),
     );
+    // Two structs may have one name. A field is then private only if it is so in both.
+    let mut is_private = BTreeMap::new();
     for (path, file) in &sources.files {
         let is_compiled = |conditions: &[String]| {
             file.uses.iter().any(|by| holds(by, conditions, &configurations))
@@ -55,6 +57,10 @@ pub(crate) fn list(
             (Ok(outline), None) => {
                 catalog.enums.extend(outline.enums.clone());
                 catalog.arrays.extend(outline.arrays.clone());
+                for (owner, field, is_own) in &outline.fields {
+                    *is_private.entry((owner, field)).or_insert(true) &=
+                        *is_own && !file.place.is_test;
+                }
                 let constants = outline.constants.iter().cloned();
                 catalog.constants.extend(constants.map(|found| Constant {
                     name: found.name,
@@ -70,7 +76,13 @@ pub(crate) fn list(
             units.filter(|unit| unit.kind != Kind::Type && is_compiled(&unit.conditions));
         // The source may hold the very text that is to be redacted.
         let lines: Vec<_> = file.text.lines().filter(|_| options.redact.is_empty()).collect();
-        catalog.functions.extend(compiled.map(|unit| function(unit, name, &lines, degraded)));
+        catalog.functions.extend(compiled.map(|unit| {
+            let lines = if unit.is_test && !options.has_observations() { &[] } else { &lines[..] };
+            function(unit, name, lines, degraded)
+        }));
+    }
+    for ((owner, field), _) in is_private.into_iter().filter(|each| each.1) {
+        catalog.private_fields.entry(owner.clone()).or_default().insert(field.clone());
     }
     catalog
 }
@@ -102,7 +114,7 @@ fn function(unit: &Unit, file: &str, lines: &[&str], degraded: &Degraded) -> Fun
         constants: unit.constants.clone(),
         source: lines
             .get(unit.line.saturating_sub(1) as usize..unit.last_line as usize)
-            .filter(|_| !unit.is_test && unit.parent.is_none())
+            .filter(|_| unit.parent.is_none())
             .unwrap_or_default()
             .join("\n"),
     }

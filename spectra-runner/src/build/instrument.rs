@@ -96,6 +96,7 @@ impl<'a> Sources<'a> {
                 knowledge: &self.knowledge[file.uses[0].package],
                 specialized: degraded.fallback.is_none(),
                 annotated_only: options.annotated_only,
+                observes_tests: options.has_observations() && degraded.fallback.is_none(),
                 levels: &levels,
                 redacts: &|value| redacted.iter().any(|glob| glob.is_match(value)),
             };
@@ -112,6 +113,7 @@ impl<'a> Sources<'a> {
                 settings.knowledge,
                 settings.specialized,
                 settings.annotated_only,
+                settings.observes_tests,
                 own_levels,
                 &options.redact,
             ));

@@ -32,6 +32,8 @@ pub struct Options {
     pub partition: Option<Partition>,
     /// Record only the functions that have `#[spectra]`.
     pub annotated_only: bool,
+    /// Record the values that test code receives too.
+    pub observes_tests: bool,
     /// Record nothing, and leave every source as it is.
     pub is_bare: bool,
     /// Lift the capture budget.
@@ -41,6 +43,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// Whether tests are observed. They may hold any value that the user has asked to leave out.
+    pub(crate) fn has_observations(&self) -> bool {
+        self.observes_tests && self.redact.is_empty() && !self.annotated_only
+    }
+
     /// The folder of the target folder that cargo builds in.
     pub(crate) fn profile_folder(&self) -> &str {
         match self.cargo.iter().find_map(|flag| {

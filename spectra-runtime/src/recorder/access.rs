@@ -18,6 +18,10 @@ impl Access {
     pub const AT_REST: Access = Access(8);
     /// Unsafe code is on the stack, so no pointer is followed.
     pub const SHALLOW: Access = Access(16);
+    /// A foreign type is read only if it has `PartialEq`. The others are machinery, such as iterators
+    /// and channels, whose `Debug` shows how they work and not what they give.
+    #[cfg(spectra_nightly)]
+    pub const PLAIN_DATA: Access = Access(32);
 
     #[inline(always)]
     pub fn is(self, condition: Access) -> bool {

@@ -94,7 +94,7 @@ pub mod api {
     pub use super::frame::{Frame, declines_debug, never, once};
     #[cfg(spectra_nightly)]
     pub use super::nightly::{
-        ConstFrame, Tee, print_debug, print_display, show_debug, show_display,
+        ConstFrame, Tee, print_debug, print_display, seen, show_debug, show_display,
     };
     #[cfg(spectra_injected)]
     pub use super::printed::Printed;

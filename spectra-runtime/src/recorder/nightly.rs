@@ -44,11 +44,32 @@ impl<T: ?Sized> MaybeDebug for T {
 impl<T: Debug + ?Sized> MaybeDebug for T {
     #[inline(always)]
     fn unstructured(&self, encoder: &mut Encoder<'_>) {
+        if encoder.state.access.is(Access::PLAIN_DATA) && !T::has_equality() {
+            return encoder.tag(value::ABSENT);
+        }
         encoder.foreign(Some(&self), type_name::<T>(), size_of_val(self));
     }
 
     fn shown_by_debug(&self, encoder: &mut Encoder<'_>) -> bool {
         encoder.formatted(value::SHOWN, format_args!("{self:?}"))
+    }
+}
+
+trait MaybeEquality {
+    fn has_equality() -> bool;
+}
+
+impl<T: ?Sized> MaybeEquality for T {
+    #[inline(always)]
+    default fn has_equality() -> bool {
+        false
+    }
+}
+
+impl<T: PartialEq + ?Sized> MaybeEquality for T {
+    #[inline(always)]
+    fn has_equality() -> bool {
+        true
     }
 }
 
@@ -95,6 +116,7 @@ impl Encoder<'_> {
             // The `Debug` of a function pointer is its address.
             Some(_) if is_function_pointer(type_name) => self.opaque(type_name),
             Some(debug) => self.debug(debug, type_name),
+            None if self.state.access.is(Access::PLAIN_DATA) => self.tag(value::ABSENT),
             // A closure that captures nothing has no state, but what it does is still unknown.
             None if size == 0 && !type_name.ends_with("}}") => self.tag(value::ABSENT),
             None => self.opaque(type_name),
@@ -124,6 +146,18 @@ pub fn print_debug<T: ?Sized>(value: &T, encoder: &mut Encoder<'_>) {
 /// The same for `Display`.
 pub fn print_display<T: ?Sized>(value: &T, encoder: &mut Encoder<'_>) {
     encoder.printed(&mut |encoder| value.shown_by_display(encoder));
+}
+
+/// Records a value that test code has received, and hands it on.
+#[inline(always)]
+pub fn seen<T>(site: &'static str, value: T) -> T {
+    observe(site, &value);
+    value
+}
+
+#[inline(never)]
+fn observe(site: &'static str, value: &dyn Part) {
+    current::with(|thread| thread.observe(site, value));
 }
 
 /// Passes text on to a formatter, and keeps a copy.

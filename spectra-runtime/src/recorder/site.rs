@@ -6,6 +6,10 @@
 /// The most slots that a site has.
 pub const MAX_SLOTS: usize = 32;
 
+/// The key of the sites that stand for a value which test code received, and not for a call.
+#[cfg(feature = "store")]
+pub const OBSERVATION: &str = "seen";
+
 /// What kind of code a site is.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub enum Role {

@@ -20,6 +20,8 @@ pub struct Catalog {
     pub enums: BTreeMap<String, Vec<String>>,
     /// The fields that are arrays, each as `Type.field`. Their length is part of their type.
     pub arrays: BTreeSet<String>,
+    /// The fields that are not `pub`, by the name of their struct. Test code has none.
+    pub private_fields: BTreeMap<String, BTreeSet<String>>,
     /// Each dependency, as its name and version.
     pub dependencies: Vec<(String, String)>,
     /// Each dependency that is recorded: the folder that its files are named by, and its `name@version`.
@@ -70,7 +72,7 @@ pub struct Function {
     pub limit: Option<String>,
     /// The constants that it may name.
     pub constants: Vec<String>,
-    /// Its lines. Empty for closures and test code, and where they are not known.
+    /// Its lines. Empty for closures, for test code that is not observed, and where they are not known.
     pub source: String,
 }
 

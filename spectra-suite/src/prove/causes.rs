@@ -244,7 +244,9 @@ impl<'s, 'a> Causes<'s, 'a> {
         let Some(control) = self.run(witness, &causes)? else { return Ok(None) };
         match self.comparer.symptom_in([&witness.base, &control], &root.function)? {
             Some(symptom) => {
-                self.cause(label, witness, &causes, (&control, &symptom), Reach::Masked)
+                // Experiments do not ask types to print themselves, which may be all that shows it.
+                let reach = if causes.is_empty() { root.reach } else { Reach::Masked };
+                self.cause(label, witness, &causes, (&control, &symptom), reach)
             }
             None => Ok(causes.first().copied()),
         }

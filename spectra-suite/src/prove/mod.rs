@@ -5,6 +5,7 @@
 //! fewest edits that cause one symptom. `causes` does so for each test, and `narrow` and `repair` take the rest.
 
 mod causes;
+mod chance;
 mod lab;
 mod narrow;
 mod overlay;

@@ -1,6 +1,7 @@
 //! Takes the roots of a comparison through the experiments, best first, for as long as there is time.
 
 use super::causes::Causes;
+use super::chance::Recheck;
 use super::lab::Lab;
 use super::pointing::Pointing;
 use super::roots::Reading;
@@ -74,6 +75,17 @@ impl Proof<'_> {
             Reading { parts: &parts, catalog: &new, whole: catalogs[1], observed: &observed },
         );
         comparison.roots = settle(&mut causes, &mut witnesses, &observed)?;
+        let build_base_again = || {
+            self.project.outdate(Slot::SecondBase)?;
+            self.project.build(self.versions[0], Slot::SecondBase, self.options)
+        };
+        Recheck {
+            lab: causes.lab,
+            comparer: &whole,
+            build_base_again: &build_base_again,
+            second_base: None,
+        }
+        .run(comparison, &mut witnesses)?;
         let mut left_out = causes.lost.clone();
         left_out.extend(
             witnesses.ready.iter().filter(|each| each.1.is_none()).map(|each| each.0.clone()),

@@ -1,5 +1,6 @@
 //! A program's outputs can differ though no recorded value does, as when a function hands a
 //! dependency another query. The candidates are then the innermost edited functions that ran.
+//! Failing those, a value that test code received is put down to that code.
 
 use super::switches::{Rule, Rules};
 use crate::locate::deviation::{Candidate, Deviation, Ends, Reach, Sign};
@@ -12,16 +13,22 @@ pub fn edited_frames<'t>(paired: &Paired<'_>, rules: Rules, ends: Ends) -> Optio
     let [base, new] = paired.trees();
     let mut in_base: FxHashMap<_, _> =
         base.ids().rev().map(|id| (base.key(id).function, id)).collect();
-    let edited: Vec<_> =
-        new.ids().filter(|&id| new.is_shared(id) && new.may_have_changed(id)).collect();
+    let edited: Vec<_> = new
+        .ids()
+        .filter(|&id| new.is_shared(id) && new.may_have_changed(id) && !new.is_test(id))
+        .collect();
     let is_innermost =
         |&at: &usize| edited.get(at + 1).is_none_or(|&next| !new.encloses(edited[at], next));
     let candidate = |at: usize| {
         let frame = [in_base.remove(&new.key(edited[at]).function)?, edited[at]];
         Some(Candidate::new(frame, Sign::Outputs))
     };
-    let candidates: Vec<_> = (0..edited.len()).filter(is_innermost).filter_map(candidate).collect();
-    let first = candidates.first().filter(|_| candidates.len() <= MAX_GUESSES)?.clone();
+    let mut candidates: Vec<_> =
+        (0..edited.len()).filter(is_innermost).filter_map(candidate).collect();
+    if !(1..=MAX_GUESSES).contains(&candidates.len()) {
+        candidates = vec![Candidate::new(ends.observed_in?, Sign::Outputs)];
+    }
+    let first = candidates[0].clone();
     Some(Deviation { candidates, ..Deviation::new(first, Reach::Observable) })
 }
 

@@ -20,6 +20,8 @@ use super::{
 };
 use std::sync::atomic::{AtomicU32, Ordering};
 
+#[cfg(spectra_nightly)]
+mod observing;
 #[cfg(spectra_injected)]
 mod past_budget;
 

@@ -63,6 +63,8 @@ records! {
         names: BTreeSet<u32>,
         enums: BTreeMap<String, Vec<String>>,
         arrays: BTreeSet<String>,
+        #[serde(default)]
+        private_fields: BTreeMap<String, BTreeSet<String>>,
         dependencies: Vec<(String, String)>,
         #[serde(default)]
         included: Vec<(String, String)>,

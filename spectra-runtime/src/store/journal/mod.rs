@@ -5,6 +5,7 @@ mod chunks;
 mod display;
 mod events;
 pub(crate) mod node;
+pub(crate) mod observations;
 mod strands;
 pub(crate) mod streams;
 pub(crate) mod sums;

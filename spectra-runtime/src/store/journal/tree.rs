@@ -3,6 +3,7 @@
 use super::call::{Call, CallId, Ending, Site, State};
 use super::events::Reader;
 use super::node::Shape;
+use super::observations::{self, Observation};
 use super::strands::{self, Thread};
 use super::streams::Stream;
 use super::tokens::Cursor;
@@ -24,6 +25,8 @@ pub struct Tree {
     pub sites: Vec<Site>,
     /// The calls of each thread in turn, callers first.
     pub calls: Vec<Call>,
+    /// The values that test code received, in the order of the calls.
+    pub observations: Vec<Observation>,
     streams: Arc<Vec<Stream>>,
     /// For each stream.
     names: Vec<Vec<Shape>>,
@@ -42,6 +45,7 @@ impl Tree {
         let mut tree = Tree {
             sites: vec![],
             calls: vec![],
+            observations: vec![],
             streams,
             names,
             is_one_sequence: windows.is_some(),
@@ -70,6 +74,7 @@ impl Tree {
         if let Some(windows) = windows {
             tree.calls = windows::calls_within(windows, &tree.calls, &tree.streams);
         }
+        tree.observations = observations::take_from(&mut tree.calls, &tree.sites);
         tree.sum_up();
         Ok(tree)
     }
@@ -138,6 +143,11 @@ impl Tree {
             .map(|slot| slot.1.as_str());
         let state = self.values(&self.call(id).exit, std::iter::once("return").chain(names));
         self.with_texts(id, state, Tree::exit)
+    }
+
+    /// The value of one of its observations.
+    pub fn observed(&self, observation: &Observation) -> Option<Value<'_>> {
+        Some(self.values(&observation.state, std::iter::once("")).pop()?.1)
     }
 
     fn with_texts<'t>(

@@ -1,0 +1,185 @@
+//! Compares the values that test code received, each with the one from the same expression. They
+//! show what no recorded call does: derived and generated code, macros, other threads and programs.
+
+use super::change::{Change, RESULT, Reading};
+use super::contrast::States;
+use super::fields::{Changes, Differ};
+use super::variation::{Variation, in_steady_words};
+use crate::change::FunctionId;
+use crate::pairing::Calls;
+use crate::side::{BASE, NEW, Pair, Side};
+use std::collections::BTreeMap;
+use value_spectra::internal::{CallId, Node, Observation};
+
+/// So many expressions that differ are looked at.
+const MAX_EXPRESSIONS: usize = 16;
+
+/// An expression: its function, and its number there.
+type Place<'t> = (FunctionId, &'t str);
+/// The values of each expression in one run, by their indexes among its observations.
+type Received<'t> = BTreeMap<Place<'t>, Vec<usize>>;
+
+/// An expression of test code that has another value on the new version.
+pub(crate) struct Observed<'t> {
+    /// Their paths start with the expression's text.
+    pub changes: Vec<Change<'t>>,
+    /// The calls of test code that have it.
+    pub frame: Option<Pair>,
+    /// How many calls of the new version came before it.
+    pub position: CallId,
+    /// The expression reads a file.
+    pub is_from_file: bool,
+    /// It does, or an earlier one.
+    pub follows_file: bool,
+}
+
+/// What a site says: the key of its function, its number, and where its value comes from.
+fn parts<'t>(calls: &'t Calls, observation: &Observation) -> Option<[&'t str; 3]> {
+    let site = calls.tree.sites[observation.site as usize].instance.as_ref()?;
+    Vec::from_iter(site.split('.')).try_into().ok()
+}
+
+fn comes_from(calls: &Calls, observation: &Observation, origin: &str) -> bool {
+    parts(calls, observation).is_some_and(|parts| parts[2] == origin)
+}
+
+/// The product may call a callback more or less often, to no effect.
+fn is_in_callback(calls: &Calls, observation: &Observation) -> bool {
+    let mut around = observation.parent.into_iter().flat_map(|id| calls.callers(id));
+    around.any(|id| !calls.is_test(id))
+}
+
+impl<'t> States<'t> {
+    fn received(&self, side: Side, calls: &'t Calls) -> Received<'t> {
+        let mut received = Received::new();
+        for (index, observation) in calls.tree.observations.iter().enumerate() {
+            if let Some([key, number, _]) = parts(calls, observation)
+                && let Some(function) = self.paired.code.id(side, key)
+            {
+                received.entry((function, number)).or_default().push(index);
+            }
+        }
+        received
+    }
+
+    /// The expressions whose values differ, and not between the runs of one version, in their order.
+    pub fn observed(&self) -> Vec<Observed<'t>> {
+        let trees = self.paired.trees();
+        let firsts = [BASE, NEW].map(|side| self.received(side, trees[side]));
+        let hash = |side: Side, index: usize| trees[side].tree.observations[index].state.hash;
+        let mut differing = Vec::new();
+        for (place, new) in &firsts[NEW] {
+            let Some(base) = firsts[BASE].get(place) else { continue };
+            // Threads may come by in any order.
+            let [before, now] = [(BASE, base), (NEW, new)].map(|(side, all)| {
+                let threads = all.iter().map(|&at| trees[side].tree.observations[at].parent);
+                let mut hashes = Vec::from_iter(all.iter().map(|&at| hash(side, at)));
+                if threads.flatten().any(|id| trees[side].tree.thread(id) > 0) {
+                    hashes.sort_unstable();
+                }
+                hashes
+            });
+            if before != now {
+                let parting = base.iter().zip(new).find(|(a, b)| hash(BASE, **a) != hash(NEW, **b));
+                differing.push((*parting.map_or(&new[new.len() - 1], |pair| pair.1), *place));
+            }
+        }
+        differing.sort_unstable();
+        let mut reruns = Vec::new();
+        for side in [BASE, NEW].into_iter().filter(|_| !differing.is_empty()) {
+            let calls = self.paired.versions[side].reruns.iter().map(|rerun| &rerun.calls);
+            reruns.extend(calls.map(|calls| (side, calls, self.received(side, calls))));
+        }
+        let judged = differing.into_iter().filter_map(|(_, place)| {
+            let others = reruns.iter().map(|(side, calls, all)| (*side, *calls, all.get(&place)));
+            self.expression(place.0, firsts.each_ref().map(|all| &all[&place][..]), others)
+        });
+        judged.take(MAX_EXPRESSIONS).collect()
+    }
+
+    /// Compares the values that one expression took in the first runs, given those of the `reruns`.
+    fn expression<'r>(
+        &self,
+        function: FunctionId,
+        taken: [&[usize]; 2],
+        reruns: impl Iterator<Item = (Side, &'t Calls, Option<&'r Vec<usize>>)>,
+    ) -> Option<Observed<'t>> {
+        let trees = self.paired.trees();
+        let at = |side: Side, nth: usize| &trees[side].tree.observations[taken[side][nth]];
+        let text = trees[NEW].tree.sites[at(NEW, 0).site as usize].slots.first()?;
+        let text = text.1.replace('\u{a0}', " ");
+        let set_aside = || self.noise.borrow_mut().insert((function, text.clone()));
+        let mut variations = Vec::new();
+        for (side, calls, others) in reruns {
+            let Some(others) = others.filter(|others| others.len() == taken[side].len()) else {
+                set_aside();
+                return None;
+            };
+            for (&own, &other) in taken[side].iter().zip(others) {
+                let changes = self.between([(trees[side], own), (calls, other)]);
+                variations.extend(Variation::all(side, changes));
+            }
+        }
+        let counts = taken.map(<[_]>::len);
+        if counts[BASE] != counts[NEW] && is_in_callback(trees[NEW], at(NEW, 0)) {
+            return None;
+        }
+        let follows = |nth: usize, origin: &str| {
+            let earlier = &trees[NEW].tree.observations[..=taken[NEW][nth]];
+            earlier.iter().any(|each| comes_from(trees[NEW], each, origin))
+        };
+        let steady = |nth: usize, change: Change<'t>| {
+            let node = change.sides[NEW].value().map(|value| value.node());
+            let is_number = matches!(node, Some(Node::Unsigned(_) | Node::F32(_) | Node::F64(_)));
+            let is_text = matches!(node, Some(Node::Text(_) | Node::Debug { .. }));
+            let varies = variations.iter().any(|variation| change.overlaps(&variation.path));
+            // A time that is rounded can be steady, and differ only since the new code is faster.
+            let left = match (varies, is_text) {
+                (false, false) if is_number && follows(nth, "clock") => None,
+                (false, false) => Some(change),
+                // With several values, it is not known which of them a rerun's words belong to.
+                (true, _) if counts != [1, 1] || !self.differ.tolerance.ran_in_turns => None,
+                (true, _) => in_steady_words(&change, &variations),
+                (false, true) => in_steady_words(&change, &[]).map(|_| change),
+            };
+            if varies || left.is_none() {
+                set_aside();
+            }
+            left
+        };
+        let shared = counts[BASE].min(counts[NEW]);
+        let mut values = (0..shared).map(|nth| {
+            let pair = [BASE, NEW].map(|side| (trees[side], taken[side][nth]));
+            let found = self.between(pair).found.into_iter();
+            (nth, Vec::from_iter(found.filter_map(|change| steady(nth, change))))
+        });
+        let (nth, mut changes) = values.find(|found| !found.1.is_empty()).or_else(|| {
+            let times = counts.map(|count| Reading::Steady(format!("<reached {count} times>")));
+            let is_counted = counts[BASE] != counts[NEW] && !follows(shared - 1, "clock");
+            is_counted.then(|| (shared - 1, vec![Change::new(RESULT, times)]))
+        })?;
+        for change in &mut changes {
+            (change.path, change.around) = (change.path.replacen(RESULT, &text, 1), None);
+        }
+        Some(Observed {
+            changes,
+            frame: at(BASE, nth).parent.zip(at(NEW, nth).parent).map(Into::into),
+            position: at(NEW, nth).position,
+            is_from_file: comes_from(trees[NEW], at(NEW, nth), "file"),
+            follows_file: follows(nth, "file"),
+        })
+    }
+
+    /// Compares two observations, each given by its run and its index, as a function's results.
+    fn between(&self, pair: [(&'t Calls, usize); 2]) -> Changes<'t> {
+        let mut changes = Changes::default();
+        let [base, new] = pair.map(|(calls, index)| (calls, &calls.tree.observations[index]));
+        if { base.1.state.hash } != { new.1.state.hash }
+            && let [Some(base), Some(new)] =
+                [base, new].map(|(calls, each)| calls.tree.observed(each))
+        {
+            Differ { is_outside: true, ..self.differ }.value(RESULT, [&base, &new], &mut changes);
+        }
+        changes
+    }
+}

@@ -1,0 +1,30 @@
+//! Records a value that test code has received.
+
+use super::Thread;
+use crate::recorder::access::Access;
+use crate::recorder::encoder::Part;
+
+impl Thread {
+    /// The journal has it as a call that ends at once. Leaving one out makes no gap among the calls.
+    pub fn observe(&mut self, site: &'static str, value: &dyn Part) {
+        if self.watcher.is_some() {
+            return;
+        }
+        let name = self.encoder.names.number(site);
+        let account = self.accounts.of(name, site, &self.budget);
+        if account.calls < self.budget.calls {
+            account.calls += 1;
+            let ordinal = account.calls;
+            let mut call = self.call(name, site);
+            (call.ordinal, call.access) = (ordinal, call.access.with(Access::PLAIN_DATA, true));
+            self.write_entry(&mut call, &[value]);
+            self.write_exit(&call, &(), &[]);
+            let tally = self.sink.tally();
+            (tally.calls, tally.values) = (tally.calls - 1, tally.values - 1);
+        } else if !account.is_lacking {
+            self.sink.tally().skipped += 1;
+            self.note_skipped(name, site);
+            self.commit();
+        }
+    }
+}
