@@ -52,4 +52,5 @@ pub const RECORDER_SOURCE: &[(&str, &str)] = files! {
     "recorder/views/scalars.rs"
     "recorder/watcher.rs"
     "recorder/wire.rs"
+    "recorder/written.rs"
 };

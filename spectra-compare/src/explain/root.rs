@@ -182,6 +182,9 @@ pub struct Root {
     /// Its test ends or prints as wrongly without its edits, so another root matters more.
     #[doc(hidden)]
     pub is_incidental: bool,
+    /// It is test code, since no function of the product lies behind what that receives.
+    #[doc(hidden)]
+    pub is_in_test: bool,
     /// Its whole input was compared, and is equal.
     #[doc(hidden)]
     pub has_same_input: bool,
@@ -228,6 +231,7 @@ impl Root {
             other_inputs: vec![],
             more_inputs: 0,
             is_incidental: false,
+            is_in_test: function.is_test,
             has_same_input: false,
             are_values_of_trial: false,
         }

@@ -34,6 +34,10 @@ fn changes(all: &[Difference], kind: Kind, form: Form) -> Vec<Line> {
     let (shown, mut lines) = (Difference::in_form(all, form), Vec::new());
     for &difference in shown.iter().take(MAX_LISTED) {
         let (label, place) = match (kind, difference.path.as_str()) {
+            (_, path) if path.starts_with('`') => ("in test", format!("{path} = ")),
+            (_, path) if let Some(name) = path.strip_prefix("file ") => {
+                ("wrote", format!("{name} = "))
+            }
             (Kind::Follower, path) => ("passed", format!("{path} = ")),
             (_, "return") => ("result", String::new()),
             (_, "stdout") => ("printed", String::new()),
@@ -106,6 +110,7 @@ impl Root {
             _ if self.package.is_some() && !function.contains("::") => {
                 format!("the upgrade of {function} changes what a test sees")
             }
+            _ if self.is_in_test => format!("the test code in {function} receives another value"),
             _ if self.panic.as_ref().is_some_and(|panic| {
                 panic.file == self.file
                     && self.lines.is_some_and(|[first, last]| (first..=last).contains(&panic.line))

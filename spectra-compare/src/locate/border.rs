@@ -72,7 +72,7 @@ fn dropped_call<'t>(states: &States<'t>) -> Option<Observed<'t>> {
         let said = |each| if each == side { "<called>" } else { "<not called>" };
         let sides = [BASE, NEW].map(|each| Reading::Steady(said(each).to_owned()));
         Some(Observed {
-            changes: vec![Change::new(&paired.path(side, id)?, sides)],
+            changes: vec![Change::new(&format!("`{}`", paired.path(side, id)?), sides)],
             frame: trees.iter().all(|calls| !calls.ids().is_empty()).then_some([0, 0]),
             position: 0,
             is_from_file: false,

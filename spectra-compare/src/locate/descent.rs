@@ -100,7 +100,7 @@ impl<'s, 't> Descent<'s, 't> {
         let calls_vary = parents.is_some_and(|pair| {
             paired.versions.iter().zip(pair).any(|(version, id)| version.calls_vary(id))
         });
-        let (mut inside, mut after) = (Inside::default(), None);
+        let (mut inside, mut after, mut last_edited) = (Inside::default(), None, None);
         for step in aligned(trees, parents, true) {
             let follows_gap =
                 |side: usize| step[side].is_some_and(|id| trees[side].call(id).follows_gap);
@@ -125,7 +125,9 @@ impl<'s, 't> Descent<'s, 't> {
                     && !trees[NEW].is_test(new)
                     && entry.as_ref().is_none_or(|entry| !entry.changes.is_empty())
                 {
-                    self.handed_back(pair, &inside.deviations);
+                    let lender =
+                        last_edited.filter(|_| !history.is_tainted && !history.is_reshaped);
+                    self.handed_back(pair, lender, &mut inside);
                 }
                 let Some(entry) = entry.filter(|entry| entry.changes.is_empty() || !is_settled)
                 else {
@@ -156,6 +158,9 @@ impl<'s, 't> Descent<'s, 't> {
                 self.enter(pair, &entry, in_test, &mut history, &mut inside);
             }
             after = Some(new);
+            if in_test && !trees[NEW].is_test(new) && trees[NEW].may_have_changed(new) {
+                last_edited = Some(pair);
+            }
         }
         inside
     }
@@ -327,16 +332,23 @@ impl<'s, 't> Descent<'s, 't> {
         }
     }
 
-    /// The entry of a call from test code differs. Where only private fields do, the `earlier`
-    /// deviations have put them there, and the call's exit may bring them to the surface.
-    fn handed_back(&mut self, pair: Pair, earlier: &[usize]) {
+    /// The entry of a call from test code differs. Where only private fields do, earlier deviations
+    /// have put them there, and the call's exit may bring those to the surface. If there were none,
+    /// the test has written through what the edited `lender` gave it.
+    fn handed_back(&mut self, pair: Pair, lender: Option<Pair>, inside: &mut Inside<'t>) {
         if self.is_observable || self.other_input.is_some() {
             return;
         }
         if self.states.differ_in_public(pair, Moment::Entry) {
             self.other_input = Some(pair[NEW]);
-        } else if self.states.differ_in_public(pair, Moment::Exit) {
-            self.observe(earlier);
+            return;
+        }
+        if let Some(lender) = lender {
+            let changes = self.states.contrast(pair, Moment::Entry).changes;
+            inside.deviations.push(self.add(lender, Some(Sign::Exit(changes)), false));
+        }
+        if self.states.differ_in_public(pair, Moment::Exit) {
+            self.observe(&inside.deviations);
         }
     }
 

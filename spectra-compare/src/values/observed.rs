@@ -1,5 +1,6 @@
 //! Compares the values that test code received, each with the one from the same expression. They
 //! show what no recorded call does: derived and generated code, macros, other threads and programs.
+//! A file that was written counts as such a value.
 
 use super::change::{Change, RESULT, Reading};
 use super::contrast::States;
@@ -14,14 +15,21 @@ use value_spectra::internal::{CallId, Node, Observation};
 /// So many expressions that differ are looked at.
 const MAX_EXPRESSIONS: usize = 16;
 
-/// An expression: its function, and its number there.
-type Place<'t> = (FunctionId, &'t str);
-/// The values of each expression in one run, by their indexes among its observations.
+/// Where values are received.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Place<'t> {
+    /// A function of test code, and the number of an expression in it.
+    Expression(FunctionId, &'t str),
+    /// The name of a file that was written.
+    File(String),
+}
+
+/// The values of each place in one run, by their indexes among its observations.
 type Received<'t> = BTreeMap<Place<'t>, Vec<usize>>;
 
 /// An expression of test code that has another value on the new version.
 pub(crate) struct Observed<'t> {
-    /// Their paths start with the expression's text.
+    /// Their paths start with the expression's text in backticks, or with `file` and a name.
     pub changes: Vec<Change<'t>>,
     /// The calls of test code that have it.
     pub frame: Option<Pair>,
@@ -43,6 +51,14 @@ fn comes_from(calls: &Calls, observation: &Observation, origin: &str) -> bool {
     parts(calls, observation).is_some_and(|parts| parts[2] == origin)
 }
 
+/// The name of the file that an observation is of. All of `tempfile`'s have one name.
+fn file_name(calls: &Calls, observation: &Observation) -> Option<String> {
+    let value =
+        calls.tree.observed(observation).filter(|_| comes_from(calls, observation, "written"))?;
+    let Node::Text(name) = value.root().children().next()?.node() else { return None };
+    Some(String::from_utf8_lossy(if name.starts_with(b".tmp") { b".tmp" } else { name }).into())
+}
+
 /// The product may call a callback more or less often, to no effect.
 fn is_in_callback(calls: &Calls, observation: &Observation) -> bool {
     let mut around = observation.parent.into_iter().flat_map(|id| calls.callers(id));
@@ -56,7 +72,10 @@ impl<'t> States<'t> {
             if let Some([key, number, _]) = parts(calls, observation)
                 && let Some(function) = self.paired.code.id(side, key)
             {
-                received.entry((function, number)).or_default().push(index);
+                received.entry(Place::Expression(function, number)).or_default().push(index);
+            } else if let Some(name) = file_name(calls, observation) {
+                // What it holds in the end counts, and not in how many steps it was written.
+                received.insert(Place::File(name), vec![index]);
             }
         }
         received
@@ -81,7 +100,7 @@ impl<'t> States<'t> {
             });
             if before != now {
                 let parting = base.iter().zip(new).find(|(a, b)| hash(BASE, **a) != hash(NEW, **b));
-                differing.push((*parting.map_or(&new[new.len() - 1], |pair| pair.1), *place));
+                differing.push((*parting.map_or(&new[new.len() - 1], |pair| pair.1), place));
             }
         }
         differing.sort_unstable();
@@ -91,24 +110,31 @@ impl<'t> States<'t> {
             reruns.extend(calls.map(|calls| (side, calls, self.received(side, calls))));
         }
         let judged = differing.into_iter().filter_map(|(_, place)| {
-            let others = reruns.iter().map(|(side, calls, all)| (*side, *calls, all.get(&place)));
-            self.expression(place.0, firsts.each_ref().map(|all| &all[&place][..]), others)
+            let others = reruns.iter().map(|(side, calls, all)| (*side, *calls, all.get(place)));
+            self.at_place(place, firsts.each_ref().map(|all| &all[place][..]), others)
         });
         judged.take(MAX_EXPRESSIONS).collect()
     }
 
-    /// Compares the values that one expression took in the first runs, given those of the `reruns`.
-    fn expression<'r>(
+    /// Compares the values that one place had in the first runs, given those of the `reruns`.
+    fn at_place<'r>(
         &self,
-        function: FunctionId,
+        place: &Place<'t>,
         taken: [&[usize]; 2],
         reruns: impl Iterator<Item = (Side, &'t Calls, Option<&'r Vec<usize>>)>,
     ) -> Option<Observed<'t>> {
         let trees = self.paired.trees();
         let at = |side: Side, nth: usize| &trees[side].tree.observations[taken[side][nth]];
         let text = trees[NEW].tree.sites[at(NEW, 0).site as usize].slots.first()?;
-        let text = text.1.replace('\u{a0}', " ");
-        let set_aside = || self.noise.borrow_mut().insert((function, text.clone()));
+        let (function, text) = match place {
+            Place::Expression(function, _) => {
+                (Some(*function), format!("`{}`", text.1.replace('\u{a0}', " ")))
+            }
+            Place::File(name) => {
+                (at(NEW, 0).parent.and_then(|id| trees[NEW].function(id)), format!("file {name}"))
+            }
+        };
+        let set_aside = || self.noise.borrow_mut().extend(function.map(|id| (id, text.clone())));
         let mut variations = Vec::new();
         for (side, calls, others) in reruns {
             let Some(others) = others.filter(|others| others.len() == taken[side].len()) else {
@@ -161,9 +187,14 @@ impl<'t> States<'t> {
         for change in &mut changes {
             (change.path, change.around) = (change.path.replacen(RESULT, &text, 1), None);
         }
+        let in_test = |side: Side| {
+            let around =
+                std::iter::successors(at(side, nth).parent, |&id| trees[side].call(id).parent);
+            around.chain(trees[side].ids().take(1)).find(|&id| trees[side].is_test(id))
+        };
         Some(Observed {
             changes,
-            frame: at(BASE, nth).parent.zip(at(NEW, nth).parent).map(Into::into),
+            frame: in_test(BASE).zip(in_test(NEW)).map(Into::into),
             position: at(NEW, nth).position,
             is_from_file: comes_from(trees[NEW], at(NEW, nth), "file"),
             follows_file: follows(nth, "file"),
@@ -174,11 +205,22 @@ impl<'t> States<'t> {
     fn between(&self, pair: [(&'t Calls, usize); 2]) -> Changes<'t> {
         let mut changes = Changes::default();
         let [base, new] = pair.map(|(calls, index)| (calls, &calls.tree.observations[index]));
+        let is_file = comes_from(new.0, new.1, "written");
         if { base.1.state.hash } != { new.1.state.hash }
             && let [Some(base), Some(new)] =
                 [base, new].map(|(calls, each)| calls.tree.observed(each))
         {
-            Differ { is_outside: true, ..self.differ }.value(RESULT, [&base, &new], &mut changes);
+            let differ = Differ { is_outside: true, ..self.differ };
+            // Of a file, the name is left out.
+            let parts = [&base, &new].map(|value| match is_file {
+                true => {
+                    Vec::from_iter(value.root().children().skip(1).map(|part| value.part(part)))
+                }
+                false => vec![value.clone()],
+            });
+            for (base, new) in parts[BASE].iter().zip(&parts[NEW]) {
+                differ.value(RESULT, [base, new], &mut changes);
+            }
         }
         changes
     }

@@ -20,7 +20,8 @@ const TAKE_VALUES: [&str; 8] =
 const UNWRAPPERS: [&str; 2] = ["unwrap", "expect"];
 /// What they give comes from the environment, and may be a secret.
 const READ_ENVIRONMENT: [&str; 3] = ["env::var", "env!", "option_env!"];
-const READ_FILES: [&str; 10] = [
+const READ_FILES: [&str; 11] = [
+    "copy",
     "read",
     "read_to_string",
     "read_dir",

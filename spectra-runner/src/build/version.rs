@@ -41,6 +41,8 @@ pub struct Build {
     /// Holds a folder for each test that is running.
     pub(crate) runs: PathBuf,
     pub(crate) exhaustive: bool,
+    /// Its runs record the files that they write.
+    pub(crate) observes_files: bool,
     /// The settings leave some values out.
     pub(crate) redacts: bool,
     /// The types and variants whose `Debug` would show a field that is left out.
@@ -193,6 +195,8 @@ impl<'a> Assembly<'a> {
             scratch: scratch.clone(),
             runs: project.store.subfolder("runs")?,
             exhaustive: options.exhaustive,
+            // The files that a program leaves for an input are compared as its outputs.
+            observes_files: options.has_observations() && options.binary.is_none(),
             redacts: !options.redact.is_empty(),
             concealed: sources.rewritten.values().flat_map(|file| file.concealed.clone()).collect(),
             runner_variable: cargo.runner_variable(),

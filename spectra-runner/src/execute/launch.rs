@@ -44,7 +44,10 @@ impl Build {
             Detail::Calls => "calls",
             Detail::Harmless | Detail::Off => "",
         };
-        let settings: [(&str, std::ffi::OsString); 12] = [
+        // A test that watches a folder would notice, so no outcome may rest on such a run.
+        let reads_files =
+            self.observes_files && matches!(attempt.detail, Detail::Bold | Detail::Printed);
+        let settings: [(&str, std::ffi::OsString); 13] = [
             (
                 variable::VARIANTS,
                 Vec::from_iter(
@@ -60,6 +63,7 @@ impl Build {
             ),
             (variable::SEED, attempt.seed.map(|seed| seed.to_string()).unwrap_or_default().into()),
             (variable::EXHAUSTIVE, if self.exhaustive { "1" } else { "" }.into()),
+            (variable::FILES, if reads_files { "1" } else { "" }.into()),
             (variable::DETAIL, detail.into()),
             (variable::WATCHED, attempt.watched.join(",").into()),
             (variable::LIFTED, lifted.join(",").into()),

@@ -72,6 +72,14 @@ mod sink;
 mod system;
 #[cfg(spectra_injected)]
 mod watcher;
+#[cfg(all(
+    spectra_nightly,
+    target_os = "linux",
+    target_env = "gnu",
+    any(target_arch = "x86_64", target_arch = "aarch64"),
+    not(target_feature = "crt-static")
+))]
+mod written;
 
 #[cfg(not(spectra_injected))]
 pub(crate) mod attach;

@@ -88,6 +88,9 @@ pub mod variable {
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub const SEED: &str = "SPECTRA_SEED\0";
     pub const EXHAUSTIVE: &str = "SPECTRA_EXHAUSTIVE\0";
+    /// Set where the files that the program writes are recorded.
+    #[cfg_attr(not(all(spectra_nightly, target_os = "linux")), allow(dead_code))]
+    pub const FILES: &str = "SPECTRA_FILES\0";
     /// `bold` to read what is not safe to, or `calls` to read no values.
     pub const DETAIL: &str = "SPECTRA_DETAIL\0";
     /// To look past the budget: the keys of the functions of which every call counts, or `*`. A `+`

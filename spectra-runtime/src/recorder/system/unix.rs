@@ -8,7 +8,7 @@ use std::io::{ErrorKind, Write};
 use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
 use std::ptr::NonNull;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering, compiler_fence};
@@ -32,6 +32,13 @@ extern "C" {
     ) -> c_int;
 }
 
+/// `O_NONBLOCK`, which does nothing to a file. It tells the recorder's own files from the program's.
+pub const OWN_FILE: c_int =
+    if cfg!(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))) {
+        0o4000
+    } else {
+        0
+    };
 const READ_AND_WRITE: c_int = 3;
 const SHARED: c_int = 1;
 const FROM_CURRENT: c_int = 1;
@@ -55,7 +62,7 @@ fn open(
     rest.write_all(folder)?;
     write!(rest, "/{name}")?;
     let unused = rest.len();
-    options.open(OsStr::from_bytes(&path[..path.len() - unused]))
+    options.clone().custom_flags(OWN_FILE).open(OsStr::from_bytes(&path[..path.len() - unused]))
 }
 
 /// Adds to the end of a file in `folder`, which other processes may add to as well.
