@@ -162,7 +162,7 @@ pub struct Show {
     #[arg(long, value_name = "CRATE", conflicts_with = "function")]
     pub include: Option<String>,
     /// Fold nothing
-    #[arg(short, long)]
+    #[arg(short, long, visible_alias = "all-calls")]
     pub all: bool,
     /// Show long values, and every difference
     #[arg(short, long)]
