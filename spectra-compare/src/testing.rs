@@ -7,7 +7,8 @@ use crate::values::{States, Tolerance};
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
-use value_spectra::__private::{Capture, Encoder, Frame, Part};
+use std::task::{Context, Waker};
+use value_spectra::__private::{Capture, Encoder, Frame, Part, made_here};
 use value_spectra::internal::{Case, Catalog, Function};
 
 /// A call to make.
@@ -18,10 +19,11 @@ pub(crate) struct Made {
     callees: Vec<Made>,
     /// It has none if it panics.
     result: Option<Rc<dyn Part>>,
+    is_task: bool,
 }
 
 pub(crate) fn call(name: &'static str) -> Made {
-    Made { name, arguments: vec![], callees: vec![], result: Some(Rc::new(())) }
+    Made { name, arguments: vec![], callees: vec![], result: Some(Rc::new(())), is_task: false }
 }
 
 impl Made {
@@ -42,7 +44,16 @@ impl Made {
         Made { result: None, ..self }
     }
 
+    pub fn spawned(self) -> Made {
+        Made { is_task: true, ..self }
+    }
+
     fn make(&self, role: char) {
+        if self.is_task {
+            let task = made_here(async { Made { is_task: false, ..self.clone() }.make(role) });
+            _ = std::pin::pin!(task).poll(&mut Context::from_waker(Waker::noop()));
+            return;
+        }
         let slots: String = self.arguments.iter().map(|slot| format!(" ={}", slot.0)).collect();
         let mut frame = Frame::idle();
         let arguments: Vec<_> = self.arguments.iter().map(|slot| &*slot.1).collect();
@@ -119,7 +130,11 @@ impl Scene {
             };
             let names: BTreeSet<_> =
                 self.cases[side].runs.iter().flat_map(|run| &run.called).collect();
-            Catalog { functions: names.into_iter().map(function).collect(), ..Catalog::default() }
+            Catalog {
+                functions: names.into_iter().map(function).collect(),
+                knows_tasks: true,
+                ..Catalog::default()
+            }
         };
         let (base, new) = (catalog(0), catalog(1));
         action(&pair(self.cases.each_ref(), &CodeChange::new(&base, &new)).unwrap())

@@ -68,6 +68,10 @@ pub struct Shown {
     pub number: Option<CallId>,
     /// Whether it is a closure in that function.
     pub is_closure: bool,
+    /// Whether it is an async block in that function.
+    pub is_async_block: bool,
+    /// Names the task or thread that it starts.
+    pub label: Option<String>,
     /// How the sides relate.
     pub mark: Mark,
     /// Whether it is the call in which a root deviates.
@@ -123,6 +127,7 @@ impl Values {
                 }
                 Ending::Panicked => Some("<panicked>".into()),
                 Ending::Left => Some("<not seen>".into()),
+                Ending::Cancelled => Some("<cancelled>".into()),
                 Ending::Unfinished => Some("<never returned>".into()),
             },
             changed: Text::of_state(exit.iter().skip(1).filter(is_new), width),
@@ -153,6 +158,8 @@ pub(super) struct Lister<'l> {
     /// The path of each site's function, and whether the site is a closure in it.
     sites: Vec<(String, bool)>,
     is_numbered: bool,
+    /// The calls that start tasks, in order.
+    tasks: Vec<CallId>,
 }
 
 impl<'l> Lister<'l> {
@@ -165,13 +172,15 @@ impl<'l> Lister<'l> {
                 || site.key.clone(),
                 |function| function.path_as(site.instance.as_deref()),
             );
-            (path, function.is_some_and(|function| function.parent.is_some()))
+            let is_inner = function.is_some_and(|function| function.parent.is_some());
+            (path, is_inner && !site.is_async_block)
         };
         Lister {
             tree,
             folding,
             sites: tree.sites.iter().map(describe).collect(),
             is_numbered: true,
+            tasks: (0..tree.calls.len() as CallId).filter(|&id| tree.call(id).is_task).collect(),
         }
     }
 
@@ -185,11 +194,26 @@ impl<'l> Lister<'l> {
             function,
             number: self.is_numbered.then_some(id),
             is_closure,
+            is_async_block: self.tree.site(id).is_async_block,
+            label: self.label(id),
             mark: Mark::Alike,
             is_root: false,
             has_gap,
             sides,
             differences: vec![],
+        }
+    }
+
+    /// Tasks are counted from one, and so are threads, of which the first needs no label.
+    fn label(&self, id: CallId) -> Option<String> {
+        let (parent, thread) = (self.tree.call(id).parent, self.tree.thread(id));
+        match (self.tasks.binary_search(&id), parent) {
+            (Ok(at), Some(parent)) if self.is_numbered => {
+                Some(format!("task {}, made by #{parent}", at + 1))
+            }
+            (Ok(at), _) => Some(format!("task {}", at + 1)),
+            (Err(_), None) if thread > 0 => Some(format!("thread {}", thread + 1)),
+            (Err(_), _) => None,
         }
     }
 
@@ -207,20 +231,23 @@ impl<'l> Lister<'l> {
         (0..self.tree.calls.len() as CallId).filter(is_outermost).collect()
     }
 
-    /// The last call that `id` made, but for the destructors that ran as it ended.
+    /// The last call that `id` made, but for the destructors that ran as it ended. A task
+    /// counts only if it ended as `id` did, which may then have been waiting for it.
     pub fn last_callee(&self, id: CallId) -> Option<CallId> {
         let is_destructor =
             |callee: CallId| self.sites[self.tree.call(callee).site as usize].0.ends_with("::drop");
         self.tree
             .children(Some(id))
-            .filter(|&callee| {
-                !is_destructor(callee) || self.tree.call(callee).ending != Ending::Returned
+            .filter(|&callee| match self.tree.call(callee) {
+                call if call.is_task => call.ending == self.tree.call(id).ending,
+                call => !is_destructor(callee) || call.ending != Ending::Returned,
             })
             .last()
     }
 
     /// The `open` calls, each with the last few that it made. The very last is opened, since its
-    /// result is often what a test found wrong.
+    /// result is often what a test found wrong. Each other thread and task follows as a tree of its
+    /// own, since the cause may lie there, as it does in the server of a client that fails.
     pub fn way_to(&self, open: &[CallId]) -> Vec<Row> {
         let mut rows = Vec::new();
         let call = |depth, id| Row { depth, content: Content::Call(Box::new(self.shown(id))) };
@@ -230,25 +257,31 @@ impl<'l> Lister<'l> {
         };
         for (depth, &id) in open.iter().enumerate() {
             let last = self.last_callee(id);
-            let earlier =
-                Vec::from_iter(self.tree.children(Some(id)).filter(|&callee| Some(callee) < last));
+            let is_earlier =
+                |&callee: &CallId| Some(callee) < last && !self.tree.call(callee).is_task;
+            let earlier = Vec::from_iter(self.tree.children(Some(id)).filter(is_earlier));
             let (folded, shown) = earlier.split_at(earlier.len().saturating_sub(LAST_SIBLINGS));
             rows.push(call(depth, id));
             rows.extend(fold(depth + 1, folded.len()));
             rows.extend(shown.iter().map(|&callee| call(depth + 1, callee)));
         }
         let last = open.last().and_then(|&id| self.last_callee(id));
-        let below = self.rows_from(Vec::from_iter(last), None);
+        let below = self.rows_from(Vec::from_iter(last), None, false);
         rows.extend(below.into_iter().map(|row| Row { depth: row.depth + open.len(), ..row }));
+        let mut others = Vec::from_iter(self.tree.children(None).chain(self.tasks.iter().copied()));
+        others.sort_unstable();
+        others.dedup();
+        others.retain(|id| open.binary_search(id).is_err());
+        rows.extend(self.rows_from(others, None, false));
         rows
     }
 
     /// With `kept`, only the calls that it marks, at any depth.
     pub fn rows(&self, kept: Option<&[bool]>) -> Vec<Row> {
-        self.rows_from(self.tops(), kept)
+        self.rows_from(self.tops(), kept, true)
     }
 
-    fn rows_from(&self, tops: Vec<CallId>, kept: Option<&[bool]>) -> Vec<Row> {
+    fn rows_from(&self, tops: Vec<CallId>, kept: Option<&[bool]>, nests_tasks: bool) -> Vec<Row> {
         let Folding { depth: asked, all, .. } = *self.folding;
         let deepest =
             asked.unwrap_or(if all || kept.is_some() { usize::MAX } else { DEFAULT_DEPTH });
@@ -274,7 +307,10 @@ impl<'l> Lister<'l> {
                     rows.push(Row { depth, content: Content::Fold { calls, reason: Fold::More } })
                 }
                 Some(Ok(id)) => {
-                    open.push(level(self.tree.children(Some(id)).collect(), depth + 1));
+                    let is_nested =
+                        |&callee: &CallId| nests_tasks || !self.tree.call(callee).is_task;
+                    let callees = self.tree.children(Some(id)).filter(is_nested);
+                    open.push(level(callees.collect(), depth + 1));
                     rows.push(Row { depth, content: Content::Call(Box::new(self.shown(id))) });
                 }
             }

@@ -299,6 +299,8 @@ impl View<'_, '_> {
             function: self.function(step),
             number: None,
             is_closure: sides().any(|(calls, id)| calls.is_closure(id)),
+            is_async_block: sides().any(|(calls, id)| calls.tree.site(id).is_async_block),
+            label: sides().any(|(calls, id)| calls.call(id).is_task).then(|| "task".to_owned()),
             mark,
             is_root: step.calls[NEW].and_then(|id| self.pins.get(&id)) == Some(&Pin::Root),
             has_gap: sides().any(|(calls, id)| calls.call(id).has_gap),

@@ -15,6 +15,10 @@ pub(crate) struct Calls {
     identities: Vec<u64>,
     /// The run stopped for a reason of its own, so a call that never ended says something.
     pub was_stopped: bool,
+    /// Both versions were recorded with their tasks.
+    knows_tasks: bool,
+    /// Some call has a task among its callees.
+    pub(super) has_tasks: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -27,14 +31,18 @@ struct Resolved {
 
 impl Calls {
     pub fn new(run: &Run, side: Side, code: &CodeChange<'_>) -> Result<Calls, Malformed> {
-        let tree = run.tree()?;
+        // Trees only align if their tasks are placed by one rule.
+        let knows_tasks = code.catalogs.iter().all(|catalog| catalog.knows_tasks);
+        let tree = if knows_tasks { run.tree()? } else { run.tree_as_polled()? };
         let resolve = |site: &Site| {
             let id = code.id(side, &site.key)?;
             let function = code.function(id);
             Some(Resolved {
                 id,
                 is_shared: code.is_shared(id),
-                is_closure: function.parent.is_some(),
+                // A closure may be called with one entry at any time. A block runs once for each
+                // time that it is made, so it counts as a function whose input is hidden.
+                is_closure: function.parent.is_some() && !site.is_async_block,
                 may_have_changed: code.may_have_changed(id),
             })
         };
@@ -49,6 +57,8 @@ impl Calls {
         };
         let identities = tree.sites.iter().map(identify).collect();
         Ok(Calls {
+            knows_tasks,
+            has_tasks: tree.calls.iter().any(|call| call.is_task),
             tree,
             sites,
             identities,
@@ -131,8 +141,12 @@ impl Calls {
 
     /// How a call ended, unless that is not known.
     pub fn ending(&self, id: CallId) -> Option<Ending> {
-        Some(self.call(id).ending)
-            .filter(|&ending| ending != Ending::Unfinished || self.was_stopped)
+        Some(self.call(id).ending).filter(|ending| match ending {
+            Ending::Unfinished => self.was_stopped,
+            // An older recording has a panic where a call was cancelled during another's.
+            Ending::Cancelled => self.knows_tasks,
+            _ => true,
+        })
     }
 
     /// The calls that `parent` made. With `shared_only`, a call of a function that only this

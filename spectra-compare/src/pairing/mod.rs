@@ -84,6 +84,16 @@ mod tests {
     }
 
     #[test]
+    fn tasks_are_aligned_in_any_order_and_keep_their_place_among_other_calls() {
+        let job = |n: u32| call("job").with("n", n).spawned();
+        let run = |[a, b]: [u32; 2]| [job(a), call("log"), job(b)];
+        Scene::new(run([1, 2]), run([2, 1])).paired(|paired| {
+            let steps = aligned(paired.trees(), Some([0, 0]), true);
+            assert_eq!(steps, [[Some(3), Some(1)], [Some(2), Some(2)], [Some(1), Some(3)]]);
+        });
+    }
+
+    #[test]
     fn a_call_has_a_twin_in_each_rerun_that_makes_it() {
         let run = |works: u32| [call("run").making((0..works).map(|n| call("work").with("n", n)))];
         Scene::new(run(2), run(2)).rerun(BASE, run(1)).paired(|paired| {

@@ -62,7 +62,7 @@ impl Reading<'_> {
     pub fn digest(&self) -> u64 {
         match self {
             Reading::Ending(Ending::Panicked) => 1,
-            Reading::Ending(Ending::Returned | Ending::Left) => 2,
+            Reading::Ending(Ending::Returned | Ending::Left | Ending::Cancelled) => 2,
             Reading::Ending(Ending::Unfinished) => 3,
             _ => digest(self.to_string().as_bytes()),
         }
@@ -79,6 +79,7 @@ impl fmt::Display for Reading<'_> {
         match self {
             Reading::Value(value) => value.root().fmt(formatter),
             Reading::Ending(Ending::Panicked) => formatter.write_str("<panicked>"),
+            Reading::Ending(Ending::Cancelled) => formatter.write_str("<cancelled>"),
             Reading::Ending(Ending::Unfinished) => formatter.write_str("<never returned>"),
             Reading::Ending(Ending::Returned | Ending::Left) => formatter.write_str("<returned>"),
             #[cfg(feature = "outputs")]

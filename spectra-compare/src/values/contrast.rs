@@ -176,6 +176,10 @@ impl<'t> States<'t> {
             [Some(Ending::Returned), Some(Ending::Returned)] => {
                 self.differ.states(&exits[BASE], &exits[NEW])
             }
+            [Some(Ending::Cancelled), Some(Ending::Unfinished)]
+            | [Some(Ending::Unfinished), Some(Ending::Cancelled)] => {
+                Changes { has_unknown: true, ..Changes::default() }
+            }
             [Some(base), Some(new)] if has_failed(base) || has_failed(new) => {
                 let sides =
                     [(BASE, base), (NEW, new)].map(|(side, ending)| match exits[side].first() {

@@ -306,13 +306,14 @@ impl Rewriter<'_> {
 }
 
 /// The first word of the text that names a unit to the recorder: its role, and then its key.
-fn head(unit: &Unit, is_delicate: bool, has_unsafe_code: bool) -> String {
+pub(super) fn head(unit: &Unit, is_delicate: bool, has_unsafe_code: bool) -> String {
     let role = match (unit.is_test, is_delicate) {
         (true, _) => 't',
         (false, true) => 'd',
         (false, false) => 'p',
     };
-    format!("{role}{}{}", if has_unsafe_code { "!" } else { "" }, unit.key)
+    let block = if unit.kind == Kind::AsyncBlock { "*" } else { "" };
+    format!("{role}{}{block}{}", if has_unsafe_code { "!" } else { "" }, unit.key)
 }
 
 struct Exits<'a> {

@@ -5,6 +5,7 @@
 
 mod declarations;
 mod functions;
+mod futures;
 mod globals;
 mod knowledge;
 mod layout;

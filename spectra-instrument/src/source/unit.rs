@@ -30,11 +30,22 @@ pub enum Kind {
     Function,
     /// A closure in a function.
     Closure,
+    /// An async block in a function.
+    AsyncBlock,
+    /// The call that makes the future which a function spawns.
+    Spawn,
     /// The view of a type.
     Type,
 }
 
-/// A function, closure or type, which is instrumented and degraded as one.
+impl Kind {
+    /// Whether a unit of this kind has calls of its own in a journal.
+    pub fn is_called(self) -> bool {
+        !matches!(self, Kind::Spawn | Kind::Type)
+    }
+}
+
+/// A function, a part of one, or a type, which is instrumented and degraded as one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Unit {
     /// Stays the same while the file, the path and the name do.
@@ -43,7 +54,7 @@ pub struct Unit {
     pub kind: Kind,
     /// From the crate's name to its own.
     pub path: String,
-    /// For a closure, the key of the function that defines it.
+    /// For a part of a function, the key of the function that defines it.
     pub parent: Option<String>,
     /// The line of its name.
     pub line: u32,

@@ -1,13 +1,13 @@
-//! Walks a file, and hands each function, closure and type to what instruments it.
+//! Walks a file, and hands each function, part of one, and type to what instruments it.
 
 use super::functions::{Body, Function};
-use super::macros;
 use super::rewriter::Rewriter;
 use super::scope::Scope;
 use super::settings::{Place, Settings};
 use super::splice::Spliced;
 use super::syntax::{fingerprint, with_syntax};
 use super::unit::{Kind, Level, Unit};
+use super::{futures, macros};
 use crate::capture::View;
 use crate::tokens::{last_name, plain};
 use proc_macro2::Span;
@@ -15,7 +15,7 @@ use quote::{ToTokens, format_ident};
 use serde::{Deserialize, Serialize};
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{Attribute, Block, DeriveInput, ImplItem, Item, Signature};
+use syn::{Attribute, Block, DeriveInput, Expr, ImplItem, Item, Signature};
 
 /// An instrumented file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -62,6 +62,28 @@ impl Rewriter<'_> {
             });
             rewriter.visit_block(body);
         });
+    }
+
+    /// Makes a unit of some `code` in the function that is being walked, if that is recorded.
+    fn part(
+        &mut self,
+        kind: Kind,
+        start: Span,
+        code: &impl ToTokens,
+        wrap: impl FnOnce(&mut Self, &Unit),
+    ) {
+        let Some(function) = self.function.filter(|_| self.settings.specialized) else { return };
+        let (parent, mut scope) = (self.units[function].key.clone(), self.scope.clone());
+        // Each kind is counted apart, so one kind does not move the keys of another.
+        scope.identity = format!("{parent}::{{closure}}");
+        let outer = std::mem::replace(&mut self.scope, scope);
+        let mut unit = self.unit(kind, start, code.span(), fingerprint(&code.to_token_stream()));
+        self.scope = outer;
+        unit.parent = Some(parent);
+        if unit.level == Level::Full {
+            wrap(self, &unit);
+        }
+        self.units.push(unit);
     }
 
     fn macro_definition(&mut self, item: &syn::ItemMacro) {
@@ -188,25 +210,27 @@ impl Visit<'_> for Rewriter<'_> {
     }
 
     fn visit_expr_closure(&mut self, closure: &syn::ExprClosure) {
-        if let Some(function) =
-            self.function.filter(|_| self.settings.specialized && closure.asyncness.is_none())
-        {
-            let mut scope = self.scope.clone();
-            scope.identity = format!("{}::{{closure}}", self.units[function].key);
-            let outer = std::mem::replace(&mut self.scope, scope);
-            let mut unit = self.unit(
-                Kind::Closure,
-                closure.inputs_begin.span,
-                closure.span(),
-                fingerprint(&closure.to_token_stream()),
-            );
-            self.scope = outer;
-            unit.parent = Some(self.units[function].key.clone());
-            if unit.level == Level::Full {
-                self.wrap_closure(closure, &unit);
-            }
-            self.units.push(unit);
+        if closure.asyncness.is_none() {
+            self.part(Kind::Closure, closure.inputs_begin.span, closure, |rewriter, unit| {
+                rewriter.wrap_closure(closure, unit)
+            });
         }
         visit::visit_expr_closure(self, closure);
+    }
+
+    fn visit_expr_async(&mut self, block: &syn::ExprAsync) {
+        self.part(Kind::AsyncBlock, block.async_token.span, block, |rewriter, unit| {
+            rewriter.wrap_async_block(block, unit)
+        });
+        visit::visit_expr_async(self, block);
+    }
+
+    fn visit_expr(&mut self, expression: &Expr) {
+        if let Some(future) = futures::spawned_by(expression) {
+            self.part(Kind::Spawn, future.span(), future, |rewriter, _| {
+                rewriter.wrap_spawned(future)
+            });
+        }
+        visit::visit_expr(self, expression);
     }
 }

@@ -22,7 +22,7 @@ const HAS_GAP: u8 = 16;
 pub struct Packed {
     /// The path and the short name of each function, by its number.
     names: Vec<[String; 2]>,
-    numbers: HashMap<(String, bool), u32>,
+    numbers: HashMap<(String, &'static str), u32>,
     functions: Vec<u32>,
     descendants: Vec<u32>,
     flags: Vec<u8>,
@@ -56,15 +56,14 @@ impl Packed {
     pub fn add(&mut self, depth: usize, call: &Shown) {
         self.close(depth);
         self.open.push((depth, self.functions.len()));
-        let number =
-            self.numbers.entry((call.function.clone(), call.is_closure)).or_insert_with(|| {
-                let closure = if call.is_closure { "::{closure}" } else { "" };
-                self.names.push([
-                    printable(&(call.function.clone() + closure)),
-                    printable(&trees::name(call)),
-                ]);
-                self.names.len() as u32 - 1
-            });
+        let suffix = trees::suffix(call);
+        let number = self.numbers.entry((call.function.clone(), suffix)).or_insert_with(|| {
+            self.names.push([
+                printable(&(call.function.clone() + suffix)),
+                printable(&trees::name(call)),
+            ]);
+            self.names.len() as u32 - 1
+        });
         let mark = match call.mark {
             Mark::Alike => 0,
             Mark::Follower => 1,
@@ -81,11 +80,8 @@ impl Packed {
             .iter()
             .map(|each| Value::from_iter(Line::at_path("", each).map(|line| line.text)));
         let base = if base == new { json!(0) } else { base.as_ref().map(side).into() };
-        self.rows.push(Value::from_iter([
-            base,
-            new.as_ref().map(side).into(),
-            differences.collect(),
-        ]));
+        let row = [base, new.as_ref().map(side).into(), differences.collect()];
+        self.rows.push(row.into_iter().chain(call.label.clone().map(Value::from)).collect());
         if self.rows.len() == BLOCK {
             self.flush();
         }
@@ -131,6 +127,8 @@ mod tests {
             function: "</script>".to_owned(),
             number: None,
             is_closure: false,
+            is_async_block: false,
+            label: None,
             mark: Mark::Alike,
             is_root: false,
             has_gap: false,

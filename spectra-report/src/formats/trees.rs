@@ -28,8 +28,17 @@ pub(crate) fn name(call: &Shown) -> String {
         .map_or(owner.rsplit("::").next().unwrap_or_default(), |qualified| qualified.1);
     let owner =
         owner.split([' ', '<']).next().filter(|owner| owner.starts_with(char::is_uppercase));
-    let closure = if call.is_closure { "::{closure}" } else { "" };
-    format!("{}{name}{closure}", owner.map(|owner| format!("{owner}::")).unwrap_or_default())
+    let owner = owner.map(|owner| format!("{owner}::")).unwrap_or_default();
+    format!("{owner}{name}{}", suffix(call))
+}
+
+/// What follows the name of a function, for a call of a part of it.
+pub(crate) fn suffix(call: &Shown) -> &'static str {
+    match call {
+        Shown { is_closure: true, .. } => "::{closure}",
+        Shown { is_async_block: true, .. } => "::{async}",
+        _ => "",
+    }
 }
 
 fn fold(calls: usize, reason: Fold) -> String {
@@ -106,6 +115,7 @@ impl Page {
         self.styled(&[
             (style, &format!("{margin:>12} ")),
             (DIM, indent),
+            (LABEL, &call.label.as_ref().map(|label| format!("[{label}] ")).unwrap_or_default()),
             (BOLD, &name(call)),
             (Style::new(), &(arguments + &exit)),
             (DIM, gap),

@@ -10,7 +10,7 @@ use cargo_metadata::cargo_platform::{Cfg, CfgExpr};
 use std::collections::HashMap;
 use std::path::Path;
 use value_spectra::internal::{Catalog, Constant, Function};
-use value_spectra_instrument::source::{Kind, Level, Unit};
+use value_spectra_instrument::source::{Level, Unit};
 
 /// The `cfg` options of each build of each target, by the target's root file.
 type Configurations<'b> = HashMap<&'b Path, Vec<Vec<Cfg>>>;
@@ -33,6 +33,7 @@ pub(crate) fn list(
             .flat_map(|outline| outline.names.iter().map(|name| Catalog::name_hash(name)))
             .collect(),
         share: Some(options.partition.map_or([1, 1], |partition| [partition.share, partition.of])),
+        knows_tasks: true,
         ..Catalog::default()
     };
     catalog.limits.extend(
@@ -66,8 +67,7 @@ pub(crate) fn list(
             }
         }
         let units = sources.rewritten.get(path).into_iter().flat_map(|file| &file.units);
-        let compiled =
-            units.filter(|unit| unit.kind != Kind::Type && is_compiled(&unit.conditions));
+        let compiled = units.filter(|unit| unit.kind.is_called() && is_compiled(&unit.conditions));
         // The source may hold the very text that is to be redacted.
         let lines: Vec<_> = file.text.lines().filter(|_| options.redact.is_empty()).collect();
         catalog.functions.extend(compiled.map(|unit| function(unit, name, &lines, degraded)));

@@ -100,7 +100,7 @@ pub mod api {
     pub use super::printed::Printed;
     #[cfg(spectra_injected)]
     pub use super::reach::reach;
-    pub use super::task::task;
+    pub use super::task::{async_block, made_here, task};
     pub use super::views::{AnyGlobal, Global, RacyStatic};
     pub use std::fmt::Error as FmtError;
     pub use std::result::Result::Err;

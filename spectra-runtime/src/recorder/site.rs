@@ -1,7 +1,8 @@
 //! The string by which generated code describes a function: `p1f3a =text +out`.
 //!
-//! The first character is the [`Role`]. A `!` follows where the function has unsafe code, and the rest
-//! of the first word is its key. Each further word is a slot: a [`Mode`] character and a name.
+//! The first character is the [`Role`]. A `!` follows where the function has unsafe code, and a `*`
+//! where it is an async block. The rest of the first word is its key. Each further word is a slot:
+//! a [`Mode`] character and a name.
 
 /// The most slots that a site has.
 pub const MAX_SLOTS: usize = 32;
@@ -41,7 +42,7 @@ pub fn head(site: &str) -> (Role, &str) {
         Some(b'd') => Role::Delicate,
         _ => Role::Product,
     };
-    (role, word.get(1..).unwrap_or_default().trim_start_matches('!'))
+    (role, word.get(1..).unwrap_or_default().trim_start_matches(['!', '*']))
 }
 
 /// The key of its function, which all copies that a macro makes share.
@@ -52,6 +53,12 @@ pub fn key(site: &str) -> &str {
 /// Whether the function is unsafe, or has an `unsafe` block.
 pub fn has_unsafe_code(site: &str) -> bool {
     site.as_bytes().get(1) == Some(&b'!')
+}
+
+/// Whether it is an async block in a function.
+#[cfg(all(feature = "store", not(spectra_injected)))]
+pub fn is_async_block(site: &str) -> bool {
+    site.as_bytes().get(1 + usize::from(has_unsafe_code(site))) == Some(&b'*')
 }
 
 /// The slots of `site`, in order.

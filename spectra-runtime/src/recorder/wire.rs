@@ -11,6 +11,10 @@ pub mod event {
     pub const RESUME: u8 = 4;
     pub const SUSPEND: u8 = 5;
     pub const ENTER: u8 = 6;
+    /// The task being polled is dropped instead, so its open calls will not finish.
+    pub const CANCEL: u8 = 7;
+    /// A future is made, which an executor may poll later.
+    pub const MADE: u8 = 8;
     /// `ENTER_SHORT + n` enters the site with name `n`.
     pub const ENTER_SHORT: u8 = 16;
 }

@@ -1,6 +1,7 @@
 //! One test's part of a recording.
 
 use super::error::Malformed;
+use super::journal::strands::Placing;
 use super::journal::streams::{Capture, Journal, Stream};
 use super::journal::tree::Tree;
 use super::journal::windows::Window;
@@ -203,9 +204,22 @@ impl Run {
     /// # Errors
     /// Where the bytes do not follow the format.
     pub fn tree(&self) -> Result<Tree, Malformed> {
-        let mut tree = Tree::read(self.streams.clone(), self.windows.as_deref())?;
+        self.read(Placing::WhereMade)
+    }
+
+    /// The same, with each task where it was first polled. That is the only place that a text
+    /// baseline or an older recording has for it.
+    ///
+    /// # Errors
+    /// Where its calls cannot be read.
+    pub fn tree_as_polled(&self) -> Result<Tree, Malformed> {
+        self.read(Placing::WherePolled)
+    }
+
+    fn read(&self, placing: Placing) -> Result<Tree, Malformed> {
+        let mut tree = Tree::read(self.streams.clone(), self.windows.as_deref(), placing)?;
         if self.has_texts() {
-            tree.printed = Some(Box::new(Tree::read(self.printed.clone(), None)?));
+            tree.printed = Some(Box::new(Tree::read(self.printed.clone(), None, placing)?));
         }
         Ok(tree)
     }

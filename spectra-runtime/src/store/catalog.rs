@@ -28,6 +28,8 @@ pub struct Catalog {
     pub limits: Vec<String>,
     /// Which share of the tests was run, counted from one, and of how many. Older recordings do not say.
     pub share: Option<[u64; 2]>,
+    /// Its journals say where futures were made, and tell a cancelled call from one that panicked.
+    pub knows_tasks: bool,
 }
 
 /// An item of a source file, without its body if it is a function; or a whole file of another kind.
@@ -60,7 +62,7 @@ pub struct Function {
     pub last_line: u32,
     /// A hash of its tokens, or zero where that is unknown.
     pub fingerprint: u64,
-    /// For a closure, the key of the function that defines it.
+    /// For a closure or an async block, the key of the function that defines it.
     pub parent: Option<String>,
     /// Whether it is test code.
     pub is_test: bool,

@@ -25,6 +25,7 @@ impl Execution {
             Ending::Returned => entry.clone(),
             Ending::Panicked => vec![("return".to_owned(), "<panicked>".to_owned())],
             Ending::Left => vec![("return".to_owned(), "<not seen>".to_owned())],
+            Ending::Cancelled => vec![("return".to_owned(), "<cancelled>".to_owned())],
             Ending::Unfinished => vec![("return".to_owned(), "<unfinished>".to_owned())],
         };
         for (name, value) in tree.exit(id).into_iter().map(text) {

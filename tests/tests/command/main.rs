@@ -28,6 +28,7 @@ mod review;
 mod rewritten;
 mod rules;
 mod setups;
+mod tasks;
 mod tracing;
 mod upgrades;
 mod verdicts;

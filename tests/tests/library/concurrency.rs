@@ -74,7 +74,7 @@ fn interleaved_futures_keep_their_own_calls_on_any_thread() {
 
 #[test]
 fn a_cancelled_future_ends_without_a_result() {
-    assert_eq!(trace(|| poll(pin!(twice(1))))[0], "twice(entry(1), exit(<not seen>))");
+    assert_eq!(trace(|| poll(pin!(twice(1))))[0], "twice(entry(1), exit(<cancelled>))");
 }
 
 #[async_trait::async_trait]

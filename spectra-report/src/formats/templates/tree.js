@@ -56,8 +56,8 @@ class Tree {
   async values(id) {
     const index = Math.floor(id / this.block);
     if (!this.rows.has(index)) this.rows.set(index, inflate(this.blocks[index]).json());
-    const [base, now, differences] = (await this.rows.get(index))[id % this.block];
-    return { sides: [base === 0 ? now : base, now], differences };
+    const [base, now, differences, label] = (await this.rows.get(index))[id % this.block];
+    return { sides: [base === 0 ? now : base, now], differences, label };
   }
 
   // The first calls whose names or values hold `query`, which is in lower case.

@@ -103,7 +103,7 @@ class View {
   }
 
   async call({ id }) {
-    const { tree } = this, flags = tree.flags[id], [kind, word] = MARKS[flags & MARK], { sides, differences } = await tree.values(id);
+    const { tree } = this, flags = tree.flags[id], [kind, word] = MARKS[flags & MARK], { sides, differences, label: starts } = await tree.values(id);
     const isWhole = this.whole.has(id), isOpen = this.open.has(id);
     // A value that is cut must still show why a search found it.
     const cut = (text) => {
@@ -119,7 +119,7 @@ class View {
       const [entry, result, changed] = values;
       const toggle = element("span", { className: "toggle" }, tree.descendants[id] ? (isOpen ? "▾" : "▸") : "");
       const exit = (result.length ? ` -> ${brief(result)}` : "") + (changed.length ? `; sets ${named(changed)}` : "");
-      cell.append(element("div", { className: "signature" }, toggle, element("b", {}, tree.name(id)), `(${named(entry)})${exit}`));
+      cell.append(element("div", { className: "signature" }, toggle, starts ? `[${starts}] ` : "", element("b", {}, tree.name(id)), `(${named(entry)})${exit}`));
       const listed = isWhole ? differences : differences.slice(0, MAX_DIFFERENCES);
       cell.append(...listed.map((pair) => element("div", { className: at ? "new" : "base" }, `${at ? "+" : "-"} ${pair[at]}`)));
       if (listed.length < differences.length) cell.append(element("small", {}, `and ${differences.length - listed.length} more`));

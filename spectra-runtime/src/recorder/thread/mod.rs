@@ -8,7 +8,7 @@ use super::dispatch::Slots;
 use super::encoder::{Part, State};
 use super::hash::digest;
 use super::hint::aside;
-use super::polls::Polls;
+use super::polls::{self, Polls};
 use super::sink::{self, Sink};
 use super::site::Mode;
 use super::table::Table;
@@ -25,6 +25,8 @@ mod past_budget;
 
 /// Distinct values remembered for sharing.
 const MAX_SHARED: usize = 1 << 18;
+/// A thread notes where it made as many futures as so many functions may have calls.
+const FUTURES_PER_CALL: u32 = 16;
 
 pub struct Thread {
     pub sink: Sink,
@@ -259,6 +261,29 @@ impl Thread {
         self.end(call);
     }
 
+    /// Notes that the innermost call makes a future. Returns the number of its task, or zero
+    /// where the budget is spent.
+    pub fn make_task(&mut self) -> u64 {
+        if self.polls.made >= self.budget.calls.saturating_mul(FUTURES_PER_CALL) {
+            return 0;
+        }
+        self.polls.made += 1;
+        self.end_unguarded();
+        self.catch_up();
+        let id = polls::next_id();
+        self.encoder.bytes.tagged(event::MADE, id);
+        self.commit();
+        id
+    }
+
+    /// Notes that the innermost task is being dropped before its end.
+    pub fn cancel(&mut self) {
+        self.end_unguarded();
+        self.catch_up();
+        self.encoder.bytes.push(event::CANCEL);
+        self.commit();
+    }
+
     /// Notes that a future's poll has ended.
     pub fn suspend(&mut self) {
         self.end_unguarded();
@@ -300,6 +325,12 @@ impl Thread {
     #[inline(always)]
     fn begin(&mut self, call: &Call) {
         self.encoder.access = call.access;
+        self.catch_up();
+    }
+
+    /// Writes what is put off until another event needs it: the polls that began, and a gap.
+    #[inline(always)]
+    fn catch_up(&mut self) {
         self.polls.announce(&mut self.encoder.bytes);
         if self.gap {
             aside();

@@ -69,6 +69,8 @@ records! {
         limits: Vec<String>,
         #[serde(default)]
         share: Option<[u64; 2]>,
+        #[serde(default)]
+        knows_tasks: bool,
     }
     Item as catalog::Item {
         file: String,

@@ -15,6 +15,8 @@ pub struct Site {
     pub instance: Option<String>,
     /// Whether it is test code.
     pub is_test: bool,
+    /// Whether it is an async block in that function.
+    pub is_async_block: bool,
     /// Its arguments, globals and written text.
     pub slots: Vec<(Mode, String)>,
     /// How many values its entry and its exit have.
@@ -32,6 +34,8 @@ pub enum Ending {
     Panicked,
     /// Without its result being seen.
     Left,
+    /// Its future was dropped before its end.
+    Cancelled,
     /// Never: the process or the recording ended first.
     Unfinished,
 }
@@ -51,6 +55,13 @@ pub struct State {
     pub(super) offset: u32,
 }
 
+impl State {
+    /// The exit of a call whose result was not seen.
+    pub(super) fn unseen() -> State {
+        State { hash: 2, is_partial: true, ..State::default() }
+    }
+}
+
 /// One execution.
 #[derive(Clone, Copy, Debug)]
 pub struct Call {
@@ -60,6 +71,8 @@ pub struct Call {
     pub end: CallId,
     /// The call that made it. A call that starts a thread has none.
     pub parent: Option<CallId>,
+    /// An executor ran it, so it has no order among the other calls of its parent.
+    pub is_task: bool,
     /// Its entry state.
     pub entry: State,
     /// Its exit state.
@@ -82,6 +95,7 @@ impl Call {
             site,
             end: 0,
             parent,
+            is_task: false,
             entry,
             exit,
             ending: Ending::Unfinished,
@@ -103,6 +117,7 @@ impl Site {
             key: key.to_owned(),
             instance,
             is_test: role == Role::Test,
+            is_async_block: site::is_async_block(text),
             slots: site::slots(text).map(|(mode, name)| (mode, name.to_owned())).collect(),
             slots_hash: site::slots(text)
                 .fold(0, |hash, slot| mix(hash, digest(slot.1.as_bytes()))),

@@ -14,6 +14,8 @@ pub(super) enum Event {
     Gap,
     Resume { task: usize, poll: usize },
     Suspend,
+    Cancel,
+    Made { task: usize },
 }
 
 /// A slot's value, without its contents.
@@ -68,10 +70,7 @@ impl<'t> Reader<'t> {
                 });
             }
             event::LEAVE => {
-                return Ok(Event::Exit {
-                    ending: Ending::Left,
-                    state: State { hash: 2, is_partial: true, ..State::default() },
-                });
+                return Ok(Event::Exit { ending: Ending::Left, state: State::unseen() });
             }
             event::GAP => return Ok(Event::Gap),
             event::RESUME => {
@@ -81,6 +80,8 @@ impl<'t> Reader<'t> {
                 });
             }
             event::SUSPEND => return Ok(Event::Suspend),
+            event::CANCEL => return Ok(Event::Cancel),
+            event::MADE => return Ok(Event::Made { task: self.cursor.number()? }),
             event::ENTER => self.cursor.number()?,
             short => short
                 .checked_sub(event::ENTER_SHORT)
@@ -88,8 +89,10 @@ impl<'t> Reader<'t> {
                 .into(),
         };
         let (index, site) = site_of(name).ok_or(Malformed("a site is not defined"))?;
-
-        Ok(Event::Enter { site: index, state: self.state(site.counts[0], site.slots_hash)? })
+        let mut state = self.state(site.counts[0], site.slots_hash)?;
+        // What a block captures is its input, and is not recorded.
+        state.is_partial |= site.is_async_block;
+        Ok(Event::Enter { site: index, state })
     }
 
     #[inline(always)]

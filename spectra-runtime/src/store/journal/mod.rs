@@ -5,7 +5,7 @@ mod chunks;
 mod display;
 mod events;
 pub(crate) mod node;
-mod strands;
+pub(crate) mod strands;
 pub(crate) mod streams;
 pub(crate) mod sums;
 mod tokens;

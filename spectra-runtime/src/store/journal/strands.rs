@@ -3,16 +3,16 @@
 //! An exit cannot be read without its entry, which an earlier poll on another thread may hold. So
 //! a thread is read until it resumes a task out of turn, and then the others are.
 
-use super::call::{Call, CallId, Site};
+use super::call::{Call, CallId, Ending, Site, State};
 use super::events::{Event, Reader};
 use crate::store::error::Malformed;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// The calls of a thread or a task so far. Their parents are indexes into the same list.
 #[derive(Default)]
 pub(super) struct Strand {
     pub calls: Vec<Call>,
-    /// The tasks that were first polled here, in order.
+    /// The tasks that were made or first polled here, in order.
     pub tasks: Vec<Start>,
     /// A budget left out calls that none of these made.
     pub has_gap: bool,
@@ -21,15 +21,42 @@ pub(super) struct Strand {
     polls: usize,
 }
 
-/// Where a task belongs among the calls of another strand.
+/// Where a task may belong among the calls of another strand.
 pub(super) struct Start {
-    pub task: (u32, usize),
-    pub before: usize,
-    pub parent: Option<CallId>,
+    task: TaskId,
+    before: usize,
+    parent: Option<CallId>,
+    origin: Origin,
 }
 
-/// The suspended tasks, by process and number.
-pub(super) type Tasks = HashMap<(u32, usize), Strand>;
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    /// Its future was made here, perhaps by a call that a budget left out.
+    Made { follows_gap: bool },
+    /// It was first polled here, inside a recorded call or another task.
+    Awaited,
+    /// It was first polled here, outside all of those.
+    Polled,
+}
+
+/// Its process, and its number there.
+type TaskId = (u32, usize);
+
+/// Where the calls of a task go in the tree.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Placing {
+    /// Under the call that made its future, where that is known.
+    WhereMade,
+    /// Where it was first polled, as if it were awaited there. Any journal can be read so.
+    WherePolled,
+}
+
+pub(super) struct Tasks {
+    placing: Placing,
+    suspended: HashMap<TaskId, Strand>,
+    /// Those that go where they were made.
+    made: HashSet<TaskId>,
+}
 
 pub(super) struct Thread<'t> {
     process: u32,
@@ -47,8 +74,9 @@ pub(super) struct Thread<'t> {
 pub(super) fn split(
     mut threads: Vec<Thread<'_>>,
     sites: &[Site],
+    placing: Placing,
 ) -> Result<(Vec<Strand>, Tasks), Malformed> {
-    let mut tasks = Tasks::new();
+    let mut tasks = Tasks { placing, suspended: HashMap::new(), made: HashSet::new() };
     while threads.iter_mut().try_fold(false, |moved, thread| {
         Ok::<_, Malformed>(thread.advance(sites, &mut tasks)? || moved)
     })? {}
@@ -96,7 +124,10 @@ impl<'t> Thread<'t> {
                     ));
                 }
                 (Ok(Event::Exit { ending, state }), Some(call)) => {
-                    (call.ending, call.exit, strand.follows_gap) = (ending, state, false);
+                    if call.ending != Ending::Cancelled {
+                        (call.ending, call.exit) = (ending, state);
+                    }
+                    strand.follows_gap = false;
                     strand.open.pop();
                 }
                 (Ok(Event::Exit { .. }), None) => {}
@@ -105,6 +136,18 @@ impl<'t> Thread<'t> {
                     *open.map_or(&mut strand.has_gap, |call| &mut call.has_gap) = true;
                 }
                 (Ok(Event::Resume { task, poll }), _) => self.waiting = Some((task, poll)),
+                (Ok(Event::Cancel), _) => {
+                    for &id in &strand.open {
+                        let call = &mut strand.calls[id as usize];
+                        (call.ending, call.exit) = (Ending::Cancelled, State::unseen());
+                    }
+                }
+                (Ok(Event::Made { task }), _) if tasks.placing == Placing::WhereMade => {
+                    let task = (self.process, task);
+                    tasks.made.insert(task);
+                    strand.start(task, Origin::Made { follows_gap: strand.follows_gap });
+                }
+                (Ok(Event::Made { .. }), _) => {}
                 (Ok(Event::Suspend), _) => _ = self.suspend(tasks),
                 (Err(error), _) if error.0 == Malformed::ENDED.0 => self.is_done = true,
                 (Err(error), _) => return Err(error),
@@ -119,13 +162,14 @@ impl<'t> Thread<'t> {
     fn resume(&mut self, tasks: &mut Tasks) -> bool {
         let Some((number, poll)) = self.waiting else { return true };
         let task = (self.process, number);
-        if tasks.get(&task).map_or(0, |strand| strand.polls) != poll {
+        if tasks.suspended.get(&task).map_or(0, |strand| strand.polls) != poll {
             return false;
         }
-        let mut resumed = tasks.remove(&task).unwrap_or_default();
+        let mut resumed = tasks.suspended.remove(&task).unwrap_or_default();
         if poll == 0 {
-            let (before, parent) = (self.strand.calls.len(), self.strand.open.last().copied());
-            self.strand.tasks.push(Start { task, before, parent });
+            let is_outermost = self.interrupted.is_empty() && self.strand.open.is_empty();
+            let is_apart = is_outermost && tasks.placing == Placing::WhereMade;
+            self.strand.start(task, if is_apart { Origin::Polled } else { Origin::Awaited });
             resumed.follows_gap = std::mem::take(&mut self.strand.follows_gap);
         }
         self.interrupted.push((std::mem::replace(&mut self.strand, resumed), number));
@@ -137,7 +181,7 @@ impl<'t> Thread<'t> {
     fn suspend(&mut self, tasks: &mut Tasks) -> bool {
         let Some((outer, task)) = self.interrupted.pop() else { return false };
         self.strand.polls += 1;
-        tasks.insert((self.process, task), std::mem::replace(&mut self.strand, outer));
+        tasks.suspended.insert((self.process, task), std::mem::replace(&mut self.strand, outer));
         true
     }
 }
@@ -149,30 +193,48 @@ struct Moving {
     /// The index in the tree of each call moved so far.
     moved: Vec<CallId>,
     parent: Option<CallId>,
+    /// Its outermost calls are tasks.
+    is_task: bool,
 }
 
 impl Strand {
-    /// Adds a thread's calls to `all`, with each task's in the place of its first poll.
+    fn start(&mut self, task: TaskId, origin: Origin) {
+        let (before, parent) = (self.calls.len(), self.open.last().copied());
+        self.tasks.push(Start { task, before, parent, origin });
+    }
+
+    /// Adds a thread's calls to `all`, with each task's in its place.
     pub fn append_to(self, all: &mut Vec<Call>, tasks: &mut Tasks) {
         if all.is_empty() && self.tasks.is_empty() {
             return *all = self.calls;
         }
-        let start = |strand: Strand, parent| Moving {
+        let start = |strand: Strand, parent, is_task| Moving {
             calls: strand.calls.into_iter(),
             tasks: strand.tasks.into_iter().peekable(),
             moved: vec![],
             parent,
+            is_task,
         };
-        let mut pending = vec![start(self, None)];
-        while let Some(Moving { calls, tasks: starts, moved, parent }) = pending.last_mut() {
+        let mut pending = vec![start(self, None, false)];
+        while let Some(Moving { calls, tasks: starts, moved, parent, is_task }) = pending.last_mut()
+        {
             let in_tree = |own: Option<CallId>| own.map(|id| moved[id as usize]).or(*parent);
             if let Some(next) = starts.next_if(|next| next.before == moved.len()) {
-                let (task, parent) =
-                    (tasks.remove(&next.task).unwrap_or_default(), in_tree(next.parent));
+                if tasks.made.contains(&next.task) != matches!(next.origin, Origin::Made { .. }) {
+                    continue;
+                }
+                let Some(mut task) = tasks.suspended.remove(&next.task) else { continue };
+                if let Some(first) = task.calls.first_mut() {
+                    first.follows_gap |= next.origin == Origin::Made { follows_gap: true };
+                }
+                let is_task = next.origin != Origin::Awaited || (*is_task && next.parent.is_none());
+                let parent = in_tree(next.parent);
                 parent.into_iter().for_each(|id| all[id as usize].has_gap |= task.has_gap);
-                pending.push(start(task, parent));
+                pending.push(start(task, parent, is_task));
             } else if let Some(call) = calls.next() {
-                all.push(Call { parent: in_tree(call.parent), ..call });
+                // The first call is the test itself, even if an executor runs it.
+                let is_task = *is_task && call.parent.is_none() && !all.is_empty();
+                all.push(Call { parent: in_tree(call.parent), is_task, ..call });
                 moved.push(all.len() as CallId - 1);
             } else {
                 pending.pop();

@@ -3,7 +3,7 @@
 use super::call::{Call, CallId, Ending, Site, State};
 use super::events::Reader;
 use super::node::Shape;
-use super::strands::{self, Thread};
+use super::strands::{self, Placing, Thread};
 use super::streams::Stream;
 use super::tokens::Cursor;
 use super::value::Value;
@@ -37,6 +37,7 @@ impl Tree {
     pub(crate) fn read(
         streams: Arc<Vec<Stream>>,
         windows: Option<&[Window]>,
+        placing: Placing,
     ) -> Result<Tree, Malformed> {
         let names = streams.iter().map(|stream| stream.names().map(Shape::new).collect()).collect();
         let mut tree = Tree {
@@ -65,7 +66,7 @@ impl Tree {
                 sites.collect(),
             ));
         }
-        let (threads, mut tasks) = strands::split(threads, &tree.sites)?;
+        let (threads, mut tasks) = strands::split(threads, &tree.sites, placing)?;
         threads.into_iter().for_each(|thread| thread.append_to(&mut tree.calls, &mut tasks));
         if let Some(windows) = windows {
             tree.calls = windows::calls_within(windows, &tree.calls, &tree.streams);

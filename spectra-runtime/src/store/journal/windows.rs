@@ -47,7 +47,7 @@ pub(super) fn calls_within(windows: &[Window], calls: &[Call], streams: &[Stream
         let window = window_of(&call.entry).filter(|&window| match call.ending {
             Ending::Returned => window_of(&call.exit) == Some(window),
             Ending::Unfinished => !windows[window].is_answered,
-            Ending::Panicked | Ending::Left => true,
+            Ending::Panicked | Ending::Left | Ending::Cancelled => true,
         });
         let above = call.parent.and_then(|parent| places[parent as usize]);
         places.push(window.map(|own| above.filter(|above| above.0 == own).unwrap_or((own, id))));
@@ -58,7 +58,9 @@ pub(super) fn calls_within(windows: &[Window], calls: &[Call], streams: &[Stream
     let keep = |&id: &usize| {
         let parent = calls[id].parent.map(|parent| parent as usize);
         let parent = parent.filter(|&parent| places[parent] == places[id]);
-        Call { parent: parent.map(|parent| moved[&parent]), ..calls[id] }
+        // The outermost calls are in the order of their requests.
+        let is_task = calls[id].is_task && parent.is_some();
+        Call { parent: parent.map(|parent| moved[&parent]), is_task, ..calls[id] }
     };
     kept.iter().map(keep).collect()
 }

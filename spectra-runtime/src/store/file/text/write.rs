@@ -102,7 +102,7 @@ pub fn case(case: &Case, functions: &mut Functions<'_>) -> Result<String, Malfor
         .iter()
         .enumerate()
         .filter(|(at, run)| *at == 0 || run.digest != first.digest)
-        .map(|each| each.1.tree())
+        .map(|each| each.1.tree_as_polled())
         .collect::<Result<Vec<_>, _>>()?;
     let names = Vec::from_iter(trees[0].sites.iter().map(|site| functions.name(site)));
     Writer { trees: &trees, names: &names, text: &mut text, opened: HashMap::new() }.calls();
@@ -226,7 +226,7 @@ fn line(function: &str, calls: &Calls<'_>) -> String {
         (Ending::Returned, Some((_, result))) if result != "()" => format!(" -> {result}"),
         (Ending::Returned, _) => String::new(),
         (Ending::Panicked, _) => " panics".to_owned(),
-        (Ending::Left | Ending::Unfinished, _) => " ends unseen".to_owned(),
+        (Ending::Left | Ending::Cancelled | Ending::Unfinished, _) => " ends unseen".to_owned(),
     };
     format!(
         "{function}({}){ending}{}{changed}",
