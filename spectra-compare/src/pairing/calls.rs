@@ -17,7 +17,7 @@ pub(crate) struct Calls {
     pub was_stopped: bool,
     /// Both versions were recorded with their tasks.
     knows_tasks: bool,
-    /// Some call has a task among its callees.
+    /// Without any task, no caller needs to be searched for one.
     pub(super) has_tasks: bool,
 }
 

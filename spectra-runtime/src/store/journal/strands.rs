@@ -242,3 +242,43 @@ impl Strand {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::recorder::api::{Frame, async_block};
+    use crate::store::journal::tree::Tree;
+    use std::future::Future;
+    use std::task::{Context, Waker};
+
+    fn within<T>(site: &'static str, body: impl FnOnce() -> T) -> T {
+        let mut frame = Frame::idle();
+        frame.enter(site, &[]);
+        body()
+    }
+
+    /// Each call, with its parent and whether it is a task.
+    fn shape(tree: &Tree) -> Vec<(&str, Option<u32>, bool)> {
+        let calls = tree.calls.iter().zip(0..);
+        calls.map(|(call, id)| (&*tree.site(id).key, call.parent, call.is_task)).collect()
+    }
+
+    #[test]
+    fn a_task_goes_where_it_was_made_and_an_awaited_future_where_it_is_awaited() {
+        let (_, recording) = crate::record(|| {
+            let inner = within("pmake", || async_block("p*inner", async {}));
+            let outer = within("pspawn", || async_block("p*outer", inner));
+            within("prun", || std::pin::pin!(outer).poll(&mut Context::from_waker(Waker::noop())))
+        });
+        let run = recording.parts().1[0].first();
+        let (make, spawn, runs) =
+            (("make", None, false), ("spawn", None, false), ("run", None, false));
+        assert_eq!(
+            shape(&run.tree().unwrap()),
+            [make, spawn, ("outer", Some(1), true), ("inner", Some(2), false), runs]
+        );
+        assert_eq!(
+            shape(&run.tree_as_polled().unwrap()),
+            [make, spawn, runs, ("outer", Some(2), false), ("inner", Some(3), false)]
+        );
+    }
+}
