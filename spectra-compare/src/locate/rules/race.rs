@@ -14,7 +14,7 @@ pub fn race(states: &States<'_>, rules: Rules, ends: Ends, deviations: &mut Vec<
     if !rules.has(Rule::Race) || !is_noisy || ends.outcome_differs {
         return;
     }
-    let has_threads = calls.tree.children(None).any(|id| calls.tree.thread(id) > 0);
+    let has_threads = calls.ids().any(|id| calls.tree.thread(id) > 0);
     let is_doubtful = |candidate: &Candidate<'_>| {
         !paired.runs_changed_code(candidate.call)
             && (has_threads || calls.call(candidate.call).entry.is_partial)

@@ -6,7 +6,7 @@ mod display;
 mod events;
 pub(crate) mod node;
 pub(crate) mod observations;
-mod strands;
+pub(crate) mod strands;
 pub(crate) mod streams;
 pub(crate) mod sums;
 mod tokens;
