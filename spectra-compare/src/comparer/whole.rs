@@ -111,7 +111,8 @@ impl<'c> Comparer<'c> {
                 (!noise.is_empty() || has_other_output, Doubt::Noise),
                 (has_loose_end || !uncompared.is_empty(), Doubt::Incomparable),
             ];
-            compared.test.doubt = doubts.into_iter().find(|each| each.0).map(|each| each.1);
+            let doubt = doubts.into_iter().find(|each| each.0).map(|each| each.1);
+            compared.test.doubt = doubt.or(compared.test.doubt);
             TestComparison {
                 uncompared,
                 focus,

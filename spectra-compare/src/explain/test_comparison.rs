@@ -3,14 +3,14 @@
 use super::evidence::Explained;
 use super::panic::Panic;
 use super::root::Root;
-use super::test::Test;
+use super::test::{Doubt, Test};
 use crate::change::{CodeChange, FunctionId};
 use crate::filter::Used;
 use crate::locate::{Focus, Reach};
 use crate::side::NEW;
 use crate::values::{Lack, Noise};
 use std::collections::BTreeSet;
-use value_spectra::internal::{Capture, Case, Outcome};
+use value_spectra::internal::{Capture, Case, OBSERVATION, Outcome};
 
 /// The comparison of one test.
 #[derive(Clone, Debug)]
@@ -56,6 +56,14 @@ impl TestComparison {
         let cut_short = new.filter(|case| case.first().is_cut_short).map(|_| {
             "recording stopped at its size limit, so later calls were not compared".to_owned()
         });
+        // Only what test code receives can show a change outside the recorded functions.
+        let is_lightened =
+            |&id: &FunctionId| code.function(id).is_test && code.function(id).limit.is_some();
+        let skipped = new.and_then(|case| case.first().skipped_functions()).unwrap_or_default();
+        let doubt = code.untraced.as_ref().and(match () {
+            _ if skipped.contains(OBSERVATION) => Some(Doubt::Budget),
+            _ => called.iter().any(is_lightened).then_some(Doubt::Incomparable),
+        });
         let test = Test {
             base: outcome(base),
             new: outcome(new),
@@ -65,7 +73,7 @@ impl TestComparison {
             added: base.is_none(),
             newly_flaky: false,
             has_new_text_on_base: false,
-            doubt: None,
+            doubt,
             reached_product: called.iter().any(|&id| code.function(id).is_product()),
             edited: base.is_some() && called.iter().any(is_edited_test),
             note: new

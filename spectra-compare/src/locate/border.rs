@@ -10,9 +10,6 @@ use value_spectra::internal::CallId;
 /// `other_input` on, the test itself hands the product other values.
 pub(crate) fn observed<'t>(states: &States<'t>, other_input: Option<CallId>) -> Vec<Observed<'t>> {
     let (code, trees) = (states.paired.code, states.paired.trees());
-    if trees.iter().all(|calls| calls.tree.observations.is_empty()) {
-        return vec![];
-    }
     let tests_agree = trees.iter().all(|calls| {
         let tests = calls.ids().filter(|&id| calls.is_test(id));
         let functions = BTreeSet::from_iter(tests.filter_map(|id| calls.function(id)));

@@ -3,6 +3,7 @@
 mod affected;
 mod baselines;
 mod bisect;
+mod border;
 mod capture;
 mod confinement;
 mod endings;
