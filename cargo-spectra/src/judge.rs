@@ -64,8 +64,17 @@ impl<'a> Judge<'a> {
         }
     }
 
+    /// The least reach that fails the run, if the user has chosen one. Then no search has a say.
+    pub fn chosen_reach(&self) -> Option<Reach> {
+        self.judging.fail_on.or(self.reporter.settings.fail_on).map(Reach::from)
+    }
+
+    fn fail_on(&self) -> Reach {
+        self.chosen_reach().unwrap_or(Reach::Masked)
+    }
+
     pub fn last_writer(&self) -> Result<LastWriter> {
-        Ok(LastWriter::new(&self.reporter.home.memory()?, self.judging.fail_on.into())?)
+        Ok(LastWriter::new(&self.reporter.home.memory()?, self.fail_on())?)
     }
 
     /// With `is_share`, it is right that no test ran if some were passed over.
@@ -76,7 +85,7 @@ impl<'a> Judge<'a> {
         options: &Options,
         is_share: bool,
     ) -> Result<Ending> {
-        let fail_on = self.judging.fail_on.into();
+        let fail_on = self.fail_on();
         let says_enough = |test: &Test| {
             test.doubt == Some(Doubt::PassesOnlyUnderCargo)
                 || (is_share && test.new == Outcome::Skipped)

@@ -1,5 +1,6 @@
 //! `.config/spectra.toml`.
 
+use crate::arguments::FailOn;
 use crate::pattern::Pattern;
 use anyhow::{Context, Result};
 use globset::Glob;
@@ -25,6 +26,7 @@ const HASHES_IN_A_LINE: usize = 8;
 struct Document {
     #[serde(deserialize_with = "tolerance")]
     float_tolerance: f64,
+    fail_on: Option<FailOn>,
     unordered: Vec<Parsed<Selector>>,
     redact: Vec<Parsed<Pattern>>,
     ignore: Vec<Spanned<IgnoreRule>>,
@@ -110,6 +112,8 @@ pub struct Settings {
     pub path: PathBuf,
     text: String,
     pub criteria: Criteria,
+    /// What stands for `--fail-on` in `diff` and `compare`.
+    pub fail_on: Option<FailOn>,
     pub redact: Vec<Glob>,
     pub replay: Service,
     /// How to refer to each ignore rule that applies, then to each acceptance.
@@ -147,6 +151,7 @@ impl Settings {
             path: FILE.into(),
             text: text.to_owned(),
             criteria: Criteria { tolerance, ..Criteria::default() },
+            fail_on: document.fail_on,
             redact: document.redact.into_iter().map(|pattern| pattern.0.glob).collect(),
             replay: document.replay,
             active: vec![],

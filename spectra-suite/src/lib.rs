@@ -20,7 +20,7 @@ mod upgrade;
 
 pub use bisect::{Bisect, Bisected};
 pub use diff::{Diff, NewTests, Selection};
-pub use explore::Exploring;
+pub use explore::{Exploring, Leads};
 pub use flaky::{Flake, Flakiness, Parting, flaky};
 pub use memory::{Flakes, Last, LastWriter};
 pub use minimize::{Minimized, Preserve, Sample, minimize};

@@ -1,7 +1,7 @@
 //! All that `cargo spectra diff` does: a comparison, and then what goes on from one.
 
 use crate::diff::Diff;
-use crate::explore::{Explore, Exploring};
+use crate::explore::{Explore, Exploring, Leads};
 use crate::memory::LastWriter;
 use crate::upgrade::{self, Changes};
 use value_spectra::internal::Catalog;
@@ -14,6 +14,7 @@ pub fn review(
     diff: &Diff<'_>,
     include: &[String],
     exploring: Option<Exploring<'_>>,
+    leads: Leads<'_>,
     last: &mut LastWriter,
 ) -> Result<(Comparison, [Catalog; 2])> {
     let (changes, trouble) = match Changes::between(diff, !include.is_empty()) {
@@ -34,6 +35,7 @@ pub fn review(
     if let Some(changes) = &changes {
         upgrade::follow(&outer, diff.criteria, changes, include, &mut pass, last)?;
     }
+    leads.settle(&outer, &mut pass, last)?;
     let cause = trouble
         .iter()
         .filter_map(|output| output.lines().find_map(|line| line.strip_prefix("error: ")));

@@ -12,7 +12,7 @@ pub use cargo::CargoFlags;
 pub use exploring::Exploring;
 pub use health::{AlgorithmName, Bisect, Flaky, Minimize, Order, Subject};
 pub use programs::{Feeding, Replay};
-pub use shared::{Format, Judging, PlainFormat, Reporting, Running, SpectrumName, Version};
+pub use shared::{FailOn, Format, Judging, PlainFormat, Reporting, Running, SpectrumName, Version};
 
 pub use trace::{Trace, TraceFormat};
 

@@ -2,6 +2,7 @@
 
 use super::cargo::CargoFlags;
 use clap::{Args, ValueEnum};
+use serde::Deserialize;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -12,9 +13,9 @@ use value_spectra_runner::Partition;
 #[derive(Args)]
 #[command(next_help_heading = "Report")]
 pub struct Judging {
-    /// The least reach that fails the run
-    #[arg(long, value_name = "REACH", default_value = "masked")]
-    pub fail_on: FailOn,
+    /// The least reach that fails the run [default: masked, unless a search finds that no caller sees it]
+    #[arg(long, value_name = "REACH")]
+    pub fail_on: Option<FailOn>,
     /// How calls are matched
     #[arg(long, default_value = "tree")]
     pub spectrum: SpectrumName,
@@ -99,7 +100,8 @@ pub enum PlainFormat {
     Json,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, ValueEnum, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum FailOn {
     /// An outcome, an output, or a value handed back to test code differs
     Observable,

@@ -17,7 +17,7 @@ pub fn run(arguments: &Accept, terminal: &Terminal) -> Result<Ending> {
     let home = Home::find(arguments.manifest_path.as_deref())?;
     let (last, settings) = (crate::judge::last(&home)?, Settings::find(&home.workspace)?);
     let findings: Vec<_> =
-        last.comparison.roots.iter().filter(|root| root.reach >= last.fail_on).collect();
+        last.comparison.roots.iter().filter(|root| root.fails(last.fail_on)).collect();
     require(!findings.is_empty(), || Refusal {
         cause: "the last comparison found no root to accept".to_owned(),
         hint: "a newly failing test cannot be accepted; change the test",

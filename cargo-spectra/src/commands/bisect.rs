@@ -23,7 +23,7 @@ pub fn run(arguments: &Bisect, terminal: &Terminal) -> Result<Ending> {
         plan,
         criteria: &settings.criteria,
         flakes: &workspace.flakes()?,
-        counts: &|root| root.reach >= fail_on && is_chosen(root),
+        counts: &|root| root.fails(fail_on) && is_chosen(root),
         proves: !arguments.no_prove,
         tests_count: function.is_none(),
         last: &|| LastWriter::new(&home.memory()?, fail_on),

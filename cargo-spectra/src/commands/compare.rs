@@ -25,7 +25,11 @@ pub fn run(arguments: &Compare, terminal: &Terminal) -> Result<Ending> {
             })?;
         }
     }
-    let comparison = compare_stored([&base, &new], &judge.criteria(), cores(), terminal, &last)?;
+    let mut comparison =
+        compare_stored([&base, &new], &judge.criteria(), cores(), terminal, &last)?;
+    if judge.chosen_reach().is_none() {
+        comparison.leave_unsettled("recordings cannot be run on other inputs");
+    }
     judge.finish(
         comparison,
         (last, [&base[0].catalog, &new[0].catalog]),

@@ -9,10 +9,14 @@ use crate::workspace::Workspace;
 use anyhow::Result;
 use std::io::Write;
 use std::path::Path;
+use std::time::Duration;
 use value_spectra_compare::Comparison;
 use value_spectra_compare::internal::short;
 use value_spectra_runner::{Home, Progress, Slot, can_confine};
-use value_spectra_suite::{self as suite, NewTests, Selection};
+use value_spectra_suite::{self as suite, Leads, NewTests, Plan, Selection};
+
+/// The most that the search for masked roots may take, without its builds.
+const LEAD_TIME: Duration = Duration::from_secs(5);
 
 pub fn run(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
     if !arguments.watch {
@@ -73,7 +77,19 @@ fn once(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
         saves_tests: save_tests,
         memory,
     });
-    let (comparison, catalogs) = suite::review(&diff, &arguments.include, exploring, &mut last)?;
+    let leads = match obstacle_to_search(arguments, plan) {
+        _ if judge.chosen_reach().is_some() => Leads::Left,
+        Some(reason) => Leads::Unsearchable(reason),
+        None => Leads::Searched(suite::Exploring {
+            time: LEAD_TIME,
+            seed,
+            is_confined: !arguments.unconfined,
+            saves_tests: false,
+            memory,
+        }),
+    };
+    let (comparison, catalogs) =
+        suite::review(&diff, &arguments.include, exploring, leads, &mut last)?;
     if save_tests {
         save(&comparison, &home.workspace, terminal)?;
     }
@@ -81,6 +97,21 @@ fn once(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
     flakes.save()?;
     let is_share = arguments.affected || plan.options.partition.is_some();
     judge.finish(comparison, (last, catalogs.each_ref()), &plan.options, is_share)
+}
+
+/// Why no search can settle masked roots, if that is so.
+fn obstacle_to_search(arguments: &Diff, plan: &Plan) -> Option<&'static str> {
+    if arguments.no_prove {
+        Some("`--no-prove` runs no search")
+    } else if plan.options.annotated_only {
+        Some("`--annotated` runs no search")
+    } else if plan.options.binary.is_some() {
+        Some("a program's inputs are not varied")
+    } else if !arguments.unconfined && !can_confine() {
+        Some("this system cannot confine a search (on a throwaway machine, add `--unconfined`)")
+    } else {
+        None
+    }
 }
 
 /// Writes each file of tests that the search has made. None takes the place of another file.

@@ -1,5 +1,6 @@
 //! All that a comparison of two test suites found.
 
+use super::lead::Lead;
 use super::root::{Reproducer, Root};
 use super::test::Test;
 use crate::locate::Reach;
@@ -109,6 +110,9 @@ pub struct Comparison {
     /// Where inputs were varied.
     #[doc(hidden)]
     pub explored: Option<Explored>,
+    /// The tests that a search wrote for masked roots.
+    #[doc(hidden)]
+    pub lead_tests: Vec<Test>,
     /// Edited functions that ran, and showed no difference.
     #[doc(hidden)]
     pub no_difference: Vec<Place>,
@@ -139,7 +143,16 @@ impl Comparison {
     /// The user's tests, and those that a search wrote.
     #[doc(hidden)]
     pub fn all_tests(&self) -> impl Iterator<Item = &Test> {
-        self.tests.iter().chain(self.explored.iter().flat_map(|explored| &explored.tests))
+        let explored = self.explored.iter().flat_map(|explored| &explored.tests);
+        self.tests.iter().chain(explored).chain(&self.lead_tests)
+    }
+
+    /// Gives this `reason` to each masked root that no search has settled.
+    #[doc(hidden)]
+    pub fn leave_unsettled(&mut self, reason: &str) {
+        for root in self.roots.iter_mut().filter(|root| root.reach == Reach::Masked) {
+            root.lead.get_or_insert_with(|| Lead::Unsettled { reason: reason.to_owned() });
+        }
     }
 
     /// The edited lines that nothing ran.
@@ -148,10 +161,10 @@ impl Comparison {
         self.edited_lines.iter().filter(|lines| lines.runs == Some(0))
     }
 
-    /// Whether anything reaches as far as `threshold`. A newly failing test always does.
+    /// Whether a root [fails](Root::fails) the run, or a test does.
     #[doc(hidden)]
     pub fn has_findings(&self, threshold: Reach) -> bool {
-        self.roots.iter().any(|root| root.reach >= threshold)
+        self.roots.iter().any(|root| root.fails(threshold))
             || self.all_tests().any(Test::is_finding)
     }
 }

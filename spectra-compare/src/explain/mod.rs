@@ -7,6 +7,7 @@ mod comparison;
 mod difference;
 mod evidence;
 mod example;
+mod lead;
 mod line;
 #[cfg(feature = "outputs")]
 mod outputs;
@@ -26,6 +27,7 @@ pub use comparison::{Comparison, EditedLines, Explored, Place, Totals};
 pub use difference::{Difference, Form, Text, WHOLE_LENGTH, excerpts, shortened};
 pub(crate) use evidence::Explained;
 pub use example::Example;
+pub use lead::Lead;
 pub use line::{Line, printable, told_apart};
 #[cfg(feature = "outputs")]
 pub use outputs::Outputs;

@@ -10,7 +10,7 @@ impl Root {
     /// How much it matters, by all but the evidence of a repair. A lower rank comes first.
     #[doc(hidden)]
     pub fn rank(&self) -> impl Ord + use<> {
-        (Reverse(self.reach), self.is_incidental)
+        (Reverse(self.reach), self.is_contained(), self.is_incidental)
     }
 }
 
@@ -50,6 +50,13 @@ mod tests {
         let incidental = Root { is_incidental: true, ..root("b", Reach::Observable) };
         let roots = [root("a", Reach::Masked), incidental, root("c", Reach::Observable)];
         assert_eq!(order(roots), ["c", "b", "a"]);
+    }
+
+    #[test]
+    fn a_masked_root_that_fails_comes_before_one_that_does_not() {
+        let lead = Some(crate::explain::Lead::Contained { inputs: 500 });
+        let incidental = Root { is_incidental: true, ..root("b", Reach::Masked) };
+        assert_eq!(order([Root { lead, ..root("a", Reach::Masked) }, incidental]), ["b", "a"]);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use super::difference::{Difference, Text};
 use super::example::Example;
+use super::lead::Lead;
 use super::panic::Panic;
 use crate::filter::Accepted;
 use crate::locate::{Kind, Reach};
@@ -179,6 +180,9 @@ pub struct Root {
     /// The test that shows it, if no test of the user's does.
     #[doc(hidden)]
     pub reproducer: Option<Reproducer>,
+    /// What a search made of it, if it is masked.
+    #[doc(hidden)]
+    pub lead: Option<Lead>,
     /// Its test ends or prints as wrongly without its edits, so another root matters more.
     #[doc(hidden)]
     pub is_incidental: bool,
@@ -220,6 +224,7 @@ impl Root {
             panic: None,
             seen_in: None,
             reproducer: None,
+            lead: None,
             package: None,
             upgrade: None,
             call: None,

@@ -73,6 +73,7 @@ pub(crate) fn suite(
         not_run,
         edited_lines: vec![],
         explored: None,
+        lead_tests: vec![],
         included: catalog.included.clone(),
         no_difference,
         partly_compared,

@@ -1,9 +1,10 @@
 //! The safe functions and the types that a library makes public.
 
 use super::exports::Exports;
+use super::private::Private;
 use super::types::{Definition, Type, TypeReader};
 use crate::source::{Scope, fingerprint, with_syntax};
-use crate::tokens::{attributes, imports, last_name, mentions};
+use crate::tokens::{attributes, imports, last_name, mentions, plain};
 use std::collections::{BTreeMap, BTreeSet};
 use syn::{FnArg, ImplItem, Item, ReceiverKind, Signature, Visibility};
 
@@ -50,6 +51,8 @@ pub struct Api {
     pub layouts: BTreeMap<String, u64>,
     /// By a generic type's name, how many of its parameters have no default.
     pub generic: BTreeMap<String, usize>,
+    /// What it does not make public.
+    pub private: Private,
 }
 
 /// A struct or an enum.
@@ -102,6 +105,11 @@ fn is_hidden(attributes: &[syn::Attribute]) -> bool {
             && matches!(each.meta, syn::Meta::List(_))
             && mentions(each, "hidden")
     })
+}
+
+/// The path of a function's definition, as the catalog has it.
+fn defined(scope: &Scope, signature: &Signature) -> String {
+    scope.enter(&plain(&signature.ident), &[]).path
 }
 
 fn gather(items: &[Item], scope: &Scope, exports: &mut Exports, all: &mut Vec<(Scope, Item)>) {
@@ -180,6 +188,7 @@ impl Api {
             );
             let open = input.generics.type_params().filter(|each| each.default.is_none()).count();
             api.generic.extend((open > 0).then(|| (input.ident.to_string(), open)));
+            api.add_private_data(input, &own);
             api.types.push(own);
         }
         for (scope, item) in &items {
@@ -192,6 +201,7 @@ impl Api {
                 {
                     api.add(scope, &own.sig, Some(path.clone()), None, &reader)
                 }
+                Item::Fn(own) => api.add_private_function(scope, &own.sig),
                 Item::Impl(block) => api.block(
                     &scope.enter_item(item),
                     block,
@@ -200,7 +210,26 @@ impl Api {
                 _ => {}
             }
         }
+        // Where a private type has the name of a public one, the name says nothing.
+        for (_, (_, input)) in api.types.iter().zip(&data).filter(|each| each.0.path.is_some()) {
+            api.private.types.remove(&input.ident.to_string());
+        }
         api
+    }
+
+    fn add_private_function(&mut self, scope: &Scope, signature: &Signature) {
+        self.private.functions.insert(defined(scope, signature));
+    }
+
+    fn add_private_data(&mut self, input: &syn::DeriveInput, data: &Data) {
+        let name = input.ident.to_string();
+        if data.path.is_none() {
+            self.private.types.insert(name);
+        } else if let (syn::Data::Struct(own), true) = (&input.data, data.shapes.is_empty()) {
+            let fields = own.fields.iter().filter(|field| !is_public(&field.vis));
+            self.private.fields.extend(fields.flat_map(|field| &field.ident).map(plain));
+            self.private.closed.insert(name);
+        }
     }
 
     fn data(input: &syn::DeriveInput, path: Option<String>, reader: &TypeReader<'_>) -> Data {
@@ -247,6 +276,13 @@ impl Api {
         name.iter()
             .for_each(|name| self.implementers.entry(name.clone()).or_default().push(own.clone()));
         let &Type::Own(index) = own.referent() else { return };
+        for item in block.items.iter().filter(|_| name.is_none()) {
+            if let ImplItem::Fn(method) = item
+                && (!is_public(&method.vis) || self.types[index].path.is_none())
+            {
+                self.add_private_function(scope, &method.sig);
+            }
+        }
         let data = &mut self.types[index];
         data.traits[0].extend(name.clone());
         let format = FORMATS.iter().find(|each| Some(each.0) == name.as_deref());
@@ -330,13 +366,9 @@ impl Api {
         } else {
             Type::Tuple(vec![])
         };
-        let (defined, name) = (
-            scope.enter(&crate::tokens::plain(&signature.ident), &[]).path,
-            signature.ident.to_string(),
-        );
         self.functions.push(Function {
-            defined,
-            name,
+            defined: defined(scope, signature),
+            name: signature.ident.to_string(),
             path,
             receiver,
             arguments: arguments.collect(),

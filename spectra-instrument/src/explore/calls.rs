@@ -12,6 +12,8 @@ const MAX_TYPES: usize = 10;
 /// The most methods of one type that a script calls to change its value, and to read it.
 const MAX_CHANGING: usize = 16;
 const MAX_LOOKING: usize = 40;
+/// A type with few such methods has each called more often, up to so many times.
+const MAX_TURNS: usize = 5;
 /// The options of a format string that a `Display` may heed.
 const OPTIONS: [&str; 7] = [">1$", "1$", ".1$", "1$.2$", "*^1$", "+01$", "#"];
 
@@ -39,8 +41,9 @@ pub fn calls(
     let alone =
         functions.iter().filter(|function| function.receiver.is_none()).filter_map(|function| {
             let mut writer = writer();
-            let call = writer.call(function, None, 0)?;
-            let pieces = writer.statement(call, &function.result);
+            let pieces = writer.lending(function, None, 0, |writer, call| {
+                writer.statement(call, &function.result)
+            })?;
             writer.script.statements.push(Statement { pieces, declares: vec![] });
             Some((function.defined.clone(), writer.script))
         });
@@ -69,6 +72,17 @@ fn writes(pieces: &[Piece]) -> bool {
     pieces.iter().any(|piece| matches!(piece, Piece::Code(text) if text == "&mut written"))
 }
 
+/// For a `&mut` to a list, a text or another standard type: a type that owns it, and what shows that.
+fn lent(api: &Api, argument: &Type) -> Option<(Type, String)> {
+    let Type::Reference { is_mutable: true, to } = argument else { return None };
+    let owned = match &**to {
+        Type::Slice(item) => Type::Named("Vec".to_owned(), vec![(**item).clone()]),
+        Type::Named(..) | Type::Array(..) => (**to).clone(),
+        _ => return None,
+    };
+    shown(api, &owned, 0).map(|face| (owned, face))
+}
+
 impl<'m> ScriptWriter<'m> {
     fn observe(&mut self, value: Vec<Piece>) -> Vec<Piece> {
         vec![Piece::Observe(self.script.number(), value), Piece::Code(";".to_owned())]
@@ -95,6 +109,47 @@ impl<'m> ScriptWriter<'m> {
         }
     }
 
+    /// The `statement` of a call of `function`. What that may change through a `&mut` argument is
+    /// made before it, and looked at after it.
+    fn lending(
+        &mut self,
+        function: &'m Function,
+        on: Option<Vec<Piece>>,
+        depth: usize,
+        statement: impl FnOnce(&mut Self, Vec<Piece>) -> Vec<Piece>,
+    ) -> Option<Vec<Piece>> {
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        let call = self.call_with(function, on, |writer, argument| {
+            let Some((owned, face)) = lent(writer.api, argument) else {
+                return writer.value(argument, depth);
+            };
+            let name = format!("lent{}", after.len() + 1);
+            before.extend(around(
+                &format!("let mut {name} = "),
+                writer.value(&owned, depth)?,
+                ";\n",
+            ));
+            after.push([code("\n"), writer.observe(code(format!("{name}{face}")))].concat());
+            Some(code(format!("&mut {name}")))
+        })?;
+        Some([before, statement(self, call), after.concat()].concat())
+    }
+
+    /// A write to the place that `method` of the local `name` hands out, if it does.
+    fn assignment(&mut self, name: &str, method: &'m Function) -> Option<Statement> {
+        let (Type::Reference { is_mutable: true, to }, is_fallible) = method.result.unwrapped()
+        else {
+            return None;
+        };
+        if matches!(**to, Type::Own(_)) {
+            return None;
+        }
+        let (value, call) = (self.value(to, 1)?, self.call(method, Some(code(name)), 1)?);
+        let place = around("*", call, if is_fallible { ".unwrap() = " } else { " = " });
+        let pieces = [place, value, code(";")].concat();
+        Some(Statement { pieces: vec![self.script.optional(pieces, false)], declares: vec![] })
+    }
+
     /// A call of `method` on the local `name`, which keeps a value. The code `then` follows it.
     fn on(
         &mut self,
@@ -112,13 +167,14 @@ impl<'m> ScriptWriter<'m> {
         } else {
             code(name)
         };
-        let call = around("", self.call(method, Some(on), 1)?, then);
-        let pieces = match gives_self {
-            true => {
-                around(&format!("{name} = "), call, if is_fallible { ".unwrap();" } else { ";" })
+        let pieces = self.lending(method, Some(on), 1, |writer, call| {
+            let (call, end) =
+                (around("", call, then), if is_fallible { ".unwrap();" } else { ";" });
+            match gives_self {
+                true => around(&format!("{name} = "), call, end),
+                false => writer.statement(call, &method.result),
             }
-            false => self.statement(call, &method.result),
-        };
+        })?;
         Some(Statement { pieces: vec![self.script.optional(pieces, is_usual)], declares: vec![] })
     }
 
@@ -153,13 +209,12 @@ impl<'m> ScriptWriter<'m> {
         let mut statements = vec![declare("first", self.own(index, 0)?)];
         let (mut calls, data) = (Vec::new(), &self.api.types[index]);
         self.second = Some((index, false));
-        for _ in 0..2 {
-            calls.extend(
-                changing
-                    .iter()
-                    .filter_map(|method| self.on("first", method, false, ""))
-                    .take(MAX_CHANGING),
-            );
+        for _ in 0..(MAX_CHANGING / changing.len().max(1)).clamp(2, MAX_TURNS) {
+            let turn = changing.iter().filter_map(|method| {
+                let call = self.on("first", method, false, "")?;
+                Some([call].into_iter().chain(self.assignment("first", method)))
+            });
+            calls.extend(turn.take(MAX_CHANGING).flatten());
         }
         let reversible = Vec::from_iter(looking.iter().filter(|method| match method.result {
             Type::Own(own) => self.api.types[own].has("DoubleEndedIterator"),
@@ -297,6 +352,22 @@ mod tests {
             let scripts = written(&format!("pub fn plain() -> u8 {{ 0 }} {case}"), 0);
             assert_eq!(scripts[0], "see(app::plain());", "{case}");
         }
+    }
+
+    #[test]
+    fn what_is_lent_is_looked_at_after_the_call() {
+        let text = "pub fn sort(all: &mut [u32]) {}";
+        let expected = "let mut lent1 = vec![1u32];\napp::sort(&mut lent1);\nsee(lent1);";
+        assert_eq!(written(text, 0), [expected]);
+    }
+
+    #[test]
+    fn a_place_that_is_handed_out_is_written_to() {
+        let text = "#[derive(Default)] pub struct Cell(u8);
+            impl Cell { pub fn get_mut(&mut self) -> Option<&mut u8> { None } }";
+        let api = Api::read(&[ApiFile { text, edition: 2021, module: "app" }]);
+        let driver = super::calls(&api, &|_| Some(1), &Default::default())[0].1.driver("name").0;
+        assert!(driver.contains("*first.get_mut().unwrap() = "), "{driver}");
     }
 
     #[test]

@@ -286,12 +286,19 @@ impl<'m> ScriptWriter<'m> {
         on: Option<Vec<Piece>>,
         depth: usize,
     ) -> Option<Vec<Piece>> {
+        self.call_with(function, on, |writer, each| writer.value(each, depth))
+    }
+
+    /// The same, where `argument` makes each argument.
+    pub fn call_with(
+        &mut self,
+        function: &'m Function,
+        on: Option<Vec<Piece>>,
+        mut argument: impl FnMut(&mut Self, &Type) -> Option<Vec<Piece>>,
+    ) -> Option<Vec<Piece>> {
         let outer = std::mem::replace(&mut self.callee, &function.name);
-        let arguments = function
-            .arguments
-            .iter()
-            .map(|each| self.value(each, depth))
-            .collect::<Option<Vec<_>>>();
+        let arguments =
+            function.arguments.iter().map(|each| argument(self, each)).collect::<Option<Vec<_>>>();
         self.callee = outer;
         let lent = match function.receiver.map(|receiver| receiver.1) {
             Some(Receiver::Shared) => "&",

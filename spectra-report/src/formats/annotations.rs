@@ -20,7 +20,12 @@ pub fn annotations(report: &Report<'_>, workspace: &str) -> String {
                 data(&format!("{word} {headline}\n{lines}"))
             );
         };
-        let level = if root.reach == Reach::Observable { "error" } else { "warning" };
+        let level = match root.reach {
+            _ if !root.fails(report.fail_on) => "notice",
+            _ if root.reproducer.is_some() => "error",
+            Reach::Observable => "error",
+            _ => "warning",
+        };
         let file = property(&joined(workspace, &root.file));
         let title = property(&format!("{word}: {headline}"));
         let place = root

@@ -27,7 +27,8 @@ pub fn html(report: &Report<'_>, trees: Trees) -> String {
             format!("{}@{}", root.function, root.place())
         }
     };
-    let named = Vec::from_iter(report.roots().take(MAX_ROOTS).map(|root| (name(root), root)));
+    let shown = || report.roots().chain(report.contained());
+    let named = Vec::from_iter(shown().take(MAX_ROOTS).map(|root| (name(root), root)));
     let mut roots_of = BTreeMap::<&str, Vec<&str>>::new();
     for (name, root) in &named {
         root.tests.iter().for_each(|test| roots_of.entry(test).or_default().push(name));
@@ -68,7 +69,7 @@ pub fn html(report: &Report<'_>, trees: Trees) -> String {
         has_findings => found.has_findings(report.fail_on),
         unchecked => summary::unchecked(report),
         roots => Vec::from_iter(named.iter().map(root)),
-        more_roots => Vec::from_iter(report.roots().skip(MAX_ROOTS).map(Root::headline)),
+        more_roots => Vec::from_iter(shown().skip(MAX_ROOTS).map(Root::headline)),
         unexplained => Vec::from_iter(findings::rootless(report)),
         groups => Vec::from_iter(groups.into_iter().map(group)),
         lists => lists::unchecked(report),

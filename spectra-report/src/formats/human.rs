@@ -16,7 +16,11 @@ impl Page {
     /// A root, and the command that shows its calls in `test`.
     pub fn root(&mut self, root: &Root, lines: &[Line], test: &str) {
         self.heading(
-            if root.reach == Reach::Observable { BAD } else { WARNING },
+            if root.reach == Reach::Observable || root.reproducer.is_some() {
+                BAD
+            } else {
+                WARNING
+            },
             &root.word(),
             &root.headline(),
         );

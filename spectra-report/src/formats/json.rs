@@ -21,7 +21,7 @@ pub(crate) fn comparison(report: &Report<'_>) -> Value {
         found.noise.iter().map(|(function, value)| json!({"function": function, "value": value}));
     let roots = found.roots.iter().map(|each| {
         let mut keys = root(each);
-        keys["fails"] = (each.reach >= report.fail_on).into();
+        keys["fails"] = each.fails(report.fail_on).into();
         keys
     });
     let lines_not_run = found
@@ -66,6 +66,7 @@ pub(crate) fn root(root: &Root) -> Value {
         ("test_call", json!(root.test_call.as_ref().map(example))),
         ("other_inputs", root.other_inputs.iter().map(example).collect()),
         ("reproducer", json!(root.reproducer)),
+        ("search", json!(root.lead)),
     ];
     with_known(always, known)
 }

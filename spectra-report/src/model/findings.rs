@@ -1,11 +1,12 @@
-//! What fails a run: a root, or a test whose change no root explains.
+//! What a report shows in full: a root, or a test whose change no root explains.
 
 use super::listing;
 use super::report::{Report, tests_of};
+use super::summary::count;
 use serde::Serialize;
 use value_spectra::internal::Outcome;
 use value_spectra_compare::internal::{
-    Clue, Example, Form, Line, Reproducer, Test, Upgrade, printable,
+    Clue, Example, Form, Lead, Line, Reproducer, Test, Upgrade, printable,
 };
 use value_spectra_compare::{Difference, Root};
 
@@ -54,9 +55,10 @@ pub(crate) enum Edit {
     LeftOut,
 }
 
-/// The roots, best first, and then the tests.
+/// The roots that fail, best first; then the tests; and then the masked roots that a search has cleared.
 pub(crate) fn all<'r>(report: &'r Report<'_>, edit: Edit) -> impl Iterator<Item = Finding<'r>> {
-    report.roots().map(move |root| of_root(root, report, edit)).chain(rootless(report))
+    let finding = move |root| of_root(root, report, edit);
+    report.roots().map(finding).chain(rootless(report)).chain(report.contained().map(finding))
 }
 
 /// The findings that no root explains.
@@ -93,6 +95,7 @@ pub(crate) fn of_root<'r>(root: &'r Root, report: &Report<'_>, edit: Edit) -> Fi
         vec![]
     });
     lines.extend(reasons(root));
+    lines.extend(root.lead.as_ref().map(search));
     let tests = root.tests_line();
     lines.push(Line { text: format!("{} ({})", tests.text, fate(root, report)), ..tests });
     lines.extend(upgrade(root, report.form));
@@ -104,6 +107,21 @@ pub(crate) fn of_root<'r>(root: &'r Root, report: &Report<'_>, edit: Edit) -> Fi
         test: None,
         reproducer: root.reproducer.as_ref().map(Into::into),
     }
+}
+
+/// What a search made of a masked root.
+fn search(lead: &Lead) -> Line {
+    let text = match lead {
+        Lead::Surfaced => "your tests hide it, but another input shows it to a caller".to_owned(),
+        Lead::Contained { inputs } => format!(
+            "{} ran through it, and none showed it to a caller, so it does not fail the run",
+            count(*inputs, "input")
+        ),
+        Lead::Unsettled { reason } => {
+            format!("it fails the run, since a caller may see it: {reason}")
+        }
+    };
+    line("search", None, &text)
 }
 
 /// What to tell a dependency's authors, and how to do without its upgrade until they have answered.
@@ -180,7 +198,8 @@ pub(crate) fn fate(root: &Root, report: &Report<'_>) -> String {
         .collect();
     let failing = tests.iter().filter(|test| test.newly_fails()).count();
     match (failing, tests.len()) {
-        _ if root.reproducer.is_some() => "written by --explore".to_owned(),
+        (0, _) if root.lead == Some(Lead::Surfaced) => "only the new test fails".to_owned(),
+        _ if root.reproducer.is_some() && root.lead.is_none() => "written by --explore".to_owned(),
         (0, all) if tests.iter().all(|test| test.base == Outcome::Passed) => {
             format!("{} on both versions", if all == 1 { "passes" } else { "pass" })
         }

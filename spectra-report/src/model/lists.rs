@@ -56,11 +56,7 @@ pub(crate) fn unchecked(report: &Report<'_>) -> Vec<List> {
     let place = |place: &Place| format!("{} ({}:{})", place.function, place.file, place.line);
     let lines = |lines: &EditedLines| format!("{} ({})", stretch(lines), lines.function);
     let folded = |reach: Reach| {
-        found
-            .roots
-            .iter()
-            .filter(move |root| root.reach == reach && reach < report.fail_on)
-            .map(Root::headline)
+        report.passing(reach).filter(|root| !root.is_contained()).map(Root::headline)
     };
     let lists = [
         list(

@@ -8,7 +8,7 @@ use value_spectra_compare::{Comparison, Reach, Root};
 pub struct Report<'a> {
     /// What was found.
     pub comparison: &'a Comparison,
-    /// The least reach that fails the run. Roots that do not reach it are folded.
+    /// The least reach that can fail the run. Roots that do not reach it are folded.
     pub fail_on: Reach,
     /// List all that is otherwise only counted.
     pub verbose: bool,
@@ -19,13 +19,28 @@ pub struct Report<'a> {
 impl Report<'_> {
     /// The roots that fail the run.
     pub fn roots(&self) -> impl Iterator<Item = &Root> {
-        self.comparison.roots.iter().filter(|root| root.reach >= self.fail_on)
+        self.comparison.roots.iter().filter(|root| root.fails(self.fail_on))
+    }
+
+    /// The masked roots that no input showed outside. They do not fail, but are shown with their values.
+    pub fn contained(&self) -> impl Iterator<Item = &Root> {
+        self.comparison.roots.iter().filter(|root| root.is_contained())
+    }
+
+    /// The roots with this reach that do not fail.
+    pub(crate) fn passing(&self, reach: Reach) -> impl Iterator<Item = &Root> {
+        let own = self.comparison.roots.iter().filter(move |root| root.reach == reach);
+        own.filter(|root| !root.fails(self.fail_on))
     }
 
     /// The tests that are findings, and that no root explains.
     pub(crate) fn unexplained(&self) -> impl Iterator<Item = &Test> {
-        let explained =
-            tests_of(self.comparison.roots.iter().filter(|root| root.reach > Reach::Structural));
+        let explained = tests_of(
+            self.comparison
+                .roots
+                .iter()
+                .filter(|root| root.reach > Reach::Structural && !root.is_contained()),
+        );
         self.comparison
             .tests
             .iter()

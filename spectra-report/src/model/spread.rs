@@ -49,7 +49,11 @@ pub(crate) fn draw(root: &Root) -> Drawing {
         columns.push(next);
     }
     let hidden = root.spread.len() + 1 - columns.iter().map(Vec::len).sum::<usize>();
-    let fate = if root.reach == Reach::Observable { "seen by a test" } else { "absorbed" };
+    let fate = if root.reach == Reach::Observable || root.reproducer.is_some() {
+        "seen by a test"
+    } else {
+        "absorbed"
+    };
     let end = if hidden > 0 { format!("{hidden} more, then {fate}") } else { fate.to_owned() };
     columns.push(vec![&end]);
 

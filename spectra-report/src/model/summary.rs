@@ -33,12 +33,12 @@ fn counted<'a>(counts: impl IntoIterator<Item = (usize, &'a str, &'a str)>) -> V
 pub(crate) fn found(report: &Report<'_>) -> String {
     let found = report.comparison;
     let tests = |test: fn(&Test) -> bool| found.tests.iter().filter(|each| test(each)).count();
-    let roots = |reach: Reach| {
-        found.roots.iter().filter(|root| root.reach == reach && reach < report.fail_on).count()
-    };
+    let roots = |reach: Reach| report.passing(reach).count();
 
-    let (showing, explored) =
-        (tests_of(report.roots()), report.roots().filter(|root| root.reproducer.is_some()).count());
+    let (showing, explored) = (
+        tests_of(report.roots()),
+        report.roots().filter(|root| root.reproducer.is_some() && root.lead.is_none()).count(),
+    );
     let changes =
         explored + found.explored.as_ref().map_or(0, |explored| explored.unexplained.len());
     let deviating = found

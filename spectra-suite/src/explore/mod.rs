@@ -3,19 +3,25 @@
 //! `seeds` chooses the scripts to vary, and `rig` builds them for both versions. `search` varies
 //! their literals until the versions differ, `finding` makes sure of that and shrinks the input, and
 //! `reproducer` writes it as a test. `verify` keeps the tests that do as they should.
+//!
+//! `run` does that for every edit. `leads` does it for masked roots, through the public API alone.
 
 mod corpus;
 mod dictionary;
 mod finding;
 mod kept;
+mod leads;
 mod mutate;
+mod privacy;
 mod reproducer;
 mod rig;
 mod run;
 mod save;
 mod search;
 mod seeds;
+mod trail;
 mod verify;
 
+pub use leads::Leads;
 pub(crate) use run::Explore;
 pub use run::Exploring;

@@ -6,14 +6,24 @@ use super::verify::Written;
 use crate::edits::{has_word, is_in_word};
 use std::collections::BTreeMap;
 use value_spectra::internal::batch::{Ending, Literal};
+use value_spectra_compare::internal::Reproducer;
 use value_spectra_instrument::explore::{Home, Kind, Slot, Writing};
 
 /// A finding, as a test.
 pub(super) struct Reproduced<'s> {
+    /// The index of the finding.
+    pub finding: usize,
     pub seed: &'s Seed,
     /// Without what it needs around it.
     pub function: String,
     pub test: Written,
+}
+
+impl Reproduced<'_> {
+    /// The test as a report has it.
+    pub fn reproducer(&self) -> Reproducer {
+        Reproducer { file: self.seed.file.clone(), source: self.test.source.clone() }
+    }
 }
 
 /// `text` as a literal, raw where that is easier to read.

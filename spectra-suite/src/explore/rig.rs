@@ -226,6 +226,13 @@ impl Rig {
         innermost(self.probes.get(&part.source.name)?, offset)
     }
 
+    /// The probe that every call of a function passes.
+    pub fn first_probe(&self, function: &Part) -> Option<u32> {
+        let all = self.probes.get(&function.source.name)?.iter();
+        let own = all.filter(|probe| function.bytes.contains(&probe.1.start));
+        own.min_by_key(|probe| probe.1.start).map(|probe| probe.0)
+    }
+
     /// The probes at the edits. Those of a constant are where it is used.
     pub fn targets(&self, pass: &Pass, parts: &[Part]) -> BTreeSet<u32> {
         let (mut targets, mut sources) =

@@ -16,8 +16,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::{Duration, Instant};
 use value_spectra::internal::digest;
-use value_spectra_compare::Reach;
-use value_spectra_compare::internal::{Explored, Reproducer};
+use value_spectra_compare::internal::Explored;
+use value_spectra_compare::{Comparison, Reach};
 
 use value_spectra_runner::{Options, Result};
 
@@ -42,6 +42,27 @@ pub struct Exploring<'a> {
     pub saves_tests: bool,
     /// The folder in which inputs are kept.
     pub memory: &'a Path,
+}
+
+/// The findings that are worth a test. Each comes with the probes at edits that it passes.
+pub(super) fn best(
+    mut findings: Vec<(Finding, BTreeSet<u32>)>,
+    seeds: &Seeds,
+) -> Vec<(Finding, BTreeSet<u32>)> {
+    // A call of the API is the easiest to keep, and a short way through the edits the easiest to explain.
+    findings.sort_by_key(|(finding, targets)| {
+        (targets.len(), seeds.all[finding.seed].is_test, finding.reports[1].steps)
+    });
+    let (mut ways, mut passed) = (BTreeMap::<_, usize>::new(), BTreeSet::new());
+    let mut ranked = Vec::from_iter(findings.into_iter().map(|(finding, targets)| {
+        let (is_known, repeats) =
+            (targets.is_subset(&passed), ways.entry(targets.clone()).or_default());
+        passed.extend(&targets);
+        *repeats += 1;
+        ((*repeats, is_known), (finding, targets))
+    }));
+    ranked.sort_by_key(|each| each.0);
+    ranked.into_iter().filter(|each| each.0.0 <= 3).take(MAX_TESTS).map(|each| each.1).collect()
 }
 
 impl Explore<'_> {
@@ -97,7 +118,7 @@ impl Explore<'_> {
             },
             project.progress,
         )?;
-        let Search { corpora, passes, runs, mut findings, left_out, .. } = search;
+        let Search { corpora, passes, runs, findings, left_out, .. } = search;
         let found = |seed: usize| {
             findings
                 .iter()
@@ -132,25 +153,7 @@ impl Explore<'_> {
             };
             comparison.notes.push(format!("these tests were not varied, since a copy of each does not pass quickly when it is confined: {names}{more}"));
         }
-        // A call of the API is the easiest to keep, and a short way through the edits the easiest to explain.
-        findings.sort_by_key(|(finding, targets)| {
-            (targets.len(), seeds.all[finding.seed].is_test, finding.reports[1].steps)
-        });
-        let (mut ways, mut passed) = (BTreeMap::<_, usize>::new(), BTreeSet::new());
-        let mut ranked = Vec::from_iter(findings.into_iter().map(|(finding, targets)| {
-            let (is_known, repeats) =
-                (targets.is_subset(&passed), ways.entry(targets.clone()).or_default());
-            passed.extend(targets);
-            *repeats += 1;
-            ((*repeats, is_known), finding)
-        }));
-        ranked.sort_by_key(|each| each.0);
-        Ok(ranked
-            .into_iter()
-            .filter(|each| each.0.0 <= 3)
-            .take(MAX_TESTS)
-            .map(|each| each.1)
-            .collect())
+        Ok(best(findings, seeds).into_iter().map(|each| each.0).collect())
     }
 
     fn verifier<'v>(&'v self, pass: &'v Pass) -> Verifier<'v> {
@@ -163,13 +166,13 @@ impl Explore<'_> {
     }
 
     /// For each finding, the best test that was seen to pass before and fail after.
-    fn write<'s>(
+    pub(super) fn write<'s>(
         &self,
         pass: &Pass,
         seeds: &'s Seeds,
         findings: &[Finding],
     ) -> Result<Vec<Reproduced<'s>>> {
-        let mut all = Vec::<(usize, Reproduced<'_>)>::new();
+        let mut all = Vec::<Reproduced<'_>>::new();
         for (index, finding) in findings.iter().enumerate() {
             let seed = &seeds.all[finding.seed];
             let subject = String::from_iter(
@@ -185,20 +188,18 @@ impl Explore<'_> {
                 let name = format!("explored_{subject}_{:04x}", digest(form.as_bytes()) >> 48);
                 let function = form.replacen('\0', &name, 1);
                 let source = seed.home.settle(&format!("for_{name}"), &function, false);
-                if all.iter().all(|earlier| earlier.1.test.name != name) {
-                    all.push((
-                        index,
-                        Reproduced {
-                            seed,
-                            function,
-                            test: Written {
-                                name,
-                                source,
-                                path: seed.path.clone(),
-                                id: seed.target.clone(),
-                            },
+                if all.iter().all(|earlier| earlier.test.name != name) {
+                    all.push(Reproduced {
+                        finding: index,
+                        seed,
+                        function,
+                        test: Written {
+                            name,
+                            source,
+                            path: seed.path.clone(),
+                            id: seed.target.clone(),
                         },
-                    ));
+                    });
                 }
             }
         }
@@ -209,20 +210,25 @@ impl Explore<'_> {
                 .status("Checking", "that each new test passes before the edit and fails after it");
         }
         let verified =
-            self.verifier(pass).verified(all.iter().map(|each| each.1.test.clone()).collect())?;
+            self.verifier(pass).verified(all.iter().map(|each| each.test.clone()).collect())?;
         all.retain_mut(|each| {
             verified
                 .iter()
-                .find(|test| test.name == each.1.test.name)
-                .map(|test| each.1.test = test.clone())
+                .find(|test| test.name == each.test.name)
+                .map(|test| each.test = test.clone())
                 .is_some()
         });
-        all.dedup_by_key(|each| each.0);
-        Ok(all.into_iter().map(|each| each.1).collect())
+        all.dedup_by_key(|each| each.finding);
+        Ok(all)
     }
 
-    /// Compares the versions on the new tests, and adds the roots that no test of the user's has shown.
-    fn explain(&self, pass: &mut Pass, all: &[Reproduced<'_>], last: &LastWriter) -> Result<()> {
+    /// Compares the versions on the new tests.
+    pub(super) fn compare_on(
+        &self,
+        pass: &mut Pass,
+        all: &[Reproduced<'_>],
+        last: &LastWriter,
+    ) -> Result<Comparison> {
         let (Diff { project, plan, .. }, tests) =
             (self.diff, Vec::from_iter(all.iter().map(|each| each.test.clone())));
         let [base, new] = pass
@@ -241,6 +247,12 @@ impl Explore<'_> {
         pass.learn_functions_of(&mut second);
         let mut second = second.comparison;
         second.tests.retain(|test| ids.contains(&test.id));
+        Ok(second)
+    }
+
+    /// Adds the roots that the new tests show, and no test of the user's.
+    fn explain(&self, pass: &mut Pass, all: &[Reproduced<'_>], last: &LastWriter) -> Result<()> {
+        let second = self.compare_on(pass, all, last)?;
         let (comparison, mut chosen) = (&mut pass.comparison, Vec::new());
         let of = |label: &String| {
             second
@@ -265,10 +277,9 @@ impl Explore<'_> {
                 own.filter(|_| !is_known).and_then(|label| Some((label.clone(), of(&label)?)))
             {
                 (root.tests, root.reach) = (vec![label], Reach::Observable);
-                root.reproducer = Some(Reproducer {
-                    file: own.seed.file.clone(),
-                    source: own.test.source.clone(),
-                });
+                root.reproducer = Some(own.reproducer());
+                let same = comparison.roots.iter().filter(|known| known.is_same_place(&root));
+                Vec::from_iter(same).into_iter().for_each(|known| root.stand_for(known));
                 comparison.roots.retain(|known| !known.is_same_place(&root));
                 comparison.no_difference.retain(|place| place.function != root.function);
                 comparison.roots.push(root);
@@ -289,10 +300,7 @@ impl Explore<'_> {
             vec![]
         };
         let explored = pass.comparison.explored.get_or_insert_default();
-        explored.unexplained = rootless
-            .iter()
-            .map(|own| Reproducer { file: own.seed.file.clone(), source: own.test.source.clone() })
-            .collect();
+        explored.unexplained = rootless.iter().map(|own| own.reproducer()).collect();
         explored.tests = second
             .tests
             .into_iter()

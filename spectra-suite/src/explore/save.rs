@@ -17,7 +17,7 @@ pub(super) fn apart(
     chosen: &[&Reproduced<'_>],
 ) -> Result<Vec<Reproducer>> {
     let (mut tests, mut names) = (Vec::<Written>::new(), BTreeMap::new());
-    for Reproduced { seed, function, test } in chosen {
+    for Reproduced { seed, function, test, .. } in chosen {
         let Some(depth) = seed
             .path
             .ancestors()

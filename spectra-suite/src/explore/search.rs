@@ -6,6 +6,7 @@ use super::finding::{Finding, Inquiry, RUN_TIME, Sign, Verdict, difference};
 use super::mutate::{LARGE, Mutator};
 use super::rig::Rig;
 use super::seeds::Seeds;
+use super::trail::{Agreement, Trail};
 use fastrand::Rng;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Instant;
@@ -17,6 +18,9 @@ const BATCHES: usize = 16;
 const MAX_OWN_STEPS: u64 = 3_000_000;
 /// The search ends after so many rounds with nothing new, or as many as it took until then.
 const LEAST_PATIENCE: usize = 16;
+/// Once so many inputs have run through each masked root, so many rounds with nothing new end the search.
+const PLENTY: u64 = 10_000;
+const LAST_ROUNDS: usize = 4;
 /// So many differences are looked into at one observation, and so many are kept in all.
 const MAX_INQUIRIES: usize = 4;
 const MAX_FINDINGS: usize = 48;
@@ -38,6 +42,11 @@ pub(super) struct Search<'s> {
     pub findings: Vec<(Finding, BTreeSet<u32>)>,
     /// The seeds that cannot run as their test does.
     pub left_out: Vec<usize>,
+    /// The masked roots to settle. Without any, every difference is of interest.
+    trails: &'s [Trail],
+    pub agreement: Agreement,
+    /// The probes at edits that an input passed whose difference was not looked into.
+    pub unexamined: BTreeSet<u32>,
     inquiries: BTreeMap<(usize, Sign), usize>,
     /// How many such runs each seed has had.
     overruns: BTreeMap<usize, u32>,
@@ -64,9 +73,37 @@ impl<'s> Search<'s> {
             runs: 0,
             findings: vec![],
             left_out: vec![],
+            trails: &[],
+            agreement: Agreement::default(),
+            unexamined: BTreeSet::new(),
             inquiries: BTreeMap::new(),
             overruns: BTreeMap::new(),
             features: HashSet::new(),
+        }
+    }
+
+    /// Looks only for inputs that show these masked roots.
+    pub fn along(self, trails: &'s [Trail]) -> Search<'s> {
+        Search { trails, ..self }
+    }
+
+    /// After how many rounds with nothing new the search ends, where the last news came in this round.
+    fn patience(&self, last_news: usize) -> usize {
+        let is_found = |trail: &&Trail| self.findings.iter().any(|each| trail.is_among(&each.1));
+        let open = Vec::from_iter(self.trails.iter().filter(|trail| !is_found(trail)));
+        let is_all_found = match self.trails {
+            [] => self.open_targets().is_empty() && !self.findings.is_empty(),
+            _ => open.is_empty(),
+        };
+        if is_all_found {
+            // Only a second effect of an edit is left to find.
+            2
+        } else if !open.is_empty()
+            && open.iter().all(|trail| self.agreement.through(trail) >= PLENTY)
+        {
+            LAST_ROUNDS
+        } else {
+            LEAST_PATIENCE.max(last_news)
         }
     }
 
@@ -84,12 +121,7 @@ impl<'s> Search<'s> {
         self.round(first.collect())?;
         let mut last_news = 0;
         for round in 1.. {
-            // Where each edit has its finding, only a second effect of one is left to find.
-            let patience = if self.open_targets().is_empty() && !self.findings.is_empty() {
-                2
-            } else {
-                LEAST_PATIENCE.max(last_news)
-            };
+            let patience = self.patience(last_news);
             if self.corpora.is_empty()
                 || round > last_news + patience
                 || Instant::now() >= self.deadline
@@ -273,16 +305,30 @@ impl<'s> Search<'s> {
                 .extend(new.features.iter().map(|&feature| (feature, base.locals != new.locals)));
             new.operands.iter().for_each(|operand| self.seeds.dictionary.near.add(operand));
         }
-        let Some((sign, _)) = difference(reports, &corpus.masked) else { return Ok(()) };
+        let is_settling = !self.trails.is_empty();
+        let Some((sign, _)) = difference(reports, &corpus.masked) else {
+            if is_settling {
+                self.agreement.add((seed, input), reports, &corpus.masked, &targets);
+            }
+            return Ok(());
+        };
         let inquiries = self.inquiries.entry((seed, sign)).or_default();
+        // A process that died has not said which probes it passed, so it may have passed any.
+        let has_died = new.ending >= Ending::Unfinished && new.steps == 0;
+        let targets =
+            if is_settling && has_died { self.passes.keys().copied().collect() } else { targets };
         let is_explained = |(earlier, own): &(Finding, BTreeSet<u32>)| {
             (earlier.seed, earlier.sign) == (seed, sign) && own.is_subset(&targets)
         };
+        if (is_settling && targets.is_empty()) || self.findings.iter().any(is_explained) {
+            return Ok(());
+        }
         if *inquiries >= MAX_INQUIRIES
             || self.findings.len() >= MAX_FINDINGS
-            || self.findings.iter().any(is_explained)
             || Instant::now() >= self.deadline
         {
+            // A busy machine also leaves a run unfinished.
+            self.unexamined.extend(targets.iter().filter(|_| new.ending < Ending::Unfinished));
             return Ok(());
         }
         *inquiries += 1;
@@ -292,7 +338,8 @@ impl<'s> Search<'s> {
             sign,
         ) {
             (Verdict::Found(finding), _) => {
-                let targets = self.targets_of(&finding.reports[1]);
+                let own = self.targets_of(&finding.reports[1]);
+                let targets = if is_settling && own.is_empty() { targets } else { own };
                 self.findings.push((*finding, targets));
             }
             (Verdict::Meaningless, Sign::Value(place)) => _ = corpus.masked.insert(place),

@@ -1,6 +1,7 @@
 //! Chooses the scripts to vary: the tests and doctests that come nearest an edit, and calls of the API.
 
 use super::dictionary::{Dictionary, literal};
+use super::privacy::{Access, access};
 use crate::diff::Pass;
 use crate::edits::{Part, has_word, words};
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,6 +15,9 @@ use value_spectra_runner::SourceFile;
 
 const MAX_TESTS: usize = 60;
 const MAX_DOCTESTS: usize = 30;
+/// The same for masked roots, whose search is short.
+const MAX_LEAD_TESTS: usize = 12;
+const MAX_LEAD_DOCTESTS: usize = 8;
 /// A function from which it takes more calls than this to reach an edit is as far as any.
 const FAR: u32 = 6;
 /// The test program that is added to a package which has none to spare.
@@ -77,20 +81,27 @@ impl Seed {
 pub(super) struct Seeds {
     pub all: Vec<Seed>,
     pub dictionary: Dictionary,
-    /// The types whose private parts were edited. That their `Debug` differs is no finding.
+    /// The types whose private parts were edited, or may hold a masked root's values. That their `Debug` differs is no finding.
     pub reshaped: BTreeSet<String>,
     /// See [`Api::generic`].
     pub generic: BTreeMap<String, usize>,
 }
 
-/// By the path of each function that both versions have, how many calls by name lie between it and an edit.
-fn distances(pass: &Pass, parts: &[Part]) -> BTreeMap<String, u32> {
+/// What the seeds are for.
+struct Aim<'a> {
+    /// The keys of the functions to come near.
+    functions: &'a BTreeSet<&'a String>,
+    /// They are masked roots, which only what a caller can do and see may show.
+    is_leads: bool,
+}
+
+/// By the path of each function that both versions have, how many calls by name lie between it and the aim.
+fn distances(pass: &Pass, aim: &Aim<'_>) -> BTreeMap<String, u32> {
     let functions =
         Vec::from_iter(pass.new.catalog.functions.iter().filter(|each| each.is_product()));
     let mut found = BTreeMap::new();
-    let mut level = Vec::from_iter(
-        functions.iter().filter(|each| parts.iter().any(|part| part.users.contains(&each.key))),
-    );
+    let mut level =
+        Vec::from_iter(functions.iter().filter(|each| aim.functions.contains(&each.key)));
     for distance in 0..FAR {
         let names = BTreeSet::from_iter(level.iter().map(|each| each.name()));
         found.extend(level.iter().map(|each| (&each.path, distance)));
@@ -105,8 +116,19 @@ fn distances(pass: &Pass, parts: &[Part]) -> BTreeMap<String, u32> {
 }
 
 impl Seeds {
+    /// Those that come nearest any edit.
     pub fn choose(pass: &Pass, parts: &[Part]) -> Seeds {
-        let (mut seeds, distances) = (Seeds::default(), distances(pass, parts));
+        let functions = &parts.iter().flat_map(|part| &part.users).collect();
+        Seeds::aimed(&Aim { functions, is_leads: false }, pass, parts)
+    }
+
+    /// Those that may reach the `functions` with these keys through the public API.
+    pub fn through(functions: &BTreeSet<&String>, pass: &Pass, parts: &[Part]) -> Seeds {
+        Seeds::aimed(&Aim { functions, is_leads: true }, pass, parts)
+    }
+
+    fn aimed(aim: &Aim<'_>, pass: &Pass, parts: &[Part]) -> Seeds {
+        let (mut seeds, distances) = (Seeds::default(), distances(pass, aim));
         for part in parts {
             seeds.dictionary.near.read(&part.source.lexed.text[part.bytes.clone()]);
             let edits = part.edits.iter().flat_map(|edit| {
@@ -114,19 +136,13 @@ impl Seeds {
             });
             edits.for_each(|code| seeds.dictionary.edits.read(&code));
         }
-        let files = || {
-            pass.new
-                .sources
-                .values()
-                .filter_map(|file| Some((file, pass.versions[1].text(&file.path)?)))
-        };
-        for (file, text) in files() {
+        for (file, text) in files(pass, |_| true) {
             let tests = text.find("#[test]").map_or("", |at| {
                 text[at..].trim_end().strip_suffix('}').filter(|_| !file.is_test).unwrap_or(&text)
             });
             seeds.dictionary.read_test(if file.is_test { &text } else { tests });
         }
-        seeds.add_tests(pass, &distances);
+        seeds.add_tests(aim, pass, &distances);
         let edited = BTreeSet::from_iter(
             parts
                 .iter()
@@ -138,19 +154,17 @@ impl Seeds {
         for package in
             packages.into_iter().filter(|package| edited.is_empty() || edited.contains(package))
         {
-            let own = Vec::from_iter(files().filter(|(file, _)| {
-                file.target.package == *package && file.target.kind == "lib" && !file.is_test
-            }));
-            seeds.add_library(pass, &own, &distances);
+            seeds.add_library(aim, pass, &library(pass, package), &distances);
         }
         seeds
     }
 
     /// Each next test is one that comes near what the others do not.
-    fn add_tests(&mut self, pass: &Pass, distances: &BTreeMap<String, u32>) {
+    fn add_tests(&mut self, aim: &Aim<'_>, pass: &Pass, distances: &BTreeMap<String, u32>) {
         let functions =
             BTreeMap::from_iter(pass.new.catalog.functions.iter().map(|each| (&each.key, each)));
-        let (mut scripts, mut candidates) = (BTreeMap::new(), Vec::new());
+        let (mut scripts, mut apis, mut candidates) =
+            (BTreeMap::new(), BTreeMap::new(), Vec::new());
         for test in pass
             .comparison
             .tests
@@ -164,6 +178,9 @@ impl Seeds {
                     .flatten()
                     .filter_map(|key| functions.get(key).copied()),
             );
+            if aim.is_leads && !called.iter().any(|each| aim.functions.contains(&each.key)) {
+                continue;
+            }
             let own = called.iter().find(|each| {
                 each.is_test
                     && each.parent.is_none()
@@ -194,14 +211,19 @@ impl Seeds {
                 file: own.file.clone(),
                 target: test.id.clone(),
             };
+            let package = &test.id.package;
+            let api = apis.entry(package).or_insert_with(|| api(pass, &library(pass, package), 1));
+            let furthest = if aim.is_leads { Access::Public } else { Access::Private };
             if pass.versions[0].has(&seed.path)
                 && seed.holes().values().any(|hole| matches!(hole, Hole::Literal { .. }))
+                && access(pass, &seed, &called, &api.private) <= furthest
             {
                 candidates.push((seed, Vec::from_iter(near)));
             }
         }
         let mut uses = BTreeMap::<&String, u32>::new();
-        for _ in 0..MAX_TESTS.min(candidates.len()) {
+        let most = if aim.is_leads { MAX_LEAD_TESTS } else { MAX_TESTS };
+        for _ in 0..most.min(candidates.len()) {
             let worth = |near: &[(&String, u32)]| {
                 near.iter()
                     .map(|(key, distance)| {
@@ -220,28 +242,20 @@ impl Seeds {
 
     fn add_library(
         &mut self,
+        aim: &Aim<'_>,
         pass: &Pass,
         files: &[(&SourceFile, String)],
         distances: &BTreeMap<String, u32>,
     ) {
         let Some((path, file, target)) = host(pass, files) else { return };
-        let read = |version: usize| {
-            let texts =
-                Vec::from_iter(files.iter().filter_map(|(file, _)| {
-                    Some((file, pass.versions[version].text(&file.path)?))
-                }));
-            Api::read(&Vec::from_iter(texts.iter().map(|(file, text)| ApiFile {
-                text,
-                edition: file.edition,
-                module: &file.module,
-            })))
-        };
-        let (before, api) = (read(0), read(1));
+        let (before, api) = (api(pass, files, 0), api(pass, files, 1));
         for (own, other) in [(&before, &api), (&api, &before)] {
             self.reshaped.extend(
                 own.layouts
                     .iter()
-                    .filter(|(name, layout)| other.layouts.get(*name) != Some(layout))
+                    .filter(|(name, layout)| {
+                        aim.is_leads || other.layouts.get(*name) != Some(layout)
+                    })
                     .map(|each| each.0.clone()),
             );
         }
@@ -259,7 +273,7 @@ impl Seeds {
         });
         let examples = examples
             .into_iter()
-            .take(MAX_DOCTESTS)
+            .take(if aim.is_leads { MAX_LEAD_DOCTESTS } else { MAX_DOCTESTS })
             .map(|(_, script)| ("a doctest".to_owned(), script));
         for (origin, script) in
             calls(&api, &|path| distances.get(path).copied(), &self.dictionary.examples)
@@ -277,6 +291,28 @@ impl Seeds {
             });
         }
     }
+}
+
+/// The `chosen` files of the new version, each with its text.
+fn files(pass: &Pass, chosen: impl Fn(&SourceFile) -> bool) -> Vec<(&SourceFile, String)> {
+    let own = pass.new.sources.values().filter(|file| chosen(file));
+    own.filter_map(|file| Some((file, pass.versions[1].text(&file.path)?))).collect()
+}
+
+fn library<'p>(pass: &'p Pass, package: &str) -> Vec<(&'p SourceFile, String)> {
+    files(pass, |file| file.target.package == package && file.target.kind == "lib" && !file.is_test)
+}
+
+/// What the library with these `files` makes public in one version.
+fn api(pass: &Pass, files: &[(&SourceFile, String)], version: usize) -> Api {
+    let texts = Vec::from_iter(
+        files.iter().filter_map(|(file, _)| Some((file, pass.versions[version].text(&file.path)?))),
+    );
+    Api::read(&Vec::from_iter(texts.iter().map(|(file, text)| ApiFile {
+        text,
+        edition: file.edition,
+        module: &file.module,
+    })))
 }
 
 /// The integration test that takes a library's scripts: the smallest that was built, or else a new one.

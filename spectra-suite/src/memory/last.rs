@@ -122,7 +122,7 @@ impl Last {
         // Roots that only make other calls are many, and matter only where there is no other.
         let own =
             self.comparison.roots.iter().filter(|root| root.tests.iter().any(|test| test == label));
-        let fails = |root: &Root| root.reach >= self.fail_on;
+        let fails = |root: &Root| root.fails(self.fail_on);
         let has_finding = own.clone().any(fails);
         // An experiment may have moved a root away from the calls that deviate.
         own.filter(|root| fails(root) || !has_finding)
