@@ -15,7 +15,7 @@ use value_spectra_compare::internal::short;
 use value_spectra_runner::{Home, Progress, Slot, can_confine};
 use value_spectra_suite::{self as suite, Leads, NewTests, Plan, Selection};
 
-/// The most that the search for masked roots may take, without its builds.
+/// How long the search for masked roots usually goes on at most, without its builds.
 const LEAD_TIME: Duration = Duration::from_secs(5);
 
 pub fn run(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {

@@ -199,7 +199,7 @@ pub(crate) fn fate(root: &Root, report: &Report<'_>) -> String {
     let failing = tests.iter().filter(|test| test.newly_fails()).count();
     match (failing, tests.len()) {
         (0, _) if root.lead == Some(Lead::Surfaced) => "only the new test fails".to_owned(),
-        _ if root.reproducer.is_some() && root.lead.is_none() => "written by --explore".to_owned(),
+        _ if root.reproducer.is_some() && root.lead.is_none() => "written by the search".to_owned(),
         (0, all) if tests.iter().all(|test| test.base == Outcome::Passed) => {
             format!("{} on both versions", if all == 1 { "passes" } else { "pass" })
         }

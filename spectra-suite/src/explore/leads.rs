@@ -5,7 +5,8 @@ use super::rig::Rig;
 use super::run::{Explore, Exploring, best};
 use super::search::Search;
 use super::seeds::Seeds;
-use super::trail::Trail;
+use super::trail::{Agreement, LEAST_INPUTS, Trail};
+use super::{effects, places};
 use crate::diff::{Diff, Pass};
 use crate::memory::LastWriter;
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,8 +16,8 @@ use value_spectra_compare::internal::Lead;
 use value_spectra_compare::{Certainty, Comparison, Reach, Root};
 use value_spectra_runner::{Error, Result};
 
-/// With fewer inputs through a root, that none showed it says too little.
-const LEAST_INPUTS: u64 = 100;
+/// A search may take so many times its usual time, while a root has had too few inputs.
+const OVERTIME: u32 = 3;
 
 /// What to do about masked roots.
 pub enum Leads<'a> {
@@ -48,8 +49,8 @@ impl Leads<'_> {
     }
 }
 
-/// The index of each masked root that lies in a function of the workspace, and that function.
-fn masked(pass: &Pass) -> Vec<(usize, Function)> {
+/// The functions of the workspace to search through, each with the index of its masked root if it has one.
+fn leads(pass: &Pass) -> Vec<(Option<usize>, Function)> {
     let catalog = &pass.new.catalog;
     let roots = pass.comparison.roots.iter().enumerate().filter(|(_, root)| {
         root.reach == Reach::Masked
@@ -57,7 +58,8 @@ fn masked(pass: &Pass) -> Vec<(usize, Function)> {
             && catalog.package_of(&root.file).is_none()
     });
     let function = |root: &Root| catalog.functions.iter().find(|each| root.is_in(each)).cloned();
-    roots.filter_map(|(at, root)| Some((at, function(root)?))).collect()
+    let masked = roots.filter_map(|(at, root)| Some((Some(at), function(root)?)));
+    masked.chain(places::handed_out(pass).into_iter().map(|each| (None, each.clone()))).collect()
 }
 
 /// What becomes of a root that no input showed, when so many that agree ran through it.
@@ -71,20 +73,19 @@ fn without_finding(inputs: u64) -> Lead {
     Lead::Unsettled { reason }
 }
 
-fn unexplained() -> Lead {
-    let reason = "the versions differed on an input that ran through it, and no test tells why";
+fn unsettled(reason: &str) -> Lead {
     Lead::Unsettled { reason: reason.to_owned() }
 }
 
 impl Explore<'_> {
     fn settle(&self, pass: &mut Pass, last: &LastWriter) -> Result<()> {
-        let masked = masked(pass);
-        if masked.is_empty() {
+        let leads = leads(pass);
+        if leads.is_empty() {
             return Ok(());
         }
         let Diff { project, plan, criteria, .. } = self.diff;
         let parts = pass.parts(criteria);
-        let keys = masked.iter().map(|each| &each.1.key).collect();
+        let keys = leads.iter().map(|each| &each.1.key).collect();
         let mut seeds = Seeds::through(&keys, pass, &parts);
         if seeds.all.is_empty() {
             pass.comparison.leave_unsettled("there is no call of a public API to vary");
@@ -92,20 +93,26 @@ impl Explore<'_> {
         }
         let Exploring { time, seed, is_confined, .. } = self.options;
         let rig = Rig::build(project, pass, &parts, &mut seeds.all, &plan.options, is_confined)?;
-        let trail = |(at, function): &(usize, Function)| {
-            let trail = Trail::of(&pass.comparison.roots[*at], function, &rig, pass, &parts);
+        let trail = |(at, function): &(Option<usize>, Function)| {
+            let edits = at.map_or(&[][..], |at| &pass.comparison.roots[at].edits);
+            let trail = Trail::of(function, edits, &rig, pass, &parts);
             (!trail.causes.is_empty()).then_some((*at, trail))
         };
-        let (indexes, trails): (Vec<_>, Vec<_>) = masked.iter().filter_map(trail).unzip();
+        let (indexes, trails): (Vec<_>, Vec<_>) = leads.iter().filter_map(trail).unzip();
         if trails.is_empty() {
             return Ok(());
         }
 
-        project.progress.status("Searching", "for inputs that show the masked roots outside");
+        project.progress.status("Searching", "for inputs that show a caller what the tests hide");
         let targets = trails.iter().flat_map(|trail| &trail.probes).copied().collect();
-        let (seed, deadline) = (seed.unwrap_or_default(), Instant::now() + time);
+        let (seed, began) = (seed.unwrap_or_default(), Instant::now());
+        let agreement = Agreement::new(effects::probes(&rig, pass));
         let mut search =
-            Search::new(&rig, &mut seeds, targets, plan.jobs, seed, deadline).along(&trails);
+            Search::new(&rig, &mut seeds, targets, plan.jobs, seed, began + time * OVERTIME).along(
+                &trails,
+                agreement,
+                began + time,
+            );
         search.run(&BTreeMap::new(), project.progress)?;
         let Search { findings, agreement, mut unexamined, .. } = search;
 
@@ -117,7 +124,7 @@ impl Explore<'_> {
             for test in &tests {
                 let through = indexes.iter().zip(&trails);
                 let through = through.filter(|each| each.1.is_among(&passed[test.finding]));
-                let through = Vec::from_iter(through.map(|each| *each.0));
+                let through = Vec::from_iter(through.filter_map(|each| *each.0));
                 if attribute(&mut pass.comparison, &second, test, &through) {
                     explained.insert(test.finding);
                 }
@@ -126,9 +133,13 @@ impl Explore<'_> {
         let open = (0..passed.len()).filter(|finding| !explained.contains(finding));
         unexamined.extend(open.flat_map(|finding| &passed[finding]));
         for (at, trail) in indexes.into_iter().zip(&trails) {
-            pass.comparison.roots[at].lead.get_or_insert(match trail.is_among(&unexamined) {
-                true => unexplained(),
-                false => without_finding(agreement.through(trail)),
+            let Some(at) = at else { continue };
+            pass.comparison.roots[at].lead.get_or_insert(if trail.is_among(&unexamined) {
+                unsettled("the versions differed on an input through it, and no test tells why")
+            } else if agreement.is_blind_to(trail) {
+                unsettled("inputs through it also print, write or send, and a search compares only values")
+            } else {
+                without_finding(agreement.through(trail))
             });
         }
         Ok(())

@@ -8,10 +8,12 @@
 
 mod corpus;
 mod dictionary;
+mod effects;
 mod finding;
 mod kept;
 mod leads;
 mod mutate;
+mod places;
 mod privacy;
 mod reproducer;
 mod rig;

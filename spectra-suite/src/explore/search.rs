@@ -6,7 +6,7 @@ use super::finding::{Finding, Inquiry, RUN_TIME, Sign, Verdict, difference};
 use super::mutate::{LARGE, Mutator};
 use super::rig::Rig;
 use super::seeds::Seeds;
-use super::trail::{Agreement, Trail};
+use super::trail::{Agreement, LEAST_INPUTS, Trail};
 use fastrand::Rng;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Instant;
@@ -44,6 +44,8 @@ pub(super) struct Search<'s> {
     pub left_out: Vec<usize>,
     /// The masked roots to settle. Without any, every difference is of interest.
     trails: &'s [Trail],
+    /// After it, the search only goes on for a masked root that has had too few inputs.
+    usual_end: Instant,
     pub agreement: Agreement,
     /// The probes at edits that an input passed whose difference was not looked into.
     pub unexamined: BTreeSet<u32>,
@@ -74,6 +76,7 @@ impl<'s> Search<'s> {
             findings: vec![],
             left_out: vec![],
             trails: &[],
+            usual_end: deadline,
             agreement: Agreement::default(),
             unexamined: BTreeSet::new(),
             inquiries: BTreeMap::new(),
@@ -83,8 +86,21 @@ impl<'s> Search<'s> {
     }
 
     /// Looks only for inputs that show these masked roots.
-    pub fn along(self, trails: &'s [Trail]) -> Search<'s> {
-        Search { trails, ..self }
+    pub fn along(
+        self,
+        trails: &'s [Trail],
+        agreement: Agreement,
+        usual_end: Instant,
+    ) -> Search<'s> {
+        Search { trails, agreement, usual_end, ..self }
+    }
+
+    /// Whether inputs have run through a masked root, but too few to clear it.
+    fn lacks_inputs(&self) -> bool {
+        self.trails.iter().any(|trail| {
+            trail.causes.iter().all(|probe| self.passes[probe] > 0)
+                && self.agreement.through(trail) < LEAST_INPUTS
+        })
     }
 
     /// After how many rounds with nothing new the search ends, where the last news came in this round.
@@ -95,7 +111,9 @@ impl<'s> Search<'s> {
             [] => self.open_targets().is_empty() && !self.findings.is_empty(),
             _ => open.is_empty(),
         };
-        if is_all_found {
+        if is_all_found && !self.trails.is_empty() && !self.lacks_inputs() {
+            0
+        } else if is_all_found {
             // Only a second effect of an edit is left to find.
             2
         } else if !open.is_empty()
@@ -125,6 +143,7 @@ impl<'s> Search<'s> {
             if self.corpora.is_empty()
                 || round > last_news + patience
                 || Instant::now() >= self.deadline
+                || (Instant::now() >= self.usual_end && round > 1 && !self.lacks_inputs())
             {
                 break;
             }

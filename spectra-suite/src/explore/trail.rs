@@ -6,7 +6,10 @@ use crate::edits::{Part, Sources};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use value_spectra::internal::batch::{Ending, Report, Varied};
 use value_spectra::internal::{Function, digest};
-use value_spectra_compare::Root;
+use value_spectra_compare::internal::Edit;
+
+/// With fewer inputs through a root, that none showed it says too little.
+pub(super) const LEAST_INPUTS: u64 = 100;
 
 /// The probes of one masked root.
 #[derive(Default)]
@@ -18,21 +21,27 @@ pub(super) struct Trail {
 }
 
 impl Trail {
-    /// Of `root`, which lies in `function`.
-    pub fn of(root: &Root, function: &Function, rig: &Rig, pass: &Pass, parts: &[Part]) -> Trail {
+    /// Of a root in `function`, without whose `blamed` edits it is gone, where those are known.
+    pub fn of(
+        function: &Function,
+        blamed: &[Edit],
+        rig: &Rig,
+        pass: &Pass,
+        parts: &[Part],
+    ) -> Trail {
         let (mut trail, runs) = (Trail::default(), pass.runs());
         for part in parts {
             let edits = Vec::from_iter(
-                root.edits
+                blamed
                     .iter()
                     .filter(|edit| edit.lines.iter().any(|&line| part.holds(&edit.file, line))),
             );
-            if edits.is_empty() && !part.holds(&root.file, root.line) {
+            if edits.is_empty() && !part.holds(&function.file, function.line) {
                 continue;
             }
             for (line, offset) in part.edited_lines() {
                 let Some(probe) = rig.probe_at(part, offset) else { continue };
-                let is_blamed = root.edits.is_empty()
+                let is_blamed = blamed.is_empty()
                     || edits.iter().any(|edit| (edit.lines[0]..=edit.lines[1]).contains(&line));
                 trail.probes.insert(probe);
                 trail.causes.extend((is_blamed && runs(part, offset) != Some(0)).then_some(probe));
@@ -59,9 +68,22 @@ impl Trail {
 pub(super) struct Agreement {
     inputs: HashSet<u64>,
     by_probe: BTreeMap<u32, u64>,
+    /// The probes at code whose effects are not compared.
+    effects: BTreeSet<u32>,
+    /// The probes at edits that an input passed together with one of those.
+    beside_effects: BTreeSet<u32>,
 }
 
 impl Agreement {
+    pub fn new(effects: BTreeSet<u32>) -> Agreement {
+        Agreement { effects, ..Agreement::default() }
+    }
+
+    /// Whether an input through `trail` had an effect, which may have differed.
+    pub fn is_blind_to(&self, trail: &Trail) -> bool {
+        trail.is_among(&self.beside_effects)
+    }
+
     /// Takes in an input of `seed` on which the versions did not differ, but for what is `masked`.
     pub fn add(
         &mut self,
@@ -70,6 +92,9 @@ impl Agreement {
         masked: &BTreeSet<u32>,
         passed: &BTreeSet<u32>,
     ) {
+        if new.features.iter().any(|feature| self.effects.contains(&(feature >> 8))) {
+            self.beside_effects.extend(passed);
+        }
         let has_finished = [base, new].iter().all(|each| each.ending == Ending::Finished);
         if passed.is_empty()
             || !has_finished

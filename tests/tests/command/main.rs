@@ -11,6 +11,7 @@ mod flaky;
 mod formats;
 mod harm;
 mod hazards;
+mod leads;
 mod lending;
 mod load;
 mod locating;

@@ -16,7 +16,9 @@ fn show_opens_the_way_to_the_root_and_folds_the_rest() {
          #[test] fn is_short() { total(2); }",
     );
     repo.spectra(&["show"]).assert_refused(&["nothing has been compared"]);
-    repo.edit("{ 7 }", "{ 8 }").diff(&[]).assert_roots(&["masked container app::price"]);
+    repo.edit("{ 7 }", "{ 8 }")
+        .diff(&["--fail-on=masked"])
+        .assert_roots(&["masked container app::price"]);
 
     let shown = |arguments: &[&str]| repo.spectra(&[&["show"], arguments].concat()).stdout;
     let trees = shown(&[]);

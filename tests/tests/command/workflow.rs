@@ -19,7 +19,11 @@ fn the_example_has_both_kinds_of_root_and_prints_what_the_readme_shows() {
             .iter()
             .all(|test| test["base"] == "passed" && test["new"] == "passed")
     );
-    let printed = repo.spectra(&["diff"]).stdout;
+    // Only Linux can confine the search that finds the sample's parcel.
+    if !cfg!(target_os = "linux") {
+        return;
+    }
+    let printed = repo.spectra(&["report"]).stdout;
     assert!(
         printed.contains("Summary")
             && fs::read_to_string(project().join("README.md")).unwrap().contains(&printed),

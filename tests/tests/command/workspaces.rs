@@ -51,7 +51,11 @@ fn follows_a_test_into_the_program_that_it_starts() {
         assert_eq!(std::env::var("INSTA_UPDATE").is_ok_and(|value| value == "no"), is_recorded);
         assert!(std::process::Command::new(env!("CARGO_BIN_EXE_app")).status().unwrap().success());
     }"#;
-    let found = repo.write("tests/cli.rs", test).commit().edit("{ 3 }", "{ 4 }").diff(&[]);
+    let found = repo
+        .write("tests/cli.rs", test)
+        .commit()
+        .edit("{ 3 }", "{ 4 }")
+        .diff(&["--fail-on=masked"]);
     assert_eq!(found.assert_roots(&["masked container app::rate"]).test("runs")["new"], "passed");
 }
 
