@@ -254,6 +254,18 @@ impl Root {
             && is_named
     }
 
+    /// Whether it makes the run exit with 1, where `threshold` is the least reach that can.
+    #[doc(hidden)]
+    pub fn fails(&self, threshold: Reach) -> bool {
+        self.reach >= threshold && !self.is_contained()
+    }
+
+    /// Whether a search ran many inputs through it, and none showed it outside.
+    #[doc(hidden)]
+    pub fn is_contained(&self) -> bool {
+        matches!(self.lead, Some(Lead::Contained { .. }))
+    }
+
     /// How much stands in a reader's way.
     #[doc(hidden)]
     pub fn clutter(&self) -> Clutter {
@@ -316,5 +328,22 @@ impl From<&Root> for Seen {
         let function =
             root.stretch.as_ref().map_or(&root.function, |stretch| &stretch.call).clone();
         Seen { function, differences: root.differences.clone() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_masked_root_fails_unless_a_search_found_it_contained() {
+        let fails = |lead| Root { lead, ..Root::at(&Function::default()) }.fails(Reach::Masked);
+        let leads = [
+            None,
+            Some(Lead::Surfaced),
+            Some(Lead::Unsettled { reason: String::new() }),
+            Some(Lead::Contained { inputs: 500 }),
+        ];
+        assert_eq!(leads.map(fails), [true, true, true, false]);
     }
 }

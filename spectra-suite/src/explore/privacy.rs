@@ -1,11 +1,10 @@
 //! Which tests may be varied. A private function relies on what its callers give it, so other
 //! arguments from a unit test say nothing about what a user can see.
 
-use super::seeds::Seed;
 use crate::diff::Pass;
 use crate::edits::has_word;
-use value_spectra::internal::Function;
-use value_spectra_instrument::explore::Private;
+use value_spectra::internal::{CaseId, Function};
+use value_spectra_instrument::explore::{Home, Private, Script};
 
 /// How far inside its crate a test reaches. Greater is further.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -18,14 +17,19 @@ pub(super) enum Access {
     PastCallers,
 }
 
-/// `called` has the functions that ran under the seed's test, and `private` is of its package's library.
-pub(super) fn access(pass: &Pass, seed: &Seed, called: &[&Function], private: &Private) -> Access {
-    match &*seed.target.kind {
+/// `called` has the functions that ran under the test, and `private` is of its package's library.
+pub(super) fn access(
+    pass: &Pass,
+    (test, script, home): (&CaseId, &Script, &Home),
+    called: &[&Function],
+    private: &Private,
+) -> Access {
+    match &*test.kind {
         "test" => return Access::Public,
         "lib" => {}
         _ => return Access::Private,
     }
-    let code = code(pass, seed, called);
+    let code = code(pass, script, home, called);
     let ran = Vec::from_iter(called.iter().map(|each| &*each.path));
     let named = Vec::from_iter(code.iter().flat_map(|code| private.called_by(code, &ran)));
     let has_caller = |path: &&str| {
@@ -43,8 +47,8 @@ pub(super) fn access(pass: &Pass, seed: &Seed, called: &[&Function], private: &P
 }
 
 /// The test with the helpers and macros of its module, and each helper that it calls elsewhere.
-fn code(pass: &Pass, seed: &Seed, called: &[&Function]) -> Vec<String> {
-    let own = seed.home.settle("own", &seed.script.driver("own").0, false);
+fn code(pass: &Pass, script: &Script, home: &Home, called: &[&Function]) -> Vec<String> {
+    let own = home.settle("own", &script.driver("own").0, false);
     // The tests of a module share its imports, whether or not they use them.
     let is_import = |line: &&str| line.trim_start().starts_with("use ") && line.ends_with(';');
     let own = Vec::from_iter(own.lines().filter(|line| !is_import(line))).join("\n");

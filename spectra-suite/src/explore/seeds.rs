@@ -216,7 +216,8 @@ impl Seeds {
             let furthest = if aim.is_leads { Access::Public } else { Access::Private };
             if pass.versions[0].has(&seed.path)
                 && seed.holes().values().any(|hole| matches!(hole, Hole::Literal { .. }))
-                && access(pass, &seed, &called, &api.private) <= furthest
+                && access(pass, (&test.id, &seed.script, &seed.home), &called, &api.private)
+                    <= furthest
             {
                 candidates.push((seed, Vec::from_iter(near)));
             }
