@@ -2,6 +2,7 @@
 
 use super::difference::{Difference, Text};
 use super::example::Example;
+use super::lead::Lead;
 use super::panic::Panic;
 use crate::filter::Accepted;
 use crate::locate::{Kind, Reach};
@@ -179,6 +180,9 @@ pub struct Root {
     /// The test that shows it, if no test of the user's does.
     #[doc(hidden)]
     pub reproducer: Option<Reproducer>,
+    /// What a search made of it, if it is masked.
+    #[doc(hidden)]
+    pub lead: Option<Lead>,
     /// Its test ends or prints as wrongly without its edits, so another root matters more.
     #[doc(hidden)]
     pub is_incidental: bool,
@@ -223,6 +227,7 @@ impl Root {
             panic: None,
             seen_in: None,
             reproducer: None,
+            lead: None,
             package: None,
             upgrade: None,
             call: None,
@@ -251,6 +256,18 @@ impl Root {
         function.parent.is_none()
             && (&self.file, self.line) == (&function.file, function.line)
             && is_named
+    }
+
+    /// Whether it makes the run exit with 1, where `threshold` is the least reach that can.
+    #[doc(hidden)]
+    pub fn fails(&self, threshold: Reach) -> bool {
+        self.reach >= threshold && !self.is_contained()
+    }
+
+    /// Whether a search ran many inputs through it, and none showed it outside.
+    #[doc(hidden)]
+    pub fn is_contained(&self) -> bool {
+        matches!(self.lead, Some(Lead::Contained { .. }))
     }
 
     /// How much stands in a reader's way.
@@ -315,5 +332,22 @@ impl From<&Root> for Seen {
         let function =
             root.stretch.as_ref().map_or(&root.function, |stretch| &stretch.call).clone();
         Seen { function, differences: root.differences.clone() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_masked_root_fails_unless_a_search_found_it_contained() {
+        let fails = |lead| Root { lead, ..Root::at(&Function::default()) }.fails(Reach::Masked);
+        let leads = [
+            None,
+            Some(Lead::Surfaced),
+            Some(Lead::Unsettled { reason: String::new() }),
+            Some(Lead::Contained { inputs: 500 }),
+        ];
+        assert_eq!(leads.map(fails), [true, true, true, false]);
     }
 }
