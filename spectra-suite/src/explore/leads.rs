@@ -1,12 +1,12 @@
 //! Settles masked roots: a short search through the public API, for an input that shows each outside.
 
+use super::effects;
 use super::reproducer::Reproduced;
 use super::rig::Rig;
 use super::run::{Explore, Exploring, best};
 use super::search::Search;
 use super::seeds::Seeds;
 use super::trail::{Agreement, LEAST_INPUTS, Trail};
-use super::{effects, places};
 use crate::diff::{Diff, Pass};
 use crate::memory::LastWriter;
 use std::collections::{BTreeMap, BTreeSet};
@@ -49,8 +49,8 @@ impl Leads<'_> {
     }
 }
 
-/// The functions of the workspace to search through, each with the index of its masked root if it has one.
-fn leads(pass: &Pass) -> Vec<(Option<usize>, Function)> {
+/// The functions of the workspace to search through, each with the index of its masked root.
+fn leads(pass: &Pass) -> Vec<(usize, Function)> {
     let catalog = &pass.new.catalog;
     let roots = pass.comparison.roots.iter().enumerate().filter(|(_, root)| {
         root.reach == Reach::Masked
@@ -58,8 +58,7 @@ fn leads(pass: &Pass) -> Vec<(Option<usize>, Function)> {
             && catalog.package_of(&root.file).is_none()
     });
     let function = |root: &Root| catalog.functions.iter().find(|each| root.is_in(each)).cloned();
-    let masked = roots.filter_map(|(at, root)| Some((Some(at), function(root)?)));
-    masked.chain(places::handed_out(pass).into_iter().map(|each| (None, each.clone()))).collect()
+    roots.filter_map(|(at, root)| Some((at, function(root)?))).collect()
 }
 
 /// What becomes of a root that no input showed, when so many that agree ran through it.
@@ -93,8 +92,8 @@ impl Explore<'_> {
         }
         let Exploring { time, seed, is_confined, .. } = self.options;
         let rig = Rig::build(project, pass, &parts, &mut seeds.all, &plan.options, is_confined)?;
-        let trail = |(at, function): &(Option<usize>, Function)| {
-            let edits = at.map_or(&[][..], |at| &pass.comparison.roots[at].edits);
+        let trail = |(at, function): &(usize, Function)| {
+            let edits = &pass.comparison.roots[*at].edits;
             let trail = Trail::of(function, edits, &rig, pass, &parts);
             (!trail.causes.is_empty()).then_some((*at, trail))
         };
@@ -124,7 +123,7 @@ impl Explore<'_> {
             for test in &tests {
                 let through = indexes.iter().zip(&trails);
                 let through = through.filter(|each| each.1.is_among(&passed[test.finding]));
-                let through = Vec::from_iter(through.filter_map(|each| *each.0));
+                let through = Vec::from_iter(through.map(|each| *each.0));
                 if attribute(&mut pass.comparison, &second, test, &through) {
                     explained.insert(test.finding);
                 }
@@ -133,7 +132,6 @@ impl Explore<'_> {
         let open = (0..passed.len()).filter(|finding| !explained.contains(finding));
         unexamined.extend(open.flat_map(|finding| &passed[finding]));
         for (at, trail) in indexes.into_iter().zip(&trails) {
-            let Some(at) = at else { continue };
             pass.comparison.roots[at].lead.get_or_insert(if trail.is_among(&unexamined) {
                 unsettled("the versions differed on an input through it, and no test tells why")
             } else if agreement.is_blind_to(trail) {

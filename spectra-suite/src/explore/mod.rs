@@ -13,7 +13,6 @@ mod finding;
 mod kept;
 mod leads;
 mod mutate;
-mod places;
 mod privacy;
 mod reproducer;
 mod rig;
