@@ -281,7 +281,7 @@ impl Differ<'_> {
             })
     }
 
-    fn differs_only_in_private(&self, texts: [&[u8]; 2]) -> bool {
+    pub fn differs_only_in_private(&self, texts: [&[u8]; 2]) -> bool {
         let (foreign, own) =
             (&self.tolerance.private_types, &self.code.catalogs[NEW].private_fields);
         let are_private =

@@ -159,13 +159,18 @@ impl<'t> States<'t> {
             let is_number = matches!(node, Some(Node::Unsigned(_) | Node::F32(_) | Node::F64(_)));
             let is_text = matches!(node, Some(Node::Text(_) | Node::Debug { .. }));
             let varies = variations.iter().any(|variation| change.overlaps(&variation.path));
-            // A time that is rounded can be steady, and differ only since the new code is faster.
+            // A size, a hash or a rounded time can be steady, and differ for no reason that a caller knows.
             let left = match (varies, is_text) {
-                (false, false) if is_number && follows(nth, "clock") => None,
+                (false, false) if is_number && follows(nth, "measure") => None,
                 (false, false) => Some(change),
                 // With several values, it is not known which of them a rerun's words belong to.
                 (true, _) if counts != [1, 1] || !self.differ.tolerance.ran_in_turns => None,
                 (true, _) => in_steady_words(&change, &variations),
+                (false, true)
+                    if matches!(place, Place::Expression(..)) && self.is_private_debug(&change) =>
+                {
+                    None
+                }
                 (false, true) => in_steady_words(&change, &[]).map(|_| change),
             };
             if varies || left.is_none() {
@@ -181,7 +186,7 @@ impl<'t> States<'t> {
         });
         let (nth, mut changes) = values.find(|found| !found.1.is_empty()).or_else(|| {
             let times = counts.map(|count| Reading::Steady(format!("<reached {count} times>")));
-            let is_counted = counts[BASE] != counts[NEW] && !follows(shared - 1, "clock");
+            let is_counted = counts[BASE] != counts[NEW] && !follows(shared - 1, "measure");
             is_counted.then(|| (shared - 1, vec![Change::new(RESULT, times)]))
         })?;
         for change in &mut changes {
@@ -199,6 +204,13 @@ impl<'t> States<'t> {
             is_from_file: comes_from(trees[NEW], at(NEW, nth), "file"),
             follows_file: follows(nth, "file"),
         })
+    }
+
+    /// Whether two strings are `Debug` texts that differ only in private fields.
+    fn is_private_debug(&self, change: &Change<'t>) -> bool {
+        let nodes = change.sides.each_ref().map(|side| side.value().map(|value| value.node()));
+        let [Some(Node::Text(base)), Some(Node::Text(new))] = nodes else { return false };
+        Differ { is_outside: true, ..self.differ }.differs_only_in_private([base, new])
     }
 
     /// Compares two observations, each given by its run and its index, as a function's results.

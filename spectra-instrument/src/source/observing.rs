@@ -2,7 +2,7 @@
 //! and as an operand of an assertion.
 //!
 //! A site is `tseen@KEY.NUMBER.ORIGIN =TEXT`: the key of the function, the expression's number within
-//! it, `file`, `clock` or `code`, and the expression's text.
+//! it, `file`, `measure` or `code`, and the expression's text.
 
 use super::splice::TokenSplices;
 use crate::tokens::{attributes, last_name, mentions, plain};
@@ -33,7 +33,9 @@ const READ_FILES: [&str; 11] = [
     "WalkDir",
     "load",
 ];
-const READ_CLOCKS: [&str; 2] = ["now", "elapsed"];
+/// Times, sizes and hashes follow how the product works inside.
+const MEASURE: [&str; 7] =
+    ["now", "elapsed", "size_of", "size_of_val", "align_of", "finish", "hash_one"];
 /// So many characters of an expression name it.
 const TEXT_LENGTH: usize = 60;
 
@@ -107,7 +109,7 @@ impl Observer<'_> {
         let is_among = |all: &[&str]| names.iter().any(|name| all.contains(&&**name));
         let is_method = matches!(expression, Expr::MethodCall(_));
         let origin = match () {
-            _ if is_among(&READ_CLOCKS) => "clock",
+            _ if is_among(&MEASURE) => "measure",
             _ if is_among(&READ_FILES) && (!is_method || is_among(&["open"])) => "file",
             _ => "code",
         };
@@ -282,7 +284,7 @@ mod tests {
         );
         assert_eq!(
             sites("{ let a = (fs::read(p), Instant::now(), lock.read()); }"),
-            ["1.file =fs::read(p)", "2.clock =Instant::now()", "3.code =lock.read()"]
+            ["1.file =fs::read(p)", "2.measure =Instant::now()", "3.code =lock.read()"]
         );
     }
 

@@ -81,12 +81,17 @@ fn a_test_that_was_only_adapted_is_compared_and_one_with_other_input_is_not() {
 #[test]
 fn private_state_is_masked_until_a_public_method_shows_it() {
     let repo = Repo::library(
-        "pub struct Timer { left: u64 }
+        "#[derive(Debug, Hash)] pub struct Timer { left: u64 }
         impl Timer {
             pub fn new(secs: u64) -> Timer { Timer { left: secs } }
             pub fn secs(&self) -> u64 { self.left }
         }
-        #[test] fn holds() { Timer::new(5).secs(); }",
+        #[test] fn holds() { Timer::new(5).secs(); }
+        #[test] fn derives() {
+            use std::hash::{BuildHasher, RandomState};
+            let text = format!(\"{:?}\", Timer::new(5));
+            assert!(RandomState::new().hash_one(Timer::new(5)) > 0, \"{text}\");
+        }",
     );
     let roots = |repo: &Repo| repo.diff(&["--no-prove", "--fail-on", "masked"]).roots();
     assert_eq!(
@@ -144,4 +149,21 @@ fn fails() { assert!(take(&Plain(1)) > 1); }
     let found = repo.edit("plain.0 + 0 }", "plain.0 } pub struct Other;").diff(&[]);
     found.assert_quiet();
     assert_eq!(with_verdict(&found, "same"), ["awaits", "coerces", "fails", "infers"]);
+}
+
+#[test]
+fn a_change_that_no_function_explains_can_be_accepted() {
+    let repo = Repo::library(
+        "#[derive(Default)] pub enum Mode { #[default] Safe, Fast }
+        pub fn one() -> u8 { 1 }
+        #[test] fn defaults() { let _both = (Mode::default(), one()); }",
+    );
+    let found = repo.edit("#[default] Safe, Fast", "Safe, #[default] Fast").diff(&[]);
+    found.assert_roots(&["observable container app::defaults"]);
+    assert_eq!(found.json()["roots"][0]["owes"][0], "the type Mode changed in src/lib.rs");
+    assert_eq!(
+        repo.spectra(&["accept", "app::defaults", "--reason", "it is faster"]).code,
+        Some(0)
+    );
+    repo.diff(&[]).assert_quiet();
 }
