@@ -10,7 +10,7 @@ use anyhow::Result;
 use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
-use value_spectra_compare::Comparison;
+use value_spectra_compare::{Comparison, Spectrum};
 use value_spectra_compare::internal::short;
 use value_spectra_runner::{Home, Progress, Slot, can_confine};
 use value_spectra_suite::{self as suite, Leads, NewTests, Plan, Selection};
@@ -81,7 +81,8 @@ fn once(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
         memory,
     });
     let leads = match obstacle_to_search(arguments, plan) {
-        _ if judge.chosen_reach().is_some() => Leads::Left,
+        // Another spectrum is chosen to be told of what it shows.
+        _ if judge.chosen_reach().is_some() || criteria.spectrum != Spectrum::Tree => Leads::Left,
         Some(reason) => Leads::Unsearchable(reason),
         None => Leads::Searched(suite::Exploring {
             time: LEAD_TIME,

@@ -44,6 +44,8 @@ impl Build {
             Detail::Calls => "calls",
             Detail::Harmless | Detail::Off => "",
         };
+        // A test that watches a folder may fail if its files are read, and is then run without values.
+        let reads_files = self.observes_files && attempt.detail != Detail::Calls;
         let settings: [(&str, std::ffi::OsString); 13] = [
             (
                 variable::VARIANTS,
@@ -60,7 +62,7 @@ impl Build {
             ),
             (variable::SEED, attempt.seed.map(|seed| seed.to_string()).unwrap_or_default().into()),
             (variable::EXHAUSTIVE, if self.exhaustive { "1" } else { "" }.into()),
-            (variable::FILES, if self.observes_files { "1" } else { "" }.into()),
+            (variable::FILES, if reads_files { "1" } else { "" }.into()),
             (variable::DETAIL, detail.into()),
             (variable::WATCHED, attempt.watched.join(",").into()),
             (variable::LIFTED, lifted.join(",").into()),

@@ -1,10 +1,8 @@
 //! Linux with glibc: records what a file holds when the program that has written it closes it. A test
 //! may remove the file before it ends.
 
-use super::access::WITHHELD;
 use super::buffer::Buffer;
 use super::current;
-use super::encoder::{Capture, Encoder};
 use super::system::{self, OWN_FILE};
 use super::wire::variable;
 use std::ffi::{c_char, c_int};
@@ -52,15 +50,6 @@ pub unsafe extern "C" fn close(file: c_int) -> c_int {
     }
 }
 
-/// Asks for a bold run.
-struct Unread;
-
-impl Capture for Unread {
-    fn capture(&self, encoder: &mut Encoder<'_>) {
-        encoder.opaque(WITHHELD);
-    }
-}
-
 #[inline(never)]
 fn record(file: c_int) -> Option<()> {
     let (mut link, mut target) = ([0; 32], [0; 1024]);
@@ -70,11 +59,6 @@ fn record(file: c_int) -> Option<()> {
     let path = std::str::from_utf8(target.get(..usize::try_from(length).ok()?)?).ok()?;
     let is_special = |folder: &&str| path.starts_with(folder) && !path.starts_with("/dev/shm/");
     if ["/dev/", "/proc/", "/sys/"].iter().any(is_special) {
-        return None;
-    }
-    // A test that watches the folder would notice the reading, so it is left to a bold run.
-    if !matches!(system::variable(variable::DETAIL), Some(b"bold" | b"printed")) {
-        current::with(|thread| thread.observe(SITE, &Unread));
         return None;
     }
     let name = path.rsplit_once('/')?.1.trim_end_matches(" (deleted)");

@@ -100,7 +100,7 @@ fn each_change_is_its_own_root_with_its_values() {
     ];
     let repo = Repo::library(SOURCE);
     changes.iter().for_each(|change| _ = repo.edit(change.0, change.1));
-    let found = repo.diff(&[]);
+    let found = repo.diff(&["--fail-on", "masked"]);
     let report = found.json();
     for (_, _, function, expected) in changes {
         let root =

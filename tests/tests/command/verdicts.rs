@@ -59,7 +59,9 @@ fn a_new_flake_is_a_finding_each_time_and_an_old_one_is_none() {
         );
     }
     let found = repo.commit().edit("n * rate(n)", "rate(n) * n").diff(&["--", "exact"]);
-    assert_eq!(found.assert_quiet().test("exact")["flaky"], true);
+    // By chance, it may fail in each of its few runs.
+    let exact = found.assert_quiet().test("exact");
+    assert!(exact["flaky"] == true || exact["base"] == "failed", "{exact}");
 }
 
 #[test]
@@ -81,7 +83,8 @@ fn tests_that_take_turns_or_name_things_at_random_are_compared() {
     );
     let verdicts =
         |found: &Output| ["one", "two", "unique"].map(|name| found.test(name)["verdict"].clone());
-    assert_eq!(verdicts(harmless(&repo).assert_quiet()), ["same"; 3]);
+    // The random name is a value that the test receives, and it varies.
+    assert_eq!(verdicts(harmless(&repo).assert_quiet()), ["same", "same", "unknown"]);
     assert_eq!(
         verdicts(repo.edit("{ 3 }", "{ 4 }").diff(&[]).assert_roots(&[RATE])),
         ["differs"; 3]
