@@ -10,8 +10,8 @@ use anyhow::Result;
 use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
-use value_spectra_compare::{Comparison, Spectrum};
 use value_spectra_compare::internal::short;
+use value_spectra_compare::{Comparison, Spectrum};
 use value_spectra_runner::{Home, Progress, Slot, can_confine};
 use value_spectra_suite::{self as suite, Leads, NewTests, Plan, Selection};
 

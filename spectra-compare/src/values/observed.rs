@@ -51,12 +51,20 @@ fn comes_from(calls: &Calls, observation: &Observation, origin: &str) -> bool {
     parts(calls, observation).is_some_and(|parts| parts[2] == origin)
 }
 
-/// The name of the file that an observation is of. All of `tempfile`'s have one name.
+/// The name of the file that an observation is of.
 fn file_name(calls: &Calls, observation: &Observation) -> Option<String> {
     let value =
         calls.tree.observed(observation).filter(|_| comes_from(calls, observation, "written"))?;
     let Node::Text(name) = value.root().children().next()?.node() else { return None };
-    Some(String::from_utf8_lossy(if name.starts_with(b".tmp") { b".tmp" } else { name }).into())
+    Some(String::from_utf8_lossy(name).into())
+}
+
+/// A file's name without what may be random: any number, and all of one of `tempfile`'s.
+fn steady_name(name: &str) -> String {
+    let mut letters =
+        Vec::from_iter(name.chars().map(|each| if each.is_ascii_digit() { '#' } else { each }));
+    letters.dedup_by(|next, last| [*next, *last] == ['#'; 2]);
+    if name.starts_with(".tmp") { ".tmp".to_owned() } else { String::from_iter(letters) }
 }
 
 /// The product may call a callback more or less often, to no effect.
@@ -67,7 +75,7 @@ fn is_in_callback(calls: &Calls, observation: &Observation) -> bool {
 
 impl<'t> States<'t> {
     fn received(&self, side: Side, calls: &'t Calls) -> Received<'t> {
-        let mut received = Received::new();
+        let (mut received, mut files) = (Received::new(), BTreeMap::new());
         for (index, observation) in calls.tree.observations.iter().enumerate() {
             if let Some([key, number, _]) = parts(calls, observation)
                 && let Some(function) = self.paired.code.id(side, key)
@@ -75,8 +83,16 @@ impl<'t> States<'t> {
                 received.entry(Place::Expression(function, number)).or_default().push(index);
             } else if let Some(name) = file_name(calls, observation) {
                 // What it holds in the end counts, and not in how many steps it was written.
-                received.insert(Place::File(name), vec![index]);
+                files.insert(name, index);
             }
+        }
+        let mut files = Vec::from_iter(files);
+        // Random names say nothing of the order.
+        files.sort_by_cached_key(|(name, index)| {
+            ((!name.starts_with(".tmp")).then(|| name.clone()), *index)
+        });
+        for (name, index) in files {
+            received.entry(Place::File(steady_name(&name))).or_default().push(index);
         }
         received
     }
@@ -147,7 +163,9 @@ impl<'t> States<'t> {
             }
         }
         let counts = taken.map(<[_]>::len);
-        if counts[BASE] != counts[NEW] && is_in_callback(trees[NEW], at(NEW, 0)) {
+        let may_repeat =
+            is_in_callback(trees[NEW], at(NEW, 0)) || *place == Place::File(".tmp".into());
+        if counts[BASE] != counts[NEW] && may_repeat {
             return None;
         }
         let follows = |nth: usize, origin: &str| {

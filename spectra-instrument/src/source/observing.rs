@@ -8,10 +8,11 @@ use super::splice::TokenSplices;
 use crate::tokens::{attributes, last_name, mentions, plain};
 use proc_macro2::TokenStream;
 use quote::quote;
+use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{BinOp, Block, Expr, Macro, Pat, Token, UnOp};
+use syn::{BinOp, Block, Expr, Macro, Pat, Token, UnOp, parse_quote};
 
 /// Standard macros whose arguments are plain expressions. Any other may read them as syntax.
 const TAKE_VALUES: [&str; 8] =
@@ -98,6 +99,29 @@ fn is_spelt_out(expression: &Expr) -> bool {
     }
 }
 
+/// The local, or field of one, on which a chain of method calls starts.
+fn receiver(expression: &Expr) -> Option<&Expr> {
+    fn is_place(expression: &Expr) -> bool {
+        match expression {
+            Expr::Field(field) => is_place(&field.base),
+            other => matches!(other, Expr::Path(local) if local.path.get_ident().is_some()),
+        }
+    }
+    let Expr::MethodCall(call) = expression else { return None };
+    if is_place(&call.receiver) { Some(&call.receiver) } else { receiver(&call.receiver) }
+}
+
+/// Finds the locals that a pattern binds.
+#[derive(Default)]
+struct Bound(Vec<Expr>);
+
+impl Visit<'_> for Bound {
+    fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
+        let name = &pattern.ident;
+        self.0.extend((!plain(name).starts_with(char::is_uppercase)).then(|| parse_quote!(#name)));
+    }
+}
+
 impl Observer<'_> {
     fn text(&self, expression: &Expr) -> String {
         Vec::from_iter(self.source[expression.span().byte_range()].split_whitespace()).join(" ")
@@ -124,16 +148,24 @@ impl Observer<'_> {
             .then(|| format!("{}.{}.{origin} ={text}", self.head, self.count))
     }
 
-    /// Observes a value in place, without moving it.
+    /// A statement that observes a `place`.
+    fn statement(&mut self, place: &Expr) -> Option<TokenStream> {
+        let (runtime, site) = (self.runtime, self.site(place)?);
+        Some(quote!(#runtime::seen(#site, &#place);))
+    }
+
+    /// Observes a value without moving it. First comes the local that it asks, which an earlier
+    /// statement may have changed in place.
     fn operand(&mut self, operand: &Expr) {
         if is_spelt_out(operand) {
             return self.visit_expr(operand);
         }
+        let asked = receiver(operand).and_then(|place| self.statement(place));
         if let Some(site) = self.site(operand) {
             let runtime = self.runtime;
             self.splices.wrap(
                 operand.span().byte_range(),
-                |operand| quote!((*#runtime::seen(#site, &(#operand)))),
+                |operand| quote!((*({ #asked }, #runtime::seen(#site, &(#operand))).1)),
             );
         }
         self.visit_inside(operand);
@@ -162,6 +194,7 @@ impl Observer<'_> {
             {
                 [&both.left, &both.right].into_iter().for_each(|side| self.operand(side))
             }
+            other if receiver(other).is_some() => self.operand(other),
             other => self.visit_expr(other),
         }
     }
@@ -218,8 +251,23 @@ impl Visit<'_> for Observer<'_> {
         }
     }
 
+    fn visit_expr_for_loop(&mut self, each: &syn::ExprForLoop) {
+        let mut bound = Bound::default();
+        bound.visit_pat(&each.pat);
+        let items =
+            TokenStream::from_iter(bound.0.iter().filter_map(|local| self.statement(local)));
+        self.splices.wrap(each.body.span().byte_range(), |body| quote!({ #items #body }));
+        visit::visit_expr_for_loop(self, each);
+    }
+
     fn visit_macro(&mut self, call: &Macro) {
         let name = last_name(&call.path);
+        if name == "matches" {
+            let value = |input: ParseStream<'_>| {
+                input.parse().and_then(|value| input.parse::<TokenStream>().map(|_| value))
+            };
+            return call.parse_body_with(value).iter().for_each(|value| self.visit_expr(value));
+        }
         let operands = match name.trim_start_matches("debug_") {
             "assert" => 1,
             "assert_eq" | "assert_ne" => 2,
@@ -285,6 +333,14 @@ mod tests {
         assert_eq!(
             sites("{ let a = (fs::read(p), Instant::now(), lock.read()); }"),
             ["1.file =fs::read(p)", "2.measure =Instant::now()", "3.code =lock.read()"]
+        );
+    }
+
+    #[test]
+    fn so_are_the_items_of_a_loop_and_the_local_that_an_assertion_asks() {
+        assert_eq!(
+            sites("{ for (a, None) in b { assert!(a.c.is_empty() && matches!(d(), 1 | 2)); } }"),
+            ["1.code =a", "2.code =a.c", "3.code =a.c.is_empty()", "5.code =d()"]
         );
     }
 

@@ -35,6 +35,7 @@ pub fn steady() -> u32 { 1 }
     save(&path.join("app.conf"));
     std::fs::remove_dir_all(path).unwrap();
 }
+#[test] fn looped() { for id in ids(3) { _ = id; } }
 #[test] fn mock() { sign_up(&Mock); }
 #[test] fn timed() { line(); }
 #[test] fn unaffected() { assert_eq!(steady().to_string(), "1"); }
@@ -53,7 +54,7 @@ pub fn steady() -> u32 { 1 }
         edits.iter().fold(&repo, |repo, (from, to)| repo.edit(from, to)).diff(&["--no-prove"]);
     assert_eq!(
         with_verdict(&found, "differs"),
-        ["boxed", "constant", "derived", "expanded", "file", "mock", "timed"]
+        ["boxed", "constant", "derived", "expanded", "file", "looped", "mock", "timed"]
     );
     assert_eq!(with_verdict(&found, "same"), ["unaffected"]);
     assert!(found.roots().iter().all(|root| root.starts_with("observable")), "{}", found.stdout);
@@ -126,6 +127,10 @@ pub fn take(plain: &Plain) -> u8 { plain.0 + 0 }
     let kept = &String::from("a");
     let Some(first) = kept.chars().next() else { std::process::exit(1) };
     cell.borrow_mut().0 = first as u8;
+    let mut queue = vec![Some(String::new())];
+    for (at, item) in queue.iter_mut().enumerate() { *item = Some(at.to_string()); }
+    assert!(!queue.is_empty() && matches!(queue.pop(), Some(Some(text)) if text == "0"));
+    assert_eq!(queue.pop(), None);
 }
 #[test] fn awaits() {
     fn sendable<T: Send>(value: T) -> T { value }
