@@ -88,7 +88,7 @@ impl<'t> States<'t> {
                         && !self.leans_one_way(pair, moment, &change) =>
                 {
                     self.set_aside(pair, path);
-                    if differ.tolerance.ran_in_turns && self.paired.runs_changed_code(pair[NEW]) {
+                    if moment == Moment::Exit && self.has_steady_words(pair, &change, &noisy) {
                         contrast.changes.extend(in_steady_words(&change, &noisy));
                     }
                 }
@@ -97,6 +97,15 @@ impl<'t> States<'t> {
             }
         }
         contrast
+    }
+
+    /// Whether the words of a text that have not varied can be believed. A time or a port varies in
+    /// every run that differs. What only varies in some, as a race does, may yet vary in another word.
+    fn has_steady_words(&self, pair: Pair, change: &Change<'t>, noisy: &[Variation<'t>]) -> bool {
+        let reruns = self.paired.versions.iter().map(|version| version.reruns.len()).sum();
+        self.differ.tolerance.ran_in_turns
+            && noisy.iter().filter(|each| each.path == change.path).count() >= reruns
+            && self.paired.runs_changed_code(pair[NEW])
     }
 
     /// Notes that what differs at `path` in these calls is noise.

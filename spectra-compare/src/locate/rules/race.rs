@@ -3,7 +3,7 @@
 //! each run may still agree with the others of its version by chance.
 
 use super::switches::{Rule, Rules};
-use crate::locate::deviation::{Candidate, Deviation, Ends};
+use crate::locate::deviation::{Candidate, Deviation, Ends, Reach};
 use crate::side::NEW;
 use crate::values::{RESULT, States};
 
@@ -15,11 +15,19 @@ pub fn race(states: &States<'_>, rules: Rules, ends: Ends, deviations: &mut Vec<
         return;
     }
     let has_threads = calls.ids().any(|id| calls.tree.thread(id) > 0);
-    let is_doubtful = |candidate: &Candidate<'_>| {
-        !paired.runs_changed_code(candidate.call)
-            && (has_threads || calls.call(candidate.call).entry.is_partial)
+    let is_doubtful = |candidate: &Candidate<'_>, reach: Reach| {
+        // A changed manifest or import makes any code suspect, but a racing call that no test sees is
+        // no evidence of that.
+        let is_changed = match has_threads && reach == Reach::Masked {
+            true => calls.runs_edited_code(candidate.call),
+            false => paired.runs_changed_code(candidate.call),
+        };
+        !is_changed && (has_threads || calls.call(candidate.call).entry.is_partial)
     };
-    for raced in deviations.extract_if(.., |found| found.candidates.iter().all(is_doubtful)) {
+    let is_raced = |found: &mut Deviation<'_>| {
+        found.candidates.iter().all(|each| is_doubtful(each, found.reach))
+    };
+    for raced in deviations.extract_if(.., is_raced) {
         states.set_aside(raced.candidates[0].frame, RESULT);
     }
 }
