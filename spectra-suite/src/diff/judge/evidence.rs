@@ -95,6 +95,12 @@ impl Evidence {
         let ([recorded_base, recorded_new], [base, new]) = (self.recorded, self.plain);
         // A steady difference in values still counts where the test only fails as spectra runs it.
         let has_root = recorded_base.failed == 0 && compared.likeliest_roots().next().is_some();
+        // It also counts where the test only flakes among its neighbours, on both versions.
+        if ruling == Ruling::Flaky && has_root && recorded_new.failed == 0 {
+            compared.test.note =
+                Some("under `cargo test`, it passes and fails by itself".to_owned());
+            return;
+        }
         if ruling == Ruling::Flaky || (ruling == Ruling::PassesUnderCargo && !has_root) {
             compared.withdraw();
         }
