@@ -94,9 +94,9 @@ impl Visit<'_> for SelfMoves {
         ];
         let name = last_name(&call.path);
         let bare = tokens::any(call.tokens.clone(), &mut |row, at| {
-            let lent = ['&', '*'].iter().any(|&mark| is_punct(before(row, at, 1), mark));
+            let is_borrowed = ['&', '*'].iter().any(|&mark| is_punct(before(row, at, 1), mark));
             is_word(row.get(at), "self")
-                && !lent
+                && !is_borrowed
                 && !is_punct(row.get(at + 1), '.')
                 && !is_punct(row.get(at + 1), ':')
         });

@@ -277,7 +277,7 @@ fn is_only_borrowed(name: &Ident, body: &TokenStream) -> bool {
         {
             written_to += usize::from(is_word(group.stream().into_iter().next().as_ref(), &name));
         }
-        let lent = is_punct(before(row, at, 1), '&')
+        let is_borrowed = is_punct(before(row, at, 1), '&')
             || is_punct(before(row, at, 1), '*')
             || (is_word(before(row, at, 1), "mut") && is_punct(before(row, at, 2), '&'));
         let member = match (is_punct(row.get(at + 1), '.'), row.get(at + 2), row.get(at + 3)) {
@@ -286,7 +286,7 @@ fn is_only_borrowed(name: &Ident, body: &TokenStream) -> bool {
             }
             (is_member, ..) => is_member,
         };
-        others += usize::from(is_word(row.get(at), &name) && !lent && !member);
+        others += usize::from(is_word(row.get(at), &name) && !is_borrowed && !member);
         false
     });
     others == written_to && !mentions(body, "move")

@@ -1,7 +1,7 @@
 //! What the comparer says of an experiment. In each pair of cases, the second is the mixed version's.
 
 use super::whole::Comparer;
-use crate::experiment::{Standing, Symptom, Traced, is_cured, partner, trace};
+use crate::experiment::{Divergence, Symptom, Traced, is_cured, partner, trace};
 use crate::explain::{Difference, TestComparison};
 use crate::locate::{Deviation, Reach, observed};
 use crate::side::{BASE, NEW, Pair};
@@ -21,12 +21,12 @@ pub struct Trace {
 }
 
 impl Comparer<'_> {
-    fn standing(&self, cases: [&Case; 2], states: &States<'_>) -> Standing {
+    fn divergence(&self, cases: [&Case; 2], states: &States<'_>) -> Divergence {
         let test =
             TestComparison::of_outcomes(&self.code, Some(cases[BASE]), Some(cases[NEW])).test;
         let outcome_differs = test.base != test.new;
-        let mut standing = Standing {
-            handed: Standing::first_handed(states, test.edited),
+        let mut divergence = Divergence {
+            handed: Divergence::first_handed(states, test.edited),
             printed: first_printed_difference(cases)
                 .filter(|_| !outcome_differs && !test.edited)
                 .map(|found| found.0),
@@ -34,11 +34,11 @@ impl Comparer<'_> {
             outcome_differs,
             observed: BTreeSet::new(),
         };
-        if standing == Standing::default() {
+        if divergence == Divergence::default() {
             let changes = observed(states, None).into_iter().flat_map(|each| each.changes);
-            standing.observed.extend(changes.map(|change| change.path));
+            divergence.observed.extend(changes.map(|change| change.path));
         }
-        standing
+        divergence
     }
 
     #[cfg_attr(not(feature = "outputs"), expect(unused_variables))]
@@ -55,7 +55,7 @@ impl Comparer<'_> {
 
     /// The first thing that the test sees of a deviation, if it sees any.
     pub fn first_symptom(&self, cases: [&Case; 2]) -> Result<Option<Symptom>, Malformed> {
-        self.with_states(cases, |states| self.standing(cases, states).symptom())
+        self.with_states(cases, |states| self.divergence(cases, states).symptom())
     }
 
     /// That the test ends or prints wrongly, apart from the values that it is handed, some of which
@@ -64,7 +64,7 @@ impl Comparer<'_> {
     pub fn symptom_of_ends(&self, cases: [&Case; 2]) -> Result<Option<Symptom>, Malformed> {
         let passes = cases[BASE].first().outcome == Outcome::Passed;
         self.with_states(cases, |states| {
-            self.standing(cases, states).symptom_of_ends().filter(|_| passes)
+            self.divergence(cases, states).symptom_of_ends().filter(|_| passes)
         })
     }
 
@@ -81,15 +81,15 @@ impl Comparer<'_> {
                 call: Some(frame[BASE]),
                 is_shown,
                 is_of_ends: false,
-                standing: self.standing(cases, states),
+                divergence: self.divergence(cases, states),
             };
-            (!is_cured(states, &symptom, &symptom.standing)).then_some(symptom)
+            (!is_cured(states, &symptom, &symptom.divergence)).then_some(symptom)
         })
     }
 
     /// Whether `symptom` is gone, and nothing has got worse.
     pub fn is_cured(&self, cases: [&Case; 2], symptom: &Symptom) -> Result<bool, Malformed> {
-        self.with_states(cases, |states| is_cured(states, symptom, &self.standing(cases, states)))
+        self.with_states(cases, |states| is_cured(states, symptom, &self.divergence(cases, states)))
     }
 
     /// What the statements of each function did where it deviates; or else on the way to the first symptom.
@@ -100,7 +100,7 @@ impl Comparer<'_> {
     ) -> Result<Vec<Option<Trace>>, Malformed> {
         self.with_states(cases, |states| {
             let (trees, deviations) = (states.paired.trees(), self.deviations(cases, states));
-            let first = self.standing(cases, states).handed.unwrap_or(0);
+            let first = self.divergence(cases, states).handed.unwrap_or(0);
             let is_recorded = !trees[BASE].ids().is_empty();
             let around_symptom =
                 is_recorded.then(|| partner(trees, first)).flatten().map(|other| [first, other]);

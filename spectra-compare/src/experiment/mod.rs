@@ -5,5 +5,5 @@ mod symptom;
 mod trace;
 
 pub use symptom::Symptom;
-pub(crate) use symptom::{Standing, is_cured, partner};
+pub(crate) use symptom::{Divergence, is_cured, partner};
 pub(crate) use trace::{Traced, trace};

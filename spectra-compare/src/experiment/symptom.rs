@@ -8,9 +8,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use value_spectra::internal::CallId;
 
-/// How far a run follows the base version's.
+/// Where a run first parts from the base version's, by each thing that a test can see.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Standing {
+pub(crate) struct Divergence {
     /// The first call of the base in which test code is handed another value.
     pub handed: Option<CallId>,
     /// The index of the first line that is printed differently.
@@ -31,14 +31,14 @@ pub struct Symptom {
     pub(crate) is_shown: bool,
     /// It is gone once the test ends and prints as on the base, whatever values it is handed.
     pub is_of_ends: bool,
-    pub(crate) standing: Standing,
+    pub(crate) divergence: Divergence,
 }
 
 impl Symptom {
     /// Whether the test ends or prints wrongly, and does so in the same place as with `other`.
     pub fn has_ends_of(&self, other: &Symptom) -> bool {
-        let [own, others] = [self, other].map(|each| each.standing.ends());
-        own == others && own != Standing::default()
+        let [own, others] = [self, other].map(|each| each.divergence.ends());
+        own == others && own != Divergence::default()
     }
 }
 
@@ -47,7 +47,7 @@ fn ending(calls: &Calls, id: CallId) -> (CallId, Reverse<CallId>) {
     (calls.call(id).end, Reverse(id))
 }
 
-impl Standing {
+impl Divergence {
     /// Finds [`Self::handed`]. An edited test may rightly pass other arguments.
     pub fn first_handed(states: &States<'_>, is_edited: bool) -> Option<CallId> {
         let trees = states.paired.trees();
@@ -84,8 +84,8 @@ impl Standing {
         found.into_iter().min_by_key(|&id| ending(trees[BASE], id))
     }
 
-    fn ends(&self) -> Standing {
-        Standing { handed: None, observed: BTreeSet::new(), ..self.clone() }
+    fn ends(&self) -> Divergence {
+        Divergence { handed: None, observed: BTreeSet::new(), ..self.clone() }
     }
 
     /// That the test ends or prints wrongly, if it also is handed another value.
@@ -96,11 +96,11 @@ impl Standing {
 
     /// Its first symptom, unless it has none.
     pub fn symptom(self) -> Option<Symptom> {
-        (self != Standing::default()).then_some(Symptom {
+        (self != Divergence::default()).then_some(Symptom {
             call: self.handed,
             is_shown: false,
             is_of_ends: false,
-            standing: self,
+            divergence: self,
         })
     }
 }
@@ -131,13 +131,15 @@ pub(crate) fn partner(trees: [&Calls; 2], id: CallId) -> Option<CallId> {
 }
 
 /// Whether `symptom` is gone from the run whose states these are, and which stands as `now`.
-pub(crate) fn is_cured(states: &States<'_>, symptom: &Symptom, now: &Standing) -> bool {
+pub(crate) fn is_cured(states: &States<'_>, symptom: &Symptom, now: &Divergence) -> bool {
     if symptom.is_of_ends {
-        return now.ends() == Standing::default();
+        return now.ends() == Divergence::default();
     }
-    let (trees, before) = (states.paired.trees(), &symptom.standing);
-    let [was, is] = [before, now].map(|standing| standing.handed.map(|id| ending(trees[BASE], id)));
-    let [printed, prints] = [before, now].map(|standing| standing.printed.unwrap_or(usize::MAX));
+    let (trees, before) = (states.paired.trees(), &symptom.divergence);
+    let [was, is] =
+        [before, now].map(|divergence| divergence.handed.map(|id| ending(trees[BASE], id)));
+    let [printed, prints] =
+        [before, now].map(|divergence| divergence.printed.unwrap_or(usize::MAX));
     // A test that failed did not get to its ends, so any may differ now.
     let ends_no_worse = before.outcome_differs
         || (!now.outcome_differs && prints >= printed && now.outputs.is_subset(&before.outputs));
@@ -178,14 +180,14 @@ mod tests {
                 (0u32..).zip(results).map(|(n, &result)| call("f").with("n", n).gives(result)),
             )
         };
-        let standing = |states: &States<'_>| Standing {
-            handed: Standing::first_handed(states, false),
-            ..Standing::default()
+        let divergence = |states: &States<'_>| Divergence {
+            handed: Divergence::first_handed(states, false),
+            ..Divergence::default()
         };
         let symptom = Scene::new(calls(&[1, 2, 3]), calls(&[1, 9, 9]))
-            .states(|states| standing(states).symptom().unwrap());
+            .states(|states| divergence(states).symptom().unwrap());
         Scene::new(calls(&[1, 2, 3]), calls(results))
-            .states(|states| is_cured(states, &symptom, &standing(states)))
+            .states(|states| is_cured(states, &symptom, &divergence(states)))
     }
 
     #[test]

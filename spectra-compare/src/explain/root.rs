@@ -125,7 +125,7 @@ pub struct Root {
     pub shared_caller: Option<String>,
     /// Other roots that would explain the same evidence.
     pub alternatives: Vec<String>,
-    /// For an unedited function, the edited constants and dependencies that may have changed it.
+    /// For an unedited function, what it may owe its change to: an edited constant, type or dependency.
     pub owes: Vec<String>,
     /// Its text in the base version and in the new one. Each is empty where it is not known.
     #[doc(hidden)]

@@ -125,9 +125,8 @@ impl<'s, 't> Descent<'s, 't> {
                     && !trees[NEW].is_test(new)
                     && entry.as_ref().is_none_or(|entry| !entry.changes.is_empty())
                 {
-                    let lender =
-                        last_edited.filter(|_| !history.is_tainted && !history.is_reshaped);
-                    self.handed_back(pair, lender, &mut inside);
+                    let giver = last_edited.filter(|_| !history.is_tainted && !history.is_reshaped);
+                    self.handed_back(pair, giver, &mut inside);
                 }
                 let Some(entry) = entry.filter(|entry| entry.changes.is_empty() || !is_settled)
                 else {
@@ -334,8 +333,8 @@ impl<'s, 't> Descent<'s, 't> {
 
     /// The entry of a call from test code differs. Where only private fields do, earlier deviations
     /// have put them there, and the call's exit may bring those to the surface. If there were none,
-    /// the test has written through what the edited `lender` gave it.
-    fn handed_back(&mut self, pair: Pair, lender: Option<Pair>, inside: &mut Inside<'t>) {
+    /// the test has written through what the edited `giver` gave it.
+    fn handed_back(&mut self, pair: Pair, giver: Option<Pair>, inside: &mut Inside<'t>) {
         if self.is_observable || self.other_input.is_some() {
             return;
         }
@@ -343,9 +342,9 @@ impl<'s, 't> Descent<'s, 't> {
             self.other_input = Some(pair[NEW]);
             return;
         }
-        if let Some(lender) = lender {
+        if let Some(giver) = giver {
             let changes = self.states.contrast(pair, Moment::Entry).changes;
-            inside.deviations.push(self.add(lender, Some(Sign::Exit(changes)), false));
+            inside.deviations.push(self.add(giver, Some(Sign::Exit(changes)), false));
         }
         if self.states.differ_in_public(pair, Moment::Exit) {
             self.observe(&inside.deviations);

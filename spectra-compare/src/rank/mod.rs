@@ -40,7 +40,7 @@ pub(crate) fn rank<F: Ord + Copy, T>(
     let mut left = BTreeMap::<F, Vec<Vote<T>>>::new();
     votes.into_iter().for_each(|(function, vote)| left.entry(function).or_default().push(vote));
     let mut ranked = Vec::new();
-    while let Some((&best, _)) = left.iter().min_by_key(|(_, votes)| standing(votes)) {
+    while let Some((&best, _)) = left.iter().min_by_key(|(_, votes)| sort_key(votes)) {
         let won = left.remove(&best).unwrap_or_default();
         let explained: FxHashSet<_> = won.iter().map(Vote::deviation).collect();
         let shared = |votes: &[Vote<T>]| {
@@ -63,8 +63,8 @@ fn real<T>(votes: &[Vote<T>]) -> impl Iterator<Item = &Vote<T>> {
     votes.iter().filter(|vote| vote.reach > Reach::Structural)
 }
 
-/// Less is better.
-fn standing<T>(votes: &[Vote<T>]) -> impl Ord + use<T> {
+/// Orders the candidates, the likeliest root first.
+fn sort_key<T>(votes: &[Vote<T>]) -> impl Ord + use<T> {
     let reach = votes.iter().map(|vote| vote.reach).max();
     let tests = real(votes).map(|vote| vote.test).collect::<FxHashSet<_>>().len();
     let is_felt = votes.iter().any(|vote| vote.is_felt && vote.reach == Reach::Observable);

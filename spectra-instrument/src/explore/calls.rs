@@ -73,7 +73,7 @@ fn writes(pieces: &[Piece]) -> bool {
 }
 
 /// For a `&mut` to a list, a text or another standard type: a type that owns it, and what shows that.
-fn lent(api: &Api, argument: &Type) -> Option<(Type, String)> {
+fn owned_for_mut(api: &Api, argument: &Type) -> Option<(Type, String)> {
     let Type::Reference { is_mutable: true, to } = argument else { return None };
     let owned = match &**to {
         Type::Slice(item) => Type::Named("Vec".to_owned(), vec![(**item).clone()]),
@@ -120,10 +120,10 @@ impl<'m> ScriptWriter<'m> {
     ) -> Option<Vec<Piece>> {
         let (mut before, mut after) = (Vec::new(), Vec::new());
         let call = self.call_with(function, on, |writer, argument| {
-            let Some((owned, face)) = lent(writer.api, argument) else {
+            let Some((owned, face)) = owned_for_mut(writer.api, argument) else {
                 return writer.value(argument, depth);
             };
-            let name = format!("lent{}", after.len() + 1);
+            let name = format!("argument{}", after.len() + 1);
             before.extend(around(
                 &format!("let mut {name} = "),
                 writer.value(&owned, depth)?,
@@ -357,7 +357,8 @@ mod tests {
     #[test]
     fn what_is_lent_is_looked_at_after_the_call() {
         let text = "pub fn sort(all: &mut [u32]) {}";
-        let expected = "let mut lent1 = vec![1u32];\napp::sort(&mut lent1);\nsee(lent1);";
+        let expected =
+            "let mut argument1 = vec![1u32];\napp::sort(&mut argument1);\nsee(argument1);";
         assert_eq!(written(text, 0), [expected]);
     }
 

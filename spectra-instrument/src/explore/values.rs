@@ -300,7 +300,7 @@ impl<'m> ScriptWriter<'m> {
         let arguments =
             function.arguments.iter().map(|each| argument(self, each)).collect::<Option<Vec<_>>>();
         self.callee = outer;
-        let lent = match function.receiver.map(|receiver| receiver.1) {
+        let borrow = match function.receiver.map(|receiver| receiver.1) {
             Some(Receiver::Shared) => "&",
             Some(Receiver::Mutable) => "&mut ",
             _ => "",
@@ -308,7 +308,7 @@ impl<'m> ScriptWriter<'m> {
         Some(match &function.path {
             Some(path) => around(
                 &format!("{path}("),
-                listed(on.map(|on| around(lent, on, "")).into_iter().chain(arguments?).collect()),
+                listed(on.map(|on| around(borrow, on, "")).into_iter().chain(arguments?).collect()),
                 ")",
             ),
             None => {

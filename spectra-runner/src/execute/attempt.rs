@@ -25,6 +25,8 @@ pub struct Attempt {
     pub seed: Option<u64>,
     /// When to end it.
     pub timeout: Duration,
+    /// It is also ended once it has used no processor time for so long.
+    pub idle_limit: Duration,
     /// How much to record.
     pub detail: Detail,
     /// The calls that get a larger budget.
@@ -47,6 +49,7 @@ impl Attempt {
         Attempt {
             seed,
             timeout,
+            idle_limit: Duration::MAX,
             detail: Detail::Harmless,
             focus: vec![],
             watched: vec![],

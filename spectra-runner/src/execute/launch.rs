@@ -119,7 +119,8 @@ impl<'b> Launched<'b> {
     /// Runs the process to its end. The run has no outcome or output yet.
     pub fn finish(&mut self, test: &CaseId) -> Result<(Option<ExitStatus>, Run)> {
         let start = Instant::now();
-        let status = self.spawn(test)?.status_within(self.attempt.timeout)?;
+        let Attempt { timeout, idle_limit, .. } = self.attempt;
+        let status = self.spawn(test)?.status_while_busy(timeout, idle_limit)?;
         let millis = start.elapsed().as_millis() as u64;
         // No file is made until a probe is passed.
         let reached = fs::read(self.folder().join(REACHED)).unwrap_or_default();

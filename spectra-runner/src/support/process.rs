@@ -1,5 +1,6 @@
 //! Starts processes so that a timeout or Ctrl-C ends them, and all that they started.
 
+use super::system;
 use crate::error::{Error, Result};
 use process_wrap::std::{ChildWrapper, CommandWrap};
 use std::fs::File;
@@ -94,6 +95,27 @@ impl Process {
         }
     }
 
+    /// As [`Self::status_within`], but it also gives up once its whole group has used no processor time
+    /// for as long as `idle_limit`.
+    pub fn status_while_busy(
+        &self,
+        limit: Duration,
+        idle_limit: Duration,
+    ) -> Result<Option<ExitStatus>> {
+        let (start, mut ticks, mut last_busy) = (Instant::now(), None, Instant::now());
+        while start.elapsed() < limit && last_busy.elapsed() < idle_limit {
+            let pause = (idle_limit / 16).min(limit.saturating_sub(start.elapsed()));
+            if let Some(status) = self.status_within(pause)? {
+                return Ok(Some(status));
+            }
+            let now = system::ticks_of_group(self.id());
+            if now.is_none() || now != ticks {
+                (ticks, last_busy) = (now, Instant::now());
+            }
+        }
+        Ok(None)
+    }
+
     pub fn status(&self) -> Result<ExitStatus> {
         Ok(self.status_within(Duration::MAX)?.expect("that limit is never reached"))
     }
@@ -181,4 +203,19 @@ pub fn pipe([from, to]: [&mut Command; 2]) -> Result<()> {
     }
     let command = format!("{} | {}", from.get_program().display(), to.get_program().display());
     Err(Error::Command { command, output: errors.text()? })
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sleeping_process_is_given_up_and_one_with_a_busy_child_is_not() {
+        let ends = |script: &str| {
+            let process = Process::spawn(Command::new("sh").args(["-c", script])).unwrap();
+            process.status_while_busy(Duration::MAX, Duration::from_secs(1)).unwrap().is_some()
+        };
+        assert!(!ends("sleep 600"));
+        assert!(ends("(while :; do :; done) & sleep 2"));
+    }
 }

@@ -24,7 +24,7 @@ impl<T: Copy> Buffer<T> {
     /// `start` has room for `capacity` items, and the first `len` are initialised. Nothing else
     /// changes or frees them while the buffer uses them.
     #[cfg(spectra_injected)]
-    pub unsafe fn lent(start: NonNull<T>, len: usize, capacity: usize) -> Self {
+    pub unsafe fn borrowed(start: NonNull<T>, len: usize, capacity: usize) -> Self {
         Buffer { start, len, capacity, is_allocated: false }
     }
 

@@ -231,7 +231,7 @@ impl Sink {
             let (body, used) = (self.events.body(), self.events.used());
             // SAFETY: that much of the window is written. It lives as long as the thread's encoder,
             // and the lane only writes past its header above, where the loan has ended.
-            *bytes = unsafe { Buffer::lent(body, used, chunk::SIZE - chunk::HEADER) };
+            *bytes = unsafe { Buffer::borrowed(body, used, chunk::SIZE - chunk::HEADER) };
         }
         self.open
     }

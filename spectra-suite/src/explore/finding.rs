@@ -76,8 +76,8 @@ pub(super) struct Inquiry<'i> {
 
 impl Inquiry<'_> {
     pub fn judge(&self, input: &Varied, sign: Sign) -> Result<Verdict> {
-        match self.confirm(input, sign)? {
-            Verdict::Found(first) => Ok(match self.confirm(&self.shrink(&first)?, sign)? {
+        match self.rerun(input, sign)? {
+            Verdict::Found(first) => Ok(match self.rerun(&self.shrink(&first)?, sign)? {
                 Verdict::Found(small) => Verdict::Found(small),
                 _ => Verdict::Found(first),
             }),
@@ -85,7 +85,7 @@ impl Inquiry<'_> {
         }
     }
 
-    fn confirm(&self, input: &Varied, sign: Sign) -> Result<Verdict> {
+    fn rerun(&self, input: &Varied, sign: Sign) -> Result<Verdict> {
         let mut batch = Batch {
             limits: [self.corpus.step_limit * PATIENCE, PATIENT_TIME],
             is_verbose: true,

@@ -9,7 +9,7 @@ use value_spectra_runner::shrink;
 use value_spectra_runner::{Attempt, Detail, Ordered, Progress, Result, Sequence, Test};
 
 /// A finding must hold with so many more seeds, alone and in its order.
-const CONFIRMATIONS: u64 = 5;
+const RERUNS: u64 = 5;
 
 pub(super) struct Trials<'a, 'b> {
     ordered: &'a mut Ordered<'b>,
@@ -104,7 +104,7 @@ impl<'a, 'b> Trials<'a, 'b> {
     }
 
     fn is_steady(&mut self, earlier: &[usize], test: usize, fails: bool) -> Result<bool> {
-        for variation in 1..=CONFIRMATIONS {
+        for variation in 1..=RERUNS {
             if self.fails(earlier, test, variation)? != Some(fails) {
                 return Ok(false);
             }

@@ -9,6 +9,10 @@ use value_spectra_runner::{Attempt, Build, Detail, Result, Test};
 
 /// The limit for a test whose usual time is not known.
 pub(crate) const FIRST_TIMEOUT: Duration = Duration::from_secs(600);
+/// Such a test is taken to hang once it has slept for so long. A minute is a common time to wait.
+const IDLE_LIMIT: Duration = Duration::from_secs(65);
+/// The same, for a test that has hung on the other version.
+const SHORT_IDLE_LIMIT: Duration = Duration::from_secs(10);
 /// A test may take this many times as long as on the base version, and [`GRACE`] more.
 pub(crate) const SLOWDOWN: u32 = 8;
 const GRACE: Duration = Duration::from_secs(3);
@@ -26,6 +30,10 @@ pub(crate) fn timeout_after(run: &Run) -> Duration {
 fn more_time(recorded: &Run, unrecorded: &Run, limit: Duration) -> Option<Duration> {
     let is_slow = Duration::from_millis(unrecorded.millis) * SLOWDOWN > limit;
     (recorded.outcome == Outcome::Timeout && is_slow).then(|| timeout_after(unrecorded))
+}
+
+fn has_hung(run: Option<&Run>) -> bool {
+    run.is_some_and(|run| run.outcome == Outcome::Timeout)
 }
 
 /// The tests that libtest would start before `test`, in the same process.
@@ -80,6 +88,9 @@ impl<'b> Subject<'b> {
             |outcome| outcome == Outcome::Passed || (outcome == Outcome::Failed && test.is_input());
         let usual = other.filter(|run| is_usual(run.outcome)).map(timeout_after);
         let mut attempt = plan.attempt(test, plan.timeout.or(usual).unwrap_or(FIRST_TIMEOUT));
+        if plan.timeout.or(usual).is_none() {
+            attempt.idle_limit = if has_hung(other) { SHORT_IDLE_LIMIT } else { IDLE_LIMIT };
+        }
         let is_earlier = |name: &&String| earlier(build, test).any(|each| each.id.name == **name);
         attempt.after =
             other.iter().flat_map(|run| &run.after).filter(is_earlier).cloned().collect();
@@ -94,7 +105,14 @@ impl<'b> Subject<'b> {
     /// Finds a way to run a test that has failed only for how it was run, and reads the values that
     /// its first run had to withhold.
     pub fn complete(&mut self, plan: &Plan, other: Option<&Run>) -> Result<()> {
-        if self.case.first().outcome.is_failure() {
+        let first = self.case.first();
+        let is_ended_idle = Duration::from_millis(first.millis) < self.attempt.timeout
+            && self.attempt.idle_limit != Duration::MAX;
+        // The recorder may slow a test down, but does not put it to sleep.
+        if has_hung(Some(first)) && (is_ended_idle || has_hung(other)) {
+            return Ok(());
+        }
+        if first.outcome.is_failure() {
             self.rule_out_recorder(plan.timeout.is_none())?;
         }
         let always_fails = self

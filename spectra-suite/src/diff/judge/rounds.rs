@@ -87,6 +87,10 @@ struct Rounds<'a> {
     note: Option<String>,
 }
 
+fn late_on_both(test: &CaseId) -> String {
+    format!("{} did not end in time on either version; `--timeout` sets its limit", test.name)
+}
+
 impl<'a> Rounds<'a> {
     fn new(diff: &'a Diff<'a>, results: &[TestResult]) -> Rounds<'a> {
         let mut rounds = Rounds {
@@ -102,9 +106,15 @@ impl<'a> Rounds<'a> {
         for TestResult { compared, tallies, has_flaked, was_restarted, time, .. } in results {
             let (test, outcomes) = (&compared.test, [compared.test.base, compared.test.new]);
             let hangs = outcomes.map(|outcome| outcome == Outcome::Timeout);
+            // Only a limit that the user gave tells a hang on both versions from a long wait.
+            let never_ends = hangs[1] && hangs[0] && diff.plan.timeout.is_none();
+            if never_ends {
+                rounds.missing = Some(late_on_both(&test.id));
+            }
             let is_fatal = |side: usize| {
-                matches!(outcomes[side], Outcome::Timeout | Outcome::Crashed)
-                    && tallies[side].passed + tallies[1 - side].failed == 0
+                let is_alone = tallies[side].passed + tallies[1 - side].failed == 0;
+                never_ends
+                    || (is_alone && matches!(outcomes[side], Outcome::Timeout | Outcome::Crashed))
             };
             let is_not_run = [!test.new.ran(), test.new == Outcome::Skipped];
             for side in (0..2).filter(|&side| is_not_run[side] || is_fatal(side)) {
@@ -237,10 +247,7 @@ impl<'a> Rounds<'a> {
             let is_late =
                 evidence.failure.as_ref().is_some_and(|end| end.outcome == Outcome::Timeout);
             if is_late && self.allowances.get(id) != Some(&Duration::ZERO) {
-                self.missing = Some(format!(
-                    "{} did not end in time on either version; `--timeout` gives it more",
-                    id.name
-                ));
+                self.missing = Some(late_on_both(id));
             } else if let Some(path) = new.left_out.first() {
                 self.missing = Some(format!(
                     "{} fails on both versions, but it may need {}, which git ignores and which is too large to copy",

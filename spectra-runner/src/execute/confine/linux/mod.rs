@@ -8,9 +8,9 @@ mod calls;
 mod disk;
 mod errno;
 mod filter;
-mod keeper;
 mod mode;
 mod namespaces;
+mod supervisor;
 #[cfg(test)]
 mod tests;
 mod writing;

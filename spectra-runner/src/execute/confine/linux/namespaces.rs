@@ -2,7 +2,7 @@
 //! a loopback address.
 
 use super::errno::checked;
-use super::{keeper, writing};
+use super::{supervisor, writing};
 use rustix::fs::{FileType, Mode, OFlags, fstat, makedev, open};
 use rustix::mount::{MountFlags, mount, mount_bind_recursive};
 use rustix::process::{chdir, getegid, geteuid};
@@ -40,7 +40,7 @@ impl Namespaces {
     pub fn enter(&self, writing: &writing::Rules) -> io::Result<()> {
         unshare()?;
         start_loopback()?;
-        keeper::fork()?;
+        supervisor::fork()?;
 
         set_read_only(c"/", true)?;
         for folder in &self.folders {

@@ -1,6 +1,6 @@
 //! Only a process's children enter its new PID namespace. The first is the namespace's `init`: it
 //! ignores signals, even from `abort`, and takes all others with it when it ends. So the program is
-//! the second child, and their parent, the keeper, waits outside and ends as the program did.
+//! the second child, and their parent, the supervisor, waits outside and ends as the program did.
 //!
 //! All three are in the process group that a timeout or Ctrl-C kills.
 
@@ -22,7 +22,7 @@ pub fn fork() -> io::Result<()> {
         Ok(0) => return Ok(()),
         Ok(program) => {
             mask_signals(libc::SIG_BLOCK);
-            // SAFETY: the keeper uses no descriptor again. `Command` waits for one to be closed.
+            // SAFETY: the supervisor uses no descriptor again. `Command` waits for one to be closed.
             unsafe { libc::syscall(libc::SYS_close_range, 0, u32::MAX, 0) };
             Ok(wait_for(program))
         }
@@ -45,7 +45,7 @@ extern "C" fn init(_: *mut c_void) -> c_int {
     }
 }
 
-/// The child's id inside is the keeper's id outside. So it is unique on the machine and varies from
+/// The child's id inside is the supervisor's id outside. So it is unique on the machine and varies from
 /// run to run, as tests expect that name files after it.
 fn fork_with_same_id() -> io::Result<i64> {
     let id = std::process::id();
