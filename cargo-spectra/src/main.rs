@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod ending;
+mod heartbeat;
 mod judge;
 mod log;
 mod output;

@@ -13,13 +13,15 @@ mod progress;
 mod support;
 
 pub use build::{
-    Binary, Build, Dependencies, Dependency, Input, Lints, Options, Partition, PlainBuild,
-    SourceFile, Test, read_text, run_as_shim,
+    Binary, Build, Dependencies, Dependency, Edit, Input, LightBuild, Lints, Options, Partition,
+    PlainBuild, SourceFile, Test, read_text, run_as_shim,
 };
 pub use cache::clean_all;
 pub use checkout::{Commit, Home, Project, Revision, Slot, Snapshot, clean};
 pub use error::{Error, Result};
-pub use execute::{Attempt, Detail, Ended, Ordered, Sequence, Service, Start, can_confine};
+pub use execute::{
+    Attempt, Detail, Ended, FirstRun, Ordered, Sequence, Service, Start, can_confine,
+};
 pub use progress::Progress;
 pub use support::parallel::{alongside, cores, in_parallel};
 pub use support::process::{check_interrupt, interrupt, pipe};

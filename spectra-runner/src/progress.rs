@@ -8,4 +8,6 @@ pub trait Progress: Sync {
     fn detail(&self, text: &str);
     /// So many tests of so many are done.
     fn advance(&self, done: usize, total: usize);
+    /// The runs of a test begin, or have ended.
+    fn running(&self, test: &str, is_running: bool);
 }

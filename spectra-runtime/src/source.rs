@@ -33,6 +33,7 @@ pub const RECORDER_SOURCE: &[(&str, &str)] = files! {
     "recorder/reach.rs"
     "recorder/seed.rs"
     "recorder/site.rs"
+    "recorder/switch.rs"
     "recorder/system/mod.rs"
     "recorder/system/portable.rs"
     "recorder/system/unix.rs"

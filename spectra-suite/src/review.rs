@@ -5,7 +5,7 @@ use crate::explore::{Explore, Exploring, Leads};
 use crate::memory::LastWriter;
 use crate::upgrade::{self, Changes};
 use value_spectra::internal::Catalog;
-use value_spectra_compare::Comparison;
+use value_spectra_compare::{Comparison, Reach, Spectrum};
 use value_spectra_runner::{Error, Result};
 
 /// Compares the versions, and leaves the calls that differ with `last`. The dependencies in `include`
@@ -28,7 +28,12 @@ pub fn review(
         criteria.tolerance.private_types = changes.private_types()?;
     }
     let outer = Diff { criteria: &criteria, ..*diff };
-    let mut pass = outer.compare(last)?;
+    let needs_whole_trees =
+        exploring.is_some() || changes.is_some() || last.fail_on == Reach::Structural;
+    let mut pass = match !needs_whole_trees && may_record_edit_first(diff) {
+        true => outer.compare_edit_first(last)?,
+        false => outer.compare(last)?,
+    };
     if let Some(options) = exploring {
         Explore { diff: &outer, options }.extend(&mut pass, last)?;
     }
@@ -44,4 +49,14 @@ pub fn review(
     }));
     pass.comparison.rank_roots();
     Ok((pass.comparison, [pass.base, pass.new.catalog]))
+}
+
+/// Whether the tests' own values are observed, and nothing asks for more than those and the edit show.
+fn may_record_edit_first(Diff { plan, criteria, .. }: &Diff<'_>) -> bool {
+    let options = &plan.options;
+    options.has_observations()
+        && options.binary.is_none()
+        && !options.doc
+        && !options.exhaustive
+        && criteria.spectrum == Spectrum::Tree
 }

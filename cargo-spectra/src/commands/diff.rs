@@ -50,9 +50,21 @@ fn once(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
         new.take_tests_from(&base);
     }
     if arguments.no_cache {
-        let slots = [Slot::Base, Slot::New, Slot::PlainBase, Slot::PlainNew];
+        let slots = [
+            Slot::Base,
+            Slot::New,
+            Slot::LightBase,
+            Slot::LightNew,
+            Slot::PlainBase,
+            Slot::PlainNew,
+        ];
         slots.into_iter().try_for_each(|slot| project.outdate(slot))?;
     }
+    let (options, unbuilt) = match arguments.affected {
+        true => project.without_unreached([&base, &new], &plan.options)?,
+        false => (plan.options.clone(), vec![]),
+    };
+    let plan = &Plan { options, ..plan.clone() };
     let mut flakes = workspace.flakes()?;
     let mut criteria = judge.criteria();
     criteria.tolerance.ran_in_turns = true;
@@ -92,8 +104,11 @@ fn once(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
             memory,
         }),
     };
-    let (comparison, catalogs) =
+    let (mut comparison, catalogs) =
         suite::review(&diff, &arguments.include, exploring, leads, &mut last)?;
+    comparison.notes.extend((!unbuilt.is_empty()).then(|| {
+        format!("--affected left out the packages that use no edited one: {}", unbuilt.join(", "))
+    }));
     if save_tests {
         save(&comparison, &home.workspace, terminal)?;
     }

@@ -150,6 +150,19 @@ impl<'c> Comparer<'c> {
         })
     }
 
+    /// The same, before it is known which functions a test calls.
+    pub fn watched_in_any_test(&self) -> [Vec<String>; 2] {
+        let changed = self
+            .code
+            .ids()
+            .filter(|&id| self.code.may_have_changed(id) && !self.code.function(id).is_test);
+        let changed = Vec::from_iter(changed);
+        [BASE, NEW].map(|side| match self.code.untraced {
+            Some(_) => vec!["*".to_owned()],
+            None => changed.iter().filter_map(|&id| self.key(side, id)).collect(),
+        })
+    }
+
     /// Notes in `compared` what `sums` show to be equal. Where any differ, returns for each version
     /// the keys and buckets of the calls to record.
     pub fn lifted(

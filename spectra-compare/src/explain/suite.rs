@@ -67,7 +67,7 @@ pub(crate) fn suite(
     }
     Comparison {
         capture: Totals::new(catalog, capture),
-        reached_product: called.iter().any(|&&id| code.function(id).is_product()),
+        reached_product: tests.iter().any(|each| each.test.reached_product),
         missing_outcomes: None,
         passing_doctests: 0,
         not_run,

@@ -30,7 +30,8 @@ pub struct Test {
     pub added: bool,
     /// The base ran the new version's text of it, so a failure there is not the base's own.
     pub has_new_text_on_base: bool,
-    /// It called a function of the product, with the recorder running.
+    /// It called a function of the product, with the recorder running; or, where only the edit is
+    /// recorded, any call of that would have been seen.
     pub reached_product: bool,
     /// Why some of what it did could not be compared.
     pub doubt: Option<Doubt>,

@@ -2,14 +2,14 @@
 
 use super::scope::Scope;
 use super::syntax::fingerprint;
-use crate::tokens::{has_attribute, plain};
+use crate::tokens::{has_attribute, imports, plain};
 use quote::{ToTokens, quote};
 use serde::{Deserialize, Serialize};
 use syn::visit::{self, Visit};
 use syn::{Attribute, ImplItem, Item, Signature, TraitItem};
 
 /// One item of a file, without its body if it is a function.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Declaration {
     /// What a reader calls it, such as "the constant LIMIT".
     pub description: String,
@@ -17,6 +17,12 @@ pub struct Declaration {
     pub function: Option<String>,
     /// It is a test, which nothing calls.
     pub is_test: bool,
+    /// It is a test, or lies in a module that only tests have.
+    pub is_test_code: bool,
+    /// The name by which code uses it, if it has one.
+    pub name: Option<String>,
+    /// For a `use`, each path that it brings in.
+    pub imports: Vec<String>,
     /// A hash of its tokens. Of a body, it covers only that of a `const fn`.
     pub fingerprint: u64,
 }
@@ -36,15 +42,26 @@ struct Reader {
 }
 
 impl Reader {
-    fn add(&mut self, description: String, syntax: &impl ToTokens) {
+    fn add(&mut self, description: String, syntax: &impl ToTokens) -> &mut Declaration {
         let scope = &self.scope.identity;
         let fingerprint = fingerprint(&quote!(#scope #syntax));
-        self.found.push(Declaration { description, function: None, is_test: false, fingerprint });
+        let is_test_code = self.scope.is_test;
+        self.found.push(Declaration {
+            description,
+            is_test_code,
+            fingerprint,
+            ..Declaration::default()
+        });
+        self.found.last_mut().expect("one was just added")
+    }
+
+    fn named(&mut self, kind: &str, name: &syn::Ident, syntax: &impl ToTokens) {
+        self.add(format!("the {kind} {name}"), syntax).name = Some(plain(name));
     }
 
     /// A derive may read doc comments, which a fingerprint leaves out.
     fn data(&mut self, name: &syn::Ident, item: &Item) {
-        self.add(format!("the type {name}"), &item.to_token_stream().to_string());
+        self.named("type", name, &item.to_token_stream().to_string());
     }
 
     fn function(
@@ -68,7 +85,10 @@ impl Reader {
             description: format!("{kind} {name}"),
             function: is_called_by_name.then(|| format!("{}::{name}", self.scope.identity)),
             is_test,
+            is_test_code: self.scope.enter("", attributes).is_test,
             fingerprint: fingerprint(&quote!(#(#attributes)* #signature #evaluated)),
+            name: Some(name),
+            imports: vec![],
         });
         body.iter().for_each(|body| Nested(self).visit_block(body));
     }
@@ -102,25 +122,28 @@ impl Visit<'_> for Reader {
                 let head = syn::ItemMod { content: None, ..module.clone() };
                 self.container(format!("the module {}", module.ident), &head, item);
             }
-            Item::Const(constant) => self.add(format!("the constant {}", constant.ident), item),
-            Item::Static(constant) => self.add(format!("the static {}", constant.ident), item),
+            Item::Const(constant) => self.named("constant", &constant.ident, item),
+            Item::Static(constant) => self.named("static", &constant.ident, item),
             Item::Struct(data) => self.data(&data.ident, item),
             Item::Enum(data) => self.data(&data.ident, item),
-            Item::Type(alias) => self.add(format!("the type {}", alias.ident), item),
+            Item::Type(alias) => self.named("type", &alias.ident, item),
             Item::Macro(syn::ItemMacro { ident: Some(name), .. }) => {
-                self.add(format!("the macro {name}"), item)
+                self.named("macro", name, item)
             }
-            Item::Macro(_) => self.add("a macro's call".to_owned(), item),
-            Item::Use(_) => self.add("an import".to_owned(), item),
-            _ => self.add("an item".to_owned(), item),
+            Item::Macro(_) => _ = self.add("a macro's call".to_owned(), item),
+            Item::Use(import) => {
+                let paths = imports(&import.tree).iter().map(ToString::to_string).collect();
+                self.add("an import".to_owned(), item).imports = paths;
+            }
+            _ => _ = self.add("an item".to_owned(), item),
         }
     }
 
     fn visit_impl_item(&mut self, item: &ImplItem) {
         match item {
             ImplItem::Fn(method) => self.function(&method.attrs, &method.sig, Some(&method.block)),
-            ImplItem::Const(constant) => self.add(format!("the constant {}", constant.ident), item),
-            _ => self.add("an item of an impl".to_owned(), item),
+            ImplItem::Const(constant) => self.named("constant", &constant.ident, item),
+            _ => _ = self.add("an item of an impl".to_owned(), item),
         }
     }
 
@@ -129,7 +152,7 @@ impl Visit<'_> for Reader {
             TraitItem::Fn(method) => {
                 self.function(&method.attrs, &method.sig, method.default.as_ref())
             }
-            _ => self.add("an item of a trait".to_owned(), item),
+            _ => _ = self.add("an item of a trait".to_owned(), item),
         }
     }
 }

@@ -82,6 +82,7 @@ impl Rewriter<'_> {
             whole,
             fingerprint(&quote!((#(#inputs),*) #output #body)),
         );
+        unit.body = function.braces().byte_range();
         unit.constants = globals::constant_names(body.clone());
         if let Some(name) = self.scope.annotation.as_ref().and_then(|options| options.name.as_ref())
         {
@@ -92,6 +93,12 @@ impl Rewriter<'_> {
             );
         }
         match self.reason_not_to_wrap(function) {
+            _ if !self.is_selected(function, &body, &unit) => {
+                unit.level = Level::Off;
+                if let Some(guard) = self.debug_guard() {
+                    self.splices.wrap(function.statements(), |body| quote!(#guard #body));
+                }
+            }
             Some(reason) => (unit.level, unit.reason) = (Level::Off, Some(reason.to_owned())),
             None if unit.level == Level::Off => {}
             None => {
@@ -112,6 +119,23 @@ impl Rewriter<'_> {
             unit.level != Level::Off && !is_private && !self.settings.annotated_only;
         self.units.push(unit);
         with_closures.then(|| self.units.len() - 1)
+    }
+
+    /// Nothing names a `drop`, so any edit may call one more or one less.
+    fn is_selected(&self, function: &Function<'_>, body: &TokenStream, unit: &Unit) -> bool {
+        self.settings.selection.is_none_or(|selection| {
+            unit.is_test
+                || self.scope.implements.as_deref() == Some("Drop")
+                || selection.has(&self.scope, function.signature, body, unit.fingerprint)
+        })
+    }
+
+    /// In a hand-written `Debug`, what keeps it from running while the recorder formats a foreign value.
+    fn debug_guard(&self) -> Option<TokenStream> {
+        let runtime = &self.dialect.runtime;
+        (self.scope.implements.as_deref() == Some("Debug")).then(
+            || quote!(if #runtime::declines_debug() { return #runtime::Err(#runtime::FmtError); }),
+        )
     }
 
     fn reason_not_to_wrap(&self, function: &Function<'_>) -> Option<&'static str> {
@@ -262,12 +286,9 @@ impl Rewriter<'_> {
             .settings
             .earlier
             .is_some_and(|text| !text.contains(&self.source[unit.bytes.clone()]));
-        let Rewriter { splices, dialect, scope, .. } = self;
+        let guard = self.debug_guard();
+        let Rewriter { splices, dialect, .. } = self;
         let runtime = &dialect.runtime;
-        let is_debug = scope.implements.as_deref() == Some("Debug");
-        let guard = is_debug.then(
-            || quote!(if #runtime::declines_debug() { return #runtime::Err(#runtime::FmtError); }),
-        );
         splices.wrap(function.statements(), |body| {
             guard.into_iter().chain([dialect.function(plan, body)]).collect()
         });

@@ -40,6 +40,20 @@ const MEASURE: [&str; 7] =
 /// So many characters of an expression name it.
 const TEXT_LENGTH: usize = 60;
 
+/// Whether the values in a call of the macro with this `name` are observed.
+pub(super) fn is_entered(name: &str) -> bool {
+    name == "matches" || operands_of(name).is_some()
+}
+
+/// How many operands a standard macro asserts on, if its arguments are plain expressions.
+fn operands_of(name: &str) -> Option<usize> {
+    match name.trim_start_matches("debug_") {
+        "assert" => Some(1),
+        "assert_eq" | "assert_ne" => Some(2),
+        other => TAKE_VALUES.contains(&other).then_some(0),
+    }
+}
+
 /// Adds the observations to the `body` of the test function with this `key`.
 pub(super) fn add_observations(
     body: &Block,
@@ -268,12 +282,7 @@ impl Visit<'_> for Observer<'_> {
             };
             return call.parse_body_with(value).iter().for_each(|value| self.visit_expr(value));
         }
-        let operands = match name.trim_start_matches("debug_") {
-            "assert" => 1,
-            "assert_eq" | "assert_ne" => 2,
-            other if TAKE_VALUES.contains(&other) => 0,
-            _ => return,
-        };
+        let Some(operands) = operands_of(&name) else { return };
         let Ok(arguments) = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)
         else {
             return;

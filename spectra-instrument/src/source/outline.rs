@@ -3,7 +3,8 @@
 use super::declarations::{Declaration, declarations};
 use super::scope::Scope;
 use super::syntax::{fingerprint, with_syntax};
-use super::{globals, macros};
+use super::unobserved::{Unobserved, unobserved};
+use super::{globals, macros, strictness};
 use crate::exits;
 use crate::tokens::{self, last_name, metas, plain};
 use proc_macro2::TokenTree;
@@ -31,6 +32,12 @@ pub struct Outline {
     pub declarations: Vec<Declaration>,
     /// Every name that it uses.
     pub names: BTreeSet<String>,
+    /// Those that it uses where observations do not reach.
+    pub unobserved: Unobserved,
+    /// It denies a lint that instrumenting may silence.
+    pub denies_hidden_lint: bool,
+    /// It includes a source file as data.
+    pub includes_source: bool,
     pub(super) globals: BTreeMap<String, globals::Kind>,
     pub(super) returning_macros: BTreeSet<String>,
     /// The names in the fields of each type. A raw pointer is `*`.
@@ -78,13 +85,24 @@ pub fn outline(source: &str, edition: u16) -> Result<Outline, String> {
             Reader { scope: Scope::default().enter("", &file.attrs), ..Reader::default() };
         reader.outline.lacks_prelude = source.contains("no_implicit_prelude");
         reader.visit_file(file);
-        tokens::any(file.to_token_stream(), &mut |row, at| {
+        let code = file.to_token_stream();
+        tokens::any(code.clone(), &mut |row, at| {
             if let TokenTree::Ident(name) = &row[at] {
                 reader.outline.names.insert(plain(name));
             }
             false
         });
-        Outline { declarations: declarations(file), ..reader.outline }
+        let names =
+            |words: [&str; 2]| words.iter().any(|&word| reader.outline.names.contains(word));
+        Outline {
+            declarations: declarations(file),
+            unobserved: unobserved(file),
+            denies_hidden_lint: names(["deny", "forbid"])
+                && strictness::denies_hidden_lint(code.clone()),
+            includes_source: names(["include_str", "include_bytes"])
+                && strictness::includes_source(code),
+            ..reader.outline
+        }
     })
 }
 

@@ -85,6 +85,7 @@ impl<'a> Rewriter<'a> {
             is_enclosed: false,
             is_hopeful: false,
             bytes: whole.byte_range(),
+            body: 0..0,
             probes: vec![],
         }
     }

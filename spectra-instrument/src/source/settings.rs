@@ -1,6 +1,7 @@
 //! What the caller says of a file that is to be instrumented.
 
 use super::knowledge::Knowledge;
+use super::selection::Selection;
 use super::unit::Level;
 use std::collections::BTreeMap;
 
@@ -27,6 +28,8 @@ pub struct Settings<'a> {
     pub annotated_only: bool,
     /// Record the values that test code receives. That takes specialization.
     pub observes_tests: bool,
+    /// Of product code, record only this.
+    pub selection: Option<&'a Selection>,
     /// The file as another version has it. Each function that differs notes which of its statements run.
     pub earlier: Option<&'a str>,
     /// The highest level of each unit, by key.

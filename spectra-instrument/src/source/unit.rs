@@ -1,5 +1,6 @@
 //! What is instrumented, and degraded, as one.
 
+use super::splice::Spliced;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -78,11 +79,18 @@ pub struct Unit {
     pub is_hopeful: bool,
     /// Its bytes in the instrumented text.
     pub bytes: Range<usize>,
+    /// Of a function, the bytes of its braces in that text.
+    pub body: Range<usize>,
     /// The number that each of its probes notes, and the bytes of the source that it stands for.
     pub probes: Vec<(u64, Range<usize>)>,
 }
 
 impl Unit {
+    /// Has its bytes follow a change to the text.
+    pub(super) fn move_with(&mut self, spliced: &Spliced) {
+        (self.bytes, self.body) = (spliced.moved(&self.bytes), spliced.moved(&self.body));
+    }
+
     /// The next level to try after a compile error.
     pub fn lighter(&self) -> Option<Level> {
         match (self.kind, self.level) {

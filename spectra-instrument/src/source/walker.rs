@@ -26,6 +26,8 @@ pub struct Rewritten {
     pub units: Vec<Unit>,
     /// Its structs and variants that have a field left out, which their `Debug` would show.
     pub concealed: Vec<String>,
+    /// The bytes of each body that holds two versions.
+    pub switches: Vec<std::ops::Range<usize>>,
 }
 
 /// Instruments `source`.
@@ -36,13 +38,18 @@ pub fn rewrite(source: &str, place: &Place, settings: &Settings<'_>) -> Result<R
     with_syntax(source, place.edition, |file| walk(source, file, place, settings))
 }
 
-fn walk(source: &str, file: &syn::File, place: &Place, settings: &Settings<'_>) -> Rewritten {
+pub(super) fn walk(
+    source: &str,
+    file: &syn::File,
+    place: &Place,
+    settings: &Settings<'_>,
+) -> Rewritten {
     let mut rewriter = Rewriter::new(source, file, place, settings);
     rewriter.visit_file(file);
     let Rewriter { splices, mut units, concealed, .. } = rewriter;
     let spliced = Spliced::new(source, 0..source.len(), &splices.finish(source));
-    units.iter_mut().for_each(|unit| unit.bytes = spliced.moved(&unit.bytes));
-    Rewritten { text: spliced.text, units, concealed }
+    units.iter_mut().for_each(|unit| unit.move_with(&spliced));
+    Rewritten { text: spliced.text, units, concealed, switches: vec![] }
 }
 
 impl Rewriter<'_> {

@@ -1,5 +1,6 @@
 //! Runs cargo in a scratch tree, and reads what it says.
 
+use super::lints::Lints;
 use super::options::Options;
 use super::shim::{self, Launch, Redirects};
 use super::toolchain::Toolchain;
@@ -8,7 +9,7 @@ use crate::checkout::{LOCATING_VARIABLES, Scratch, Snapshot};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::support::process::{self, Process, Spool};
-use crate::support::system;
+use crate::support::{files, system};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, BuildScript, Message, Metadata, Package};
 use std::collections::BTreeSet;
@@ -31,6 +32,8 @@ pub(crate) struct Cargo<'a> {
     pub redirects: &'a Redirects,
     /// Link test programs to our harness.
     pub is_ordered: bool,
+    /// Those of a build with the recorder in it.
+    pub lints: Lints,
 }
 
 /// What one `cargo test` built, or why it could not.
@@ -55,6 +58,17 @@ impl Built {
             hash(&(&script.env, &script.cfgs, written))
         });
         hash(&BTreeSet::from_iter(hashes))
+    }
+
+    /// Whether a build script of `packages` wrote a file or set a variable, which may follow from any source.
+    pub fn has_generated(&self, packages: &[Package]) -> bool {
+        let mut own = self
+            .scripts
+            .iter()
+            .filter(|script| packages.iter().any(|package| package.id == script.package_id));
+        own.any(|script| {
+            !script.env.is_empty() || files::list(script.out_dir.as_std_path()).next().is_some()
+        })
     }
 
     /// Why `snapshot` does not build, with the paths that the user knows.
@@ -178,7 +192,8 @@ impl Cargo<'_> {
     pub fn recording_command(&self, recorder: &Path) -> Result<Command> {
         let mut command = self.probing_command()?;
         self.wrap_compiler(&mut command).env(shim::RECORDER, recorder);
-        if !self.redirects.roots.is_empty() {
+        command.envs((self.lints == Lints::On).then_some((shim::KEEPS_LINTS, "1")));
+        if !self.redirects.roots.is_empty() || self.redirects.shadow.is_some() {
             command.env(shim::REDIRECTS, serde_json::to_string(self.redirects)?);
         }
         let builds = self.toolchain.for_tests(recorder);

@@ -36,11 +36,7 @@ impl Compilation<'_> {
             if built.succeeded {
                 return Ok((built, recorder));
             }
-            let locator = Locator {
-                sources,
-                scratch: self.scratch,
-                workspace: self.metadata.workspace_root.as_std_path(),
-            };
+            let locator = self.locator(sources);
             let lightened = degraded.lighten_units(&built.errors, &locator);
             if lightened > 0 {
                 progress.status(
@@ -76,6 +72,14 @@ impl Compilation<'_> {
         }
     }
 
+    pub fn locator<'s>(&'s self, sources: &'s Sources<'s>) -> Locator<'s> {
+        Locator {
+            sources,
+            scratch: self.scratch,
+            workspace: self.metadata.workspace_root.as_std_path(),
+        }
+    }
+
     /// One build, which may fail.
     pub fn once(
         &self,
@@ -86,6 +90,7 @@ impl Compilation<'_> {
         let copied =
             self.project.stock_target(self.slot, self.snapshot, self.cargo.options, &recorder)?;
         sources.instrument(degraded, self.cargo.options)?;
+        sources.write()?;
         let built = self.build(&recorder)?;
         // After an error, the newest state may be unfinished.
         if built.succeeded {
@@ -95,7 +100,7 @@ impl Compilation<'_> {
     }
 
     fn build(&self, recorder: &Path) -> Result<Built> {
-        staleness::outdate(self.scratch, self.snapshot, self.metadata)?;
+        staleness::outdate(self.scratch, self.snapshot, self.metadata, self.cargo.lints)?;
         let built = self.cargo.build(recorder, self.project.progress)?;
         staleness::distrust_scripts(self.scratch, &built, self.metadata).map(|()| built)
     }

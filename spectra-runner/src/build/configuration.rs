@@ -75,6 +75,11 @@ impl Configuration {
         Ok(found)
     }
 
+    /// Whether it speaks of warnings, as `build.warnings` does.
+    pub fn names_warnings(&self) -> bool {
+        self.listing.to_lowercase().contains("warnings")
+    }
+
     /// The platform that tests are built for, if one is `named` or configured.
     pub fn platform(&self, named: &Option<String>) -> Result<Option<String>> {
         Ok(self.merged.build_target_for_cli(named).map_err(unreadable)?.into_iter().next())

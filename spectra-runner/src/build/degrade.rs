@@ -51,6 +51,15 @@ impl Locator<'_> {
         self.places(error).into_iter().filter_map(line).collect()
     }
 
+    /// Whether an error lies in a body that holds two versions.
+    pub fn is_at_switch(&self, error: &Diagnostic) -> bool {
+        self.places(error).iter().any(|(path, offset)| {
+            let mut switches =
+                self.sources.rewritten.get(path).into_iter().flat_map(|file| &file.switches);
+            switches.any(|body| body.contains(offset))
+        })
+    }
+
     /// The innermost unit at an error that can still be made lighter, and its file.
     fn culprit(&self, error: &Diagnostic) -> Option<(&Unit, &str)> {
         self.growing_type(error).or_else(|| self.unit_at(error))

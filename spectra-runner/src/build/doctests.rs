@@ -10,13 +10,25 @@ use cargo_metadata::Metadata;
 use fs_err::{self as fs, OpenOptions};
 use std::collections::HashMap;
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 use value_spectra::internal::{CaseId, Outcome};
 
 /// On one thread, each probe's line follows its test's name. Showing output keeps rustdoc from
 /// merging the tests into one program.
 const FLAGS: [&str; 3] = ["--test-threads=1", "--show-output", "--format=pretty"];
+
+/// A `cargo test` on a build with the `recorder` in it, whose doctests are built as one program.
+pub(super) fn merging_command(cargo: &Cargo<'_>, recorder: &Path) -> Result<Command> {
+    let (toolchain, mut command) = (cargo.toolchain, cargo.recording_command(recorder)?);
+    let search = format!("-Ldependency={}", toolchain.for_tests(recorder).display());
+    let flags = [&toolchain.rustdocflags[..], &[search]].concat();
+    command.env("CARGO_ENCODED_RUSTDOCFLAGS", flags.join("\x1f"));
+    command
+        .env("RUSTDOC", cargo.shims.join(shim::DOC_WRAPPER))
+        .env(shim::INNER_RUSTDOC, &toolchain.rustdoc);
+    Ok(command)
+}
 
 pub(crate) fn collect(
     cargo: &Cargo<'_>,

@@ -1,7 +1,6 @@
 //! Builds a version in which some sources have another text. What fails is the caller's to mend,
 //! and nothing is remembered of it.
 
-use super::degrade::Locator;
 use super::options::Options;
 use super::site::Site;
 use super::version::{Assembly, Build};
@@ -30,11 +29,7 @@ impl Project<'_> {
         if built.succeeded {
             return assembly.finish(&built, &recorder).map(Ok);
         }
-        let locator = Locator {
-            sources: &assembly.sources,
-            scratch: &site.scratch,
-            workspace: site.metadata.workspace_root.as_std_path(),
-        };
+        let locator = assembly.compilation.locator(&assembly.sources);
         Ok(Err(built.errors.iter().map(|error| locator.lines(error)).collect()))
     }
 }

@@ -8,7 +8,7 @@ use crate::checkout::{INCLUDED, Scratch, Snapshot};
 use crate::error::Result;
 
 use crate::support::parallel::{cores, in_parallel};
-use cargo_metadata::{Metadata, Target};
+use cargo_metadata::{Metadata, Package, Target};
 use fs_err as fs;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -29,6 +29,9 @@ pub(crate) struct Sources<'a> {
     pub of_build_scripts: BTreeSet<PathBuf>,
     /// The files that are instrumented now.
     pub rewritten: BTreeMap<PathBuf, Rewritten>,
+    /// Each edited function has the earlier version's body too, behind a switch.
+    pub has_switches: bool,
+    packages: &'a [Package],
     snapshot: &'a Snapshot,
     scratch: &'a Scratch,
     /// For each package.
@@ -40,7 +43,7 @@ pub(crate) struct Sources<'a> {
 impl<'a> Sources<'a> {
     /// `memos` are the files that [`Self::remember`] wrote, for either version.
     pub fn read(
-        metadata: &Metadata,
+        metadata: &'a Metadata,
         snapshot: &'a Snapshot,
         scratch: &'a Scratch,
         memos: &[PathBuf],
@@ -63,6 +66,8 @@ impl<'a> Sources<'a> {
             files,
             of_build_scripts,
             rewritten: BTreeMap::new(),
+            has_switches: false,
+            packages: &metadata.packages,
             snapshot,
             scratch,
             knowledge,
@@ -71,8 +76,11 @@ impl<'a> Sources<'a> {
         })
     }
 
-    /// Writes the instrumented sources to the scratch tree.
+    /// Instruments the files in memory.
     pub fn instrument(&mut self, degraded: &Degraded, options: &Options) -> Result<()> {
+        let selections =
+            options.edit.as_ref().map(|edit| edit.selections(&self.files, self.packages));
+        let log = self.scratch.target.to_string_lossy();
         let redacted: Vec<_> = options.redact.iter().map(globset::Glob::compile_matcher).collect();
         let levels: BTreeMap<String, Level> =
             degraded.units.iter().map(|(key, unit)| (key.clone(), unit.level)).collect();
@@ -97,6 +105,7 @@ impl<'a> Sources<'a> {
                 specialized: degraded.fallback.is_none(),
                 annotated_only: options.annotated_only,
                 observes_tests: options.has_observations() && degraded.fallback.is_none(),
+                selection: selections.as_ref().map(|all| &all[path]),
                 levels: &levels,
                 redacts: &|value| redacted.iter().any(|glob| glob.is_match(value)),
             };
@@ -114,23 +123,38 @@ impl<'a> Sources<'a> {
                 settings.specialized,
                 settings.annotated_only,
                 settings.observes_tests,
+                settings.selection,
+                self.has_switches && earlier.is_some(),
                 own_levels,
                 &options.redact,
             ));
             let known =
                 self.current.rewritten.get(&key).or(self.earlier.rewritten.get(&key)).cloned();
-            Result::Ok(
-                known
-                    .or_else(|| rewrite(&file.text, &file.place, &settings).ok())
-                    .map(|rewritten| (path.clone(), key, rewritten)),
-            )
+            let anew = || {
+                let own = rewrite(&file.text, &file.place, &settings).ok()?;
+                let Some(earlier) = earlier.as_ref().filter(|_| self.has_switches) else {
+                    return Some(own);
+                };
+                let base =
+                    rewrite(earlier, &file.place, &Settings { earlier: None, ..settings }).ok()?;
+                Some(own.switched(&base, &log))
+            };
+            Result::Ok(known.or_else(anew).map(|rewritten| (path.clone(), key, rewritten)))
         };
         let results: Vec<_> = in_parallel(&files, cores(), job)?.into_iter().flatten().collect();
         self.current.rewritten =
             results.iter().map(|(_, key, rewritten)| (*key, rewritten.clone())).collect();
         self.rewritten =
             results.into_iter().map(|(path, _, rewritten)| (path, rewritten)).collect();
-        self.scratch.write_sources(self.snapshot, |path| Some(&self.rewritten.get(path)?.text))
+        Ok(())
+    }
+
+    /// Writes the instrumented sources for the compiler.
+    pub fn write(&self) -> Result<()> {
+        let texts = self.files.iter().map(|(path, file)| {
+            (path.as_path(), self.rewritten.get(path).map_or(&*file.text, |own| &own.text))
+        });
+        self.scratch.write_sources(self.snapshot, &texts.collect())
     }
 
     /// The folder and the `name@version` of each dependency that is among them.
@@ -140,7 +164,7 @@ impl<'a> Sources<'a> {
 
     /// Writes the sources as the user has them.
     pub fn restore(&self) -> Result<()> {
-        self.scratch.write_sources(self.snapshot, |_| None)
+        self.scratch.write_sources(self.snapshot, &BTreeMap::new())
     }
 
     pub fn remember(mut self, memo: &Path) -> Result<()> {

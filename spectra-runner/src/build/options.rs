@@ -1,5 +1,6 @@
 //! What to build and run.
 
+use super::edit::Edit;
 use super::inputs::Input;
 use crate::cache::hash;
 use globset::Glob;
@@ -34,6 +35,8 @@ pub struct Options {
     pub annotated_only: bool,
     /// Record the values that test code receives too.
     pub observes_tests: bool,
+    /// Of the product, record only this edit, and what it calls.
+    pub edit: Option<Arc<Edit>>,
     /// Record nothing, and leave every source as it is.
     pub is_bare: bool,
     /// Lift the capture budget.
@@ -44,7 +47,7 @@ pub struct Options {
 
 impl Options {
     /// Whether tests are observed. They may hold any value that the user has asked to leave out.
-    pub(crate) fn has_observations(&self) -> bool {
+    pub fn has_observations(&self) -> bool {
         self.observes_tests && self.redact.is_empty() && !self.annotated_only
     }
 

@@ -1,5 +1,6 @@
 //! Builds a version as `cargo test` does: from its real sources, with its lints and no recorder.
 
+use super::lints::Lints;
 use super::options::Options;
 use super::site::Site;
 use super::targets::{self, Test};
@@ -9,7 +10,7 @@ use crate::error::Result;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// A version that plain cargo has built.
+/// A version that plain cargo has built, or a [light build](super::LightBuild) that stands in for one.
 pub struct PlainBuild {
     /// What the user calls it.
     pub label: String,
@@ -17,16 +18,9 @@ pub struct PlainBuild {
     pub tests: Vec<Test>,
     /// The ignored paths that were too large to copy.
     pub left_out: Vec<PathBuf>,
-    site: Site,
-}
-
-/// Whether a lint that the sources deny fails a build.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Lints {
-    /// It does, as under cargo.
-    On,
-    /// It does not. An old revision may deny what today's compiler warns of.
-    Off,
+    pub(super) site: Site,
+    /// Where a light build stands in for a plain one, the recorder that it is linked to.
+    pub(super) recorder: Option<PathBuf>,
 }
 
 impl Project<'_> {
@@ -43,8 +37,8 @@ impl Project<'_> {
         let site = Site::lay(self, snapshot, slot, options)?;
         let (cargo, Site { scratch, metadata, toolchain, .. }) = (site.cargo(), &site);
         self.stock_target(slot, snapshot, options, Path::new("no recorder"))?;
-        scratch.write_sources(snapshot, |_| None)?;
-        staleness::outdate(scratch, snapshot, metadata)?;
+        scratch.write_sources(snapshot, &Default::default())?;
+        staleness::outdate(scratch, snapshot, metadata, Lints::On)?;
         let without_lints = |command: &mut Command| {
             // Cargo would take this build for fresh once lints are on again.
             self.outdate(slot)?;
@@ -78,6 +72,7 @@ impl Project<'_> {
             tests,
             left_out: snapshot.left_out.clone(),
             site,
+            recorder: None,
         })
     }
 }
@@ -102,7 +97,10 @@ impl PlainBuild {
             command = self.site.cargo().plain_command();
             command.arg("--doc");
         } else if options.targets.is_empty() && is_first_share && targets.any(|each| each.doctest) {
-            command = self.site.cargo().probing_command()?;
+            command = match &self.recorder {
+                Some(recorder) => doctests::merging_command(&self.site.cargo(), recorder)?,
+                None => self.site.cargo().probing_command()?,
+            };
             command.env(shim::DOCTEST_RUNNER, serde_json::to_string(&toolchain.runner)?);
         } else {
             return Ok(None);

@@ -140,10 +140,14 @@ impl Project<'_> {
     /// The dependencies of a version whose builds another target folder can use. Cargo may have
     /// written or completed the lock file in the new version's tree.
     pub(super) fn shareable(&self, snapshot: &Snapshot) -> Result<BTreeSet<String>> {
-        let (own, tree) = (self.lock_file(snapshot), self.scratch(Slot::New)?.tree);
-        let mut folders = self.manifest.ancestors().skip(1);
-        let written =
-            folders.find_map(|each| fs::read_to_string(tree.join(each).join("Cargo.lock")).ok());
+        let (own, trees) =
+            (self.lock_file(snapshot), [self.scratch(Slot::LightNew)?, self.scratch(Slot::New)?]);
+        let written = trees.iter().filter_map(|scratch| {
+            let mut folders = self.manifest.ancestors().skip(1);
+            folders.find_map(|each| {
+                fs::read_to_string(scratch.tree.join(each).join("Cargo.lock")).ok()
+            })
+        });
         let locks = own.and_then(|path| snapshot.text(&path)).into_iter().chain(written);
         Ok(shareable(locks.flat_map(|lock| locked(&lock))))
     }
@@ -158,20 +162,35 @@ impl Project<'_> {
         recorder: &Path,
     ) -> Result<Copied> {
         let (scratch, name) = (self.scratch(slot)?, recorder.as_os_str().as_encoded_bytes());
-        if fs::read(scratch.stamp()).ok().as_deref() != Some(name) {
+        let is_new = fs::read(scratch.stamp()).ok().as_deref() != Some(name);
+        if is_new {
             files::remove(&scratch.stamp())?;
             files::remove(&scratch.target)?;
-        } else if matches!(slot, Slot::Base | Slot::New) {
-            // These may be building at once. Every other slot is built after them.
-            return Ok(Copied::default());
         }
-        let sibling = self.scratch(if slot == Slot::New { Slot::Base } else { Slot::New })?;
-        let (packages, targets) =
-            (self.shareable(snapshot)?, sibling.stamp().exists().then(|| sibling.target.clone()));
-        let stock = (targets.into_iter().chain(self.users_target(snapshot)))
-            .find_map(|target| Stock::find(&target, options.profile_folder(), &packages));
-        let copied = stock.map(|stock| stock.copy_to(&scratch.target, &sibling.target));
-        let copied = copied.transpose()?.unwrap_or_default();
+        // The light build is made first. The two that record all may be building at once.
+        let donors: &[Slot] = match (slot, is_new) {
+            (Slot::LightNew, false) => &[],
+            (Slot::Base | Slot::New, false) => &[Slot::LightNew],
+            _ => &[Slot::LightNew, Slot::New, Slot::Base],
+        };
+        let (packages, mut copied) = (self.shareable(snapshot)?, Copied::default());
+        let find = |target: &Path| Stock::find(target, options.profile_folder(), &packages);
+        let mut has_donor = false;
+        for donor in donors.iter().filter(|&&donor| donor != slot) {
+            let donor = self.scratch(*donor)?;
+            if let Some(stock) = donor.stamp().exists().then(|| find(&donor.target)).flatten() {
+                copied.0.append(&mut stock.copy_to(&scratch.target, &donor.target)?.0);
+                has_donor = true;
+            }
+        }
+        if let Some(stock) = self
+            .users_target(snapshot)
+            .filter(|_| is_new && !has_donor)
+            .and_then(|target| find(&target))
+        {
+            let sibling = self.scratch(if slot == Slot::New { Slot::Base } else { Slot::New })?;
+            copied = stock.copy_to(&scratch.target, &sibling.target)?;
+        }
         fs::write(scratch.stamp(), name)?;
         Ok(copied)
     }

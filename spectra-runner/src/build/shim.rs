@@ -1,21 +1,28 @@
 //! What this program does when cargo starts it under another name.
 //!
 //! As cargo's rustc wrapper, it lets every crate find the recorder. As cargo's runner, it reports
-//! how cargo would have started a test, so that we can start each one in the same way.
+//! how cargo would have started a test, so that we can start each one in the same way. As rustdoc, it
+//! makes doctests cheaper.
 
 use crate::error::Result;
-use crate::support::{files, system};
+use crate::support::files::{self, Resolve};
+use crate::support::system;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, Stdio};
 use std::sync::Mutex;
 
 pub(crate) const WRAPPER: &str = "spectra-rustc";
 pub(crate) const PROBE: &str = "spectra-probe";
+pub(crate) const DOC_WRAPPER: &str = "spectra-rustdoc";
+/// The rustdoc that cargo would have started.
+pub(crate) const INNER_RUSTDOC: &str = "SPECTRA_INNER_RUSTDOC";
+/// Set, with the recorder, where a lint is to fail the build as it does under plain cargo.
+pub(crate) const KEEPS_LINTS: &str = "SPECTRA_KEEPS_LINTS";
 /// The folder of the recorder's builds, which has one folder for each platform.
 pub(crate) const RECORDER: &str = "SPECTRA_RECORDER";
 /// Set where test programs are to be linked to our harness.
@@ -38,18 +45,37 @@ pub(crate) const HOST: &str = "host";
 /// The [`Redirects`], as JSON.
 pub(crate) const REDIRECTS: &str = "SPECTRA_REDIRECTS";
 
-/// The copies that the compiler gets in the place of some dependencies.
+/// The copies that the compiler gets in the place of the files that cargo names.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Redirects {
     /// By the root file that cargo names, that of the copy.
     pub roots: BTreeMap<PathBuf, PathBuf>,
     /// The copies' files are named from here, as the workspace's own are.
     pub workspace: PathBuf,
+    /// A scratch tree, and its shadow.
+    pub shadow: Option<[PathBuf; 2]>,
 }
 
 impl Redirects {
     fn apply(&self, words: &mut Vec<OsString>) -> std::io::Result<()> {
         let here = env::current_dir()?;
+        if let Some([tree, shadow]) = &self.shadow {
+            let counterpart = |path: &Path| Some(shadow.join(path.strip_prefix(tree).ok()?));
+            // A link there leads back to a file that is not instrumented.
+            let root = words.iter().enumerate().find_map(|(at, word)| {
+                let copy = counterpart(&here.join(word)).filter(|copy| files::is_source(copy))?;
+                copy.resolved().is_ok_and(|real| real.starts_with(shadow)).then_some((at, copy))
+            });
+            let Some((at, copy)) = root else { return Ok(()) };
+            let (from, to) =
+                match counterpart(&here).filter(|_| Path::new(&words[at]).is_relative()) {
+                    Some(folder) => (folder, Path::new("")),
+                    None => (shadow.clone(), tree.as_path()),
+                };
+            words[at] = copy.into();
+            words.push(format!("--remap-path-prefix={}={}", from.display(), to.display()).into());
+            return Ok(());
+        }
         let Some((at, copy)) = words
             .iter()
             .enumerate()
@@ -84,7 +110,7 @@ pub(crate) fn install(folder: &Path) -> Result<()> {
     // Both versions may be building at once.
     static TURN: Mutex<()> = Mutex::new(());
     let (_turn, program) = (TURN.lock(), env::current_exe()?);
-    [WRAPPER, PROBE].iter().try_for_each(|name| {
+    [WRAPPER, PROBE, DOC_WRAPPER].iter().try_for_each(|name| {
         files::link(&program, &folder.join(name).with_extension(env::consts::EXE_EXTENSION))
     })
 }
@@ -109,6 +135,7 @@ pub fn run_as_shim() -> Option<ExitCode> {
     let mut arguments = env::args_os();
     let result = match Path::new(&arguments.next()?).file_stem()?.to_str()? {
         WRAPPER => wrap(arguments.collect()),
+        DOC_WRAPPER => merge_doctests(arguments.collect()),
         PROBE if let Ok(runner) = env::var(DOCTEST_RUNNER) => {
             run_if_doctest(&runner, arguments.collect())
         }
@@ -162,13 +189,34 @@ fn adapt(words: &mut Vec<OsString>) -> std::io::Result<()> {
             words.extend(["-Cdebuginfo=0", "-Cstrip=debuginfo"].map(OsString::from));
         }
         // An old revision may deny what today's compiler warns of, and so may any crate our code.
-        if !is_tests_own(value(words, "--crate-name")) {
-            turn_lints_off(words);
+        match env::var_os(KEEPS_LINTS) {
+            _ if is_tests_own(value(words, "--crate-name")) => {}
+            Some(_) => words.push("--allow=warnings".into()),
+            None => turn_lints_off(words),
         }
     } else if env::var_os(NO_LINTS).is_some() {
         turn_lints_off(words);
     }
     Ok(())
+}
+
+/// Has rustdoc build all doctests as one program, as it does by itself from edition 2024 on. Each
+/// still runs in a process of its own. Where that does not work, they are built one by one.
+fn merge_doctests(words: Vec<OsString>) -> std::io::Result<ExitCode> {
+    let rustdoc =
+        || command_of(env::var_os(INNER_RUSTDOC).into_iter().chain(words.iter().cloned()));
+    let mut merged = rustdoc();
+    merged.args(["-Zunstable-options", "--merge-doctests=yes"]).env("RUSTC_BOOTSTRAP", "1");
+    // The program that runs them needs these unstable features. No doctest may use others.
+    merged.arg("--doctest-build-arg=-Zallow-features=test,rustc_attrs,coverage_attribute");
+    let output = merged.stdout(Stdio::inherit()).output()?;
+    if output.status.success()
+        || !String::from_utf8_lossy(&output.stderr).contains("merge-doctests")
+    {
+        std::io::stderr().write_all(&output.stderr)?;
+        return Ok(ExitCode::from(u8::from(!output.status.success())));
+    }
+    hand_over(&mut rustdoc())
 }
 
 fn turn_lints_off(words: &mut Vec<OsString>) {

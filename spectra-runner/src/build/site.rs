@@ -3,6 +3,7 @@
 use super::cargo::Cargo;
 use super::catalog::locked;
 use super::configuration::overridden_packages;
+use super::lints::Lints;
 use super::options::Options;
 use super::shim::{self, Redirects};
 use super::toolchain::Toolchain;
@@ -20,6 +21,8 @@ pub(super) struct Site {
     pub metadata: Metadata,
     /// The user's options, in the form that cargo takes them for this version.
     pub options: Options,
+    /// Those of a build with the recorder in it.
+    pub lints: Lints,
     place: Place,
     conditions: OnceLock<Vec<Cfg>>,
 }
@@ -51,6 +54,7 @@ impl Place {
             label,
             redirects,
             is_ordered: *slot == Slot::Ordered,
+            lints: Lints::Off,
         }
     }
 }
@@ -95,6 +99,8 @@ impl Site {
         }
         let mut options = for_cargo(options, &metadata);
         place.redirects.workspace = metadata.workspace_root.clone().into();
+        place.redirects.shadow =
+            scratch.shadow.clone().map(|shadow| [scratch.tree.clone(), shadow]);
         for included in &snapshot.included {
             let Some((library, original)) = included.library(&scratch.tree) else { continue };
             place.redirects.roots.insert(original, library.src_path.clone().into());
@@ -107,7 +113,15 @@ impl Site {
                 format!("--config=profile.{profile}.package.'{spec}'.codegen-units=255")
             }));
         }
-        Ok(Site { options, scratch, toolchain, metadata, place, conditions: OnceLock::new() })
+        Ok(Site {
+            options,
+            scratch,
+            toolchain,
+            metadata,
+            lints: Lints::Off,
+            place,
+            conditions: OnceLock::new(),
+        })
     }
 
     /// The `cfg` options that hold for every crate. The compiler is asked once.
@@ -120,7 +134,10 @@ impl Site {
     }
 
     pub fn cargo(&self) -> Cargo<'_> {
-        self.place.cargo(&self.scratch, &self.toolchain, &self.options)
+        Cargo {
+            lints: self.lints,
+            ..self.place.cargo(&self.scratch, &self.toolchain, &self.options)
+        }
     }
 }
 

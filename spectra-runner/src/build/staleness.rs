@@ -3,6 +3,7 @@
 //! cargo would miss is made out of date here.
 
 use super::cargo::Built;
+use super::lints::Lints;
 use super::sharing::package_of_unit;
 use crate::cache::hash;
 use crate::checkout::{Scratch, Snapshot};
@@ -22,8 +23,13 @@ const UNIT_DEPTH: usize = 4;
 const VOLATILE: [&str; 5] = ["_", "PWD", "OLDPWD", "SHLVL", "CARGO_MAKEFLAGS"];
 
 /// Has cargo build again whatever may have read a file that has changed in the tree.
-pub(super) fn outdate(scratch: &Scratch, snapshot: &Snapshot, metadata: &Metadata) -> Result<()> {
-    note_environment(scratch)?;
+pub(super) fn outdate(
+    scratch: &Scratch,
+    snapshot: &Snapshot,
+    metadata: &Metadata,
+    lints: Lints,
+) -> Result<()> {
+    note_environment(scratch, lints)?;
     let vendored_folder = |path: &Path| {
         let mut folders = path.ancestors().skip(1);
         folders
@@ -54,7 +60,9 @@ pub(super) fn outdate(scratch: &Scratch, snapshot: &Snapshot, metadata: &Metadat
         let sources = snapshot.files.iter().filter(|(path, on_disk)| {
             is_source(path) && !on_disk.is_symlink() && vendored_folder(path).is_none()
         });
-        sources.into_iter().try_for_each(|(path, _)| touch(&scratch.tree.join(path)))?;
+        let trees = || scratch.shadow.iter().chain([&scratch.tree]);
+        let copies = sources.flat_map(|(path, _)| trees().map(move |tree| tree.join(path)));
+        copies.filter(|copy| copy.exists()).try_for_each(|copy| touch(&copy))?;
     }
     scratch.forget_changes()
 }
@@ -80,10 +88,13 @@ pub(super) fn distrust_scripts(
 }
 
 /// A macro or a build script may read any variable, so another environment counts as a change to all.
-fn note_environment(scratch: &Scratch) -> Result<()> {
+/// So does another choice of `lints`, of which cargo is not told.
+fn note_environment(scratch: &Scratch, lints: Lints) -> Result<()> {
     let lasting = env::vars_os().filter(|(name, _)| !VOLATILE.iter().any(|each| name == each));
-    let (stamp, now) =
-        (scratch.target.with_extension("environment"), hash(&BTreeSet::from_iter(lasting)));
+    let (stamp, now) = (
+        scratch.target.with_extension("environment"),
+        hash(&(BTreeSet::from_iter(lasting), lints)),
+    );
     if fs_err::read(&stamp).ok().as_deref() != Some(&now.to_le_bytes()) {
         scratch.note_change(Path::new("."))?;
         fs_err::write(stamp, now.to_le_bytes())?;

@@ -83,6 +83,9 @@ pub(crate) struct Toolchain {
     pub runner: Vec<std::ffi::OsString>,
     /// The packages that a profile in cargo's configuration singles out.
     pub overridden: Vec<String>,
+    /// Cargo's configuration may make errors of warnings.
+    pub configures_warnings: bool,
+    pub rustdoc: PathBuf,
     pub rustflags: Vec<String>,
     pub rustdocflags: Vec<String>,
 }
@@ -132,6 +135,8 @@ impl Toolchain {
             rustflags: target.rustflags.map(|flags| flags.flags).unwrap_or_default(),
             rustdocflags: target.rustdocflags.map(|flags| flags.flags).unwrap_or_default(),
             overridden: configuration.overridden.clone(),
+            configures_warnings: configuration.names_warnings(),
+            rustdoc: build.rustdoc.as_deref().map_or("rustdoc".into(), program),
             version,
         })
     }

@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::support::parallel::{alongside, cores, in_parallel};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 use value_spectra::internal::{CaseId, Catalog};
 
@@ -24,19 +24,22 @@ use value_spectra::internal::{CaseId, Catalog};
 const WORTH_SHARING: usize = 4;
 
 /// A version that is ready to run.
+#[derive(Clone)]
 pub struct Build {
     /// Its functions.
     pub catalog: Catalog,
     /// Its tests.
     pub tests: Vec<Test>,
     /// The index of each test.
-    places: BTreeMap<CaseId, usize>,
+    pub(super) places: BTreeMap<CaseId, usize>,
     /// By each file's name in the catalog.
     pub sources: BTreeMap<String, SourceFile>,
     /// The folder in the repository from which those names start.
     pub workspace: PathBuf,
     /// The probes that its tests have passed so far.
-    pub(crate) reached: Mutex<BTreeSet<u64>>,
+    pub(crate) reached: Arc<Mutex<BTreeSet<u64>>>,
+    /// Where its programs hold both versions, the one that it runs.
+    pub(crate) switch: Option<Slot>,
     pub(crate) scratch: Scratch,
     /// Holds a folder for each test that is running.
     pub(crate) runs: PathBuf,
@@ -88,9 +91,8 @@ impl Project<'_> {
         let compile = || assembly.compilation.run(&mut assembly.sources, &mut assembly.degraded);
         // The catalog needs them next, and reports any error.
         let (built, recorder) = alongside(compile, || site.conditions()).0?;
-        assembly.degraded.add_to(&assembly.degraded_path)?;
         let build = assembly.finish(&built, &recorder)?;
-        assembly.sources.remember(&self.memo(slot)).map(|()| build)
+        assembly.remember().map(|()| build)
     }
 
     /// Builds the base version and the new one: in turn where that spares dependencies, and else at
@@ -105,6 +107,7 @@ impl Project<'_> {
         };
         let is_cold = packages.len() >= WORTH_SHARING
             && !self.scratch(Slot::Base)?.stamp().exists()
+            && !self.scratch(Slot::LightNew)?.stamp().exists()
             && !self.users_target(new).is_some_and(is_stocked);
         let jobs = if is_cold { 1 } else { options.build_jobs.map_or_else(cores, usize::from) };
         let job =
@@ -143,7 +146,7 @@ impl<'a> Assembly<'a> {
             metadata,
             snapshot,
             scratch,
-            &[slot, Slot::Base, Slot::New].map(|slot| project.memo(slot)),
+            &[slot, Slot::LightNew, Slot::Base, Slot::New].map(|slot| project.memo(slot)),
         )?;
         let degraded_path =
             project.notes.join(format!("degraded-{:016x}.json", cache::hash(&toolchain.version)));
@@ -156,6 +159,29 @@ impl<'a> Assembly<'a> {
             degraded_path,
             site,
         })
+    }
+
+    /// Keeps what was parsed, and what did not compile, for the next build.
+    pub fn remember(self) -> Result<()> {
+        self.degraded.add_to(&self.degraded_path)?;
+        self.sources.remember(&self.compilation.project.memo(self.compilation.slot))
+    }
+
+    /// Lists the functions that were `built`, and all else that may differ from another version.
+    pub fn catalog(&self, built: &Built) -> Result<Catalog> {
+        let (Assembly { sources, degraded, site, .. }, snapshot) =
+            (self, self.compilation.snapshot);
+        let Site { metadata, options, .. } = site;
+        let functions = catalog::list(
+            &snapshot.label,
+            sources,
+            metadata,
+            built,
+            site.conditions()?,
+            degraded,
+            options,
+        );
+        Ok(Catalog { items: items::list(snapshot, sources, metadata), ..functions })
     }
 
     /// Lists the functions and the tests of what was `built`.
@@ -174,23 +200,14 @@ impl<'a> Assembly<'a> {
             tests.append(&mut doctests::collect(cargo, metadata, recorder, &folder)?);
         }
         options.skip_other_shares(&mut tests);
-        let conditions = site.conditions()?;
-        let functions = catalog::list(
-            &snapshot.label,
-            sources,
-            metadata,
-            built,
-            conditions,
-            &self.degraded,
-            options,
-        );
         Ok(Build {
-            catalog: Catalog { items: items::list(snapshot, sources, metadata), ..functions },
+            catalog: self.catalog(built)?,
             places: tests.iter().map(|test| test.id.clone()).zip(0..).collect(),
             tests,
             sources: source_file::list(sources, metadata),
             workspace: scratch.locate(metadata.workspace_root.as_std_path()).unwrap_or_default(),
-            reached: Mutex::default(),
+            reached: Arc::default(),
+            switch: None,
             generated: built.generated(&metadata.packages),
             scratch: scratch.clone(),
             runs: project.store.subfolder("runs")?,

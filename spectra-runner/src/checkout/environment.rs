@@ -51,7 +51,7 @@ mod tests {
     fn paths_into_the_repository_move_and_no_others_do() {
         let outer = tempfile::tempdir().unwrap();
         let outer = outer.path().resolved().unwrap();
-        let scratch = Scratch::new(&outer.join("slot"), &outer.join("app"));
+        let scratch = Scratch::new(&outer.join("slot"), &outer.join("app"), false);
         for folder in [outer.join("app/tools"), scratch.tree.clone()] {
             std::fs::create_dir_all(folder).unwrap();
         }

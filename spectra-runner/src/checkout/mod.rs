@@ -9,6 +9,7 @@ mod included;
 mod including;
 mod project;
 mod scratch;
+mod shadow;
 mod snapshot;
 
 pub(crate) use git::LOCATING_VARIABLES;

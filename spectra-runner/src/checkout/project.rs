@@ -32,6 +32,10 @@ pub enum Slot {
     Base,
     /// For the new version.
     New,
+    /// For the base version, with only the edit recorded.
+    LightBase,
+    /// The same for the new version, whose build may hold the base's bodies too.
+    LightNew,
     /// For a build whose tests run in any order.
     Ordered,
     /// For the base version as plain cargo builds it.
@@ -50,6 +54,8 @@ impl Slot {
         match self {
             Slot::Base => "old",
             Slot::New => "new",
+            Slot::LightBase => "oll",
+            Slot::LightNew => "nel",
             Slot::Ordered => "ord",
             Slot::PlainBase => "olp",
             Slot::PlainNew => "nep",
@@ -123,7 +129,11 @@ impl<'a> Project<'a> {
     }
 
     pub(crate) fn scratch(&self, slot: Slot) -> Result<Scratch> {
-        Ok(Scratch::new(&self.store.subfolder(slot.name())?, &self.repository.root))
+        Ok(Scratch::new(
+            &self.store.subfolder(slot.name())?,
+            &self.repository.root,
+            slot == Slot::LightNew,
+        ))
     }
 
     /// The path in the repository of a version's lock file.

@@ -1,13 +1,14 @@
 //! The copy of a version that is instrumented and built. Only what changed is written again, so
 //! that cargo's own caching works.
 
+use super::shadow;
 use super::snapshot::Snapshot;
 use crate::error::Result;
 use crate::support::files::Resolve;
 use crate::support::files::{self, is_source, link, relative};
 use crate::support::system;
 use fs_err as fs;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 use walkdir::WalkDir;
@@ -26,16 +27,19 @@ pub(crate) struct Scratch {
     pub tree: PathBuf,
     pub target: PathBuf,
     pub repository: PathBuf,
+    /// Where the instrumented sources lie, if the tree keeps the real ones.
+    pub shadow: Option<PathBuf>,
 }
 
 impl Scratch {
-    pub fn new(folder: &Path, repository: &Path) -> Scratch {
+    pub fn new(folder: &Path, repository: &Path, has_shadow: bool) -> Scratch {
         let mirror = folder.join("tree");
         Scratch {
             tree: mirrored(&mirror, repository),
             mirror,
             target: folder.join("target"),
             repository: repository.to_owned(),
+            shadow: has_shadow.then(|| folder.join("shadow")),
         }
     }
 
@@ -134,20 +138,18 @@ impl Scratch {
         }
     }
 
-    /// Writes each source as the snapshot has it, unless it is `replaced`.
-    pub fn write_sources<'t>(
-        &self,
-        snapshot: &Snapshot,
-        replaced: impl Fn(&Path) -> Option<&'t str>,
-    ) -> Result<()> {
-        let mut sources = snapshot
-            .files
-            .iter()
-            .filter(|(path, on_disk)| is_source(path) && !on_disk.is_symlink());
-        sources.try_for_each(|(path, on_disk)| match replaced(path) {
-            Some(text) => self.write(path, on_disk, text.as_bytes()),
-            None => self.write(path, on_disk, &fs::read(on_disk)?),
-        })
+    /// Writes each source as the snapshot has it. The compiler gets `texts` in the place of some.
+    pub fn write_sources(&self, snapshot: &Snapshot, texts: &BTreeMap<&Path, &str>) -> Result<()> {
+        let sources = snapshot.files.iter();
+        for (path, on_disk) in
+            sources.filter(|(path, on_disk)| is_source(path) && !on_disk.is_symlink())
+        {
+            match texts.get(path.as_path()).filter(|_| self.shadow.is_none()) {
+                Some(text) => self.write(path, on_disk, text.as_bytes())?,
+                None => self.write(path, on_disk, &fs::read(on_disk)?)?,
+            }
+        }
+        self.shadow.iter().try_for_each(|place| shadow::lay(&self.tree, place, texts))
     }
 
     /// Gives the file at `path` these `contents`, and the permissions of its `original`.

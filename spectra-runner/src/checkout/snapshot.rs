@@ -238,6 +238,13 @@ impl Snapshot {
         Some(manifest.get("package")?.get("name")?.as_str()?.to_owned())
     }
 
+    /// Whether a build of it is one of `other` too.
+    pub fn is_same_as(&self, other: &Snapshot) -> bool {
+        self.included.is_empty()
+            && other.included.is_empty()
+            && self.differing_paths(other).next().is_none()
+    }
+
     /// The files that only one version has, or that differ.
     pub fn differing_paths<'s>(&'s self, other: &'s Snapshot) -> impl Iterator<Item = &'s PathBuf> {
         let paths: BTreeSet<_> = self.files.keys().chain(other.files.keys()).collect();

@@ -33,7 +33,9 @@ pub struct Attempt {
     pub focus: Vec<String>,
     /// To look past the budget: the keys of the functions of which every call counts.
     pub watched: Vec<String>,
-    /// With those, the keys and buckets of the calls to record whole.
+    /// With those, the run is recorded as usual too.
+    pub records_too: bool,
+    /// Or else the keys and buckets of the calls to record whole.
     pub lifted: Vec<(String, u64)>,
     /// The tests to run before it in its process. Their names sort before its own.
     pub after: Vec<String>,
@@ -53,6 +55,7 @@ impl Attempt {
             detail: Detail::Harmless,
             focus: vec![],
             watched: vec![],
+            records_too: false,
             lifted: vec![],
             after: vec![],
             variants: vec![],

@@ -4,6 +4,7 @@ use super::attempt::{Attempt, Detail};
 use super::confine;
 use crate::build::{Build, DOCTEST_LOG, Program};
 use crate::cache::hash;
+use crate::checkout::Slot;
 use crate::error::{Error, Result};
 use crate::support::files;
 use crate::support::process::Process;
@@ -46,7 +47,9 @@ impl Build {
         };
         // A test that watches a folder may fail if its files are read, and is then run without values.
         let reads_files = self.observes_files && attempt.detail != Detail::Calls;
-        let settings: [(&str, std::ffi::OsString); 13] = [
+        let settings: [(&str, std::ffi::OsString); 15] = [
+            (variable::RECORDS_TOO, if attempt.records_too { "1" } else { "" }.into()),
+            (variable::VERSION, self.switch.map_or("", Slot::name).into()),
             (
                 variable::VARIANTS,
                 Vec::from_iter(

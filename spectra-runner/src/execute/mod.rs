@@ -4,6 +4,7 @@
 mod attempt;
 mod batch;
 mod confine;
+mod first_run;
 mod launch;
 mod libtest;
 mod ordered;
@@ -14,6 +15,7 @@ mod test;
 
 pub use attempt::{Attempt, Detail};
 pub use confine::can_confine;
+pub use first_run::FirstRun;
 pub use ordered::{Ordered, Sequence};
 pub use plain::Ended;
 pub use service::{Service, Start};

@@ -27,15 +27,21 @@ pub struct Ended {
 }
 
 /// How a process ended, unless it ran out of time, and what it printed.
-struct Finished {
-    status: Option<ExitStatus>,
-    stdout: String,
+pub(super) struct Finished {
+    /// Its number while it ran.
+    pub process: u32,
+    pub status: Option<ExitStatus>,
+    pub stdout: String,
     stderr: String,
 }
 
 impl Finished {
     /// It is ended after `limit`, or as soon as what it has printed shows that it `is_stuck`.
-    fn run(command: &mut Command, limit: Duration, is_stuck: fn(&str) -> bool) -> Result<Finished> {
+    pub fn run(
+        command: &mut Command,
+        limit: Duration,
+        mut is_stuck: impl FnMut(&str) -> bool,
+    ) -> Result<Finished> {
         let (stdout, stderr, began) = (NamedTempFile::new()?, Spool::new()?, Instant::now());
         command.stdin(Stdio::null()).stdout(stdout.reopen()?).stderr(stderr.writer()?);
         let printed =
@@ -47,15 +53,17 @@ impl Finished {
                 break status;
             }
         };
+        let number = process.id();
         drop(process);
-        let finished = Finished { status, stdout: printed()?, stderr: stderr.text()? };
+        let finished =
+            Finished { process: number, status, stdout: printed()?, stderr: stderr.text()? };
         if !finished.has_succeeded() {
             tracing::info!(?status, "a plain run failed:\n{}{}", finished.stdout, finished.stderr);
         }
         Ok(finished)
     }
 
-    fn has_succeeded(&self) -> bool {
+    pub fn has_succeeded(&self) -> bool {
         self.status.is_some_and(|status| status.success())
     }
 
@@ -120,7 +128,7 @@ impl PlainBuild {
         Ok(ended)
     }
 
-    fn command(&self, tests: &[&Test], threads: Option<usize>) -> Command {
+    pub(super) fn command(&self, tests: &[&Test], threads: Option<usize>) -> Command {
         let mut command = tests[0].program.command();
         command.env_remove(self.runner_variable());
         if let Harness::Custom(arguments) = &tests[0].program.harness {

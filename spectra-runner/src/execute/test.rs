@@ -5,6 +5,7 @@ use super::launch::{Launched, STDOUT, SUMS};
 use super::{libtest, program};
 use crate::build::{Build, Harness, Test};
 use crate::error::Result;
+use crate::support::files;
 use fs_err as fs;
 use std::io::SeekFrom;
 use std::process::ExitStatus;
@@ -43,16 +44,15 @@ impl Build {
         Ok(())
     }
 
-    /// Runs `test` with functions that are watched and none that is lifted, so that it only sums.
-    pub fn sum(&self, test: &Test, attempt: &Attempt) -> Result<(Outcome, Sums)> {
+    /// Runs `test` with functions that are watched and none that is lifted, so that it sums their calls.
+    pub fn sum(&self, test: &Test, attempt: &Attempt) -> Result<(Run, Sums)> {
         let (mut launched, mut sums) =
             (Launched::new(self, &test.program, attempt)?, Sums::default());
-        let outcome = Build::run_launched(test, attempt, &mut launched)?.outcome;
-        let folder = launched.folder().join(SUMS);
-        for file in fs::read_dir(&folder)? {
-            sums.add_process(&file.and_then(|file| fs::read(file.path()))?);
+        let run = Build::run_launched(test, attempt, &mut launched)?;
+        for file in files::list(&launched.folder().join(SUMS)) {
+            sums.add_process(&fs::read(file.path())?);
         }
-        Ok((outcome, sums))
+        Ok((run, sums))
     }
 
     fn run_launched(test: &Test, attempt: &Attempt, launched: &mut Launched<'_>) -> Result<Run> {

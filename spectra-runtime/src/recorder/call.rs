@@ -15,9 +15,11 @@ pub struct Call {
     pub access: Access,
     pub unwinding: bool,
     pub focused: bool,
-    /// The hash of its entry state, if it is only summed.
+    /// If it is summed, the hash of its entry state, and the slots that were found live for that.
     #[cfg(spectra_injected)]
     pub entry: u64,
+    #[cfg(spectra_injected)]
+    pub summed_live: u32,
 }
 
 /// Stands as the recorder of a call that is summed, and not recorded.
@@ -26,6 +28,9 @@ pub const SUMMED: u32 = u32::MAX;
 /// The same, for a call that is recorded whatever the budget says.
 #[cfg(spectra_injected)]
 pub const LIFTED: u32 = u32::MAX - 1;
+/// The same, for a call that is summed and recorded.
+#[cfg(spectra_injected)]
+pub const SUMMED_TOO: u32 = u32::MAX - 2;
 
 /// The positions of the bits that are set, lowest first.
 #[inline(always)]

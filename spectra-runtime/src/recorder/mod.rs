@@ -69,6 +69,8 @@ mod seed;
 #[path = "journal.rs"]
 mod sink;
 #[cfg(spectra_injected)]
+mod switch;
+#[cfg(spectra_injected)]
 mod system;
 #[cfg(spectra_injected)]
 mod watcher;
@@ -108,6 +110,8 @@ pub mod api {
     pub use super::printed::Printed;
     #[cfg(spectra_injected)]
     pub use super::reach::reach;
+    #[cfg(spectra_injected)]
+    pub use super::switch::runs_base;
     pub use super::task::{async_block, made_here, task};
     pub use super::views::{AnyGlobal, Global, RacyStatic};
     pub use std::fmt::Error as FmtError;

@@ -1,5 +1,6 @@
 //! Notes which statements of the edited functions have run, in a file beside the journal.
 
+use super::current;
 use super::sink::process;
 use super::system;
 use super::wire::REACHED;
@@ -15,12 +16,13 @@ fn note(statement: u64) {
     for place in (start..start + PLACES).map(|at| &NOTED[at % PLACES]) {
         match place.load(Ordering::Relaxed) {
             noted if noted == statement => return,
+            // In a bold run, this may be the recorder's own call of a `Debug`.
+            0 if process().is_some_and(|process| process.is_bold()) && !is_programs_own() => return,
             0 if place
                 .compare_exchange(0, statement, Ordering::Relaxed, Ordering::Relaxed)
                 .is_ok() =>
             {
-                // What a bold run reaches may only be the recorder's call of a `Debug`.
-                if let Some(process) = process().filter(|process| !process.is_bold()) {
+                if let Some(process) = process() {
                     system::append(process.folder, REACHED, &statement.to_le_bytes());
                 }
                 return;
@@ -28,6 +30,12 @@ fn note(statement: u64) {
             _ => {}
         }
     }
+}
+
+fn is_programs_own() -> bool {
+    let mut is_outside_recorder = false;
+    current::with(|_| is_outside_recorder = true);
+    is_outside_recorder
 }
 
 when_running! {

@@ -1,6 +1,6 @@
-//! Looks past the budget, in a rerun.
+//! Looks past the budget, mostly in a rerun.
 //!
-//! One rerun records nothing. It sorts each function's calls into buckets by the hash of their entry
+//! One run sorts each function's calls into buckets by the hash of their entry
 //! state, and adds up the hashes in each. A sum does not depend on order or thread. Where the two
 //! versions' sums differ, another rerun records the calls of those buckets whole.
 
@@ -27,6 +27,8 @@ const OTHER_CREDIT: (u64, u64) = (256 << 10, 0);
 const FORMATTING_COST: usize = 64;
 
 pub struct Watcher {
+    /// It sums, and the journal still gets all that it would without that.
+    pub records_too: bool,
     /// See [`variable::WATCHED`].
     watched: &'static str,
     /// `key:buckets` for the calls to record whole. Without any, calls are summed.
@@ -68,10 +70,11 @@ impl Watcher {
         let mut encoder = State::default();
         encoder.names.are_hashed = true;
         encoder.budget = Budget::LIFTED;
-        Some(Watcher { watched, lifted, encoder, functions: Buffer::default() })
+        let records_too = text(variable::RECORDS_TOO).is_some();
+        Some(Watcher { records_too, watched, lifted, encoder, functions: Buffer::default() })
     }
 
-    /// Sets the `entry` and `live` of `call`.
+    /// Sets the `entry` and `summed_live` of `call`.
     pub fn enter(&mut self, call: &mut Call, account: &Account, slots: &Slots<'_>) -> Watched {
         let is_summing = self.lifted.is_empty();
         let otherwise = if is_summing { Watched::Ignore } else { Watched::Record };
@@ -84,7 +87,7 @@ impl Watcher {
         let (Function { buckets, row, salt: mut hash, .. }, mut is_whole) = (*function, true);
         for (&part, index) in slots.iter().zip(set_bits(account.at_entry)) {
             hash = mix(hash, self.hash(call, index, 0, part, &mut is_whole));
-            call.live |= u32::from(self.encoder.live) << index;
+            call.summed_live |= u32::from(self.encoder.live) << index;
         }
         call.entry = hash;
         if is_summing {
@@ -97,7 +100,7 @@ impl Watcher {
     pub fn exit(&mut self, call: &Call, account: &Account, result: &dyn Part, slots: &Slots<'_>) {
         let (row, mut is_whole) = (self.function(call).row, true);
         let mut hash = mix(call.entry, self.hash(call, account.slots, 1, result, &mut is_whole));
-        let unchanged = account.if_live & !call.live;
+        let unchanged = account.if_live & !call.summed_live;
         for (&part, index) in slots.iter().zip(set_bits(account.at_exit)) {
             if unchanged >> index & 1 == 0 {
                 hash = mix(hash, self.hash(call, index, 1, part, &mut is_whole));

@@ -100,7 +100,9 @@ pub mod variable {
     /// To look past the budget: the keys of the functions of which every call counts, or `*`. A `+`
     /// among them adds the first calls of all others.
     pub const WATCHED: &str = "SPECTRA_WATCHED\0";
-    /// With that, the folder for sums; or else the calls to record whole, as `key:buckets`.
+    /// Set where a run that sums records as any other does, too.
+    pub const RECORDS_TOO: &str = "SPECTRA_RECORDS_TOO\0";
+    /// With watched functions, the folder for sums; or else the calls to record whole, as `key:buckets`.
     pub const SUMS: &str = "SPECTRA_SUMS\0";
     pub const LIFTED: &str = "SPECTRA_LIFTED\0";
     /// The types and variants that have a field left out, separated by commas.
@@ -109,6 +111,8 @@ pub mod variable {
     pub const FOCUS: &str = "SPECTRA_FOCUS\0";
     /// In an experiment, the way that each switch is to take: `switch:way`, separated by commas.
     pub const VARIANTS: &str = "SPECTRA_VARIANTS\0";
+    /// In a build that holds both versions, the one to run: `old` or `new`.
+    pub const VERSION: &str = "SPECTRA_VERSION\0";
     /// While exploring, the folder that holds a batch of inputs.
     pub const BATCH: &str = "SPECTRA_BATCH\0";
     /// The scratch tree and its target folder, which recorded text must not depend on. Each has up to
@@ -129,6 +133,10 @@ pub mod lack {
 
 /// The file beside the journals that lists the statements that ran, each as a little-endian `u64`.
 pub const REACHED: &str = "reached";
+
+/// The file with a line for each thread that ran an edited function and was told of no version: its
+/// process's number, and its own name.
+pub const SWITCHED: &str = "switched";
 
 /// How much one thread captured.
 #[derive(Clone, Copy, Default)]

@@ -1,5 +1,6 @@
 //! Two snapshots go in, and a comparison comes out. `pipeline` has the stages, in order.
 
+mod built;
 mod judge;
 mod new_tests;
 mod pass;

@@ -1,23 +1,13 @@
-//! Builds both versions. The base is given the tests that the new version has added or edited, as far
-//! as they compile there.
+//! Gives the base the tests that the new version has added or edited, as far as they compile there.
 
-use super::request::{Diff, NewTests};
+use super::request::Diff;
+use crate::edits::has_word;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use value_spectra::internal::CaseId;
 use value_spectra_instrument::experiment::{Graft, Spliced, grafts};
-use value_spectra_runner::{Build, Result, Slot, Snapshot, can_confine};
-
-/// Both versions, ready to run.
-pub(super) struct Built {
-    /// As they were built.
-    pub versions: [Snapshot; 2],
-    pub builds: [Build; 2],
-    pub given: Given,
-    /// Why the base was not given the new tests, where a reader should know.
-    pub note: Option<String>,
-}
+use value_spectra_runner::{Build, Options, Result, Slot, Snapshot};
 
 /// The new version's test code that the base was given.
 #[derive(Default)]
@@ -29,6 +19,11 @@ pub(super) struct Given {
 }
 
 impl Given {
+    /// For a base that has whole folders of the tests of `new`.
+    pub fn everywhere(new: &Build) -> Given {
+        Given { packages: all_packages(new), ..Given::default() }
+    }
+
     /// Whether this very test was given to the base, and if so, whether it is new.
     pub fn is_added(&self, test: &CaseId) -> Option<bool> {
         paths_of(test).iter().find_map(|path| self.names.get(path)).copied()
@@ -57,34 +52,6 @@ fn paths_of(test: &CaseId) -> [String; 2] {
     [path, outer]
 }
 
-impl Built {
-    pub fn new(diff: &Diff<'_>) -> Result<Built> {
-        let Diff { project, versions: [original, new], plan, .. } = *diff;
-        let (mut base, mut given, mut note) = (original.clone(), Given::default(), None);
-        if diff.new_tests == NewTests::WholeFolders {
-            base.take_tests_from(new);
-        }
-        let new = new.following(&base);
-        let has_new_tests = diff.new_tests == NewTests::WhereTheyCompile
-            && plan.options.binary.is_none()
-            && base.differing_paths(&new).any(|path| may_have_new_tests([&base, &new], path));
-        let builds = if has_new_tests && (diff.is_unconfined || can_confine()) {
-            let build = project.build(&new, Slot::New, &plan.options)?;
-            (base, given) = give_tests(diff, &build)?.unwrap_or((base, given));
-            [project.build(&base, Slot::Base, &plan.options)?, build]
-        } else {
-            note = has_new_tests.then(|| "added and edited tests did not run on the base, since this system cannot confine them; `--unconfined` runs them anyway".to_owned());
-            project.build_both([&base, &new], &plan.options)?
-        };
-        if diff.new_tests == NewTests::WholeFolders
-            && original.differing_paths(&base).next().is_some()
-        {
-            given.packages = all_packages(&builds[1]);
-        }
-        Ok(Built { versions: [base, new], builds, given, note })
-    }
-}
-
 fn all_packages(build: &Build) -> BTreeSet<String> {
     build.tests.iter().map(|test| test.id.package.clone()).collect()
 }
@@ -94,7 +61,7 @@ fn texts(versions: [&Snapshot; 2], path: &Path) -> [String; 2] {
 }
 
 /// A quick look, which spares most edits a build of the new version before that of the base.
-fn may_have_new_tests(versions: [&Snapshot; 2], path: &Path) -> bool {
+pub(super) fn may_have_new_tests(versions: [&Snapshot; 2], path: &Path) -> bool {
     let has_grafts = |[before, now]: [String; 2]| {
         now.contains("test")
             && grafts(&before, &now, 2021, false).iter().any(|graft| !graft.is_frame)
@@ -131,58 +98,101 @@ impl Host {
     }
 }
 
-/// The base with the new test code that compiles there, if any does. `build` is the new version's.
-fn give_tests(diff: &Diff<'_>, build: &Build) -> Result<Option<(Snapshot, Given)>> {
-    let Diff { project, versions: [base, new], plan, .. } = *diff;
-    let differing = Vec::from_iter(base.differing_paths(new).filter(|path| new.has(path)));
-    let mut hosts = BTreeMap::new();
-    for file in build.sources.values() {
-        if differing.contains(&&file.path) && (file.is_test || base.has(&file.path)) {
-            let [text, now] = texts([base, new], &file.path);
-            let grafts = grafts(&text, &now, file.edition, file.is_test);
-            let (module, package) = (file.module.clone(), file.target.package.clone());
-            let host = Host { text, module, package, grafts };
-            hosts.extend((!host.grafts.is_empty()).then(|| (file.path.clone(), host)));
-        }
-    }
-    let is_test_data = |path: &&PathBuf| {
-        path.iter().any(|part| part == "tests")
-            && path.extension().is_none_or(|ending| ending != "rs" && ending != "toml")
-    };
-    let (mut with_data, data) =
-        (base.clone(), Vec::from_iter(differing.into_iter().filter(is_test_data)));
-    data.iter().for_each(|path| with_data.take_file_from(new, path));
+/// The new version's test code, on its way to the base.
+pub(super) struct NewTestCode<'a> {
+    diff: &'a Diff<'a>,
+    /// That of the new version.
+    build: &'a Build,
+    hosts: BTreeMap<PathBuf, Host>,
+    /// The base, with the new version's data files for tests.
+    with_data: Snapshot,
+    has_data: bool,
+}
 
-    let mut builds_alone = false;
-    while hosts.values().flat_map(|host| &host.grafts).any(|graft| !graft.is_frame) {
-        project.progress.status("Building", &format!("{} with the new tests", base.label));
-        let texts = hosts.iter().map(|(path, host)| (path.clone(), host.grafted().0)).collect();
-        let Err(complaints) = project.experiment(&with_data, &texts, Slot::Base, &plan.options)?
-        else {
-            let mut given = given(&hosts, build);
-            given.packages.extend(data.iter().take(1).flat_map(|_| all_packages(build)));
-            return Ok(Some((project.with_texts(&with_data, &texts)?, given)));
-        };
-        let places = BTreeSet::from_iter(complaints.into_iter().flatten());
-        let mut drop_where = |is_at_fault: &dyn Fn(&Graft, &RangeInclusive<u32>, &Path) -> bool| {
-            hosts.iter_mut().fold(false, |any, (path, host)| {
-                host.drop_where(|graft, lines| is_at_fault(graft, lines, path)) | any
-            })
-        };
-        if drop_where(&|_, lines, path| {
-            places.iter().any(|place| place.0 == path && lines.contains(&place.1))
-        }) {
-            continue;
-        } else if !std::mem::replace(&mut builds_alone, true) {
-            // The error may be in a function that has to be wrapped more lightly.
-            project.build(base, Slot::Base, &plan.options)?;
-        } else if !drop_where(&|graft, _, _| !graft.splice.bytes.is_empty())
-            && !drop_where(&|_, _, path| places.iter().any(|place| place.0 == path))
-        {
-            break;
+impl<'a> NewTestCode<'a> {
+    pub fn find(diff: &'a Diff<'a>, build: &'a Build) -> NewTestCode<'a> {
+        let [base, new] = diff.versions;
+        let differing = Vec::from_iter(base.differing_paths(new).filter(|path| new.has(path)));
+        let mut hosts = BTreeMap::new();
+        for file in build.sources.values() {
+            if differing.contains(&&file.path) && (file.is_test || base.has(&file.path)) {
+                let [text, now] = texts([base, new], &file.path);
+                let grafts = grafts(&text, &now, file.edition, file.is_test);
+                let (module, package) = (file.module.clone(), file.target.package.clone());
+                let host = Host { text, module, package, grafts };
+                hosts.extend((!host.grafts.is_empty()).then(|| (file.path.clone(), host)));
+            }
         }
+        let is_test_data = |path: &&PathBuf| {
+            path.iter().any(|part| part == "tests")
+                && path.extension().is_none_or(|ending| ending != "rs" && ending != "toml")
+        };
+        let (mut with_data, data) =
+            (base.clone(), Vec::from_iter(differing.into_iter().filter(is_test_data)));
+        data.iter().for_each(|path| with_data.take_file_from(new, path));
+        NewTestCode { diff, build, hosts, with_data, has_data: !data.is_empty() }
     }
-    Ok(None)
+
+    fn grafts(&self) -> impl Iterator<Item = &Graft> {
+        self.hosts.values().flat_map(|host| &host.grafts).filter(|graft| !graft.is_frame)
+    }
+
+    fn texts(&self) -> BTreeMap<PathBuf, String> {
+        self.hosts.iter().map(|(path, host)| (path.clone(), host.grafted().0)).collect()
+    }
+
+    /// Whether any of it has this `word`.
+    pub fn names(&self, word: &str) -> bool {
+        self.grafts().any(|graft| has_word(&graft.splice.text, word))
+    }
+
+    /// The base with all of it, if there is any.
+    pub fn give_all(&self) -> Result<Option<(Snapshot, Given)>> {
+        if self.grafts().next().is_none() {
+            return Ok(None);
+        }
+        let mut given = given(&self.hosts, self.build);
+        given.packages.extend(all_packages(self.build).into_iter().filter(|_| self.has_data));
+        Ok(Some((self.diff.project.with_texts(&self.with_data, &self.texts())?, given)))
+    }
+
+    /// The base with as much of it as compiles in `slot`, if any does.
+    pub fn give_what_compiles(
+        mut self,
+        slot: Slot,
+        options: &Options,
+    ) -> Result<Option<(Snapshot, Given)>> {
+        let Diff { project, versions: [base, _], .. } = *self.diff;
+        let mut builds_alone = false;
+        while self.grafts().next().is_some() {
+            project.progress.status("Building", &format!("{} with the new tests", base.label));
+            let Err(complaints) =
+                project.experiment(&self.with_data, &self.texts(), slot, options)?
+            else {
+                return self.give_all();
+            };
+            let places = BTreeSet::from_iter(complaints.into_iter().flatten());
+            let mut drop_where =
+                |is_at_fault: &dyn Fn(&Graft, &RangeInclusive<u32>, &Path) -> bool| {
+                    self.hosts.iter_mut().fold(false, |any, (path, host)| {
+                        host.drop_where(|graft, lines| is_at_fault(graft, lines, path)) | any
+                    })
+                };
+            if drop_where(&|_, lines, path| {
+                places.iter().any(|place| place.0 == path && lines.contains(&place.1))
+            }) {
+                continue;
+            } else if !std::mem::replace(&mut builds_alone, true) {
+                // The error may be in a function that has to be wrapped more lightly.
+                project.build(base, slot, options)?;
+            } else if !drop_where(&|graft, _, _| !graft.splice.bytes.is_empty())
+                && !drop_where(&|_, _, path| places.iter().any(|place| place.0 == path))
+            {
+                break;
+            }
+        }
+        Ok(None)
+    }
 }
 
 fn given(hosts: &BTreeMap<PathBuf, Host>, new: &Build) -> Given {

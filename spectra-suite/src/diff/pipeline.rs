@@ -1,35 +1,106 @@
 //! The stages of a comparison, in order.
 
-use super::judge::judge;
-use super::new_tests::Built;
+use super::built::{Built, Depth};
+use super::judge::{StandIn, judge};
 use super::pass::Pass;
-use super::request::Diff;
-use super::run::{Runner, TestResult};
+use super::request::{Diff, Selection};
+use super::run::{FirstLook, Ran, Runner, TestResult};
 use crate::edits::tally;
 use crate::memory::LastWriter;
 use crate::prove::Proof;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
+use value_spectra::internal::CaseId;
+use value_spectra_compare::Comparison;
 use value_spectra_compare::internal::Comparer;
-use value_spectra_runner::Result;
+use value_spectra_runner::{FirstRun, LightBuild, Result};
 
 impl Diff<'_> {
-    /// Compares the versions, and leaves the calls of the tests that differ with `last`.
+    /// Compares the versions with only the edit and the tests' own values recorded. That is enough to
+    /// say that nothing has changed. Where something has, it goes on to [`Self::compare`] whole trees.
+    pub(crate) fn compare_edit_first(&self, last: &mut LastWriter) -> Result<Pass> {
+        let Some((built, light)) = Built::light(self)? else { return self.compare(last) };
+
+        // Run the new version once as cargo does, which also shows the tests that the edit cannot touch.
+        let first = self.run_first(&built, &light)?;
+        let stand_in = light.as_plain().filter(|_| !first.has_failed);
+        let stand_in = stand_in.map(|build| StandIn { build, passed: &first.passed });
+
+        // Record the other tests on both versions, until one differs.
+        let [base, new] = &built.builds;
+        let (comparer, own) =
+            (Comparer::new(&base.catalog, &new.catalog, self.criteria), last.another()?);
+        let (look, untouched) =
+            (FirstLook::new(&comparer, &built, &first), &first.far_from_edit | &first.beside_edit);
+        let runner = Runner::new(self, &built, &comparer, &own).sparing(&untouched).taking(&look);
+        let ran = runner.run_all()?;
+
+        // A process that lost its environment has run the new bodies for both versions.
+        let has_escaped =
+            built.depth == Depth::EditInOneBuild && !light.take_switch_log()?.is_empty();
+        if has_escaped || look.needs_whole_trees() {
+            let untouched = &first.far_from_edit | &runner.untouched_alone(&first.beside_edit)?;
+            return self.compare_trees(&untouched, stand_in, last);
+        }
+        drop(runner);
+        let (comparison, called) =
+            self.conclude(&built, &comparer, ran, stand_in, Instant::now())?;
+        *last = own;
+        Ok(self.pass(built, comparison, called))
+    }
+
+    /// Compares the versions with every function recorded, and leaves the calls of the tests that differ
+    /// with `last`.
     pub(crate) fn compare(&self, last: &LastWriter) -> Result<Pass> {
+        self.compare_trees(&BTreeSet::new(), None, last)
+    }
+
+    fn run_first(&self, built: &Built, light: &LightBuild) -> Result<FirstRun> {
+        if built.depth != Depth::EditInOneBuild
+            || light.as_plain().is_none()
+            || self.selection != Selection::All
+        {
+            return Ok(FirstRun::default());
+        }
+        let (progress, total) = (self.project.progress, crate::runs::runnable(&light.build).len());
+        progress.status("Testing", &format!("{} as `cargo test` does", built.versions[1].label));
+        light.run_first(self.plan.test_threads, |done| progress.advance(done, total))
+    }
+
+    /// The `untouched` tests have passed, and run no edited code.
+    fn compare_trees(
+        &self,
+        untouched: &BTreeSet<CaseId>,
+        stand_in: Option<StandIn<'_>>,
+        last: &LastWriter,
+    ) -> Result<Pass> {
         let began = Instant::now();
 
-        // Build both versions with the recorder in them.
-        let built = Built::new(self)?;
+        // Build both versions with the recorder in every function.
+        let built = Built::whole(self)?;
         let [base, new] = &built.builds;
 
         // Find what has changed. The comparer holds that for every later stage.
         let comparer = Comparer::new(&base.catalog, &new.catalog, self.criteria);
 
         // Run each test on both versions, and again until noise is ruled out.
-        let (mut results, notes) = Runner::new(self, &built, &comparer, last).run_all()?;
+        let ran = Runner::new(self, &built, &comparer, last).sparing(untouched).run_all()?;
 
+        let (comparison, called) = self.conclude(&built, &comparer, ran, stand_in, began)?;
+        Ok(self.pass(built, comparison, called))
+    }
+
+    /// The comparison, and the keys of the functions that each test called.
+    fn conclude(
+        &self,
+        built: &Built,
+        comparer: &Comparer<'_>,
+        Ran { mut results, notes }: Ran,
+        stand_in: Option<StandIn<'_>>,
+        began: Instant,
+    ) -> Result<(Comparison, BTreeMap<CaseId, Vec<String>>)> {
         // Judge how each test ends, by what plain cargo says.
-        let judged = judge(self, &comparer, &mut results)?;
+        let judged = judge(self, comparer, &mut results, stand_in)?;
 
         // Locate: join the deviations of all tests into roots.
         let (mut tests, mut called, mut how_tests_ran) =
@@ -45,11 +116,11 @@ impl Diff<'_> {
         comparison.notes.extend(built.note.iter().cloned().chain(notes).chain(judged.note));
 
         // Prove each root by undoing edits.
-        if self.proves {
+        if self.proves && built.depth == Depth::WholeTrees {
             let proof = Proof {
                 project: self.project,
                 versions: built.versions.each_ref(),
-                builds: [base, new],
+                builds: built.builds.each_ref(),
                 options: &self.plan.options,
                 criteria: self.criteria,
                 how_tests_ran: &how_tests_ran,
@@ -57,10 +128,18 @@ impl Diff<'_> {
             };
             proof.run(&mut comparison)?;
         }
+        Ok((comparison, called))
+    }
 
+    fn pass(
+        &self,
+        built: Built,
+        comparison: Comparison,
+        called: BTreeMap<CaseId, Vec<String>>,
+    ) -> Pass {
         let Built { versions, builds: [base, new], .. } = built;
         let mut pass = Pass { comparison, versions, base: base.catalog, new, called };
         pass.comparison.edited_lines = tally(&pass.parts(self.criteria), pass.runs());
-        Ok(pass)
+        pass
     }
 }

@@ -21,7 +21,7 @@ pub struct LastWriter {
     writers: [ArchiveWriter; 2],
     folder: TempDir,
     place: PathBuf,
-    fail_on: Reach,
+    pub(crate) fail_on: Reach,
     kept: Mutex<BTreeSet<CaseId>>,
 }
 

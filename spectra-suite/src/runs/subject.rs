@@ -60,6 +60,7 @@ pub(crate) fn fails_only_with_its_seed(build: &Build, test: &Test, plan: &Plan) 
     Ok(true)
 }
 
+#[derive(Clone)]
 pub(crate) struct Subject<'b> {
     build: &'b Build,
     test: &'b Test,
@@ -67,6 +68,8 @@ pub(crate) struct Subject<'b> {
     pub case: Case,
     /// The run that decided its outcome, where the calls in `case` are those of a bold rerun.
     deciding: Option<Run>,
+    /// The functions whose calls its first run has summed, and their sums.
+    first_sums: Option<(Vec<String>, Sums)>,
 }
 
 impl<'b> Subject<'b> {
@@ -99,7 +102,29 @@ impl<'b> Subject<'b> {
 
     fn run(build: &'b Build, test: &'b Test, attempt: Attempt) -> Result<Subject<'b>> {
         let case = Case { id: test.id.clone(), runs: vec![build.run(test, &attempt)?] };
-        Ok(Subject { build, test, attempt, case, deciding: None })
+        Ok(Subject { build, test, attempt, case, deciding: None, first_sums: None })
+    }
+
+    /// One run that reads every value, and sums all calls of the `watched` functions. It does the work of
+    /// three, but may disturb the test, so it only counts if the test passes.
+    pub fn at_once(
+        build: &'b Build,
+        test: &'b Test,
+        plan: &Plan,
+        timeout: Duration,
+        watched: &[String],
+    ) -> Result<Subject<'b>> {
+        let attempt = Attempt { detail: Detail::Bold, ..plan.attempt(test, timeout) };
+        let summing = Attempt {
+            watched: watched.to_vec(),
+            records_too: true,
+            idle_limit: GRACE,
+            ..attempt.clone()
+        };
+        let (run, sums) = build.sum(test, &summing)?;
+        let (case, first_sums) =
+            (Case { id: test.id.clone(), runs: vec![run] }, Some((summing.watched, sums)));
+        Ok(Subject { build, test, attempt, case, deciding: None, first_sums })
     }
 
     /// Finds a way to run a test that has failed only for how it was run, and reads the values that
@@ -290,9 +315,14 @@ impl<'b> Subject<'b> {
 
     /// The sums of a run that hashes every call of the functions `watched`, if it ends as the first did.
     pub fn sums(&self, watched: &[String]) -> Result<Option<Sums>> {
-        let (outcome, sums) =
+        if let Some((summed, sums)) = &self.first_sums
+            && watched.iter().all(|key| summed.contains(key))
+        {
+            return Ok(Some(sums.clone()));
+        }
+        let (run, sums) =
             self.build.sum(self.test, &Attempt { watched: watched.to_vec(), ..self.slower() })?;
-        Ok((outcome == self.case.first().outcome).then_some(sums))
+        Ok((run.outcome == self.case.first().outcome).then_some(sums))
     }
 
     /// A run that records the calls in the buckets `lifted` whole, if it ends as the first did.
@@ -314,7 +344,13 @@ impl<'b> Subject<'b> {
         let case =
             Case { id: self.case.id.clone(), runs: vec![self.build.run(self.test, &attempt)?] };
         let ends_alike = case.first().outcome == self.case.first().outcome;
-        Ok(ends_alike.then(|| Subject { attempt, case, deciding: self.deciding.clone(), ..*self }))
+        Ok(ends_alike.then(|| Subject {
+            attempt,
+            case,
+            deciding: self.deciding.clone(),
+            first_sums: None,
+            ..*self
+        }))
     }
 
     /// Whether any run of it has failed or crashed. A program may rightly refuse an input.

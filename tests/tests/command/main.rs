@@ -8,6 +8,7 @@ mod capture;
 mod confinement;
 mod endings;
 mod exploring;
+mod first_look;
 mod flaky;
 mod formats;
 mod harm;

@@ -38,6 +38,7 @@ pub fn spoil() { IS_SPOILED.store(false, SeqCst) }
 #[test] fn of_macros_data() { assert_eq!(reader::read!(), 3) }
 #[test] fn of_mode() { std::process::Command::new("./hook").status().unwrap(); }
 #[test] fn of_source() { assert!(include_str!("table.rs").contains("{ 3 }")) }
+#[test] fn of_text() { assert!(std::fs::read_to_string("src/table.rs").unwrap().contains("{ 3 }")) }
 #[test] fn of_variable() { assert!(std::env::vars().all(|each| each.0[1..] != *"PP_FAST") || express() == 3) }
 #[test] fn always_fails() { assert_eq!(body(), 0) }
 pub mod table;"#,
@@ -108,14 +109,40 @@ fn failures(repo: &Repo, variable: Option<&str>) -> BTreeSet<String> {
     tests.chain(builds).map(str::to_owned).collect()
 }
 
-fn check(seed: u64, edits: &[(&str, &str, &str)]) {
+/// With any of these in the library, plain cargo builds it too. Without them, the light build stands in.
+const STRICT: [&str; 4] = ["#![deny", "fn of_source", "fn always_fails", "fn of_script"];
+
+/// Each breaks `cargo test` in a way that instrumented sources could hide.
+const HIDDEN: [(&str, &str, &str); 5] = [
+    (
+        "src/lib.rs",
+        "pub fn spoil() {",
+        "#[deny(unused_variables)] pub fn other(n: u8) {} pub fn spoil() {",
+    ),
+    ("src/lib.rs", "{ IS_SPOILED.store", "{ let _: u8 = 256; IS_SPOILED.store"),
+    (
+        "src/lib.rs",
+        "/// assert_eq!(app::DOC",
+        "/// #![feature(never_type)]\n/// assert_eq!(app::DOC",
+    ),
+    ("src/table.rs", "{ 3 }", "{ 1 + 2 }"),
+    ("src/lib.rs", "store(false", "store(true"),
+];
+
+fn check(seed: u64, edits: &[(&str, &str, &str)], is_strict: bool) {
     let (repo, mut random) = (Repo::empty(), fastrand::Rng::with_seed(seed));
     repo.write("Cargo.toml", &(manifest("app") + "[dependencies]\nreader.path = \"reader\"\n"));
     repo.write("reader/Cargo.toml", &(manifest("reader") + "[lib]\nproc-macro = true\n"));
     FILES.iter().for_each(|(path, text)| _ = repo.write(path, text));
+    if !is_strict {
+        let lines =
+            FILES[0].1.lines().filter(|line| !STRICT.iter().any(|text| line.contains(text)));
+        repo.write("src/lib.rs", &Vec::from_iter(lines).join("\n"))
+            .write("build.rs", "fn main() {}");
+    }
     apply(&repo, (MODE.0, "", MODE.1));
     let of_base = failures(&repo, Some("APP_FAST"));
-    assert_eq!(of_base.len(), 1, "{of_base:?}");
+    assert_eq!(of_base.len(), usize::from(is_strict), "{of_base:?}");
     repo.commit();
 
     let holds = |variable, what: &str| {
@@ -141,16 +168,22 @@ fn check(seed: u64, edits: &[(&str, &str, &str)]) {
 
 #[test]
 fn exit_0_means_no_new_failure_after_an_edit_to_the_library() {
-    check(1, &EDITS[..8]);
+    check(1, &EDITS[..8], true);
 }
 
 #[test]
 fn exit_0_means_no_new_failure_after_an_edit_to_any_other_file() {
-    check(2, &EDITS[8..]);
+    check(2, &EDITS[8..], true);
+}
+
+#[test]
+fn exit_0_means_no_new_failure_where_the_light_build_stands_in_for_a_plain_one() {
+    check(3, &[&HIDDEN[..], &[EDITS[4], EDITS[9]]].concat(), false);
 }
 
 #[test]
 #[ignore = "it takes minutes, so `.ci/systems` runs it"]
 fn exit_0_means_no_new_failure_in_other_orders() {
-    (3..6).for_each(|seed| check(seed, &EDITS));
+    (3..6).for_each(|seed| check(seed, &EDITS, true));
+    check(6, &[&EDITS[..6], &EDITS[7..10], &[EDITS[11]], &EDITS[13..]].concat(), false);
 }

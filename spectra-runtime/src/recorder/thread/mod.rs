@@ -15,7 +15,7 @@ use super::table::Table;
 use super::wire::{WORTH_SHARING, event, value};
 #[cfg(spectra_injected)]
 use super::{
-    call::{LIFTED, SUMMED},
+    call::{LIFTED, SUMMED, SUMMED_TOO},
     watcher::Watcher,
 };
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -90,11 +90,13 @@ impl Thread {
         let name = self.encoder.names.number(site);
         let weight = self.accounts.of(name, site, &self.budget).weight;
         #[cfg(spectra_injected)]
-        if self.watcher.is_some() {
+        if let Some(Watcher { records_too, .. }) = self.watcher {
             if !self.accounts.opened(name).is_ignored {
                 self.enter_watched(name, site, slots, place);
+                return weight;
+            } else if !records_too {
+                return weight;
             }
-            return weight;
         }
         self.enter_within_budget(name, site, slots, place);
         weight
@@ -140,6 +142,8 @@ impl Thread {
             focused: false,
             #[cfg(spectra_injected)]
             entry: 0,
+            #[cfg(spectra_injected)]
+            summed_live: 0,
         }
     }
 
@@ -231,6 +235,9 @@ impl Thread {
         match (call.recorder, &mut self.watcher) {
             (SUMMED, Some(watcher)) => {
                 return watcher.exit(call, self.accounts.opened(call.name), result, slots);
+            }
+            (SUMMED_TOO, Some(watcher)) => {
+                watcher.exit(call, self.accounts.opened(call.name), result, slots)
             }
             (LIFTED, _) => return self.lifted(|thread| thread.write_exit(call, result, slots)),
             _ => {}

@@ -8,7 +8,7 @@ use crate::recorder::wire::Tally;
 impl Thread {
     /// The journal has it as a call that ends at once. Leaving one out makes no gap among the calls.
     pub fn observe(&mut self, site: &'static str, value: &dyn Part) {
-        if self.watcher.is_some() {
+        if self.watcher.as_ref().is_some_and(|watcher| !watcher.records_too) {
             return;
         }
         let name = self.encoder.names.number(site);

@@ -3,7 +3,7 @@
 use super::Thread;
 use crate::recorder::budget::Budget;
 use crate::recorder::buffer::Buffer;
-use crate::recorder::call::{Call, LIFTED, SUMMED};
+use crate::recorder::call::{Call, LIFTED, SUMMED, SUMMED_TOO};
 use crate::recorder::dispatch::Slots;
 use crate::recorder::site;
 use crate::recorder::watcher::Watched;
@@ -31,14 +31,28 @@ impl Thread {
         place: &mut Option<Call>,
     ) {
         let (mut call, account) = (self.call(name, site), *self.accounts.opened(name));
-        match self.watcher.as_mut().map(|watcher| watcher.enter(&mut call, &account, slots)) {
+        let watched =
+            self.watcher.as_mut().map(|watcher| watcher.enter(&mut call, &account, slots));
+        if self.watcher.as_ref().is_some_and(|watcher| watcher.records_too) {
+            self.enter_within_budget(name, site, slots, place);
+        }
+        match watched {
+            Some(Watched::Sum) if place.is_some() => {
+                let Call { entry, summed_live, .. } = call;
+                *place = place.map(|recorded| Call {
+                    recorder: SUMMED_TOO,
+                    entry,
+                    summed_live,
+                    ..recorded
+                });
+            }
             Some(Watched::Sum) => {
                 call.access = account.access_at_exit(call.access);
                 *place = Some(Call { recorder: SUMMED, ..call });
             }
             // A full journal takes no more calls.
             Some(Watched::Lift) if self.budget.calls > 0 => {
-                let call = place.insert(Call { recorder: LIFTED, ..call });
+                let call = place.insert(Call { recorder: LIFTED, live: call.summed_live, ..call });
                 self.count(call);
                 self.lifted(|thread| thread.write_entry(call, slots));
             }

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 use value_spectra::internal::{Case, CaseId, Outcome};
 use value_spectra_compare::internal::Comparer;
-use value_spectra_runner::{Error, Lints, PlainBuild, Result, Slot};
+use value_spectra_runner::{Ended, Error, Lints, PlainBuild, Result, Slot};
 
 /// A failure under plain cargo gets at least so many further rounds, and at most so many.
 const ROUNDS: [usize; 2] = [2, 100];
@@ -27,18 +27,30 @@ pub(in crate::diff) struct Judged {
     pub note: Option<String>,
 }
 
+/// A light build of the new version, on which a test that passes would pass under plain cargo. A failure
+/// there says nothing.
+#[derive(Clone, Copy)]
+pub(in crate::diff) struct StandIn<'a> {
+    pub build: &'a PlainBuild,
+    /// The tests whose programs have succeeded on it already.
+    pub passed: &'a BTreeSet<CaseId>,
+}
+
 /// Corrects the outcomes in `results`, and adds the failing tests that only plain cargo runs.
 pub(in crate::diff) fn judge(
     diff: &Diff<'_>,
     comparer: &Comparer<'_>,
     results: &mut Vec<TestResult>,
+    stand_in: Option<StandIn<'_>>,
 ) -> Result<Judged> {
     if !diff.asks_cargo || diff.plan.options.binary.is_some() {
         return Ok(Judged::default());
     }
     let mut rounds = Rounds::new(diff, results);
     let mut judged = Judged::default();
-    match rounds.run() {
+    let stand_in =
+        stand_in.filter(|_| !results.iter().any(|each| each.compared.test.newly_fails()));
+    match rounds.run(stand_in) {
         Err(error @ (Error::Build { .. } | Error::Doctests { .. })) => {
             judged.missing_outcomes = Some(format!("under plain `cargo test`, {error}"));
             // Without the base's runs, a failure cannot be called new.
@@ -71,6 +83,7 @@ pub(in crate::diff) fn judge(
     Ok(judged)
 }
 
+#[derive(Clone)]
 struct Rounds<'a> {
     diff: &'a Diff<'a>,
     evidence: BTreeMap<CaseId, Evidence>,
@@ -136,10 +149,17 @@ impl<'a> Rounds<'a> {
         rounds
     }
 
-    fn run(&mut self) -> Result<()> {
+    fn run(&mut self, stand_in: Option<StandIn<'_>>) -> Result<()> {
+        if let Some(stand_in) = stand_in {
+            let mut trial = self.clone();
+            match trial.all_pass_on(stand_in) {
+                Ok(false) | Err(Error::Doctests { .. }) => {}
+                other => return other.map(|_| *self = trial),
+            }
+        }
         let (project, new) = (self.diff.project, self.build_new()?);
         project.progress.status("Testing", &format!("{} as `cargo test` does", new.label));
-        self.round(&new, 1, None)?;
+        self.round(&new, 1, None, &BTreeSet::new())?;
         let (mut base, mut spent) = (None, Duration::ZERO);
         for round in 0..ROUNDS[1] {
             let open = self.ids_where(|each| each.plain[1].runs() > 0 && !each.is_enough());
@@ -153,13 +173,38 @@ impl<'a> Rounds<'a> {
             }
             project.progress.detail(&format!("running {} failing tests again", open.len()));
             let began = Instant::now();
-            base.iter().try_for_each(|base| self.round(base, 0, Some(&failing)))?;
+            base.iter()
+                .try_for_each(|base| self.round(base, 0, Some(&failing), &BTreeSet::new()))?;
             let open = self.ids_where(|each| each.plain[1].runs() > 0 && !each.is_enough());
-            self.round(&new, 1, Some(&open))?;
+            self.round(&new, 1, Some(&open), &BTreeSet::new())?;
             spent += began.elapsed();
         }
         self.doubt_failures_on_both(&new);
         Ok(())
+    }
+
+    /// Makes the same rounds of the new version, up to the first failure.
+    fn all_pass_on(&mut self, StandIn { build, passed }: StandIn<'_>) -> Result<bool> {
+        if passed.is_empty() {
+            self.diff
+                .project
+                .progress
+                .status("Testing", &format!("{} as `cargo test` does", build.label));
+        }
+        self.round(build, 1, None, passed)?;
+        let began = Instant::now();
+        for _ in 0..ROUNDS[1] {
+            let open = self.ids_where(|each| each.plain[1].runs() > 0 && !each.is_enough());
+            if open.is_empty() || self.has_failure() || began.elapsed() >= ROUNDS_TIME {
+                break;
+            }
+            self.round(build, 1, Some(&open), &BTreeSet::new())?;
+        }
+        Ok(!self.has_failure())
+    }
+
+    fn has_failure(&self) -> bool {
+        self.evidence.values().any(|each| each.plain[1].failed > 0)
     }
 
     fn build(&self, side: usize, lints: Lints) -> Result<PlainBuild> {
@@ -186,17 +231,23 @@ impl<'a> Rounds<'a> {
         self.evidence.iter().filter(|each| holds(each.1)).map(|each| each.0.clone()).collect()
     }
 
-    /// Runs every program that has one of the `wanted` tests, or else all, on one version.
+    /// Runs every program that has one of the `wanted` tests, or else all, on one version. One whose
+    /// tests have `passed` just now counts as run.
     fn round(
         &mut self,
         build: &PlainBuild,
         side: usize,
         wanted: Option<&BTreeSet<CaseId>>,
+        passed: &BTreeSet<CaseId>,
     ) -> Result<()> {
         let (plan, mut ended) = (self.diff.plan, BTreeMap::new());
         for mut tests in build.programs() {
             tests.retain(|test| !self.left_out[side].contains(&test.id));
-            if tests.iter().any(|test| wanted.is_none_or(|wanted| wanted.contains(&test.id))) {
+            if tests.iter().all(|test| passed.contains(&test.id)) {
+                let pass = Ended { outcome: Outcome::Passed, message: String::new() };
+                ended.extend(tests.iter().map(|test| (test.id.clone(), pass.clone())));
+            } else if tests.iter().any(|test| wanted.is_none_or(|wanted| wanted.contains(&test.id)))
+            {
                 let times = tests
                     .iter()
                     .map(|test| plan.timeout.or(self.allowances.get(&test.id).copied()));

@@ -1,6 +1,6 @@
-//! Finds the tests that an edit cannot reach, for `--affected`.
+//! Tells from its run on the base whether an edit can reach a test.
 
-use crate::diff::new_tests::Built;
+use crate::diff::built::{Built, Depth};
 use std::collections::BTreeSet;
 use value_spectra::internal::{Case, Function, Outcome};
 use value_spectra_compare::internal::Comparer;
@@ -12,8 +12,8 @@ const ESCAPES: [&str; 2] = ["env_clear", "fork"];
 pub(super) struct TracedEdit {
     /// The keys of the base's functions that it changed.
     edited: BTreeSet<String>,
-    /// The keys of all the base's functions that are no test code.
-    product: BTreeSet<String>,
+    /// The keys of the base's functions of which a call shows that a test is being recorded.
+    telling: BTreeSet<String>,
 }
 
 impl TracedEdit {
@@ -33,10 +33,10 @@ impl TracedEdit {
         let given = base.functions.iter().filter(|function| built.given.has(&function.path));
         Ok(TracedEdit {
             edited: changed.chain(given).map(key).collect(),
-            product: base
+            telling: base
                 .functions
                 .iter()
-                .filter(|function| function.is_product())
+                .filter(|function| function.is_product() || built.depth != Depth::WholeTrees)
                 .map(key)
                 .collect(),
         })
@@ -47,7 +47,7 @@ impl TracedEdit {
         let run = base.first();
         let calls = |keys: &BTreeSet<String>| run.called.iter().any(|key| keys.contains(key));
         // A test that seems to call nothing may do its work in a process that is not recorded.
-        let is_wholly_seen = !run.is_cut_short && run.note.is_none() && calls(&self.product);
+        let is_wholly_seen = !run.is_cut_short && run.note.is_none() && calls(&self.telling);
         // A doctest's own code is not recorded.
         base.id.kind != "doc"
             && run.outcome == Outcome::Passed

@@ -4,6 +4,7 @@
 //! what one run of each version cannot show.
 
 mod affected;
+mod first_look;
 mod hangs;
 mod past_budget;
 mod reruns;
@@ -12,5 +13,6 @@ mod roots_seen;
 mod runner;
 mod second_build;
 
-pub(super) use result::{Tally, TestResult};
+pub(super) use first_look::FirstLook;
+pub(super) use result::{Ran, Tally, TestResult};
 pub(super) use runner::Runner;

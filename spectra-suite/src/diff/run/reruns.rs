@@ -19,7 +19,8 @@ const MAX_SEEDS: u64 = 30;
 pub(super) struct Reruns<'r> {
     pub comparer: &'r Comparer<'r>,
     pub roots_seen: &'r RootsSeenSoFar,
-    pub second_builds: &'r SecondBuilds<'r>,
+    /// None where only the edit is recorded. It is then enough to know that a deviation is steady.
+    pub second_builds: Option<&'r SecondBuilds<'r>>,
     pub is_known_flake: bool,
 }
 
@@ -53,7 +54,7 @@ impl Reruns<'_> {
         if comparer.may_hide_deviation(&compared) {
             look_past_budget(comparer, [&mut base, &mut new], &mut compared)?;
         }
-        for _ in 0..MAX_CLOSER_LOOKS {
+        for _ in (0..MAX_CLOSER_LOOKS).filter(|_| second_builds.is_some()) {
             let is_needed = is_open(&compared) && !roots_seen.are_shown_better(&compared);
             let Some(focus) = compared.focus.clone().filter(|_| is_needed) else { break };
             let Some(closer) = base.look_closer(focus.base)?.zip(new.look_closer(focus.new)?)
@@ -96,9 +97,10 @@ impl Reruns<'_> {
                 (seeds, compared) = (seeds + batch, compare(&base, &new)?);
             }
         }
-        let may_be_the_build = compared.test.base == compared.test.new
-            && (comparer.blames_unchanged_code(&compared) || second_builds.scripts_differ());
-        if is_open(&compared) && may_be_the_build {
+        if let Some(second_builds) = second_builds.filter(|_| is_open(&compared))
+            && compared.test.base == compared.test.new
+            && (comparer.blames_unchanged_code(&compared) || second_builds.scripts_differ())
+        {
             second_builds.rerun([&mut base, &mut new])?;
             compared = compare(&base, &new)?;
         }
@@ -106,7 +108,10 @@ impl Reruns<'_> {
             [&mut base, &mut new].into_iter().for_each(Subject::be_harmless);
             return self.settle(base, new);
         }
-        if is_open(&compared) && new.print_values()? | base.print_values()? {
+        if is_open(&compared)
+            && second_builds.is_some()
+            && new.print_values()? | base.print_values()?
+        {
             compared = compare(&base, &new)?;
         }
         roots_seen.count_test(&compared);

@@ -5,6 +5,13 @@ use std::time::Duration;
 use value_spectra::internal::{Case, Outcome};
 use value_spectra_compare::internal::TestComparison;
 
+/// What the recorded runs of all tests have shown.
+pub(in crate::diff) struct Ran {
+    pub results: Vec<TestResult>,
+    /// Sentences on how they were run.
+    pub notes: Vec<String>,
+}
+
 pub(in crate::diff) struct TestResult {
     pub compared: TestComparison,
     /// How its runs ended on each version, with any seed.

@@ -4,12 +4,13 @@
 //! that fails starts again when nothing else runs: under cargo, it may take turns with others.
 
 use super::affected::TracedEdit;
+use super::first_look::FirstLook;
 use super::hangs::Hangs;
 use super::reruns::Reruns;
-use super::result::TestResult;
+use super::result::{Ran, TestResult};
 use super::roots_seen::RootsSeenSoFar;
 use super::second_build::SecondBuilds;
-use crate::diff::new_tests::Built;
+use crate::diff::built::{Built, Depth};
 use crate::diff::request::{Diff, Selection};
 use crate::memory::LastWriter;
 use crate::prove::HowItRan;
@@ -29,8 +30,13 @@ pub(in crate::diff) struct Runner<'a> {
     last: &'a LastWriter,
     /// Each version's tests that are to run.
     tests: [BTreeMap<&'a CaseId, &'a Test>; 2],
-    /// With `--affected`, the edit; or else why it may reach any test.
+    /// Where a test that does not run the edit is spared its second run, the edit; or else why it may
+    /// reach any test.
     edit: Option<std::result::Result<TracedEdit, String>>,
+    /// The tests that have passed without running the edit, and so are not recorded.
+    untouched: BTreeSet<&'a CaseId>,
+    /// Where only the edit is recorded.
+    first_look: Option<&'a FirstLook<'a>>,
     hangs: Hangs,
     roots_seen: RootsSeenSoFar,
     second_builds: SecondBuilds<'a>,
@@ -66,52 +72,111 @@ impl<'a> Runner<'a> {
             comparer,
             last,
             tests,
-            edit: (diff.selection == Selection::Affected)
+            edit: (diff.selection == Selection::Affected || built.depth == Depth::EditInOneBuild)
                 .then(|| TracedEdit::find(comparer, built)),
+            untouched: BTreeSet::new(),
+            first_look: None,
             hangs: Hangs::default(),
             roots_seen: RootsSeenSoFar::default(),
             second_builds: SecondBuilds::new(diff, built),
         }
     }
 
-    /// A result for every test that either version has, and sentences on how they were run.
-    pub fn run_all(self) -> Result<(Vec<TestResult>, Vec<String>)> {
-        let (progress, ids) =
-            (self.diff.project.progress, Vec::from_iter(self.tests[NEW].keys().copied()));
+    /// Leaves out the tests that are known to be `untouched` by the edit. One always runs, which shows
+    /// that recording works.
+    pub fn sparing(mut self, untouched: &'a BTreeSet<CaseId>) -> Runner<'a> {
+        let on_both = |id: &&CaseId| self.tests.iter().all(|tests| tests.contains_key(id));
+        self.untouched = untouched.iter().filter(on_both).collect();
+        if self.untouched.len() == self.tests[NEW].len() {
+            self.untouched.pop_first();
+        }
+        self
+    }
+
+    /// For builds that record only the edit. It stops as soon as `first_look` needs whole trees.
+    pub fn taking(self, first_look: &'a FirstLook<'a>) -> Runner<'a> {
+        Runner { first_look: Some(first_look), ..self }
+    }
+
+    /// Those of `tests` that do not run the edit in a process of their own either. Among its neighbours,
+    /// a test may use what edited code has left in a static.
+    pub fn untouched_alone(&self, tests: &BTreeSet<CaseId>) -> Result<BTreeSet<CaseId>> {
+        let tests = Vec::from_iter(tests.iter().filter_map(|id| self.tests[BASE].get(id)));
+        let (base, Diff { plan, project, .. }) = (&self.built.builds[BASE], self.diff);
+        let spared = for_each_test(&tests, plan.jobs_for(base), project.progress, |test| {
+            let subject = self.hangs.begin_patiently(base, test, &self.plan_for(&test.id))?;
+            Ok(subject.filter(|subject| self.is_spared(subject)).map(|_| test.id.clone()))
+        })?;
+        Ok(spared.into_iter().flatten().collect())
+    }
+
+    /// A result for every test that either version has, unless one needs whole trees.
+    pub fn run_all(&self) -> Result<Ran> {
+        let progress = self.diff.project.progress;
+        let ids = Vec::from_iter(
+            self.tests[NEW].keys().copied().filter(|id| !self.untouched.contains(id)),
+        );
+        let goes_on = || !self.first_look.is_some_and(FirstLook::needs_whole_trees);
         let tests = |count| format!("{count} {}", if count == 1 { "test" } else { "tests" });
         progress.status("Running", &format!("{} on both versions", tests(ids.len())));
         let jobs = self.diff.plan.jobs_for(&self.built.builds[NEW]);
-        let first = for_each_test(&ids, jobs, progress, |id| self.run_among_others(id))?;
+        let first = for_each_test(&ids, jobs, progress, |id| {
+            if goes_on() { self.showing(id, || self.run_among_others(id)) } else { Ok(None) }
+        })?;
         let failing = Vec::from_iter(
             ids.iter().zip(&first).filter(|each| each.1.is_none()).map(|each| *each.0),
         );
-        if !failing.is_empty() {
+        if !failing.is_empty() && goes_on() {
             progress.status(
                 "Running",
                 &format!("{} that failed, with no other beside it", tests(failing.len())),
             );
         }
-        let mut results = for_each_test(&failing, 1, progress, |id| self.run_alone(id))?;
-        results.extend(first.into_iter().flatten());
+        let alone = for_each_test(&failing, 1, progress, |id| {
+            goes_on().then(|| self.showing(id, || self.run_alone(id))).transpose()
+        })?;
+        let mut results = Vec::from_iter(alone.into_iter().chain(first).flatten());
 
         let ran = results.iter().filter(|result| result.compared.test.new.ran()).count();
-        let affected = self.edit.as_ref().map(|edit| match edit {
-            Ok(_) => format!(
-                "--affected ran {ran} of {} tests; the others call no edited function",
-                ids.len()
-            ),
-            Err(reason) => format!("--affected ran every test: {reason}"),
-        });
+        let affected =
+            self.edit.as_ref().filter(|_| self.diff.selection == Selection::Affected).map(|edit| {
+                match edit {
+                    Ok(_) => format!(
+                        "--affected ran {ran} of {} tests; the others call no edited function",
+                        ids.len()
+                    ),
+                    Err(reason) => format!("--affected ran every test: {reason}"),
+                }
+            });
         let all = self.built.builds.iter().flat_map(|build| &build.tests).map(|test| &test.id);
         for id in BTreeSet::from_iter(all.filter(|id| !self.tests[NEW].contains_key(id))) {
             results.push(self.keep(self.compare(id, [None, None])?)?);
         }
-        Ok((results, affected.into_iter().chain(self.hangs.note()).collect()))
+        for &id in &self.untouched {
+            let passed = Case::unrecorded(id.clone(), Outcome::Passed);
+            let mut compared = self.comparer.test(Some(&passed), Some(&passed))?;
+            compared.test.reached_product = true;
+            results.push(self.keep((compared, [None, None]))?);
+        }
+        let notes = affected.into_iter().chain(self.hangs.note()).collect();
+        Ok(Ran { results, notes })
+    }
+
+    /// Lets the user know of a test while its `runs` go on.
+    fn showing<T>(&self, id: &CaseId, runs: impl FnOnce() -> T) -> T {
+        self.diff.project.progress.running(&id.name, true);
+        let result = runs();
+        self.diff.project.progress.running(&id.name, false);
+        result
     }
 
     /// Nothing, if the test failed in any run.
     fn run_among_others(&self, id: &CaseId) -> Result<Option<TestResult>> {
-        let subjects = self.start_both(id, &self.plan_for(id), Company::Others)?;
+        let plan = self.plan_for(id);
+        let subjects = match self.start_cheaply(id, &plan)? {
+            Some(subjects) => subjects,
+            None => self.start_both(id, &plan, Company::Others)?,
+        };
         if subjects.iter().flatten().any(Subject::has_failed) {
             return Ok(None);
         }
@@ -144,6 +209,31 @@ impl<'a> Runner<'a> {
         Plan { is_confined, ..self.diff.plan.clone() }
     }
 
+    /// In a first look, one run of each version, if the test passes in both.
+    fn start_cheaply(&self, id: &CaseId, plan: &Plan) -> Result<Option<[Option<Subject<'a>>; 2]>> {
+        let Some((look, test)) = self.first_look.zip(self.tests[BASE].get(id)) else {
+            return Ok(None);
+        };
+        let Some(base) = look.run(BASE, test, plan, None)? else { return Ok(None) };
+        if self.is_spared(&base) {
+            return Ok(Some(self.spare(base)));
+        }
+        let new = look.run(NEW, self.tests[NEW][id], plan, Some(base.case.first()))?;
+        Ok(new.map(|new| [Some(base), Some(new)]))
+    }
+
+    /// Whether a test need not run on the new version, after this run on the `base`.
+    fn is_spared(&self, base: &Subject<'_>) -> bool {
+        self.edit.iter().flatten().any(|edit| edit.spares(&base.case))
+    }
+
+    /// `--affected` skips such a test. Otherwise there is one build, so it was a run of both versions.
+    fn spare(&self, base: Subject<'a>) -> [Option<Subject<'a>>; 2] {
+        self.first_look.inspect(|look| look.note_unreached(&base.case.id));
+        let new = (self.diff.selection != Selection::Affected).then(|| base.clone());
+        [Some(base), new]
+    }
+
     /// The first runs. The version that goes first sets the time limit of the other.
     fn start_both(
         &self,
@@ -169,8 +259,10 @@ impl<'a> Runner<'a> {
             return Ok([Some(start(BASE, Some(new.case.first()))?), Some(new)]);
         };
         let base = self.complete(base, plan, None, company)?;
-        let is_spared = self.edit.iter().flatten().any(|edit| edit.spares(&base.case));
-        if is_spared || (company == Company::Others && base.has_failed()) {
+        if self.is_spared(&base) {
+            return Ok(self.spare(base));
+        }
+        if company == Company::Others && base.has_failed() {
             return Ok([Some(base), None]);
         }
         let (usual, new_test) = (base.case.first(), self.tests[NEW][id]);
@@ -201,7 +293,7 @@ impl<'a> Runner<'a> {
             let reruns = Reruns {
                 comparer: self.comparer,
                 roots_seen: &self.roots_seen,
-                second_builds: &self.second_builds,
+                second_builds: self.first_look.is_none().then_some(&self.second_builds),
                 is_known_flake: self.diff.flakes.has(id),
             };
             let (compared, subjects) = reruns.settle(base, new)?;
@@ -234,6 +326,10 @@ impl<'a> Runner<'a> {
         if let Some(is_added) = self.built.given.is_added(&test.id) {
             test.has_new_text_on_base = true;
             (test.added, test.edited) = (test.added || is_added, test.edited || !is_added);
+        }
+        if let Some(look) = self.first_look {
+            test.reached_product |= !result.called.is_empty();
+            look.note(&result);
         }
         match self.roots_seen.is_familiar(&result.compared) {
             true => result.compared.abridge(),

@@ -1,7 +1,7 @@
 //! The versions differ in more than the edit: each has its own copy of the files, and was built at its
 //! own time. What also differs in a second copy and build of one version is therefore noise.
 
-use crate::diff::new_tests::Built;
+use crate::diff::built::Built;
 use crate::diff::request::Diff;
 use crate::runs::Subject;
 use std::sync::{Arc, Mutex, PoisonError};

@@ -1,0 +1,161 @@
+//! Builds the new version with only an edit and its tests recorded. That is nearly what plain cargo
+//! builds, so it often serves as the plain build too; and where only bodies differ, as the base's.
+
+use super::cargo::Built;
+use super::lints::{self, Lints};
+use super::options::Options;
+use super::plain::PlainBuild;
+use super::site::Site;
+use super::version::{Assembly, Build};
+use crate::checkout::{Project, Slot, Snapshot};
+use crate::error::Result;
+use crate::support::files;
+use crate::support::parallel::alongside;
+use cargo_metadata::diagnostic::Diagnostic;
+use std::path::PathBuf;
+use value_spectra::internal::SWITCHED;
+
+/// The new version, with only an edit recorded.
+pub struct LightBuild {
+    /// For recorded runs.
+    pub build: Build,
+    /// The same programs, for runs as cargo makes them.
+    pub(crate) as_cargo: PlainBuild,
+    /// It was built only where plain cargo would build it, from all that plain cargo would read.
+    is_like_plain: bool,
+    /// Its programs have the bodies of the base too, and nothing else in them follows from a body.
+    has_both_versions: bool,
+    built: Built,
+}
+
+impl Project<'_> {
+    /// Builds `snapshot`, which [follows](Snapshot::following) the base, for the edit in `options`.
+    /// Nothing, if that takes more than wrapping some functions more lightly.
+    pub fn build_lightly(
+        &self,
+        snapshot: &Snapshot,
+        options: &Options,
+    ) -> Result<Option<LightBuild>> {
+        self.progress.status("Building", &snapshot.label);
+        let snapshot = &snapshot.with_large_files(&self.repository.root, &self.store.folder);
+        let mut site = Site::lay(self, snapshot, Slot::LightNew, options)?;
+        let mut assembly = Assembly::start(self, &site, snapshot, Slot::LightNew)?;
+        let outlines = || assembly.sources.files.values().flat_map(|file| &file.outline);
+        let includes_source = outlines().any(|outline| outline.includes_source);
+        if !lints::denies_hidden(&assembly.sources, &site.metadata, &site.toolchain) {
+            assembly.compilation.cargo.lints = Lints::On;
+        }
+        assembly.sources.has_switches =
+            !includes_source && options.edit.as_ref().is_some_and(|edit| edit.has_only_bodies);
+        let Some((built, recorder)) =
+            alongside(|| assembly.compile_lightly(), || site.conditions()).0?
+        else {
+            return Ok(None);
+        };
+        // A build script may write a source, of which the compiler then got an older text.
+        let mut files = assembly.sources.files.iter();
+        if files.any(|(path, file)| {
+            fs_err::read_to_string(site.scratch.tree.join(path)).ok().as_ref() != Some(&file.text)
+        }) {
+            return Ok(None);
+        }
+        let build = Build { switch: Some(Slot::New), ..assembly.finish(&built, &recorder)? };
+        let (lints, has_switches) =
+            (assembly.compilation.cargo.lints, assembly.sources.has_switches);
+        let is_like_plain = lints == Lints::On
+            && !includes_source
+            && snapshot.left_out.is_empty()
+            && assembly.builds_examples(&recorder)?;
+        assembly.remember()?;
+        site.lints = lints;
+        let has_both_versions = has_switches && !built.has_generated(&site.metadata.packages);
+        let (label, tests, recorder) =
+            (snapshot.label.clone(), build.tests.clone(), Some(recorder));
+        let as_cargo = PlainBuild { label, tests, left_out: vec![], site, recorder };
+        let light = LightBuild { build, as_cargo, is_like_plain, has_both_versions, built };
+        light.take_switch_log()?;
+        Ok(Some(light))
+    }
+
+    /// The programs of `light`, set to run the bodies of `base`, if it has those. The caller checks that
+    /// nothing else differs.
+    pub fn base_within(&self, light: &LightBuild, base: &Snapshot) -> Result<Option<Build>> {
+        if !light.has_both_versions {
+            return Ok(None);
+        }
+        let site = &light.as_cargo.site;
+        let mut assembly = Assembly::start(self, site, base, Slot::LightNew)?;
+        assembly.sources.instrument(&assembly.degraded, &site.options)?;
+        let catalog = assembly.catalog(&light.built)?;
+        Ok(Some(Build {
+            catalog,
+            switch: Some(Slot::Base),
+            reached: Default::default(),
+            ..light.build.clone()
+        }))
+    }
+}
+
+impl Assembly<'_> {
+    /// Gives up the lints, the switches or some values of a function, wherever those do not compile.
+    fn compile_lightly(&mut self) -> Result<Option<(Built, PathBuf)>> {
+        let is_lint = |error: &Diagnostic| {
+            error.code.as_ref().is_some_and(|code| !code.code.starts_with('E'))
+        };
+        let Assembly { compilation, sources, degraded, .. } = self;
+        loop {
+            let (built, recorder) = compilation.once(sources, degraded)?;
+            if built.succeeded {
+                return Ok(degraded.fallback.is_none().then_some((built, recorder)));
+            }
+            let locator = compilation.locator(sources);
+            let how = if compilation.cargo.lints == Lints::On && built.errors.iter().any(is_lint) {
+                compilation.cargo.lints = Lints::Off;
+                "without its lints".to_owned()
+            } else if built.errors.iter().any(|error| locator.is_at_switch(error)) {
+                sources.has_switches = false;
+                "apart from the base".to_owned()
+            } else if let lightened @ 1.. = degraded.lighten_units(&built.errors, &locator) {
+                format!("with {lightened} of its items wrapped more lightly")
+            } else {
+                return Ok(None);
+            };
+            compilation
+                .project
+                .progress
+                .status("Retrying", &format!("{}, {how}", compilation.snapshot.label));
+        }
+    }
+
+    /// With no flag for targets, `cargo test` builds the examples too.
+    fn builds_examples(&self, recorder: &std::path::Path) -> Result<bool> {
+        let (cargo, packages) = (&self.compilation.cargo, &self.compilation.metadata.packages);
+        let has_example =
+            packages.iter().flat_map(|package| &package.targets).any(|target| target.is_example());
+        if !has_example || !cargo.options.targets.is_empty() {
+            return Ok(true);
+        }
+        let progress = self.compilation.project.progress;
+        Ok(cargo.run_build(cargo.recording_command(recorder)?.arg("--no-run"), progress)?.succeeded)
+    }
+}
+
+impl LightBuild {
+    /// It, if a test that passes on it would pass under plain cargo.
+    pub fn as_plain(&self) -> Option<&PlainBuild> {
+        self.is_like_plain.then_some(&self.as_cargo)
+    }
+
+    /// Empties the list of threads that have run an edited function without being told of a version.
+    /// Each line has a process's number and a thread's name.
+    pub fn take_switch_log(&self) -> Result<String> {
+        let path = self.build.scratch.target.join(SWITCHED);
+        let log = fs_err::read(&path).unwrap_or_default();
+        files::remove(&path).map(|()| String::from_utf8_lossy(&log).into_owned())
+    }
+
+    /// Whether that list has anything.
+    pub(crate) fn has_switch_log(&self) -> bool {
+        self.build.scratch.target.join(SWITCHED).exists()
+    }
+}

@@ -1,0 +1,84 @@
+//! What is particular to runs that record only the edit: how they are made cheaply, and when one shows that
+//! whole trees are needed.
+
+use super::result::TestResult;
+use crate::diff::built::Built;
+use crate::runs::{Plan, SLOWDOWN, Subject, timeout_after};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use value_spectra::internal::{CaseId, Outcome, Run};
+use value_spectra_compare::internal::{Comparer, Doubt};
+use value_spectra_runner::{FirstRun, Result, Test};
+
+/// A test gets this long, beside a multiple of the time of the slowest program, where that is known.
+const PATIENCE: Duration = Duration::from_secs(15);
+
+pub(in crate::diff) struct FirstLook<'a> {
+    built: &'a Built,
+    first: &'a FirstRun,
+    /// For each version, the functions of which every call is summed.
+    watched: [Vec<String>; 2],
+    /// More than functions has changed, so any function may give other values.
+    may_begin_anywhere: bool,
+    /// A file differs that is neither a source nor prose, so nothing says which functions use it.
+    has_other_data: bool,
+    needs_whole_trees: AtomicBool,
+}
+
+impl<'a> FirstLook<'a> {
+    pub fn new(comparer: &Comparer<'_>, built: &'a Built, first: &'a FirstRun) -> FirstLook<'a> {
+        let [base, new] = &built.versions;
+        let mut endings =
+            base.differing_paths(new).map(|path| path.extension().unwrap_or_default());
+        FirstLook {
+            built,
+            first,
+            watched: comparer.watched_in_any_test(),
+            may_begin_anywhere: comparer.untraced_change().is_some(),
+            has_other_data: endings.any(|ending| ending != "rs" && ending != "md"),
+            needs_whole_trees: AtomicBool::new(false),
+        }
+    }
+
+    /// Whether some test has shown that it does.
+    pub fn needs_whole_trees(&self) -> bool {
+        self.needs_whole_trees.load(Ordering::Relaxed)
+    }
+
+    /// One run of `test` on a `side` that reads all there is to read, if the test passes so.
+    pub(super) fn run(
+        &self,
+        side: usize,
+        test: &'a Test,
+        plan: &Plan,
+        other: Option<&Run>,
+    ) -> Result<Option<Subject<'a>>> {
+        let unknown = PATIENCE + self.first.longest * SLOWDOWN;
+        let timeout = plan.timeout.or(other.map(timeout_after)).unwrap_or(unknown);
+        let subject =
+            Subject::at_once(&self.built.builds[side], test, plan, timeout, &self.watched[side])?;
+        Ok((subject.case.first().outcome == Outcome::Passed).then_some(subject))
+    }
+
+    /// Hears of a test that did not run the edit. If it did so in the first run, it now uses what that
+    /// run has left in its files, and only a tree for each version can tell them apart.
+    pub(super) fn note_unreached(&self, test: &CaseId) {
+        self.needs_whole_trees.fetch_or(self.first.in_edit.contains(test), Ordering::Relaxed);
+    }
+
+    /// Hears of a test's result. Whole trees are needed if it differs; or if some of its own values were
+    /// set aside, and the functions that were not recorded could show what those hide.
+    pub(super) fn note(&self, result: &TestResult) {
+        let test = &result.compared.test;
+        let is_newly_flaky = result.has_flaked && result.tallies[0].failed == 0;
+        let fails_only_now = test.new.is_failure() && !test.base.is_failure() && !test.flaky;
+        let may_hide_more = match test.doubt {
+            Some(Doubt::SetAside) => true,
+            Some(Doubt::Edited | Doubt::Incomparable) => self.may_begin_anywhere,
+            Some(Doubt::Noise | Doubt::Budget) => self.has_other_data,
+            _ => false,
+        };
+        let is_needed = test.deviated || is_newly_flaky || fails_only_now || may_hide_more;
+        self.needs_whole_trees.fetch_or(is_needed, Ordering::Relaxed);
+    }
+}

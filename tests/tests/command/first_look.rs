@@ -1,0 +1,83 @@
+//! `diff` records only the edit at first, where it can in one build, and loses no finding by that.
+
+use crate::PRICES;
+use spectra_tests::{Output, Repo, manifest};
+
+fn builds(output: &Output) -> usize {
+    output.stderr.lines().filter(|line| line.trim_start().starts_with("Building")).count()
+}
+
+#[test]
+fn a_harmless_edit_takes_as_few_builds_as_it_allows() {
+    let repo = Repo::library(&format!(
+        "{PRICES} const LIMIT: u8 = 2; #[test] fn far() {{ assert!(LIMIT > 1); }}"
+    ));
+    repo.edit("{ 3 }", "{ 1 + 2 }");
+    let one = repo.spectra(&["diff"]);
+    assert_eq!((one.code, builds(&one)), (Some(0), 1), "{one:#?}");
+    assert!(
+        one.stderr.contains("1 test on both")
+            && one.stdout.contains("no deviation in 2 tests; 1 of 1 edited line ran"),
+        "{one:#?}"
+    );
+    repo.edit("u8 = 2", "u8 = 1 + 1");
+    let two = repo.spectra(&["diff"]);
+    assert_eq!((two.code, builds(&two)), (Some(0), 2), "{two:#?}");
+    repo.edit("const LIMIT", "#[deny(unused_mut)] const LIMIT");
+    let three = repo.spectra(&["diff"]);
+    assert_eq!((three.code, builds(&three)), (Some(0), 3), "{three:#?}");
+}
+
+#[test]
+fn a_child_with_an_empty_environment_does_not_hide_an_edit() {
+    let repo = Repo::empty();
+    repo.write("Cargo.toml", &manifest("app"));
+    repo.write("src/main.rs", "fn main() { println!(\"{}\", 3); }");
+    let test = r#"#[test] fn runs() {
+        let output = std::process::Command::new("env").args(["-i", env!("CARGO_BIN_EXE_app")]).output().unwrap();
+        assert!(!output.stdout.is_empty());
+    }"#;
+    repo.write("tests/runs.rs", test).commit();
+    repo.edit_file("src/main.rs", "3", "4");
+    let output = repo.spectra(&["diff", "--no-prove"]);
+    assert_eq!(output.code, Some(1), "{output:#?}");
+}
+
+#[test]
+fn what_one_test_leaves_in_a_static_or_a_file_does_not_hide_an_edit() {
+    let repo = Repo::library(
+        r#"fn rate() -> u32 { 3 }
+        pub fn kept() -> u32 { static RATE: std::sync::OnceLock<u32> = std::sync::OnceLock::new(); *RATE.get_or_init(rate) }
+        pub fn stored() -> String {
+            let made = |_| { std::fs::write("rate", rate().to_string()).unwrap(); rate().to_string() };
+            std::fs::read_to_string("rate").unwrap_or_else(made)
+        }
+        #[test] fn first() { assert!(kept() > 0); }
+        #[test] fn second() { assert!(kept() > 1); }
+        #[test] fn stores() { assert!(!stored().is_empty()); }"#,
+    );
+    repo.edit("{ 3 }", "{ 4 }");
+    let report =
+        repo.spectra(&["diff", "--no-prove", "--format=json", "--", "--skip=stores"]).json();
+    assert_eq!(report["roots"][0]["tests"].as_array().map(Vec::len), Some(2), "{report}");
+    let output = repo.spectra(&["diff", "--no-prove", "--", "stores"]);
+    assert!(output.stderr.contains("Building HEAD"), "{output:#?}");
+}
+
+#[test]
+fn a_package_that_the_edit_cannot_reach_is_left_out_with_affected() {
+    let repo = Repo::empty();
+    repo.write("Cargo.toml", "[workspace]\nresolver = \"2\"\nmembers = [\"a\", \"b\", \"c\"]\n");
+    for (name, more) in [("a", ""), ("b", "[dev-dependencies]\na.path = \"../a\"\n"), ("c", "")] {
+        repo.write(
+            &format!("{name}/Cargo.toml"),
+            &format!("[package]\nname = \"{name}\"\nedition = \"2021\"\n{more}"),
+        );
+        repo.write(&format!("{name}/src/lib.rs"), PRICES);
+    }
+    repo.write("c/build.rs", "does not compile").commit();
+    repo.edit_file("a/src/lib.rs", "{ 3 }", "{ 1 + 2 }");
+    let output = repo.spectra(&["diff", "--affected", "--format=json"]);
+    assert_eq!(output.code, Some(0), "{output:#?}");
+    assert_eq!(output.json()["tests"].as_array().map(Vec::len), Some(2));
+}
