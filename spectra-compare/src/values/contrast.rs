@@ -7,7 +7,7 @@ use super::tolerance::Tolerance;
 use super::variation::{Variation, in_steady_words};
 use crate::change::FunctionId;
 use crate::pairing::{Calls, Paired, Rerun, Twin, Version};
-use crate::side::{BASE, NEW, Pair};
+use crate::side::{BASE, NEW, Pair, Side};
 use crate::thresholds::STEADY_RUNS;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
@@ -64,7 +64,7 @@ impl<'t> States<'t> {
 
     /// The same, as far as code outside the product can tell. Private fields are unknown.
     pub fn public_contrast(&self, pair: Pair, moment: Moment) -> Contrast<'t> {
-        self.contrast_by(Differ { is_outside: true, ..self.differ }, pair, moment)
+        self.contrast_by(self.differ.outside(), pair, moment)
     }
 
     /// Whether code outside the product can tell the two states apart.
@@ -102,9 +102,14 @@ impl<'t> States<'t> {
     /// Whether the words of a text that have not varied can be believed. A time or a port varies in
     /// every run that differs. What only varies in some, as a race does, may yet vary in another word.
     fn has_steady_words(&self, pair: Pair, change: &Change<'t>, noisy: &[Variation<'t>]) -> bool {
-        let reruns = self.paired.versions.iter().map(|version| version.reruns.len()).sum();
+        let varies_each_time = |side: Side| {
+            let answers = self.paired.versions[side].answers(pair[side]);
+            let twins = answers.filter(|answer| !matches!(answer.1, Twin::Unrelated)).count();
+            noisy.iter().filter(|each| each.side == side && each.path == change.path).count()
+                >= twins
+        };
         self.differ.tolerance.ran_in_turns
-            && noisy.iter().filter(|each| each.path == change.path).count() >= reruns
+            && [BASE, NEW].into_iter().all(varies_each_time)
             && self.paired.runs_changed_code(pair[NEW])
     }
 

@@ -76,6 +76,11 @@ fn unwrapped<'v>(shapes: [&Shape; 2], pair: Pair<'v>) -> Option<Pair<'v>> {
 }
 
 impl Differ<'_> {
+    /// It, for what code outside the product can tell.
+    pub fn outside(self) -> Self {
+        Differ { is_outside: true, ..self }
+    }
+
     /// Slots are paired by name.
     pub fn states<'t>(&self, base: &[(&str, Value<'t>)], new: &[(&str, Value<'t>)]) -> Changes<'t> {
         let mut changes = Changes::default();

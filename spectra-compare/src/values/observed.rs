@@ -4,7 +4,7 @@
 
 use super::change::{Change, RESULT, Reading};
 use super::contrast::States;
-use super::fields::{Changes, Differ};
+use super::fields::Changes;
 use super::variation::{Variation, in_steady_words};
 use crate::change::FunctionId;
 use crate::pairing::Calls;
@@ -54,7 +54,7 @@ fn comes_from(calls: &Calls, observation: &Observation, origin: &str) -> bool {
 /// The name of the file that an observation is of.
 fn file_name(calls: &Calls, observation: &Observation) -> Option<String> {
     let value =
-        calls.tree.observed(observation).filter(|_| comes_from(calls, observation, "written"))?;
+        comes_from(calls, observation, "written").then(|| calls.tree.observed(observation))??;
     let Node::Text(name) = value.root().children().next()?.node() else { return None };
     Some(String::from_utf8_lossy(name).into())
 }
@@ -168,28 +168,24 @@ impl<'t> States<'t> {
         if counts[BASE] != counts[NEW] && may_repeat {
             return None;
         }
-        let follows = |nth: usize, origin: &str| {
-            let earlier = &trees[NEW].tree.observations[..=taken[NEW][nth]];
-            earlier.iter().any(|each| comes_from(trees[NEW], each, origin))
-        };
+        let [first_measure, first_file] = ["measure", "file"].map(|origin| {
+            trees[NEW]
+                .tree
+                .observations
+                .iter()
+                .position(|each| comes_from(trees[NEW], each, origin))
+        });
+        let follows =
+            |nth: usize, first: Option<usize>| first.is_some_and(|first| first <= taken[NEW][nth]);
         let steady = |nth: usize, change: Change<'t>| {
-            let node = change.sides[NEW].value().map(|value| value.node());
-            let is_number = matches!(node, Some(Node::Unsigned(_) | Node::F32(_) | Node::F64(_)));
-            let is_text = matches!(node, Some(Node::Text(_) | Node::Debug { .. }));
             let varies = variations.iter().any(|variation| change.overlaps(&variation.path));
-            // A size, a hash or a rounded time can be steady, and differ for no reason that a caller knows.
-            let left = match (varies, is_text) {
-                (false, false) if is_number && follows(nth, "measure") => None,
-                (false, false) => Some(change),
+            let left = match varies {
                 // With several values, it is not known which of them a rerun's words belong to.
-                (true, _) if counts != [1, 1] || !self.differ.tolerance.ran_in_turns => None,
-                (true, _) => in_steady_words(&change, &variations),
-                (false, true)
-                    if matches!(place, Place::Expression(..)) && self.is_private_debug(&change) =>
-                {
-                    None
-                }
-                (false, true) => in_steady_words(&change, &[]).map(|_| change),
+                true if counts != [1, 1] || !self.differ.tolerance.ran_in_turns => None,
+                true => in_steady_words(&change, &variations),
+                false => Some(change).filter(|change| {
+                    self.is_callers_business(place, change, follows(nth, first_measure))
+                }),
             };
             if varies || left.is_none() {
                 set_aside();
@@ -204,7 +200,7 @@ impl<'t> States<'t> {
         });
         let (nth, mut changes) = values.find(|found| !found.1.is_empty()).or_else(|| {
             let times = counts.map(|count| Reading::Steady(format!("<reached {count} times>")));
-            let is_counted = counts[BASE] != counts[NEW] && !follows(shared - 1, "measure");
+            let is_counted = counts[BASE] != counts[NEW] && !follows(shared - 1, first_measure);
             is_counted.then(|| (shared - 1, vec![Change::new(RESULT, times)]))
         })?;
         for change in &mut changes {
@@ -220,15 +216,33 @@ impl<'t> States<'t> {
             frame: in_test(BASE).zip(in_test(NEW)).map(Into::into),
             position: at(NEW, nth).position,
             is_from_file: comes_from(trees[NEW], at(NEW, nth), "file"),
-            follows_file: follows(nth, "file"),
+            follows_file: follows(nth, first_file),
         })
+    }
+
+    /// A size, a hash, a rounded time, a private field or a line's number can be steady, and still differ
+    /// for no reason that a caller knows.
+    fn is_callers_business(
+        &self,
+        place: &Place<'t>,
+        change: &Change<'t>,
+        follows_measure: bool,
+    ) -> bool {
+        match change.sides[NEW].value().map(|value| value.node()) {
+            Some(Node::Unsigned(_) | Node::F32(_) | Node::F64(_)) => !follows_measure,
+            Some(Node::Text(_) | Node::Debug { .. }) => {
+                !(matches!(place, Place::Expression(..)) && self.is_private_debug(change))
+                    && in_steady_words(change, &[]).is_some()
+            }
+            _ => true,
+        }
     }
 
     /// Whether two strings are `Debug` texts that differ only in private fields.
     fn is_private_debug(&self, change: &Change<'t>) -> bool {
         let nodes = change.sides.each_ref().map(|side| side.value().map(|value| value.node()));
         let [Some(Node::Text(base)), Some(Node::Text(new))] = nodes else { return false };
-        Differ { is_outside: true, ..self.differ }.differs_only_in_private([base, new])
+        self.differ.outside().differs_only_in_private([base, new])
     }
 
     /// Compares two observations, each given by its run and its index, as a function's results.
@@ -240,7 +254,7 @@ impl<'t> States<'t> {
             && let [Some(base), Some(new)] =
                 [base, new].map(|(calls, each)| calls.tree.observed(each))
         {
-            let differ = Differ { is_outside: true, ..self.differ };
+            let differ = self.differ.outside();
             // Of a file, the name is left out.
             let parts = [&base, &new].map(|value| match is_file {
                 true => {

@@ -172,3 +172,16 @@ fn a_change_that_no_function_explains_can_be_accepted() {
     );
     repo.diff(&[]).assert_quiet();
 }
+
+#[test]
+fn a_port_in_an_argument_does_not_hide_the_rest_of_the_result() {
+    let repo = Repo::library(
+        r#"pub fn forward(request: String) -> String { request.to_lowercase() }
+        #[test] fn serves() {
+            let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+            forward(format!("{address} Text/HTML"));
+        }"#,
+    );
+    repo.edit("to_lowercase", "to_uppercase");
+    assert_eq!(repo.diff(&["--no-prove"]).roots(), ["observable container app::forward"]);
+}

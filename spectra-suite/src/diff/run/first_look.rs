@@ -73,8 +73,8 @@ impl<'a> FirstLook<'a> {
         let is_newly_flaky = result.has_flaked && result.tallies[0].failed == 0;
         let fails_only_now = test.new.is_failure() && !test.base.is_failure() && !test.flaky;
         let may_hide_more = match test.doubt {
-            Some(Doubt::SetAside) => true,
-            Some(Doubt::Edited | Doubt::Incomparable) => self.may_begin_anywhere,
+            Some(Doubt::SetAside | Doubt::Incomparable) => true,
+            Some(Doubt::Edited) => self.may_begin_anywhere,
             Some(Doubt::Noise | Doubt::Budget) => self.has_other_data,
             _ => false,
         };
