@@ -17,7 +17,10 @@ pub(crate) fn observed<'t>(states: &States<'t>, other_input: Option<CallId>) -> 
     });
     // A test runs an edited macro or constant by naming it.
     let first_changed = trees[NEW].ids().find(|&id| trees[NEW].may_have_changed(id));
-    if !tests_agree || (first_changed.is_none() && code.untraced.is_none()) {
+    // A program that is started with an empty environment is not recorded.
+    let may_run_unseen = code.untraced.is_some()
+        || (code.catalogs[NEW].may_name("env_clear") && code.ids().any(|id| code.is_edited(id)));
+    if !tests_agree || (first_changed.is_none() && !may_run_unseen) {
         return vec![];
     }
     let mut found = states.observed();

@@ -314,7 +314,14 @@ impl Rewriter<'_> {
             && !plan.is_const
             && !plan.is_unsafe
         {
-            add_observations(block, self.source, &unit.key, runtime, splices);
+            add_observations(
+                block,
+                self.source,
+                &unit.key,
+                self.settings.selection.is_some(),
+                runtime,
+                splices,
+            );
         }
         if plan.form == Form::Block {
             Exits { splices, dialect }.visit_block(block);

@@ -54,22 +54,25 @@ fn operands_of(name: &str) -> Option<usize> {
     }
 }
 
-/// Adds the observations to the `body` of the test function with this `key`.
+/// Adds the observations to the `body` of the test function with this `key`. With `sees_unused`, the result
+/// of a call counts even if the test drops it, since the function that gave it may not be recorded.
 pub(super) fn add_observations(
     body: &Block,
     source: &str,
     key: &str,
+    sees_unused: bool,
     runtime: &TokenStream,
     splices: &mut TokenSplices,
 ) {
     let role = if mentions(body, "unsafe") { "t!" } else { "t" };
     let head = format!("{role}seen@{key}");
-    Observer { source, head, runtime, splices, count: 0 }.visit_block(body);
+    Observer { source, head, sees_unused, runtime, splices, count: 0 }.visit_block(body);
 }
 
 struct Observer<'o> {
     source: &'o str,
     head: String,
+    sees_unused: bool,
     runtime: &'o TokenStream,
     splices: &'o mut TokenSplices,
     count: usize,
@@ -245,7 +248,9 @@ impl Visit<'_> for Observer<'_> {
     fn visit_stmt(&mut self, statement: &syn::Stmt) {
         match statement {
             // The test does not look at what this gives.
-            syn::Stmt::Expr(expression, Some(_)) => self.visit_inside(expression),
+            syn::Stmt::Expr(expression, Some(_)) if !self.sees_unused => {
+                self.visit_inside(expression)
+            }
             _ => visit::visit_stmt(self, statement),
         }
     }
@@ -319,7 +324,7 @@ mod tests {
     fn observed(source: &str) -> String {
         let mut splices = TokenSplices::default();
         crate::source::with_body(source, 2021, &(0..source.len()), |body| {
-            add_observations(body, source, "k", &quote!(S), &mut splices)
+            add_observations(body, source, "k", false, &quote!(S), &mut splices)
         });
         let text = crate::source::spliced(source, 0..source.len(), &splices.finish(source));
         assert!(syn::parse_str::<Block>(&text).is_ok(), "{text}");

@@ -5,7 +5,7 @@ use proc_macro2::{TokenStream, TokenTree};
 
 /// The lints that fire in instrumented code wherever they do in the user's. Others may not: an unused
 /// argument is used once it is recorded.
-const NEVER_HIDDEN: [&str; 16] = [
+const NEVER_HIDDEN: [&str; 15] = [
     "broken_intra_doc_links",
     "elided_lifetimes_in_paths",
     "missing_copy_implementations",
@@ -21,7 +21,6 @@ const NEVER_HIDDEN: [&str; 16] = [
     "unreachable_pub",
     "unsafe_code",
     "unsafe_op_in_unsafe_fn",
-    "unused_must_use",
 ];
 
 /// Whether instrumenting may silence the compiler's own `lint`.

@@ -90,8 +90,8 @@ fn a_root_is_rerun_on_a_few_tests_and_a_hang_is_waited_out_by_a_few() {
             .chunks(2)
             .filter(|number| number == b"29")
             .count(),
-        // Once on each version, and once under plain cargo.
-        3
+        // In the first run, once on each version, and once under plain cargo.
+        4
     );
     assert!(report["notes"].to_string().contains("18 of the tests that hang"), "{report}");
 }

@@ -29,7 +29,7 @@ pub fn turn() -> usize {
 fn what_is_set_aside_or_not_run_is_unknown_and_says_why() {
     let repo = project(&format!(
         "{TURN} pub fn big(n: u32) -> u32 {{ n + 1 }}
-        #[test] fn noisy() {{ turn(); }} #[test] fn steady() {{ big(1); }} #[test] #[ignore] fn ignored() {{}}"
+        #[test] fn noisy() {{ turn(); big(2); }} #[test] fn steady() {{ big(1); }} #[test] #[ignore] fn ignored() {{}}"
     ));
     let found = repo.edit("{ 3 }", "{ 4 }").edit("n + 1", "1 + n").diff(&[]);
     let tests = ["is_positive", "steady", "noisy", "ignored"].map(|name| found.test(name));

@@ -45,7 +45,8 @@ impl<'a> FirstLook<'a> {
         self.needs_whole_trees.load(Ordering::Relaxed)
     }
 
-    /// One run of `test` on a `side` that reads all there is to read, if the test passes so.
+    /// One run of `test` on a `side` that reads all there is to read, if the test passes so; or hangs,
+    /// after the `other` version has passed.
     pub(super) fn run(
         &self,
         side: usize,
@@ -57,7 +58,9 @@ impl<'a> FirstLook<'a> {
         let timeout = plan.timeout.or(other.map(timeout_after)).unwrap_or(unknown);
         let subject =
             Subject::at_once(&self.built.builds[side], test, plan, timeout, &self.watched[side])?;
-        Ok((subject.case.first().outcome == Outcome::Passed).then_some(subject))
+        let outcome = subject.case.first().outcome;
+        Ok((outcome == Outcome::Passed || (outcome == Outcome::Timeout && other.is_some()))
+            .then_some(subject))
     }
 
     /// Hears of a test that did not run the edit. If it did so in the first run, it now uses what that

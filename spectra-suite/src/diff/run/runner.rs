@@ -209,7 +209,7 @@ impl<'a> Runner<'a> {
         Plan { is_confined, ..self.diff.plan.clone() }
     }
 
-    /// In a first look, one run of each version, if the test passes in both.
+    /// In a first look, one run of each version, where that tells enough.
     fn start_cheaply(&self, id: &CaseId, plan: &Plan) -> Result<Option<[Option<Subject<'a>>; 2]>> {
         let Some((look, test)) = self.first_look.zip(self.tests[BASE].get(id)) else {
             return Ok(None);
