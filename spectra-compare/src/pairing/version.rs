@@ -3,7 +3,7 @@
 use super::calls::Calls;
 use super::key::Key;
 use super::steps::aligned;
-use crate::change::CodeChange;
+use crate::change::{CodeChange, FunctionId};
 use crate::side::Side;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -69,8 +69,16 @@ impl Version {
     /// As [`Self::twins`], for what a call gives. Where the call in its place had other input, as
     /// when threads share work, those that had its input stand in.
     pub fn answers(&self, id: CallId) -> impl Iterator<Item = (&Calls, Twin)> {
+        self.answers_among(id, |_| true)
+    }
+
+    fn answers_among(
+        &self,
+        id: CallId,
+        counts: fn(&&Rerun) -> bool,
+    ) -> impl Iterator<Item = (&Calls, Twin)> {
         let key = self.calls.key(id);
-        self.reruns.iter().flat_map(move |rerun| {
+        self.reruns.iter().filter(counts).flat_map(move |rerun| {
             let twins = match rerun.twins[id as usize] {
                 twin @ Twin::Found { id, .. } if rerun.calls.key(id) == key => [Some(twin), None],
                 twin @ Twin::Unrelated => [Some(twin), None],
@@ -80,6 +88,23 @@ impl Version {
                 },
             };
             twins.into_iter().flatten().map(move |twin| (&rerun.calls, twin))
+        })
+    }
+
+    /// Whether `function` mostly gives in other runs what it gave for the same input, and sometimes does
+    /// not. That is how a race looks. A time or a port differs in every run.
+    pub fn sometimes_varies(&self, function: Option<FunctionId>) -> bool {
+        let (mut has_agreed, mut has_differed) = (false, false);
+        self.calls.ids().filter(|&id| self.calls.function(id) == function).any(|id| {
+            for (rerun, twin) in self.answers_among(id, |rerun| rerun.has_same_seed) {
+                if let Twin::Found { id: twin, .. } = twin
+                    && rerun.key(twin) == self.calls.key(id)
+                {
+                    let agrees = rerun.call(twin).exit.hash == self.calls.call(id).exit.hash;
+                    (has_agreed, has_differed) = (has_agreed || agrees, has_differed || !agrees);
+                }
+            }
+            has_agreed && has_differed
         })
     }
 

@@ -3,6 +3,7 @@
 
 use super::lab::Lab;
 use super::witness::{Witness, Witnesses};
+use std::time::{Duration, Instant};
 use value_spectra::internal::Case;
 use value_spectra_compare::internal::{Clue, Comparer, Doubt};
 use value_spectra_compare::{Certainty, Comparison, Reach};
@@ -10,6 +11,8 @@ use value_spectra_runner::{Build, Result};
 
 /// How often each version runs again, where its runs differ. A race may mostly go one way.
 const RERUNS: usize = 24;
+/// No further rerun of a test starts after this long.
+const RERUNS_TIME: Duration = Duration::from_secs(10);
 /// So many tests are looked at again.
 const MAX_TESTS: usize = 40;
 
@@ -57,7 +60,13 @@ impl Recheck<'_, '_> {
         if !varies && !stays_undone {
             return Ok(false);
         }
-        for _ in 0..if varies { RERUNS } else { 1 } {
+        // What stays when no edit is left can only be chance.
+        if varies && stays_undone && self.comparer.untraced_change().is_none() {
+            return Ok(true);
+        }
+        let began = Instant::now();
+        for _ in (0..if varies { RERUNS } else { 1 }).take_while(|_| began.elapsed() < RERUNS_TIME)
+        {
             let Some(again) = self.lab.run(id, &attempts[1], &[])? else { return Ok(false) };
             new.runs.extend(again.runs);
             base.runs.extend(first.test(id).map(|test| first.run(test, &attempts[0])).transpose()?);

@@ -320,6 +320,11 @@ impl<'b> Subject<'b> {
         {
             return Ok(Some(sums.clone()));
         }
+        self.sums_anew(watched)
+    }
+
+    /// The same, from a further run.
+    pub fn sums_anew(&self, watched: &[String]) -> Result<Option<Sums>> {
         let (run, sums) =
             self.build.sum(self.test, &Attempt { watched: watched.to_vec(), ..self.slower() })?;
         Ok((run.outcome == self.case.first().outcome).then_some(sums))

@@ -21,6 +21,19 @@ pub struct Bucket {
 pub struct Sums(pub BTreeMap<String, Vec<Bucket>>);
 
 impl Sums {
+    /// Counts no calls in the buckets that differ in `again`, the sums of another run of the same
+    /// version. That they differ from another version's says nothing.
+    pub fn forget_unsteady(&mut self, again: &Sums) {
+        for (key, buckets) in &mut self.0 {
+            let others = again.0.get(key).into_iter().flatten();
+            buckets
+                .iter_mut()
+                .zip(others)
+                .filter(|(own, other)| **own != **other)
+                .for_each(|pair| pair.0.calls = 0);
+        }
+    }
+
     /// Adds the file of one process.
     pub fn add_process(&mut self, file: &[u8]) {
         for chunk in file.chunks_exact(chunk::SIZE) {

@@ -82,6 +82,11 @@ impl<'a> FirstLook<'a> {
             _ => false,
         };
         let is_needed = test.deviated || is_newly_flaky || fails_only_now || may_hide_more;
+        if is_needed {
+            let roots =
+                Vec::from_iter(result.compared.likeliest_roots().map(|root| root.headline()));
+            tracing::info!(test = test.id.name, ?roots, ?test.outputs, ?test.doubt, "whole trees are needed");
+        }
         self.needs_whole_trees.fetch_or(is_needed, Ordering::Relaxed);
     }
 }

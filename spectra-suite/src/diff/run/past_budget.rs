@@ -11,9 +11,15 @@ pub(super) fn look_past_budget(
     compared: &mut TestComparison,
 ) -> Result<()> {
     let ([base, new], [base_keys, new_keys]) = (subjects, comparer.watched(compared));
-    let (Some(base_sums), Some(new_sums)) = (base.sums(&base_keys)?, new.sums(&new_keys)?) else {
+    let (Some(mut base_sums), Some(new_sums)) = (base.sums(&base_keys)?, new.sums(&new_keys)?)
+    else {
         return Ok(());
     };
+    if comparer.lifted(compared, [&base_sums, &new_sums]).is_none() {
+        return Ok(());
+    }
+    // Among thousands of racing calls, some always differ.
+    base.sums_anew(&base_keys)?.inspect(|again| base_sums.forget_unsteady(again));
     let Some([base_calls, new_calls]) = comparer.lifted(compared, [&base_sums, &new_sums]) else {
         return Ok(());
     };

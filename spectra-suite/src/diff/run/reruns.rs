@@ -5,7 +5,7 @@ use super::roots_seen::RootsSeenSoFar;
 use super::second_build::SecondBuilds;
 use crate::runs::Subject;
 use value_spectra::internal::Outcome;
-use value_spectra_compare::internal::{Comparer, TestComparison};
+use value_spectra_compare::internal::{Comparer, Doubt, TestComparison};
 use value_spectra_runner::Result;
 
 /// How often the budget is moved closer to a root.
@@ -84,6 +84,21 @@ impl Reruns<'_> {
             }
             if roots_seen.is_familiar(&compared) {
                 return Ok((compared, [base, new]));
+            }
+        }
+        // Calls that could not be compared are only worth whole trees if that is steady.
+        if second_builds.is_none()
+            && !is_open(&compared)
+            && compared.test.doubt == Some(Doubt::Incomparable)
+        {
+            for _ in 0..rounds(is_quick, false) {
+                if !base.is_noisy() && !new.is_noisy() {
+                    base.rerun(0)?;
+                    new.rerun(0)?;
+                }
+            }
+            if base.is_noisy() || new.is_noisy() {
+                compared.test.doubt = Some(Doubt::Noise);
             }
         }
         // A result that follows a hash map's order only varies with the seed.
