@@ -101,6 +101,12 @@ impl std::fmt::Display for Import {
     }
 }
 
+/// The one rule for privacy, in a comparison, an upgrade and a search: only a plain `pub` lets another
+/// crate use an item or a field.
+pub(crate) fn is_public(visibility: &syn::Visibility) -> bool {
+    matches!(visibility, syn::Visibility::Public(_))
+}
+
 /// The names that `tree` brings in.
 pub(crate) fn imports(tree: &syn::UseTree) -> Vec<Import> {
     let leaf = |name: &syn::Ident, rename: Option<&syn::Ident>| {

@@ -4,9 +4,9 @@ use super::exports::Exports;
 use super::private::Private;
 use super::types::{Definition, Type, TypeReader};
 use crate::source::{Scope, fingerprint, with_syntax};
-use crate::tokens::{attributes, imports, last_name, mentions, plain};
+use crate::tokens::{attributes, imports, is_public, last_name, mentions, plain};
 use std::collections::{BTreeMap, BTreeSet};
-use syn::{FnArg, ImplItem, Item, ReceiverKind, Signature, Visibility};
+use syn::{FnArg, ImplItem, Item, ReceiverKind, Signature};
 
 /// The standard traits whose methods are called, by their modules.
 const TRAITS: [(&str, &str); 6] = [
@@ -93,10 +93,6 @@ impl Data {
     pub fn has(&self, name: &str) -> bool {
         self.traits.iter().any(|traits| traits.contains(name))
     }
-}
-
-fn is_public(visibility: &Visibility) -> bool {
-    matches!(visibility, Visibility::Public(_))
 }
 
 fn is_hidden(attributes: &[syn::Attribute]) -> bool {

@@ -159,7 +159,7 @@ impl Reader {
     fn visibility(&mut self, data: &syn::ItemStruct) {
         let is_test = self.scope.enter("", &data.attrs).is_test;
         for (index, field) in data.fields.iter().enumerate() {
-            let is_private = !is_test && !matches!(field.vis, syn::Visibility::Public(_));
+            let is_private = !is_test && !tokens::is_public(&field.vis);
             let name = field.ident.as_ref().map_or(index.to_string(), plain);
             self.outline.fields.push((plain(&data.ident), name, is_private));
         }

@@ -1,7 +1,7 @@
 //! The structs whose derived `Debug` shows what is private.
 
 use super::syntax::with_syntax;
-use crate::tokens::mentions;
+use crate::tokens::{is_public, mentions};
 use syn::visit::Visit;
 
 /// The names of those in `source`.
@@ -11,8 +11,7 @@ pub fn revealing_structs(source: &str, edition: u16) -> Vec<String> {
         fn visit_item_struct(&mut self, data: &syn::ItemStruct) {
             let derives_debug =
                 data.attrs.iter().any(|each| mentions(each, "derive") && mentions(each, "Debug"));
-            let has_private =
-                data.fields.iter().any(|field| !matches!(field.vis, syn::Visibility::Public(_)));
+            let has_private = data.fields.iter().any(|field| !is_public(&field.vis));
             self.0.extend((derives_debug && has_private).then(|| data.ident.to_string()));
         }
 

@@ -104,3 +104,22 @@ fn a_wrapper_that_does_not_compile_is_given_up_alone() {
     let report = found.assert_roots(&["observable follower app::grow"]).json();
     assert_eq!(report["capture"]["instrumented"], report["capture"]["functions"]);
 }
+
+#[test]
+fn an_async_function_may_become_a_future_written_by_hand_and_a_slip_in_that_is_found() {
+    let by_macro = "pub async fn take(left: &std::cell::Cell<u32>) -> u32 { left.replace(0) }";
+    let by_hand = "pub fn take(left: &std::cell::Cell<u32>) -> Take<'_> { Take(left) }
+        pub struct Take<'c>(&'c std::cell::Cell<u32>);
+        impl Future for Take<'_> {
+            type Output = u32;
+            fn poll(self: Pin<&mut Self>, _: &mut Context<'_>) -> std::task::Poll<u32> { self.0.replace(0).into() }
+        }";
+    let repo = repo(&format!(
+        "{by_macro}\n#[test] fn takes() {{ spawn(async {{ take(&3.into()).await }}); run(); }}"
+    ));
+    repo.edit(by_macro, by_hand).diff(&["--no-prove", "--exhaustive"]).assert_quiet();
+    assert_eq!(
+        repo.edit("replace(0).into", "replace(0).pow(2).into").diff(&["--no-prove"]).code,
+        Some(1)
+    );
+}
