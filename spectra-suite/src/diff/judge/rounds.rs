@@ -264,13 +264,32 @@ impl<'a> Rounds<'a> {
                 }
             }
         }
-        let has_doctest = wanted.is_none_or(|wanted| wanted.iter().any(|id| id.kind == "doc"));
-        if has_doctest && !self.has_new_hang {
-            ended.append(&mut build.run_doctests(
-                plan.test_threads,
-                plan.timeout.map(|each| each.saturating_add(FIRST_TIMEOUT)),
-            )?);
+        self.add(side, ended);
+        // As under cargo, doctests do not run once another test has settled that the run fails.
+        let is_settled = |each: &Evidence| {
+            each.plain[1].failed > 0 && each.is_enough() && each.ruling() == Ruling::NewlyFails
+        };
+        let has_doctest = match wanted {
+            None => {
+                !self.has_new_hang
+                    && (self.is_one_version || !self.evidence.values().any(is_settled))
+            }
+            Some(wanted) => wanted.iter().any(|id| id.kind == "doc"),
+        };
+        if has_doctest {
+            let limit = plan.timeout.map(|each| each.saturating_add(FIRST_TIMEOUT));
+            self.add(side, build.run_doctests(plan.test_threads, limit)?);
         }
+        // What the base does not have cannot have failed there.
+        for id in wanted.into_iter().flatten().filter(|_| side == 0) {
+            self.evidence
+                .entry(id.clone())
+                .and_modify(|each| each.is_new |= each.plain[0].runs() == 0);
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, side: usize, ended: BTreeMap<CaseId, Ended>) {
         for (id, ended) in ended.into_iter().filter(|each| !self.left_out[side].contains(&each.0)) {
             let evidence = self.evidence.entry(id).or_default();
             evidence.plain[side].add(ended.outcome);
@@ -281,13 +300,6 @@ impl<'a> Rounds<'a> {
                 evidence.plain[0] = evidence.plain[1];
             }
         }
-        // What the base does not have cannot have failed there.
-        for id in wanted.into_iter().flatten().filter(|_| side == 0) {
-            self.evidence
-                .entry(id.clone())
-                .and_modify(|each| each.is_new |= each.plain[0].runs() == 0);
-        }
-        Ok(())
     }
 
     /// A failure on both versions excuses nothing where it may come from how the tests were run here.
