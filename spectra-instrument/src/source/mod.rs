@@ -4,6 +4,7 @@
 //! package, and [`rewrite`] then wraps one file's functions and gives its types a view.
 
 mod declarations;
+mod file_edit;
 mod functions;
 mod futures;
 mod globals;
@@ -30,6 +31,7 @@ mod unobserved;
 mod walker;
 
 pub use declarations::Declaration;
+pub use file_edit::FileEdit;
 pub use knowledge::Knowledge;
 pub(crate) use layout::{OPERATORS, Row};
 pub(crate) use lexing::lex;
@@ -37,7 +39,7 @@ pub use outline::{Constant, Module, Outline, outline};
 pub use privacy::revealing_structs;
 pub(crate) use probes::{Spot, add_probes};
 pub(crate) use scope::Scope;
-pub use selection::{FileEdit, Selection};
+pub use selection::Selection;
 pub use settings::{Place, Settings};
 pub(crate) use splice::TokenSplices;
 pub use splice::{Splice, Spliced, append, spliced};

@@ -28,9 +28,17 @@ pub fn may_hide_lint(lint: &str) -> bool {
     !lint.contains("::") && !NEVER_HIDDEN.contains(&&*lint.replace('-', "_"))
 }
 
-/// Whether `code` makes an error of such a lint.
+/// Whether an attribute in `code` makes an error of such a lint.
 pub(super) fn denies_hidden_lint(code: TokenStream) -> bool {
-    let row = Vec::from_iter(code);
+    tokens::any(code, &mut |row, at| {
+        let is_inner = is_punct(row.get(at + 1), '!');
+        is_punct(row.get(at), '#')
+            && matches!(row.get(at + 1 + usize::from(is_inner)), Some(TokenTree::Group(attribute)) if is_denial(attribute.stream()))
+    })
+}
+
+fn is_denial(attribute: TokenStream) -> bool {
+    let row = Vec::from_iter(attribute);
     (0..row.len()).any(|at| {
         let TokenTree::Group(list) = &row[at] else { return false };
         let before = tokens::before(&row, at, 1);
@@ -41,7 +49,7 @@ pub(super) fn denies_hidden_lint(code: TokenStream) -> bool {
                 .any(|lint| matches!(lint, [TokenTree::Ident(name)] if may_hide_lint(&plain(name))))
         } else {
             // What stands in `doc(..)` is for doctests, which are never instrumented.
-            !is_word(before, "doc") && denies_hidden_lint(list.stream())
+            !is_word(before, "doc") && is_denial(list.stream())
         }
     })
 }
@@ -67,6 +75,7 @@ mod tests {
         assert!(denies("#![cfg_attr(test, deny(missing_docs, warnings))]"));
         assert!(denies("fn f() { #[forbid(some_later_lint)] let a = 1; }"));
         assert!(!denies("#![deny(unsafe_code, clippy::all)] #![warn(unused)]"));
+        assert!(!denies("fn f() { self.forbid(Name) }"));
         assert!(!denies("#![doc(test(attr(deny(warnings))))]"));
     }
 

@@ -30,6 +30,9 @@ pub(super) enum Depth {
     EditInOneBuild,
 }
 
+/// The base with the new tests that it was given.
+type WithNewTests = (Snapshot, Given);
+
 /// The versions before they are built.
 struct Unbuilt<'a> {
     diff: &'a Diff<'a>,
@@ -68,10 +71,7 @@ impl<'a> Unbuilt<'a> {
     }
 
     /// The base as a part of the `light` build, if the switches make all the difference between them.
-    fn base_within(
-        &self,
-        light: &LightBuild,
-    ) -> Result<Option<(Build, Option<(Snapshot, Given)>)>> {
+    fn base_within(&self, light: &LightBuild) -> Result<Option<(Build, Option<WithNewTests>)>> {
         let code = self.takes_tests.then(|| NewTestCode::find(self.diff, &light.build));
         let taken = code.as_ref().map(NewTestCode::give_all).transpose()?.flatten();
         let snapshot = taken.as_ref().map_or(&self.base, |taken| &taken.0);
@@ -94,7 +94,7 @@ impl<'a> Unbuilt<'a> {
     }
 
     /// `taken` is the base with new tests, if it was given any.
-    fn finish(self, builds: [Build; 2], taken: Option<(Snapshot, Given)>, depth: Depth) -> Built {
+    fn finish(self, builds: [Build; 2], taken: Option<WithNewTests>, depth: Depth) -> Built {
         let has_other_folders = self.diff.versions[0].differing_paths(&self.base).next().is_some();
         let given =
             if has_other_folders { Given::everywhere(&builds[1]) } else { Given::default() };
