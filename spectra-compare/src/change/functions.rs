@@ -142,24 +142,23 @@ impl<'c> CodeChange<'c> {
         new.or(base).expect("a function is in at least one version")
     }
 
-    /// Whether both versions record it, and in the same way. The call of an `async fn` ends with its
-    /// future, and that of a function which returns a future before that has begun.
+    /// Whether both versions record it, and in the same way.
     pub fn is_shared(&self, id: FunctionId) -> bool {
-        let [Some(base), Some(new)] = self.versions(id) else { return false };
-        let is_async = |function: &Function| {
-            let (before, _) =
-                function.source.lines().next()?.split_once(&format!("fn {}", function.name()))?;
-            Some(
-                before
-                    .rsplit(['{', '}', ';'])
-                    .next()?
-                    .split_whitespace()
-                    .any(|word| word == "async"),
-            )
+        self.versions(id).iter().all(|version| version.is_some_and(|function| function.is_recorded))
+            && !self.is_async_in_one(id)
+    }
+
+    /// The call of an `async fn` ends with its future, and that of a function which returns a future
+    /// before that has begun. So such calls cannot be compared.
+    pub fn is_async_in_one(&self, id: FunctionId) -> bool {
+        let is_async = |version: Option<&Function>| {
+            let (line, name) = (version?.source.lines().next()?, version?.name());
+            let before =
+                line.split_once(&format!("fn {name}"))?.0.rsplit(['{', '}', ';']).next()?;
+            Some(before.split_whitespace().any(|word| word == "async"))
         };
-        let has_changed_kind =
-            is_async(base).zip(is_async(new)).is_some_and(|(base, new)| base != new);
-        base.is_recorded && new.is_recorded && !has_changed_kind
+        self.is_edited(id)
+            && matches!(self.versions(id).map(is_async), [Some(base), Some(new)] if base != new)
     }
 
     /// The function that defines a closure. Any other function is its own.

@@ -51,7 +51,8 @@ impl Calls {
             Some(id) => {
                 let Function { key, path, .. } = code.function(id);
                 let texts = [key, path, site.instance.as_deref().unwrap_or_default()];
-                texts.map(|text| digest(text.as_bytes())).into_iter().fold(0, mix)
+                let start = if code.is_async_in_one(id) { side as u64 } else { 0 };
+                texts.map(|text| digest(text.as_bytes())).into_iter().fold(start, mix)
             }
             None => digest(site.key.as_bytes()),
         };
