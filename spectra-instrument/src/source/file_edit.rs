@@ -1,13 +1,12 @@
 //! Finds what an edit to one file selects for recording.
 
 use super::declarations::{Declaration, declarations};
-use super::knowledge::Knowledge;
 use super::selection::{Selection, owner_in, words};
-use super::settings::{Place, Settings};
+use super::settings::Settings;
 use super::syntax::with_syntax;
 use super::unit::{Kind, Unit};
 use super::walker::{Rewritten, walk};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 /// What differs between two texts of one file.
 #[derive(Clone, Debug, Default)]
@@ -28,18 +27,8 @@ impl Parsed {
     /// No package is known yet. Code of any edition parses as the latest or as the first.
     fn new(source: &str) -> Option<Parsed> {
         [2024, 2015].into_iter().find_map(|edition| {
-            let place =
-                Place { file: String::new(), module: String::new(), edition, is_test: false };
-            let settings = Settings {
-                knowledge: &Knowledge::default(),
-                specialized: true,
-                annotated_only: false,
-                observes_tests: false,
-                selection: Some(&Selection::default()),
-                earlier: None,
-                levels: &BTreeMap::new(),
-                redacts: &|_| false,
-            };
+            let nothing = Selection::default();
+            let (place, settings) = Settings::standalone(edition, Some(&nothing));
             let read = |file: &syn::File| Parsed {
                 rewritten: walk(source, file, &place, &settings),
                 declarations: declarations(file),
@@ -132,18 +121,7 @@ mod tests {
     fn after(from: &str, to: &str) -> (String, bool) {
         let new = BASE.replace(from, to);
         let FileEdit { selection, has_only_bodies } = FileEdit::between([BASE, &new]).unwrap();
-        let place =
-            Place { file: String::new(), module: String::new(), edition: 2021, is_test: false };
-        let settings = Settings {
-            knowledge: &Knowledge::default(),
-            specialized: true,
-            annotated_only: false,
-            observes_tests: true,
-            selection: Some(&selection),
-            earlier: None,
-            levels: &BTreeMap::new(),
-            redacts: &|_| false,
-        };
+        let (place, settings) = Settings::standalone(2021, Some(&selection));
         let units = super::super::rewrite(&new, &place, &settings).unwrap().units;
         let recorded = units.iter().filter(|unit| unit.level != Level::Off && !unit.is_test);
         (Vec::from_iter(recorded.map(|unit| &unit.path[2..])).join(" "), has_only_bodies)

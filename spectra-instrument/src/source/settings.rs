@@ -4,6 +4,7 @@ use super::knowledge::Knowledge;
 use super::selection::Selection;
 use super::unit::Level;
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 /// Where a file stands in its crate.
 #[derive(Clone, Debug, Hash, PartialEq, Eq)]
@@ -36,4 +37,26 @@ pub struct Settings<'a> {
     pub levels: &'a BTreeMap<String, Level>,
     /// Whether to leave out a value, given as `path.argument`, `path.return` or `path.field`.
     pub redacts: &'a (dyn Fn(&str) -> bool + Sync),
+}
+
+impl<'a> Settings<'a> {
+    /// For a file of which no package is known, with the place that it then has in this `edition`.
+    pub(super) fn standalone(
+        edition: u16,
+        selection: Option<&'a Selection>,
+    ) -> (Place, Settings<'a>) {
+        static NOTHING: LazyLock<(Knowledge, BTreeMap<String, Level>)> =
+            LazyLock::new(Default::default);
+        let settings = Settings {
+            knowledge: &NOTHING.0,
+            specialized: true,
+            annotated_only: false,
+            observes_tests: false,
+            selection,
+            earlier: None,
+            levels: &NOTHING.1,
+            redacts: &|_| false,
+        };
+        (Place { file: String::new(), module: String::new(), edition, is_test: false }, settings)
+    }
 }

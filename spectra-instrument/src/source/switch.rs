@@ -43,23 +43,12 @@ impl Rewritten {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Knowledge, Place, Settings, rewrite};
+    use super::super::{Settings, rewrite};
 
     #[test]
     fn only_an_outer_edited_body_gets_a_switch_and_no_line_moves() {
         let base = "fn a() -> u8 {\n fn inner() -> u8 { 1 } // one\n inner()\n}\nfn b() {}\n#[test] fn c() { 1; }";
-        let place =
-            Place { file: String::new(), module: String::new(), edition: 2021, is_test: false };
-        let settings = Settings {
-            knowledge: &Knowledge::default(),
-            specialized: true,
-            annotated_only: false,
-            observes_tests: true,
-            selection: None,
-            earlier: None,
-            levels: &Default::default(),
-            redacts: &|_| false,
-        };
+        let (place, settings) = Settings::standalone(2021, None);
         let [old, new] =
             [base, &base.replace('1', "2")].map(|text| rewrite(text, &place, &settings).unwrap());
         let both = new.switched(&old, "log");
