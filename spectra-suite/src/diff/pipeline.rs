@@ -33,16 +33,17 @@ impl Diff<'_> {
         let (look, untouched) =
             (FirstLook::new(&comparer, &built, &first), &first.far_from_edit | &first.beside_edit);
         let runner = Runner::new(self, &built, &comparer, &own).sparing(&untouched).taking(&look);
-        let ran = runner.run_all()?;
+        let mut ran = runner.run_all()?;
 
         // A process that lost its environment has run the new bodies for both versions.
         let has_escaped =
             built.depth == Depth::EditInOneBuild && !light.take_switch_log()?.is_empty();
         if has_escaped || look.needs_whole_trees() {
             let untouched = &first.far_from_edit | &runner.untouched_alone(&first.beside_edit)?;
-            return self.compare_trees(&untouched, stand_in, last);
+            return self.compare_trees(&untouched, Some(&look), stand_in, last);
         }
         drop(runner);
+        look.recall_failures(&mut ran.results);
         let (comparison, called) =
             self.conclude(&built, &comparer, ran, stand_in, Instant::now())?;
         *last = own;
@@ -52,7 +53,7 @@ impl Diff<'_> {
     /// Compares the versions with every function recorded, and leaves the calls of the tests that differ
     /// with `last`.
     pub(crate) fn compare(&self, last: &LastWriter) -> Result<Pass> {
-        self.compare_trees(&BTreeSet::new(), None, last)
+        self.compare_trees(&BTreeSet::new(), None, None, last)
     }
 
     fn run_first(&self, built: &Built, light: &LightBuild) -> Result<FirstRun> {
@@ -71,6 +72,7 @@ impl Diff<'_> {
     fn compare_trees(
         &self,
         untouched: &BTreeSet<CaseId>,
+        first_look: Option<&FirstLook<'_>>,
         stand_in: Option<StandIn<'_>>,
         last: &LastWriter,
     ) -> Result<Pass> {
@@ -84,7 +86,8 @@ impl Diff<'_> {
         let comparer = Comparer::new(&base.catalog, &new.catalog, self.criteria);
 
         // Run each test on both versions, and again until noise is ruled out.
-        let ran = Runner::new(self, &built, &comparer, last).sparing(untouched).run_all()?;
+        let mut ran = Runner::new(self, &built, &comparer, last).sparing(untouched).run_all()?;
+        first_look.inspect(|look| look.recall_failures(&mut ran.results));
 
         let (comparison, called) = self.conclude(&built, &comparer, ran, stand_in, began)?;
         Ok(self.pass(built, comparison, called))

@@ -4,7 +4,9 @@
 use super::result::TestResult;
 use crate::diff::built::Built;
 use crate::runs::{Plan, SLOWDOWN, Subject, timeout_after};
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 use value_spectra::internal::{CaseId, Outcome, Run};
 use value_spectra_compare::internal::{Comparer, Doubt};
@@ -23,6 +25,8 @@ pub(in crate::diff) struct FirstLook<'a> {
     /// A file differs that is neither a source nor prose, so nothing says which functions use it.
     has_other_data: bool,
     needs_whole_trees: AtomicBool,
+    /// The tests that have failed in any of these runs.
+    failed: Mutex<BTreeSet<CaseId>>,
 }
 
 impl<'a> FirstLook<'a> {
@@ -37,6 +41,7 @@ impl<'a> FirstLook<'a> {
             may_begin_anywhere: comparer.untraced_change().is_some(),
             has_other_data: endings.any(|ending| ending != "rs" && ending != "md"),
             needs_whole_trees: AtomicBool::new(false),
+            failed: Mutex::default(),
         }
     }
 
@@ -59,8 +64,24 @@ impl<'a> FirstLook<'a> {
         let subject =
             Subject::at_once(&self.built.builds[side], test, plan, timeout, &self.watched[side])?;
         let outcome = subject.case.first().outcome;
+        if other.is_some() && subject.has_failed() {
+            self.note_failure(&test.id);
+        }
         Ok((outcome == Outcome::Passed || (outcome == Outcome::Timeout && other.is_some()))
             .then_some(subject))
+    }
+
+    /// Hears of a failing run, which may be the only one of a new race.
+    pub(super) fn note_failure(&self, test: &CaseId) {
+        self.failed.lock().unwrap_or_else(PoisonError::into_inner).insert(test.clone());
+    }
+
+    /// Has the judge ask for many passes of each such test, even if its later runs have all passed.
+    pub fn recall_failures(&self, results: &mut [TestResult]) {
+        let failed = self.failed.lock().unwrap_or_else(PoisonError::into_inner);
+        results
+            .iter_mut()
+            .for_each(|each| each.was_restarted |= failed.contains(&each.compared.test.id));
     }
 
     /// Hears of a test that did not run the edit. If it did so in the first run, it now uses what that

@@ -177,12 +177,13 @@ impl<'a> Runner<'a> {
             Some(subjects) => subjects,
             None => self.start_both(id, &plan, Company::Others)?,
         };
+        let failed = || self.first_look.inspect(|look| look.note_failure(id)).and(None);
         if subjects.iter().flatten().any(Subject::has_failed) {
-            return Ok(None);
+            return Ok(failed());
         }
         let compared = self.compare(id, subjects)?;
         let has_failed = compared.1.iter().flatten().any(Subject::has_failed);
-        (!has_failed).then(|| self.keep(compared)).transpose()
+        if has_failed { Ok(failed()) } else { self.keep(compared).map(Some) }
     }
 
     fn run_alone(&self, id: &CaseId) -> Result<TestResult> {
