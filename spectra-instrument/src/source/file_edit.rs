@@ -132,7 +132,7 @@ mod tests {
         for (from, to, recorded, has_only_bodies) in [
             ("callee(1)", "callee(2)", "edited callee", true),
             ("fn edited", "/** Says. */ fn edited", "", true),
-            ("fn edited", "fn fresh() {} fn edited", "fresh edited callee", true),
+            ("fn edited", "fn fresh() { 5; } fn edited", "fresh edited callee", true),
             ("use b::c", "use b::d", "", true),
             ("callee(1)", "One::new().put(a.get())", "edited callee One::new One::put", true),
             ("= 1", "= 2", "limited", false),
