@@ -6,6 +6,10 @@ use crate::values::{Change, Observed, Reading, States};
 use std::collections::BTreeSet;
 use value_spectra::internal::CallId;
 
+/// By these names, code starts a program. One that loses its environment on the way, as through
+/// `env -i` or `sudo`, runs edited code without being recorded.
+const PROGRAM_STARTERS: [&str; 3] = ["Command", "cmd", "cargo_bin_cmd"];
+
 /// What test code receives differently from the product, first things first. From the call
 /// `other_input` on, the test itself hands the product other values.
 pub(crate) fn observed<'t>(states: &States<'t>, other_input: Option<CallId>) -> Vec<Observed<'t>> {
@@ -17,9 +21,9 @@ pub(crate) fn observed<'t>(states: &States<'t>, other_input: Option<CallId>) -> 
     });
     // A test runs an edited macro or constant by naming it.
     let first_changed = trees[NEW].ids().find(|&id| trees[NEW].may_have_changed(id));
-    // A program that is started with an empty environment is not recorded.
-    let may_run_unseen = code.untraced.is_some()
-        || (code.catalogs[NEW].may_name("env_clear") && code.ids().any(|id| code.is_edited(id)));
+    let may_start_program = PROGRAM_STARTERS.iter().any(|name| code.catalogs[NEW].may_name(name));
+    let may_run_unseen =
+        code.untraced.is_some() || (may_start_program && code.ids().any(|id| code.is_edited(id)));
     if !tests_agree || (first_changed.is_none() && !may_run_unseen) {
         return vec![];
     }

@@ -21,8 +21,8 @@ pub struct FirstRun {
     pub passed: BTreeSet<CaseId>,
     /// The time of the slowest program.
     pub longest: Duration,
-    /// Some program failed.
-    pub has_failed: bool,
+    /// The tests that failed. Where a program crashed, those are all of its tests.
+    pub failed: BTreeSet<CaseId>,
     /// The tests that passed in a program which never ran an edited function.
     pub far_from_edit: BTreeSet<CaseId>,
     /// Those that passed and ran none, while others of their program did.
@@ -87,7 +87,11 @@ impl FirstRun {
             false => libtest::failures(&finished.stdout),
         };
         self.passed.extend(ids().filter(|_| finished.has_succeeded()).cloned());
-        self.has_failed |= finished.status.is_some_and(|status| !status.success());
+        if finished.status.is_some() {
+            let has_failed =
+                |id: &&CaseId| failures.as_ref().is_none_or(|names| names.contains(&&*id.name));
+            self.failed.extend(ids().filter(has_failed).cloned());
+        }
         let names = Vec::from_iter(ids().map(|id| &*id.name));
         let Some((failures, in_edit)) = failures.zip(tests_in(log, finished.process, &names))
         else {

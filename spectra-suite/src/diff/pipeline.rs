@@ -23,7 +23,7 @@ impl Diff<'_> {
 
         // Run the new version once as cargo does, which also shows the tests that the edit cannot touch.
         let first = self.run_first(&built, &light)?;
-        let stand_in = light.as_plain().filter(|_| !first.has_failed);
+        let stand_in = light.as_plain().filter(|_| first.failed.is_empty());
         let stand_in = stand_in.map(|build| StandIn { build, passed: &first.passed });
 
         // Record the other tests on both versions, until one differs.

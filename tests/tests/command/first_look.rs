@@ -34,7 +34,7 @@ fn a_child_with_an_empty_environment_does_not_hide_an_edit() {
     repo.write("Cargo.toml", &manifest("app"));
     repo.write("src/main.rs", "fn main() { println!(\"{}\", 3); }");
     let test = r#"#[test] fn runs() {
-        let output = std::process::Command::new(env!("CARGO_BIN_EXE_app")).env_clear().output().unwrap();
+        let output = std::process::Command::new("env").args(["-i", env!("CARGO_BIN_EXE_app")]).output().unwrap();
         assert!(!output.stdout.is_empty());
     }"#;
     repo.write("tests/runs.rs", test).commit();

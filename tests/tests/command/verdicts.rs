@@ -65,6 +65,19 @@ fn a_new_flake_is_a_finding_each_time_and_an_old_one_is_none() {
 }
 
 #[test]
+fn a_flake_that_only_the_very_first_run_shows_is_not_forgotten() {
+    let repo = project(&format!("{TURN} #[test] fn exact() {{ assert_eq!(price(1), 3); }}"));
+    let is_recorded = "std::env::var_os(\"SPECTRA_VERSION\").is_some()";
+    repo.edit("{ 3 }", &format!("{{ if {is_recorded} || turn() % 4 > 0 {{ 3 }} else {{ 4 }} }}"));
+    let found = repo.diff(&["--", "exact"]);
+    assert_eq!(
+        (found.code, &found.test("exact")["newly_flaky"]),
+        (Some(1), &true.into()),
+        "{found:#?}"
+    );
+}
+
+#[test]
 fn tests_that_take_turns_or_name_things_at_random_are_compared() {
     let repo = project(
         r#"#[cfg(test)] fn round_trip(own: u32) {

@@ -21,8 +21,9 @@ pub(super) struct Evidence {
     pub plain: [Tally; 2],
     /// While it was recorded, it passed and failed on the new version with one and the same seed.
     pub has_flaked: bool,
-    /// It failed once while other tests were recorded, which may have been a race of its own.
-    pub was_restarted: bool,
+    /// It failed in a run that is not counted: on the light build, or while other tests were recorded.
+    /// That may have been a race of its own.
+    pub has_failed_elsewhere: bool,
     pub is_known_flake: bool,
     /// It is added or edited, so no failure of it can be the base's own.
     pub is_new: bool,
@@ -49,7 +50,7 @@ impl Evidence {
         let always_fails = new.passed == 0 && !self.is_known_flake;
         if new.failed == 0 {
             let is_steady = recorded_new.passed == 0 && new.passed >= CONVINCING_ROUNDS;
-            let is_cleared = !self.was_restarted || new.passed >= 2 * CONVINCING_FAILURES;
+            let is_cleared = !self.has_failed_elsewhere || new.passed >= 2 * CONVINCING_FAILURES;
             (recorded_new.failed == 0 && is_cleared) || recorded_base.failed > 0 || is_steady
         } else if self.is_new {
             true

@@ -139,7 +139,7 @@ impl<'a> Rounds<'a> {
             let evidence = Evidence {
                 recorded: *tallies,
                 has_flaked: *has_flaked,
-                was_restarted: *was_restarted,
+                has_failed_elsewhere: *was_restarted,
                 is_known_flake: test.known_flake,
                 is_new: test.added || test.has_new_text_on_base,
                 ..Evidence::default()
@@ -155,6 +155,9 @@ impl<'a> Rounds<'a> {
             match trial.all_pass_on(stand_in) {
                 Ok(false) | Err(Error::Doctests { .. }) => {}
                 other => return other.map(|_| *self = trial),
+            }
+            for id in trial.ids_where(|each| each.plain[1].failed > 0) {
+                self.evidence.entry(id).or_default().has_failed_elsewhere = true;
             }
         }
         let (project, new) = (self.diff.project, self.build_new()?);

@@ -25,7 +25,7 @@ pub(in crate::diff) struct FirstLook<'a> {
     /// A file differs that is neither a source nor prose, so nothing says which functions use it.
     has_other_data: bool,
     needs_whole_trees: AtomicBool,
-    /// The tests that have failed in any of these runs.
+    /// The tests that have failed in any run of the light build.
     failed: Mutex<BTreeSet<CaseId>>,
 }
 
@@ -41,7 +41,7 @@ impl<'a> FirstLook<'a> {
             may_begin_anywhere: comparer.untraced_change().is_some(),
             has_other_data: endings.any(|ending| ending != "rs" && ending != "md"),
             needs_whole_trees: AtomicBool::new(false),
-            failed: Mutex::default(),
+            failed: Mutex::new(first.failed.clone()),
         }
     }
 
