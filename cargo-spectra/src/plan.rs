@@ -29,6 +29,7 @@ pub fn plan(running: &Running, settings: &Settings) -> Plan {
     let test_threads = test_threads.and_then(|threads| threads.parse().ok());
     let jobs = running.jobs.map_or_else(cores, usize::from);
     Plan {
+        may_need_others: true,
         options,
         jobs,
         test_threads,

@@ -12,7 +12,7 @@ pub(crate) use calls::Calls;
 pub(crate) use key::Key;
 pub(crate) use sieve::common_keys;
 pub(crate) use steps::{Aligned, aligned};
-pub(crate) use version::{Rerun, Twin, Version};
+pub(crate) use version::{Twin, Version};
 
 use crate::change::{CodeChange, FunctionId};
 use crate::side::{BASE, NEW, Pair, Side};

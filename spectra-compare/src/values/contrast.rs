@@ -1,17 +1,16 @@
 //! What differs between two calls, once noise is taken out.
 
+use super::across_runs::AcrossRuns;
 use super::change::{Change, RESULT, Reading};
 use super::fields::{Changes, Differ};
-use super::lean::{Lean, lean};
 use super::tolerance::Tolerance;
 use super::variation::{Variation, in_steady_words};
 use crate::change::FunctionId;
-use crate::pairing::{Calls, Paired, Rerun, Twin, Version};
+use crate::pairing::{Calls, Paired, Twin};
 use crate::side::{BASE, NEW, Pair, Side};
-use crate::thresholds::STEADY_RUNS;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
-use value_spectra::internal::{Call, CallId, Ending, State};
+use value_spectra::internal::{Call, Ending, State};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Moment {
@@ -81,11 +80,12 @@ impl<'t> States<'t> {
         let noisy = self.variations(pair, moment);
         contrast.is_noisy = !noisy.is_empty();
         contrast.is_partial |= contrast.is_noisy;
+        let across = AcrossRuns::new(self, pair, moment);
         for change in changes.found {
             match noisy.iter().map(|each| &each.path).find(|path| change.overlaps(path)) {
                 Some(path)
-                    if !self.has_left_for_good(pair, moment, &change.path)
-                        && !self.leans_one_way(pair, moment, &change) =>
+                    if !across.has_left_for_good(&change.path)
+                        && !across.leans_one_way(&change) =>
                 {
                     self.set_aside(pair, path);
                     if moment == Moment::Exit && self.has_steady_words(pair, &change, &noisy) {
@@ -119,51 +119,6 @@ impl<'t> States<'t> {
         self.noise.borrow_mut().extend(function.map(|function| (function, path.to_owned())));
     }
 
-    /// Whether changed code has made a steady value vary, and no run gives what the base does.
-    fn has_left_for_good(&self, pair: Pair, moment: Moment, path: &str) -> bool {
-        let [base, new] = &self.paired.versions;
-        let differs = |(rerun, twin): (&Calls, Twin)| match twin {
-            Twin::Found { id, .. } => {
-                let changes = self.changes([&base.calls, rerun], [pair[BASE], id], moment);
-                Some(changes.found.iter().any(|change| change.overlaps(path)))
-            }
-            Twin::Missing | Twin::Unrelated => None,
-        };
-        moment == Moment::Exit
-            && base.runs >= STEADY_RUNS
-            && base.answers(pair[BASE]).all(|twin| differs(twin) == Some(false))
-            && new.answers(pair[NEW]).all(|twin| differs(twin) == Some(true))
-            && new.calls.runs_edited_code(pair[NEW])
-    }
-
-    /// Whether a value that varies only with the seed, and on both versions, lies one way under each.
-    fn leans_one_way(&self, pair: Pair, moment: Moment, first: &Change<'t>) -> bool {
-        let at_path = |[(base, before), (new, now)]: [(&'t Calls, CallId); 2]| {
-            let mut found = self.changes([base, new], [before, now], moment).found.into_iter();
-            found.find(|change| change.overlaps(&first.path))
-        };
-        // A clock lies one way too, since the base runs first.
-        let follows_seed = |(version, id): (&'t Version, CallId)| {
-            let varies = |(rerun, (calls, twin)): &(&Rerun, (&'t Calls, Twin))| match *twin {
-                Twin::Found { id: twin, .. } => {
-                    at_path([(&version.calls, id), (calls, twin)]).is_some()
-                }
-                Twin::Missing | Twin::Unrelated => rerun.has_same_seed,
-            };
-            let varying =
-                Vec::from_iter(version.reruns.iter().zip(version.twins(id)).filter(varies));
-            !varying.is_empty() && varying.iter().all(|each| !each.0.has_same_seed)
-        };
-        if !self.paired.versions.iter().zip(pair).all(follows_seed) {
-            return false;
-        }
-        let [base, new] = [BASE, NEW].map(|side| self.paired.versions[side].by_seed(pair[side]));
-        let others = base.iter().filter_map(|(seed, &base)| at_path([base, *new.get(seed)?]));
-        let found = lean(&Vec::from_iter(others.chain([first.clone()]).map(|change| change.sides)));
-        self.needs_more_seeds.set(self.needs_more_seeds.get() || found == Lean::Perhaps);
-        found == Lean::OneWay
-    }
-
     /// What varies between the runs of either version.
     fn variations(&self, pair: Pair, moment: Moment) -> Vec<Variation<'t>> {
         let mut variations = Vec::new();
@@ -189,7 +144,7 @@ impl<'t> States<'t> {
         variations
     }
 
-    fn changes(&self, trees: [&'t Calls; 2], pair: Pair, moment: Moment) -> Changes<'t> {
+    pub(super) fn changes(&self, trees: [&'t Calls; 2], pair: Pair, moment: Moment) -> Changes<'t> {
         changes_by(self.differ, trees, pair, moment)
     }
 }

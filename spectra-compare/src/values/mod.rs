@@ -3,6 +3,7 @@
 //!
 //! Values stay whole and typed here. They become text in `explain`.
 
+mod across_runs;
 mod change;
 mod contrast;
 #[cfg(feature = "outputs")]

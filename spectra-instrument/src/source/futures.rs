@@ -46,6 +46,14 @@ pub(super) fn spawned_by(expression: &Expr) -> Option<&Expr> {
     }
 }
 
+/// The call in `let mut task = spawn(..)`. A mock executor gives the future back in that way, with its
+/// own type, which a wrapper would change.
+pub(super) fn polled_by_hand(local: &syn::Local) -> Option<&Expr> {
+    let call = &*local.init.as_ref()?.expr;
+    let is_mutable = matches!(&local.pat, syn::Pat::Ident(name) if name.mutability.is_some());
+    (is_mutable && spawned_by(call).is_some()).then_some(call)
+}
+
 fn name(function: &Expr) -> Option<String> {
     if let Expr::Path(function) = function { Some(last_name(&function.path)) } else { None }
 }
@@ -71,5 +79,15 @@ mod tests {
         for text in ["thread::spawn(job())", "spawn(async {})", "spawn(|| 1)", "run(serve(x))"] {
             assert_eq!(spawned(text), None, "{text}");
         }
+    }
+
+    #[test]
+    fn a_task_in_a_mutable_local_is_polled_by_hand() {
+        let is_by_hand = |text| match syn::parse_str(text).unwrap() {
+            syn::Stmt::Local(local) => polled_by_hand(&local).is_some(),
+            _ => unreachable!(),
+        };
+        let texts = ["let mut t = spawn(f());", "let t = spawn(f());", "let mut t = g(f());"];
+        assert_eq!(texts.map(is_by_hand), [true, false, false]);
     }
 }

@@ -123,7 +123,12 @@ pub(super) fn named_in(body: &Block, known: &BTreeMap<String, Kind>) -> Vec<Name
             _ => {}
         }
     }
-    if known.is_empty() && local.is_empty() {
+    let is_global =
+        |word: &syn::Ident| [known, &local].iter().any(|all| all.contains_key(&plain(word)));
+    let names_one = |row: &[TokenTree], at: usize| matches!(&row[at], TokenTree::Ident(word) if is_global(word));
+    if (known.is_empty() && local.is_empty())
+        || !tokens::any(body.to_token_stream(), &mut { names_one })
+    {
         return vec![];
     }
     let mut paths = Paths::default();
@@ -150,9 +155,14 @@ impl Visit<'_> for Paths {
             Expr::Path(path) if path.qself.is_none() && path.attrs.is_empty() => {
                 self.0.push(path.path.clone())
             }
-            // What is compiled conditionally may name what does not exist.
-            Expr::Block(block) if !tokens::conditions(&block.attrs).is_empty() => {}
             _ => visit::visit_expr(self, expression),
+        }
+    }
+
+    fn visit_stmt(&mut self, statement: &Stmt) {
+        // What is compiled conditionally may name what does not exist.
+        if tokens::conditions(&tokens::attributes(statement)).is_empty() {
+            visit::visit_stmt(self, statement);
         }
     }
 

@@ -232,6 +232,13 @@ impl Visit<'_> for Rewriter<'_> {
         visit::visit_expr_async(self, block);
     }
 
+    fn visit_local(&mut self, local: &syn::Local) {
+        match futures::polled_by_hand(local) {
+            Some(spawning) => visit::visit_expr(self, spawning),
+            None => visit::visit_local(self, local),
+        }
+    }
+
     fn visit_expr(&mut self, expression: &Expr) {
         if let Some(future) = futures::spawned_by(expression) {
             self.part(Kind::Spawn, future.span(), future, |rewriter, _| {

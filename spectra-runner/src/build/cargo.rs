@@ -1,6 +1,6 @@
 //! Runs cargo in a scratch tree, and reads what it says.
 
-use super::lints::Lints;
+use super::lints::{Lints, Strict};
 use super::options::Options;
 use super::shim::{self, Launch, Redirects};
 use super::toolchain::Toolchain;
@@ -34,6 +34,8 @@ pub(crate) struct Cargo<'a> {
     pub is_ordered: bool,
     /// Those of a build with the recorder in it.
     pub lints: Lints,
+    /// The crates that such a build checks first, if those are on.
+    pub strict: Option<&'a Strict>,
 }
 
 /// What one `cargo test` built, or why it could not.
@@ -69,6 +71,17 @@ impl Built {
         own.any(|script| {
             !script.env.is_empty() || files::list(script.out_dir.as_std_path()).next().is_some()
         })
+    }
+
+    /// Whether each test program can be built without the others. A test may start an example, or a
+    /// program of another package, which cargo would then leave out.
+    pub fn has_separable_tests(&self, packages: &[Package]) -> bool {
+        let is_tested = |package: &&Package| {
+            self.artifacts.iter().any(|each| each.profile.test && each.package_id == package.id)
+        };
+        let tested = Vec::from_iter(packages.iter().filter(is_tested));
+        let mut targets = tested.iter().flat_map(|package| &package.targets);
+        !targets.any(|target| target.is_example() || (target.is_bin() && tested.len() > 1))
     }
 
     /// Why `snapshot` does not build, with the paths that the user knows.
@@ -192,7 +205,9 @@ impl Cargo<'_> {
     pub fn recording_command(&self, recorder: &Path) -> Result<Command> {
         let mut command = self.probing_command()?;
         self.wrap_compiler(&mut command).env(shim::RECORDER, recorder);
-        command.envs((self.lints == Lints::On).then_some((shim::KEEPS_LINTS, "1")));
+        if let Some(strict) = self.strict.filter(|_| self.lints == Lints::On) {
+            command.env(shim::KEEPS_LINTS, serde_json::to_string(strict)?);
+        }
         if !self.redirects.roots.is_empty() || self.redirects.shadow.is_some() {
             command.env(shim::REDIRECTS, serde_json::to_string(self.redirects)?);
         }

@@ -2,18 +2,20 @@
 //! builds, so it often serves as the plain build too; and where only bodies differ, as the base's.
 
 use super::cargo::Built;
-use super::lints::{self, Lints};
+use super::lints::{Lints, Strict};
 use super::options::Options;
 use super::plain::PlainBuild;
 use super::site::Site;
+use super::targets::Test;
 use super::version::{Assembly, Build};
 use crate::checkout::{Project, Slot, Snapshot};
 use crate::error::Result;
 use crate::support::files;
 use crate::support::parallel::alongside;
 use cargo_metadata::diagnostic::Diagnostic;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
-use value_spectra::internal::SWITCHED;
+use value_spectra::internal::{CaseId, SWITCHED};
 
 /// The new version, with only an edit recorded.
 pub struct LightBuild {
@@ -42,8 +44,11 @@ impl Project<'_> {
         let mut assembly = Assembly::start(self, &site, snapshot, Slot::LightNew)?;
         let outlines = || assembly.sources.files.values().flat_map(|file| &file.outline);
         let includes_source = outlines().any(|outline| outline.includes_source);
-        if !lints::denies_hidden(&assembly.sources, &site.metadata, &site.toolchain) {
+        // With that setting, cargo itself fails on what the compiler only warns of.
+        if !site.toolchain.configures_warnings {
+            let strict = Strict::find(&assembly.sources, &site.metadata, &site.toolchain);
             assembly.compilation.cargo.lints = Lints::On;
+            assembly.compilation.cargo.strict = Some(site.strict.get_or_init(|| strict));
         }
         assembly.sources.has_switches =
             !includes_source && options.edit.as_ref().is_some_and(|edit| edit.has_only_bodies);
@@ -71,7 +76,9 @@ impl Project<'_> {
         let has_both_versions = has_switches && !built.has_generated(&site.metadata.packages);
         let (label, tests, recorder) =
             (snapshot.label.clone(), build.tests.clone(), Some(recorder));
-        let as_cargo = PlainBuild { label, tests, left_out: vec![], site, recorder };
+        let has_separable_tests = built.has_separable_tests(&site.metadata.packages);
+        let as_cargo =
+            PlainBuild { label, tests, left_out: vec![], has_separable_tests, site, recorder };
         let light = LightBuild { build, as_cargo, is_like_plain, has_both_versions, built };
         light.take_switch_log()?;
         Ok(Some(light))
@@ -144,6 +151,27 @@ impl LightBuild {
     /// It, if a test that passes on it would pass under plain cargo.
     pub fn as_plain(&self) -> Option<&PlainBuild> {
         self.is_like_plain.then_some(&self.as_cargo)
+    }
+
+    /// The tests of the integration test programs that need not be built again, since all of those
+    /// that run are `untouched`. Each package keeps a program, so that its library is built.
+    pub fn dispensable(&self, untouched: &BTreeSet<CaseId>) -> Vec<&Test> {
+        let is_needed = |test: &Test| {
+            test.id.kind != "test" || (test.excuse.is_none() && !untouched.contains(&test.id))
+        };
+        let programs = self.build.tests.chunk_by(|a, b| a.shares_process_with(b));
+        let (needed, others): (Vec<_>, Vec<_>) =
+            programs.partition(|tests| tests.iter().any(is_needed));
+        let mut packages = BTreeSet::from_iter(needed.iter().map(|tests| &tests[0].id.package));
+        let others = others.into_iter().filter(|tests| !packages.insert(&tests[0].id.package));
+        others.flatten().filter(|_| self.as_cargo.has_separable_tests).collect()
+    }
+
+    /// `options`, for a build that leaves out the programs of these `tests`.
+    pub fn options_without(&self, tests: &[&Test], options: Options) -> Options {
+        let mut kept = BTreeSet::from_iter(self.build.tests.iter().map(|test| test.id.clone()));
+        tests.iter().for_each(|test| _ = kept.remove(&test.id));
+        if tests.is_empty() { options } else { options.for_tests(&kept) }
     }
 
     /// Empties the list of threads that have run an edited function without being told of a version.

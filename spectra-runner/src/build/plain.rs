@@ -18,6 +18,8 @@ pub struct PlainBuild {
     pub tests: Vec<Test>,
     /// The ignored paths that were too large to copy.
     pub left_out: Vec<PathBuf>,
+    /// Each of its test programs can be built without the others.
+    pub has_separable_tests: bool,
     pub(super) site: Site,
     /// Where a light build stands in for a plain one, the recorder that it is linked to.
     pub(super) recorder: Option<PathBuf>,
@@ -71,6 +73,7 @@ impl Project<'_> {
             label: snapshot.label.clone(),
             tests,
             left_out: snapshot.left_out.clone(),
+            has_separable_tests: built.has_separable_tests(&metadata.packages),
             site,
             recorder: None,
         })

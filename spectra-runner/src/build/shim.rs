@@ -4,6 +4,7 @@
 //! how cargo would have started a test, so that we can start each one in the same way. As rustdoc, it
 //! makes doctests cheaper.
 
+use super::lints::{self, Strict};
 use crate::error::Result;
 use crate::support::files::{self, Resolve};
 use crate::support::system;
@@ -21,7 +22,8 @@ pub(crate) const PROBE: &str = "spectra-probe";
 pub(crate) const DOC_WRAPPER: &str = "spectra-rustdoc";
 /// The rustdoc that cargo would have started.
 pub(crate) const INNER_RUSTDOC: &str = "SPECTRA_INNER_RUSTDOC";
-/// Set, with the recorder, where a lint is to fail the build as it does under plain cargo.
+/// Set, with the recorder, where a lint is to fail the build as it does under plain cargo. It holds
+/// the [`Strict`] crates, as JSON.
 pub(crate) const KEEPS_LINTS: &str = "SPECTRA_KEEPS_LINTS";
 /// The folder of the recorder's builds, which has one folder for each platform.
 pub(crate) const RECORDER: &str = "SPECTRA_RECORDER";
@@ -57,7 +59,8 @@ pub(crate) struct Redirects {
 }
 
 impl Redirects {
-    fn apply(&self, words: &mut Vec<OsString>) -> std::io::Result<()> {
+    /// Returns the root file that cargo named, if the compiler gets its shadow.
+    fn apply(&self, words: &mut Vec<OsString>) -> std::io::Result<Option<PathBuf>> {
         let here = env::current_dir()?;
         if let Some([tree, shadow]) = &self.shadow {
             let counterpart = |path: &Path| Some(shadow.join(path.strip_prefix(tree).ok()?));
@@ -66,7 +69,8 @@ impl Redirects {
                 let copy = counterpart(&here.join(word)).filter(|copy| files::is_source(copy))?;
                 copy.resolved().is_ok_and(|real| real.starts_with(shadow)).then_some((at, copy))
             });
-            let Some((at, copy)) = root else { return Ok(()) };
+            let Some((at, copy)) = root else { return Ok(None) };
+            let original = here.join(&words[at]);
             let (from, to) =
                 match counterpart(&here).filter(|_| Path::new(&words[at]).is_relative()) {
                     Some(folder) => (folder, Path::new("")),
@@ -74,14 +78,14 @@ impl Redirects {
                 };
             words[at] = copy.into();
             words.push(format!("--remap-path-prefix={}={}", from.display(), to.display()).into());
-            return Ok(());
+            return Ok(Some(original));
         }
         let Some((at, copy)) = words
             .iter()
             .enumerate()
             .find_map(|(at, word)| Some((at, self.roots.get(&here.join(word))?)))
         else {
-            return Ok(());
+            return Ok(None);
         };
         words[at] = copy.into();
         words.push(format!("--remap-path-prefix={}=", self.workspace.display()).into());
@@ -92,7 +96,7 @@ impl Redirects {
             .nth(1)
             .map(|folder| Path::new(folder).with_file_name("incremental"));
         words.extend(output.map(|folder| format!("-Cincremental={}", folder.display()).into()));
-        Ok(())
+        Ok(None)
     }
 }
 
@@ -151,53 +155,67 @@ pub fn run_as_shim() -> Option<ExitCode> {
 /// `words` are the compiler and its arguments.
 fn wrap(mut words: Vec<OsString>) -> std::io::Result<ExitCode> {
     // Where a command line would be too long, cargo puts the arguments in a file, one to a line.
-    match words.last().and_then(|word| word.to_str()?.strip_prefix('@')).map(PathBuf::from) {
-        Some(file) => {
-            let mut arguments =
-                Vec::from_iter(fs_err::read_to_string(&file)?.lines().map(OsString::from));
-            adapt(&mut arguments)?;
-            fs_err::write(file, arguments.join("\n".as_ref()).as_encoded_bytes())?;
-        }
-        None => adapt(&mut words)?,
+    let file = words.last().and_then(|word| word.to_str()?.strip_prefix('@')).map(PathBuf::from);
+    let mut arguments = words.split_off(if file.is_some() { words.len() - 1 } else { 1 });
+    if let Some(file) = &file {
+        arguments = fs_err::read_to_string(file)?.lines().map(OsString::from).collect();
+    }
+    if let Some(check) = adapt(&mut arguments)?
+        && !lints::passes_check(command_of(words.iter().cloned()), &check)?
+    {
+        eprintln!("{}", lints::DENIED);
+        return Ok(ExitCode::FAILURE);
+    }
+    if let Some(file) = file {
+        fs_err::write(&file, arguments.join("\n".as_ref()).as_encoded_bytes())?;
+        arguments = vec![format!("@{}", file.display()).into()];
     }
     let wrapper = env::var_os(INNER_WRAPPER).filter(|wrapper| !wrapper.is_empty());
-    hand_over(&mut command_of(wrapper.into_iter().chain(words)))
+    hand_over(&mut command_of(wrapper.into_iter().chain(words).chain(arguments)))
 }
 
-fn adapt(words: &mut Vec<OsString>) -> std::io::Result<()> {
-    let value = |words: &[OsString], flag: &str| {
-        words.iter().skip_while(|word| *word != flag).nth(1).cloned()
-    };
+/// Changes the compiler's arguments. Returns those of a check to make first, if the crate needs one.
+fn adapt(words: &mut Vec<OsString>) -> std::io::Result<Option<Vec<OsString>>> {
+    let mut given = words.clone();
+    let value = |flag: &str| given.iter().skip_while(|word| *word != flag).nth(1).cloned();
     // Cargo also asks the compiler about itself, under the crate name `___`.
-    if let Some(recorder) = env::var_os(RECORDER)
-        .filter(|_| value(words, "--crate-name").is_some_and(|name| name != "___"))
-    {
-        let built = value(words, "--target")
-            .map(|platform| Path::new(&recorder).join(platform))
-            .filter(|folder| folder.is_dir());
-        let folder = built.unwrap_or_else(|| Path::new(&recorder).join(HOST));
-        words.extend(recorder_flags(&folder).into_iter().map(OsString::from));
-        if let Ok(redirects) = env::var(REDIRECTS) {
-            serde_json::from_str::<Redirects>(&redirects)?.apply(words)?;
+    let Some(recorder) =
+        env::var_os(RECORDER).filter(|_| value("--crate-name").is_some_and(|name| name != "___"))
+    else {
+        if env::var_os(NO_LINTS).is_some() {
+            turn_lints_off(words);
         }
-        if env::var_os(ORDERED).is_some() && words.iter().any(|word| word == "--test") {
-            words
-                .push(format!("--extern=test={}/lib{HARNESS_CRATE}.rlib", folder.display()).into());
-        }
-        // Nobody debugs these builds. Cargo is not told, so that the user's builds of dependencies fit.
-        if env::var_os(value_spectra::internal::variable::TREE.trim_end_matches('\0')).is_none() {
-            words.extend(["-Cdebuginfo=0", "-Cstrip=debuginfo"].map(OsString::from));
-        }
-        // An old revision may deny what today's compiler warns of, and so may any crate our code.
-        match env::var_os(KEEPS_LINTS) {
-            _ if is_tests_own(value(words, "--crate-name")) => {}
-            Some(_) => words.push("--allow=warnings".into()),
-            None => turn_lints_off(words),
-        }
-    } else if env::var_os(NO_LINTS).is_some() {
-        turn_lints_off(words);
+        return Ok(None);
+    };
+    let built = value("--target")
+        .map(|platform| Path::new(&recorder).join(platform))
+        .filter(|folder| folder.is_dir());
+    let folder = built.unwrap_or_else(|| Path::new(&recorder).join(HOST));
+    words.extend(recorder_flags(&folder).into_iter().map(OsString::from));
+    let redirects = env::var(REDIRECTS).ok().map(|text| serde_json::from_str(&text)).transpose()?;
+    let redirects: Redirects = redirects.unwrap_or_default();
+    let shadowed = redirects.apply(words)?;
+    if env::var_os(ORDERED).is_some() && words.iter().any(|word| word == "--test") {
+        words.push(format!("--extern=test={}/lib{HARNESS_CRATE}.rlib", folder.display()).into());
     }
-    Ok(())
+    // Nobody debugs these builds. Cargo is not told, so that the user's builds of dependencies fit.
+    if env::var_os(value_spectra::internal::variable::TREE.trim_end_matches('\0')).is_none() {
+        words.extend(["-Cdebuginfo=0", "-Cstrip=debuginfo"].map(OsString::from));
+    }
+    match (env::var(KEEPS_LINTS).ok(), shadowed) {
+        _ if is_tests_own(value("--crate-name")) => {}
+        // An old revision may deny what today's compiler warns of, and so may any crate our code.
+        (None, _) => turn_lints_off(words),
+        (Some(_), None) => {}
+        (Some(strict), Some(root)) if serde_json::from_str::<Strict>(&strict)?.has(&root) => {
+            turn_lints_off(words);
+            // The crates that it uses may be instrumented.
+            given.push(format!("-Ldependency={}", folder.display()).into());
+            return Ok(Some(given));
+        }
+        (Some(_), Some(_)) => words.push("--allow=warnings".into()),
+    }
+    Ok(None)
 }
 
 /// Has rustdoc build all doctests as one program, as it does by itself from edition 2024 on. Each

@@ -3,7 +3,7 @@
 use super::cargo::Cargo;
 use super::catalog::locked;
 use super::configuration::overridden_packages;
-use super::lints::Lints;
+use super::lints::{Lints, Strict};
 use super::options::Options;
 use super::shim::{self, Redirects};
 use super::toolchain::Toolchain;
@@ -23,6 +23,8 @@ pub(super) struct Site {
     pub options: Options,
     /// Those of a build with the recorder in it.
     pub lints: Lints,
+    /// The crates that such a build checks first, if those are on.
+    pub strict: OnceLock<Strict>,
     place: Place,
     conditions: OnceLock<Vec<Cfg>>,
 }
@@ -55,6 +57,7 @@ impl Place {
             redirects,
             is_ordered: *slot == Slot::Ordered,
             lints: Lints::Off,
+            strict: None,
         }
     }
 }
@@ -119,6 +122,7 @@ impl Site {
             toolchain,
             metadata,
             lints: Lints::Off,
+            strict: OnceLock::new(),
             place,
             conditions: OnceLock::new(),
         })
@@ -136,6 +140,7 @@ impl Site {
     pub fn cargo(&self) -> Cargo<'_> {
         Cargo {
             lints: self.lints,
+            strict: self.strict.get(),
             ..self.place.cargo(&self.scratch, &self.toolchain, &self.options)
         }
     }

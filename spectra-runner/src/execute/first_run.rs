@@ -1,11 +1,10 @@
 //! Runs each program of a light build once, as cargo does, and notes which tests run an edited function.
 //! No other test can behave differently on the two versions, so no other needs to be recorded.
 
-use super::libtest;
-use super::plain::Finished;
+use super::plain::{Ended, Finished};
 use crate::build::{LightBuild, Test};
 use crate::error::Result;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 use value_spectra::internal::CaseId;
 
@@ -17,8 +16,8 @@ const PATIENCE_AFTER_EDIT: Duration = Duration::from_secs(10);
 /// What one run of each test program has shown.
 #[derive(Default)]
 pub struct FirstRun {
-    /// The tests of the programs that succeeded.
-    pub passed: BTreeSet<CaseId>,
+    /// How the tests ended, in each program that ran to its end.
+    pub ended: BTreeMap<CaseId, Ended>,
     /// The time of the slowest program.
     pub longest: Duration,
     /// The tests that failed. Where a program crashed, those are all of its tests.
@@ -82,22 +81,15 @@ impl LightBuild {
 impl FirstRun {
     fn add(&mut self, tests: &[&Test], finished: &Finished, log: &str) {
         let ids = || tests.iter().map(|test| &test.id);
-        let failures = match finished.has_succeeded() {
-            true => Some(vec![]),
-            false => libtest::failures(&finished.stdout),
-        };
-        self.passed.extend(ids().filter(|_| finished.has_succeeded()).cloned());
-        if finished.status.is_some() {
-            let has_failed =
-                |id: &&CaseId| failures.as_ref().is_none_or(|names| names.contains(&&*id.name));
-            self.failed.extend(ids().filter(has_failed).cloned());
-        }
-        let names = Vec::from_iter(ids().map(|id| &*id.name));
-        let Some((failures, in_edit)) = failures.zip(tests_in(log, finished.process, &names))
-        else {
+        let Some(mut ended) = finished.outcomes(tests) else {
+            self.failed.extend(ids().filter(|_| finished.status.is_some()).cloned());
             return;
         };
-        for id in ids().filter(|id| !failures.contains(&&*id.name)) {
+        self.failed.extend(ids().filter(|id| ended[id].outcome.is_failure()).cloned());
+        self.ended.append(&mut ended);
+        let names = Vec::from_iter(ids().map(|id| &*id.name));
+        let Some(in_edit) = tests_in(log, finished.process, &names) else { return };
+        for id in ids().filter(|id| !self.failed.contains(id)) {
             let group = match in_edit.contains(&*id.name) {
                 true => &mut self.in_edit,
                 false if in_edit.is_empty() => &mut self.far_from_edit,

@@ -77,6 +77,18 @@ impl Build {
         command.envs(settings.map(|(name, value)| (name.trim_end_matches('\0'), value)));
         command
     }
+
+    /// What replaces the scratch paths in a text.
+    fn renaming(&self) -> impl Fn(&str) -> String {
+        let places = [(&self.scratch.target, "$TARGET"), (&self.scratch.tree, "$TREE")];
+        let names = Vec::from_iter(places.into_iter().flat_map(|(path, name)| {
+            spellings(path).into_iter().map(move |spelling| (spelling, name))
+        }));
+        move |text| {
+            let found = names.iter().filter(|each| text.contains(&each.0));
+            found.fold(text.to_owned(), |text, (spelling, name)| text.replace(spelling, name))
+        }
+    }
 }
 
 /// A process to start, and the folder for its journals and output.
@@ -161,8 +173,9 @@ impl<'b> Launched<'b> {
         let (path, mut hash) = (self.folder().join(file), 0);
         let mut file = File::open(&path)?;
         file.seek(SeekFrom::Start(bytes.start))?;
+        let without_scratch_paths = self.build.renaming();
         for line in BufReader::new(file.take(bytes.end - bytes.start)).split(b'\n') {
-            let line = self.without_scratch_paths(&String::from_utf8_lossy(&line?));
+            let line = without_scratch_paths(&String::from_utf8_lossy(&line?));
             hash = mix(hash, digest(line.as_bytes()));
         }
         Ok(format!("<{} more bytes with the hash {hash:016x}>", bytes.end - bytes.start))
@@ -170,12 +183,7 @@ impl<'b> Launched<'b> {
 
     /// Names them as the recorder does.
     pub fn without_scratch_paths(&self, text: &str) -> String {
-        let scratch = &self.build.scratch;
-        let places = [(&scratch.target, "$TARGET"), (&scratch.tree, "$TREE")];
-        let all = places
-            .iter()
-            .flat_map(|(path, name)| spellings(path).into_iter().map(move |own| (own, name)));
-        all.fold(text.to_owned(), |text, (spelling, name)| text.replace(&spelling, name))
+        self.build.renaming()(text)
     }
 }
 

@@ -67,6 +67,24 @@ impl Finished {
         self.status.is_some_and(|status| status.success())
     }
 
+    /// How each of the `tests` that it ran has ended, unless one took the whole process with it.
+    pub fn outcomes(&self, tests: &[&Test]) -> Option<BTreeMap<CaseId, Ended>> {
+        let failures = match (&tests[0].program.harness, self.status?) {
+            (_, status) if status.success() => vec![],
+            (Harness::Libtest, _) => libtest::failures(&self.stdout)?,
+            (_, status) => status.code().map(|_| vec![&*tests[0].id.name])?,
+        };
+        let ended = |name: &str| {
+            if !failures.contains(&name) {
+                return Ended { outcome: Outcome::Passed, message: String::new() };
+            }
+            let own = libtest::message(&self.stdout, name);
+            let message = if own.is_empty() { &self.stderr } else { own };
+            Ended { outcome: Outcome::Failed, message: message.to_owned() }
+        };
+        Some(tests.iter().map(|test| (test.id.clone(), ended(&test.id.name))).collect())
+    }
+
     /// How a test ended that took the whole process with it.
     fn crash(&self) -> Ended {
         match self.status {
@@ -98,21 +116,8 @@ impl PlainBuild {
         let mut suspect = None;
         while !left.is_empty() && ended.len() < MAX_CRASHES {
             let finished = Finished::run(&mut self.command(&left, threads), limit, |_| false)?;
-            let failures = match (&left[0].program.harness, finished.status) {
-                _ if finished.has_succeeded() => Some(vec![]),
-                (Harness::Libtest, Some(_)) => libtest::failures(&finished.stdout),
-                (_, Some(status)) if status.code().is_some() => Some(vec![&*left[0].id.name]),
-                _ => None,
-            };
-            if let Some(failures) = failures {
-                ended.extend(left.iter().map(|Test { id, .. }| {
-                    let has_failed = failures.contains(&&*id.name);
-                    let said = [libtest::message(&finished.stdout, &id.name), &finished.stderr];
-                    let message = said.into_iter().find(|text| has_failed && !text.is_empty());
-                    let outcome = if has_failed { Outcome::Failed } else { Outcome::Passed };
-                    (id.clone(), Ended { outcome, message: message.unwrap_or_default().to_owned() })
-                }));
-                ended.extend(suspect);
+            if let Some(outcomes) = finished.outcomes(&left) {
+                ended.extend(outcomes.into_iter().chain(suspect));
                 break;
             }
             let line = |at: &usize| libtest::line_of(&finished.stdout, &left[*at].id.name);

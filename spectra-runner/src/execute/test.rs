@@ -1,7 +1,7 @@
 //! Runs one test in a process of its own, so that a crash or a static stays with its test.
 
 use super::attempt::{Attempt, Detail};
-use super::launch::{Launched, STDOUT, SUMS};
+use super::launch::{Launched, STDERR, STDOUT, SUMS};
 use super::{libtest, program};
 use crate::build::{Build, Harness, Test};
 use crate::error::Result;
@@ -10,7 +10,7 @@ use fs_err as fs;
 use std::io::SeekFrom;
 use std::process::ExitStatus;
 use std::time::Duration;
-use value_spectra::internal::{Journal, Outcome, Run, Sums};
+use value_spectra::internal::{Journal, Outcome, Run, Sums, variable};
 
 const MAX_STDOUT: u64 = 1 << 20;
 /// In milliseconds.
@@ -66,6 +66,11 @@ impl Build {
                     "--color=never",
                 ]);
                 launched.command.args(["--test-threads=1", "--exact", name]).args(&attempt.after);
+                let errors =
+                    (attempt.detail != Detail::Off).then(|| launched.folder().join(STDERR));
+                launched
+                    .command
+                    .envs(errors.map(|file| (variable::ERRORS.trim_end_matches('\0'), file)));
             }
             Harness::Custom(arguments) => _ = launched.command.args(arguments),
             Harness::MustPanic => {}

@@ -53,10 +53,6 @@ pub(crate) mod wire;
 mod experiment;
 #[cfg(spectra_injected)]
 mod exploring;
-#[cfg(spectra_injected)]
-mod printed;
-#[cfg(spectra_injected)]
-mod reach;
 #[cfg(all(
     spectra_injected,
     target_os = "linux",
@@ -64,7 +60,11 @@ mod reach;
     any(target_arch = "x86_64", target_arch = "aarch64"),
     not(target_feature = "crt-static")
 ))]
-mod seed;
+mod glibc;
+#[cfg(spectra_injected)]
+mod printed;
+#[cfg(spectra_injected)]
+mod reach;
 #[cfg(spectra_injected)]
 #[path = "journal.rs"]
 mod sink;
@@ -74,14 +74,6 @@ mod switch;
 mod system;
 #[cfg(spectra_injected)]
 mod watcher;
-#[cfg(all(
-    spectra_nightly,
-    target_os = "linux",
-    target_env = "gnu",
-    any(target_arch = "x86_64", target_arch = "aarch64"),
-    not(target_feature = "crt-static")
-))]
-mod written;
 
 #[cfg(not(spectra_injected))]
 pub(crate) mod attach;

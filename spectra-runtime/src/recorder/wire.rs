@@ -95,6 +95,9 @@ pub mod variable {
     /// Set where the files that the program writes are recorded.
     #[cfg_attr(not(all(spectra_nightly, target_os = "linux")), allow(dead_code))]
     pub const FILES: &str = "SPECTRA_FILES\0";
+    /// The file behind standard error, where no more than a panic's message is needed of it.
+    #[cfg_attr(not(all(spectra_nightly, target_os = "linux")), allow(dead_code))]
+    pub const ERRORS: &str = "SPECTRA_ERRORS\0";
     /// `bold` to read what is not safe to, or `calls` to read no values.
     pub const DETAIL: &str = "SPECTRA_DETAIL\0";
     /// To look past the budget: the keys of the functions of which every call counts, or `*`. A `+`

@@ -10,10 +10,19 @@ use crate::memory::LastWriter;
 use crate::prove::Proof;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
-use value_spectra::internal::CaseId;
+use value_spectra::internal::{CaseId, Outcome};
 use value_spectra_compare::Comparison;
-use value_spectra_compare::internal::Comparer;
+use value_spectra_compare::internal::{Comparer, Test};
 use value_spectra_runner::{FirstRun, LightBuild, Result};
+
+/// What a light build has shown, before whole trees are recorded.
+struct Known<'a> {
+    /// The tests that have passed, and run no edited code.
+    untouched: BTreeSet<CaseId>,
+    light: &'a LightBuild,
+    look: &'a FirstLook<'a>,
+    stand_in: Option<StandIn<'a>>,
+}
 
 impl Diff<'_> {
     /// Compares the versions with only the edit and the tests' own values recorded. That is enough to
@@ -23,8 +32,7 @@ impl Diff<'_> {
 
         // Run the new version once as cargo does, which also shows the tests that the edit cannot touch.
         let first = self.run_first(&built, &light)?;
-        let stand_in = light.as_plain().filter(|_| first.failed.is_empty());
-        let stand_in = stand_in.map(|build| StandIn { build, passed: &first.passed });
+        let stand_in = light.as_plain().map(|build| StandIn { build, ended: &first.ended });
 
         // Record the other tests on both versions, until one differs.
         let [base, new] = &built.builds;
@@ -40,12 +48,28 @@ impl Diff<'_> {
             built.depth == Depth::EditInOneBuild && !light.take_switch_log()?.is_empty();
         if has_escaped || look.needs_whole_trees() {
             let untouched = &first.far_from_edit | &runner.untouched_alone(&first.beside_edit)?;
-            return self.compare_trees(&untouched, Some(&look), stand_in, last);
+            return self.compare_trees(
+                Some(Known { untouched, light: &light, look: &look, stand_in }),
+                last,
+            );
         }
         drop(runner);
         look.recall_failures(&mut ran.results);
+        let failing_on_base = ran.results.iter().filter(|each| each.tallies[0].failed > 0);
+        let failing_on_base =
+            BTreeSet::from_iter(failing_on_base.map(|each| each.compared.test.id.clone()));
         let (comparison, called) =
             self.conclude(&built, &comparer, ran, stand_in, Instant::now())?;
+        // If one of those passes on the base after all, whole trees show what it needs of its neighbours.
+        let is_broken = |test: &Test| test.newly_fails() && !test.newly_flaky;
+        if comparison.tests.iter().any(|test| is_broken(test) && failing_on_base.contains(&test.id))
+        {
+            let untouched = first.far_from_edit.clone();
+            return self.compare_trees(
+                Some(Known { untouched, light: &light, look: &look, stand_in }),
+                last,
+            );
+        }
         *last = own;
         Ok(self.pass(built, comparison, called))
     }
@@ -53,7 +77,7 @@ impl Diff<'_> {
     /// Compares the versions with every function recorded, and leaves the calls of the tests that differ
     /// with `last`.
     pub(crate) fn compare(&self, last: &LastWriter) -> Result<Pass> {
-        self.compare_trees(&BTreeSet::new(), None, None, last)
+        self.compare_trees(None, last)
     }
 
     fn run_first(&self, built: &Built, light: &LightBuild) -> Result<FirstRun> {
@@ -68,18 +92,18 @@ impl Diff<'_> {
         light.run_first(self.plan.test_threads, |done| progress.advance(done, total))
     }
 
-    /// The `untouched` tests have passed, and run no edited code.
-    fn compare_trees(
-        &self,
-        untouched: &BTreeSet<CaseId>,
-        first_look: Option<&FirstLook<'_>>,
-        stand_in: Option<StandIn<'_>>,
-        last: &LastWriter,
-    ) -> Result<Pass> {
-        let began = Instant::now();
+    fn compare_trees(&self, known: Option<Known<'_>>, last: &LastWriter) -> Result<Pass> {
+        let (began, nothing) = (Instant::now(), BTreeSet::new());
+        let untouched = known.as_ref().map_or(&nothing, |known| &known.untouched);
 
-        // Build both versions with the recorder in every function.
-        let built = Built::whole(self)?;
+        // Build both versions with the recorder in every function, but for programs that the edit misses.
+        let mut plan = self.plan.clone();
+        let mut unbuilt = vec![];
+        if let Some(Known { light, .. }) = &known {
+            unbuilt = light.dispensable(untouched);
+            plan.options = light.options_without(&unbuilt, plan.options);
+        }
+        let built = Built::whole(&Diff { plan: &plan, ..*self })?;
         let [base, new] = &built.builds;
 
         // Find what has changed. The comparer holds that for every later stage.
@@ -87,8 +111,13 @@ impl Diff<'_> {
 
         // Run each test on both versions, and again until noise is ruled out.
         let mut ran = Runner::new(self, &built, &comparer, last).sparing(untouched).run_all()?;
-        first_look.inspect(|look| look.recall_failures(&mut ran.results));
+        for test in unbuilt.into_iter().filter(|test| new.test(&test.id).is_none()) {
+            let outcome = test.excuse.unwrap_or(Outcome::Passed);
+            ran.results.push(TestResult::unrecorded(&comparer, &test.id, outcome)?);
+        }
+        known.iter().for_each(|known| known.look.recall_failures(&mut ran.results));
 
+        let stand_in = known.and_then(|known| known.stand_in);
         let (comparison, called) = self.conclude(&built, &comparer, ran, stand_in, began)?;
         Ok(self.pass(built, comparison, called))
     }

@@ -19,6 +19,8 @@ pub struct Plan {
     pub seeded: bool,
     /// Nobody wrote the tests, so they may write only to their own folders.
     pub is_confined: bool,
+    /// A test that fails alone is tried after the earlier tests of its program.
+    pub may_need_others: bool,
 }
 
 impl Plan {

@@ -146,7 +146,7 @@ impl<'b> Subject<'b> {
             .iter()
             .all(|run| matches!(run.outcome, Outcome::Failed | Outcome::Crashed));
         // One that passed alone on the other version is not excused for failing alone now.
-        if always_fails && other.is_none_or(|run| !run.after.is_empty()) {
+        if plan.may_need_others && always_fails && other.is_none_or(|run| !run.after.is_empty()) {
             let earlier =
                 earlier(self.build, self.test).filter(|each| each.excuse != Some(Outcome::Ignored));
             self.find_setters(earlier.map(|each| each.id.name.clone()).collect())?;

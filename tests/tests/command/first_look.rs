@@ -25,7 +25,9 @@ fn a_harmless_edit_takes_as_few_builds_as_it_allows() {
     assert_eq!((two.code, builds(&two)), (Some(0), 2), "{two:#?}");
     repo.edit("const LIMIT", "#[deny(unused_mut)] const LIMIT");
     let three = repo.spectra(&["diff"]);
-    assert_eq!((three.code, builds(&three)), (Some(0), 3), "{three:#?}");
+    assert_eq!((three.code, builds(&three)), (Some(0), 2), "{three:#?}");
+    repo.edit("fn rate(", "#[deny(unused_variables)] pub fn idle(unused: u8) {} fn rate(");
+    repo.spectra(&["diff"]).assert_refused(&["unused variable"]);
 }
 
 #[test]

@@ -66,6 +66,19 @@ impl Evidence {
         }
     }
 
+    /// Whether its ruling needs no plain build of the new version, where a light one has stood in. A
+    /// failure there might be the recorder's doing, unless the test passes recorded on the base, or fails
+    /// on the plain base too.
+    pub fn holds_on_stand_in(&self) -> bool {
+        let ([recorded_base, recorded_new], [base, new]) = (self.recorded, self.plain);
+        let always_fails = recorded_new.failed > 0 && recorded_new.passed + new.passed == 0;
+        let is_borne_out = match recorded_base.passed {
+            0 => recorded_base.failed > 0 && base.passed == 0 && !self.is_new,
+            _ => recorded_base.failed + base.failed == 0,
+        };
+        new.failed == 0 || (always_fails && is_borne_out && !self.is_known_flake)
+    }
+
     pub fn ruling(&self) -> Ruling {
         let ([recorded_base, recorded_new], [base, new]) = (self.recorded, self.plain);
         if new.failed == 0 {
@@ -189,6 +202,14 @@ mod tests {
                 "{recorded} {plain}"
             );
         }
+    }
+
+    #[test]
+    fn a_failure_on_a_stand_in_must_be_borne_out() {
+        let holds = |(recorded, plain)| evidence(recorded, plain).holds_on_stand_in();
+        assert_eq!([("-/-", "/+"), ("+/-", "/-"), ("-/-", "-/-")].map(holds), [true; 3]);
+        let doubtful = [("+/+", "/-"), ("-/-", "+/-"), ("+-/-", "/-"), ("/-", "/-"), ("/", "/-")];
+        assert_eq!(doubtful.map(holds), [false; 5]);
     }
 
     #[test]

@@ -28,12 +28,12 @@ pub(in crate::diff) struct Judged {
 }
 
 /// A light build of the new version, on which a test that passes would pass under plain cargo. A failure
-/// there says nothing.
+/// there only counts where other runs bear it out.
 #[derive(Clone, Copy)]
 pub(in crate::diff) struct StandIn<'a> {
     pub build: &'a PlainBuild,
-    /// The tests whose programs have succeeded on it already.
-    pub passed: &'a BTreeSet<CaseId>,
+    /// How tests have ended on it already, in a run of their whole program.
+    pub ended: &'a BTreeMap<CaseId, Ended>,
 }
 
 /// Corrects the outcomes in `results`, and adds the failing tests that only plain cargo runs.
@@ -48,8 +48,6 @@ pub(in crate::diff) fn judge(
     }
     let mut rounds = Rounds::new(diff, results);
     let mut judged = Judged::default();
-    let stand_in =
-        stand_in.filter(|_| !results.iter().any(|each| each.compared.test.newly_fails()));
     match rounds.run(stand_in) {
         Err(error @ (Error::Build { .. } | Error::Doctests { .. })) => {
             judged.missing_outcomes = Some(format!("under plain `cargo test`, {error}"));
@@ -96,8 +94,16 @@ struct Rounds<'a> {
     is_one_version: bool,
     /// A test newly hangs, which fails the run. Doctests are then left out, since they may well hang too.
     has_new_hang: bool,
+    /// The new version is a [`StandIn`].
+    is_on_stand_in: bool,
     missing: Option<String>,
     note: Option<String>,
+}
+
+struct PlainBase {
+    build: PlainBuild,
+    /// It has every test program, and not only those with a failing test.
+    is_whole: bool,
 }
 
 fn late_on_both(test: &CaseId) -> String {
@@ -113,6 +119,7 @@ impl<'a> Rounds<'a> {
             left_out: Default::default(),
             is_one_version: diff.versions[0].differing_paths(diff.versions[1]).next().is_none(),
             has_new_hang: false,
+            is_on_stand_in: false,
             missing: None,
             note: None,
         };
@@ -150,64 +157,87 @@ impl<'a> Rounds<'a> {
     }
 
     fn run(&mut self, stand_in: Option<StandIn<'_>>) -> Result<()> {
-        if let Some(stand_in) = stand_in {
-            let mut trial = self.clone();
-            match trial.all_pass_on(stand_in) {
-                Ok(false) | Err(Error::Doctests { .. }) => {}
-                other => return other.map(|_| *self = trial),
+        let mut base = None;
+        if let Some(StandIn { build, ended }) = stand_in {
+            let mut trial = Rounds { is_on_stand_in: true, ..self.clone() };
+            match trial.take_turns(&mut base, build, ended) {
+                Ok(()) if trial.may_go_on() => return Ok(*self = trial),
+                Ok(()) | Err(Error::Doctests { .. } | Error::Build { .. }) => {}
+                Err(error) => return Err(error),
             }
             for id in trial.ids_where(|each| each.plain[1].failed > 0) {
                 self.evidence.entry(id).or_default().has_failed_elsewhere = true;
             }
         }
-        let (project, new) = (self.diff.project, self.build_new()?);
-        project.progress.status("Testing", &format!("{} as `cargo test` does", new.label));
-        self.round(&new, 1, None, &BTreeSet::new())?;
-        let (mut base, mut spent) = (None, Duration::ZERO);
+        let new = self.build_new()?;
+        self.take_turns(&mut base, &new, &BTreeMap::new())
+    }
+
+    /// Runs all of `new` once, but for what has `ended` on it already. Then runs both versions as long
+    /// as some test is in doubt. The `base` is only built if it is needed.
+    fn take_turns(
+        &mut self,
+        base: &mut Option<PlainBase>,
+        new: &PlainBuild,
+        ended: &BTreeMap<CaseId, Ended>,
+    ) -> Result<()> {
+        let (progress, nothing) = (self.diff.project.progress, &BTreeMap::new());
+        if ended.is_empty() {
+            progress.status("Testing", &format!("{} as `cargo test` does", new.label));
+        }
+        self.round(new, 1, None, ended)?;
+        let mut spent = Duration::ZERO;
+        let is_open = |each: &Evidence| each.plain[1].runs() > 0 && !each.is_enough();
         for round in 0..ROUNDS[1] {
-            let open = self.ids_where(|each| each.plain[1].runs() > 0 && !each.is_enough());
+            let open = self.ids_where(is_open);
             let failing = self.ids_where(|each| each.plain[1].failed > 0 && !each.is_enough());
             let is_needed = round < ROUNDS[0] && !failing.is_empty();
-            if open.is_empty() || (spent >= ROUNDS_TIME && !is_needed) {
+            if open.is_empty() || (spent >= ROUNDS_TIME && !is_needed) || !self.may_go_on() {
                 break;
             }
-            if base.is_none() && !failing.is_empty() && !self.is_one_version {
-                base = Some(self.build(0, Lints::Off)?);
+            if !failing.is_empty() && !self.is_one_version {
+                *base = Some(self.base_for(&failing, base.take(), new)?);
             }
-            project.progress.detail(&format!("running {} failing tests again", open.len()));
+            progress.detail(&format!("running {} failing tests again", open.len()));
             let began = Instant::now();
-            base.iter()
-                .try_for_each(|base| self.round(base, 0, Some(&failing), &BTreeSet::new()))?;
-            let open = self.ids_where(|each| each.plain[1].runs() > 0 && !each.is_enough());
-            self.round(&new, 1, Some(&open), &BTreeSet::new())?;
+            base.iter().try_for_each(|base| self.round(&base.build, 0, Some(&failing), nothing))?;
+            if self.may_go_on() {
+                self.round(new, 1, Some(&self.ids_where(is_open)), nothing)?;
+            }
             spent += began.elapsed();
         }
-        self.doubt_failures_on_both(&new);
+        self.doubt_failures_on_both(new);
         Ok(())
     }
 
-    /// Makes the same rounds of the new version, up to the first failure.
-    fn all_pass_on(&mut self, StandIn { build, passed }: StandIn<'_>) -> Result<bool> {
-        if passed.is_empty() {
-            self.diff
-                .project
-                .progress
-                .status("Testing", &format!("{} as `cargo test` does", build.label));
-        }
-        self.round(build, 1, None, passed)?;
-        let began = Instant::now();
-        for _ in 0..ROUNDS[1] {
-            let open = self.ids_where(|each| each.plain[1].runs() > 0 && !each.is_enough());
-            if open.is_empty() || self.has_failure() || began.elapsed() >= ROUNDS_TIME {
-                break;
-            }
-            self.round(build, 1, Some(&open), &BTreeSet::new())?;
-        }
-        Ok(!self.has_failure())
+    /// Whether the build of the new version can still be believed.
+    fn may_go_on(&self) -> bool {
+        !self.is_on_stand_in || self.evidence.values().all(Evidence::holds_on_stand_in)
     }
 
-    fn has_failure(&self) -> bool {
-        self.evidence.values().any(|each| each.plain[1].failed > 0)
+    /// A build of the base with the programs of the `failing` tests, which the `earlier` one may have.
+    fn base_for(
+        &self,
+        failing: &BTreeSet<CaseId>,
+        earlier: Option<PlainBase>,
+        new: &PlainBuild,
+    ) -> Result<PlainBase> {
+        let has_all = |build: &PlainBuild| {
+            failing.iter().all(|id| build.tests.iter().any(|test| test.id == *id))
+        };
+        if let Some(base) = earlier.filter(|base| base.is_whole || has_all(&base.build)) {
+            return Ok(base);
+        }
+        let Diff { project, versions, plan, .. } = self.diff;
+        if new.has_separable_tests && failing.iter().all(|id| id.kind != "doc") {
+            let options = plan.options.for_tests(failing);
+            match project.build_plainly(versions[0], Slot::PlainBase, &options, Lints::Off) {
+                // The base may lack such a program.
+                Err(Error::Build { .. }) => {}
+                built => return Ok(PlainBase { build: built?, is_whole: false }),
+            }
+        }
+        Ok(PlainBase { build: self.build(0, Lints::Off)?, is_whole: true })
     }
 
     fn build(&self, side: usize, lints: Lints) -> Result<PlainBuild> {
@@ -235,20 +265,21 @@ impl<'a> Rounds<'a> {
     }
 
     /// Runs every program that has one of the `wanted` tests, or else all, on one version. One whose
-    /// tests have `passed` just now counts as run.
+    /// tests have all `ended_before` counts as run.
     fn round(
         &mut self,
         build: &PlainBuild,
         side: usize,
         wanted: Option<&BTreeSet<CaseId>>,
-        passed: &BTreeSet<CaseId>,
+        ended_before: &BTreeMap<CaseId, Ended>,
     ) -> Result<()> {
         let (plan, mut ended) = (self.diff.plan, BTreeMap::new());
         for mut tests in build.programs() {
             tests.retain(|test| !self.left_out[side].contains(&test.id));
-            if tests.iter().all(|test| passed.contains(&test.id)) {
-                let pass = Ended { outcome: Outcome::Passed, message: String::new() };
-                ended.extend(tests.iter().map(|test| (test.id.clone(), pass.clone())));
+            if tests.iter().all(|test| ended_before.contains_key(&test.id)) {
+                ended.extend(
+                    tests.iter().map(|test| (test.id.clone(), ended_before[&test.id].clone())),
+                );
             } else if tests.iter().any(|test| wanted.is_none_or(|wanted| wanted.contains(&test.id)))
             {
                 let times = tests
@@ -279,7 +310,7 @@ impl<'a> Rounds<'a> {
             }
             Some(wanted) => wanted.iter().any(|id| id.kind == "doc"),
         };
-        if has_doctest {
+        if has_doctest && self.may_go_on() {
             let limit = plan.timeout.map(|each| each.saturating_add(FIRST_TIMEOUT));
             self.add(side, build.run_doctests(plan.test_threads, limit)?);
         }

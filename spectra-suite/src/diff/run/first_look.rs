@@ -71,6 +71,11 @@ impl<'a> FirstLook<'a> {
             .then_some(subject))
     }
 
+    /// Whether `test` has failed among the other tests of its program.
+    pub(super) fn failed_first(&self, test: &CaseId) -> bool {
+        self.first.failed.contains(test)
+    }
+
     /// Hears of a failing run, which may be the only one of a new race.
     pub(super) fn note_failure(&self, test: &CaseId) {
         self.failed.lock().unwrap_or_else(PoisonError::into_inner).insert(test.clone());

@@ -4,13 +4,14 @@ use super::past_budget::look_past_budget;
 use super::roots_seen::RootsSeenSoFar;
 use super::second_build::SecondBuilds;
 use crate::runs::Subject;
+use std::time::Instant;
 use value_spectra::internal::Outcome;
 use value_spectra_compare::internal::{Comparer, Doubt, TestComparison};
 use value_spectra_runner::Result;
 
 /// How often the budget is moved closer to a root.
 const MAX_CLOSER_LOOKS: usize = 4;
-/// A test that takes longer than this, in milliseconds, is rerun less often.
+/// A test that takes longer than this to run or to compare, in milliseconds, is rerun less often.
 const QUICK: u64 = 500;
 const KNOWN_FLAKE_RERUNS: u64 = 20;
 /// The most seeds that are tried on a value with a random part.
@@ -39,7 +40,9 @@ impl Reruns<'_> {
         let compare = |base: &Subject<'_>, new: &Subject<'_>| {
             comparer.test(Some(&base.case), Some(&new.case))
         };
+        let began = Instant::now();
         let mut compared = compare(&base, &new)?;
+        let is_quick_to_compare = began.elapsed().as_millis() < QUICK.into();
         if is_known_flake && compared.test.base != compared.test.new {
             for variation in 1..=KNOWN_FLAKE_RERUNS {
                 base.rerun(variation)?;
@@ -70,9 +73,11 @@ impl Reruns<'_> {
             return Ok((compared, [base, new]));
         }
         let note = compared.test.note.clone();
-        let is_quick = [&base, &new].iter().all(|subject| {
-            subject.case.first().millis < QUICK || subject.case.first().outcome == Outcome::Timeout
-        });
+        let is_quick = is_quick_to_compare
+            && [&base, &new].iter().all(|subject| {
+                subject.case.first().millis < QUICK
+                    || subject.case.first().outcome == Outcome::Timeout
+            });
         // The versions take turns, so that a drifting clock cannot pass for a difference between them.
         let mut round = 0;
         while is_open(&compared) && round < rounds(is_quick, base.is_noisy() || new.is_noisy()) {

@@ -2,8 +2,9 @@
 
 use crate::prove::HowItRan;
 use std::time::Duration;
-use value_spectra::internal::{Case, Outcome};
-use value_spectra_compare::internal::TestComparison;
+use value_spectra::internal::{Case, CaseId, Outcome};
+use value_spectra_compare::internal::{Comparer, TestComparison};
+use value_spectra_runner::Result;
 
 /// What the recorded runs of all tests have shown.
 pub(in crate::diff) struct Ran {
@@ -45,6 +46,18 @@ impl TestResult {
             how_it_ran: None,
             compared,
         }
+    }
+
+    /// Of a test that the edit does not touch, and that has this `outcome` on both versions.
+    pub fn unrecorded(
+        comparer: &Comparer<'_>,
+        id: &CaseId,
+        outcome: Outcome,
+    ) -> Result<TestResult> {
+        let case = Case::unrecorded(id.clone(), outcome);
+        let mut compared = comparer.test(Some(&case), Some(&case))?;
+        compared.test.reached_product = outcome.ran();
+        Ok(TestResult::new(compared, [None, None]))
     }
 }
 

@@ -153,9 +153,8 @@ impl<'a> Runner<'a> {
             results.push(self.keep(self.compare(id, [None, None])?)?);
         }
         for &id in &self.untouched {
-            let passed = Case::unrecorded(id.clone(), Outcome::Passed);
-            let mut compared = self.comparer.test(Some(&passed), Some(&passed))?;
-            compared.test.reached_product = true;
+            let TestResult { compared, .. } =
+                TestResult::unrecorded(self.comparer, id, Outcome::Passed)?;
             results.push(self.keep((compared, [None, None]))?);
         }
         let notes = affected.into_iter().chain(self.hangs.note()).collect();
@@ -207,7 +206,8 @@ impl<'a> Runner<'a> {
     fn plan_for(&self, id: &CaseId) -> Plan {
         let is_untried = self.tests[BASE].contains_key(id) && self.built.given.may_reach(id);
         let is_confined = self.diff.plan.is_confined || (is_untried && !self.diff.is_unconfined);
-        Plan { is_confined, ..self.diff.plan.clone() }
+        let may_need_others = !self.first_look.is_some_and(|look| look.failed_first(id));
+        Plan { is_confined, may_need_others, ..self.diff.plan.clone() }
     }
 
     /// In a first look, one run of each version, where that tells enough.

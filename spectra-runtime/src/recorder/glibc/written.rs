@@ -1,10 +1,10 @@
-//! Linux with glibc: records what a file holds when the program that has written it closes it. A test
+//! Records what a file holds when the program that has written it closes it. A test
 //! may remove the file before it ends.
 
-use super::buffer::Buffer;
-use super::current;
-use super::system::{self, OWN_FILE};
-use super::wire::variable;
+use crate::recorder::buffer::Buffer;
+use crate::recorder::current;
+use crate::recorder::system::{self, OWN_FILE};
+use crate::recorder::wire::variable;
 use std::ffi::{c_char, c_int};
 use std::fs::File;
 use std::io::{Read, Write};
@@ -26,8 +26,6 @@ extern "C" {
     fn readlink(path: *const c_char, target: *mut u8, length: usize) -> isize;
 }
 
-/// The linker prefers this to the C library's, and a program's own to this.
-///
 /// # Safety
 /// As the C function.
 #[no_mangle]

@@ -1,12 +1,11 @@
-//! Linux with glibc: gives both versions of a test the same random numbers.
+//! Gives both versions of a test the same random numbers.
 //!
-//! std and getrandom 0.3 call `getrandom`, and getrandom 0.2 calls `syscall`. The linker prefers
-//! these definitions to the C library's.
+//! std and getrandom 0.3 call `getrandom`, and getrandom 0.2 calls `syscall`.
 
-use super::hash::mix;
-use super::sink::process;
-use super::system;
-use super::wire::variable;
+use crate::recorder::hash::mix;
+use crate::recorder::sink::process;
+use crate::recorder::system;
+use crate::recorder::wire::variable;
 use std::arch::asm;
 use std::ffi::{c_int, c_long, c_uint};
 use std::sync::OnceLock;
