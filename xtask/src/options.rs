@@ -33,7 +33,7 @@ pub enum Part {
     Releases,
     /// Regressions from public bug reports
     Regressions,
-    /// Thirty much-downloaded crates, each compared with itself
+    /// Sixty much-downloaded crates, each compared with itself
     Popular,
     /// One call's time and size, beside tracing and uftrace, which must be installed
     Calls,

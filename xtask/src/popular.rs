@@ -6,41 +6,81 @@ use crate::{table, usage};
 use anyhow::Result;
 use serde_json::Value;
 
-const CRATES: [(&str, &str); 30] = [
+const CRATES: [(&str, &str); 60] = [
     ("adler2", "2.0.1"),
+    ("aho-corasick", "1.1.5"),
+    ("anstyle", "1.0.15"),
     ("anyhow", "1.0.105"),
     ("arrayvec", "0.7.9"),
     ("autocfg", "1.5.2"),
     ("base64", "0.23.1"),
     ("bitflags", "2.13.2"),
     ("byteorder", "1.5.1"),
-    ("utf8parse", "0.2.2"),
+    ("clap_builder", "4.6.10"),
     ("crc32fast", "1.5.6"),
+    ("crossbeam-utils", "0.8.23"),
+    ("csv-core", "0.1.13"),
     ("either", "1.19.0"),
     ("fastrand", "2.5.0"),
     ("fnv", "1.0.7"),
+    ("foldhash", "0.2.0"),
+    ("form_urlencoded", "1.2.3"),
     ("glob", "0.3.4"),
+    ("hashbrown", "0.17.2"),
     ("heck", "0.5.0"),
     ("hex", "0.4.3"),
+    ("http", "1.6.0"),
+    ("httparse", "1.10.1"),
+    ("httpdate", "1.0.4"),
+    ("hyper", "1.13.1"),
     ("itoa", "1.0.19"),
+    ("lazy_static", "1.5.1"),
     ("leb128", "0.2.5"),
     ("log", "0.4.35"),
     ("memchr", "2.8.4"),
+    ("miniz_oxide", "0.9.1"),
+    ("num-traits", "0.2.19"),
     ("once_cell", "1.21.4"),
+    ("parking_lot", "0.13.0"),
+    ("percent-encoding", "2.3.2"),
+    ("pin-project-lite", "0.2.19"),
+    ("proc-macro2", "1.0.113"),
+    ("rayon", "1.12.0"),
+    ("regex", "1.13.2"),
     ("rustc-demangle", "0.1.28"),
     ("rustc-hash", "2.1.5"),
     ("ryu", "1.0.23"),
     ("same-file", "1.0.6"),
     ("scopeguard", "1.2.0"),
+    ("sha2", "0.11.3"),
+    ("shlex", "2.0.1"),
     ("slab", "0.4.12"),
+    ("socket2", "0.6.7"),
     ("subtle", "2.6.1"),
+    ("syn", "3.0.14"),
+    ("tempfile", "3.27.0"),
     ("tinyvec", "1.13.3"),
+    ("tokio", "1.55.1"),
+    ("tracing-core", "0.1.37"),
+    ("unicode-segmentation", "1.14.0"),
     ("unicode-width", "0.2.3"),
+    ("utf8parse", "0.2.2"),
+    ("version_check", "0.9.5"),
     ("walkdir", "3.1.1"),
 ];
 
-/// Leaves out four tests of base64 that would take most of an hour.
-const FILTER: [&str; 3] = ["--", "--skip", "every_possible_three_symbols"];
+/// The flags of the crates whose default features leave most of their code out. Some also have
+/// integration tests that only build in their repositories.
+const FLAGS: [(&str, &[&str]); 3] = [
+    ("hyper", &["--lib", "--features=full"]),
+    ("syn", &["--tests", "--features=full,parsing,printing,extra-traits,visit,visit-mut,fold"]),
+    ("tokio", &["--lib", "--features=full,test-util"]),
+];
+
+/// The crates that get a harmless edit, after this text in this file. With none, every function is
+/// recorded, and four tests of base64 would spend most of an hour in their optimised loops.
+const EDITS: [(&str, &str, &str); 1] =
+    [("base64", "src/chunked_encoder.rs", "sink: &mut S) -> Result<(), S::Error> {")];
 
 pub fn run_all(options: &Evaluate) -> Result<()> {
     table::heading(
@@ -57,14 +97,17 @@ pub fn run_all(options: &Evaluate) -> Result<()> {
 
 fn measure(published: Published) -> Result<Vec<String>> {
     let repo = published.repository()?;
-    succeed(&mut cargo(&repo, &["test", "--tests", "--no-run"]))?;
-    let plain =
-        spectra_tests::run(cargo(&repo, &["test", "--tests", "--no-fail-fast"]).args(FILTER))
-            .stdout;
+    let own = FLAGS.iter().find(|each| each.0 == published.name);
+    let flags = own.map_or(&["--tests"][..], |each| each.1);
+    for (_, file, opening) in EDITS.iter().filter(|each| each.0 == published.name) {
+        repo.edit_file(file, opening, &format!("{opening} let _unused = 0u8;"));
+    }
+    succeed(cargo(&repo, &["test", "--no-run"]).args(flags))?;
+    let plain = spectra_tests::run(cargo(&repo, &["test", "--no-fail-fast"]).args(flags)).stdout;
     let passed =
         plain.lines().filter(|line| line.starts_with("test ") && line.ends_with(" ... ok")).count();
     let mut diff = repo.command(&["diff", "-q", "--format=json", "-o", "../report"]);
-    let memory = usage::peak_megabytes(diff.args(FILTER))?;
+    let memory = usage::peak_megabytes(diff.args(flags))?;
     let report: Value = serde_json::from_slice(&std::fs::read(repo.outer.path().join("report"))?)?;
     let all = |key| report[key].as_array().into_iter().flatten();
     let on_both =

@@ -44,10 +44,15 @@ impl Diff<'_> {
         let mut ran = runner.run_all()?;
 
         // A process that lost its environment has run the new bodies for both versions.
-        let has_escaped =
-            built.depth == Depth::EditInOneBuild && !light.take_switch_log()?.is_empty();
-        if has_escaped || look.needs_whole_trees() {
-            let untouched = &first.far_from_edit | &runner.untouched_alone(&first.beside_edit)?;
+        let has_escaped = || {
+            Result::Ok(built.depth == Depth::EditInOneBuild && !light.take_switch_log()?.is_empty())
+        };
+        if has_escaped()? || look.needs_whole_trees() {
+            let mut untouched = runner.untouched_alone(&first.beside_edit)?;
+            if has_escaped()? {
+                untouched.clear();
+            }
+            untouched.extend(first.far_from_edit.iter().cloned());
             return self.compare_trees(
                 Some(Known { untouched, light: &light, look: &look, stand_in }),
                 last,

@@ -1,7 +1,7 @@
 //! `diff` records only the edit at first, where it can in one build, and loses no finding by that.
 
 use crate::PRICES;
-use spectra_tests::{Output, Repo, manifest};
+use spectra_tests::{Output, Repo, manifest, run};
 
 fn builds(output: &Output) -> usize {
     output.stderr.lines().filter(|line| line.trim_start().starts_with("Building")).count()
@@ -64,6 +64,54 @@ fn what_one_test_leaves_in_a_static_or_a_file_does_not_hide_an_edit() {
     assert_eq!(report["roots"][0]["tests"].as_array().map(Vec::len), Some(2), "{report}");
     let output = repo.spectra(&["diff", "--no-prove", "--", "stores"]);
     assert!(output.stderr.contains("Building HEAD"), "{output:#?}");
+}
+
+/// A library with `PRICES`, and a test program for each of these texts.
+fn with_programs(programs: [(&str, &str); 2]) -> Repo {
+    let repo = Repo::library(PRICES);
+    for (name, test) in programs {
+        repo.write(&format!("tests/{name}.rs"), &format!("#[test] fn {name}() {{ {test} }}"));
+    }
+    repo.commit();
+    repo
+}
+
+/// How often a test program has been built with this `name`, in any scratch tree.
+fn times_built(output: &Output, name: &str) -> usize {
+    let commands = output.stderr.lines().filter(|line| line.contains("--list --format terse`"));
+    commands.filter(|line| line.contains(&format!("/{name}-"))).count()
+}
+
+fn logged_diff(repo: &Repo) -> Output {
+    run(repo.command(&["diff", "--no-prove", "--format=json"]).env("SPECTRA_LOG", "debug"))
+}
+
+#[test]
+fn only_a_program_that_fails_as_it_is_recorded_gets_a_plain_build() {
+    let size = "let future = async {}; assert_eq!(size_of_val(&future), 1);";
+    let repo = with_programs([("size", size), ("other", "app::price(1);")]);
+    let output = logged_diff(repo.edit("{ 3 }", "{ 1 + 2 }"));
+    assert_eq!(output.assert_quiet().test("size")["new"], "passed");
+    assert_eq!(["size", "other"].map(|name| times_built(&output, name)), [3, 1]);
+}
+
+#[test]
+fn a_new_failure_needs_no_plain_build_and_no_whole_tree_of_a_program_far_from_it() {
+    let repo = with_programs([("near", "assert_eq!(app::price(1), 3);"), ("far", "")]);
+    let output = logged_diff(repo.edit("{ 3 }", "{ 4 }"));
+    assert_eq!([&output.test("near")["new"], &output.test("far")["new"]], ["failed", "passed"]);
+    assert_eq!(["near", "far"].map(|name| times_built(&output, name)), [3, 1]);
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn a_flood_on_standard_error_is_dropped_but_for_a_panic() {
+    let repo = Repo::library(
+        r#"pub fn flood() { (0..50_000).for_each(|_| eprintln!("x")); }
+        #[test] fn talks() { flood(); panic!("{} parts in ten", std::fs::read("/proc/self/fd/2").unwrap().len() / 10_000); }"#,
+    );
+    let output = repo.spectra(&["trace", "talks"]);
+    assert!(output.stdout.contains("3 parts in ten"), "{output:#?}");
 }
 
 #[test]

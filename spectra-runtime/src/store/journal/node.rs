@@ -24,7 +24,10 @@ impl Shape {
     /// The type's name, and the variant's.
     pub fn name(&self) -> (&str, Option<&str>) {
         let name = self.text.split(' ').next().unwrap_or_default();
-        name.split_once("::").map_or((name, None), |(owner, variant)| (owner, Some(variant)))
+        // This is asked of each record that is compared, and a search for two letters is far slower.
+        let parts =
+            name.split_once(':').and_then(|(owner, rest)| Some((owner, rest.strip_prefix(':')?)));
+        parts.map_or((name, None), |(owner, variant)| (owner, Some(variant)))
     }
 }
 

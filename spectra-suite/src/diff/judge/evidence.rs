@@ -66,6 +66,16 @@ impl Evidence {
         }
     }
 
+    /// Whether it has run on the new version, and needs more rounds.
+    pub fn is_open(&self) -> bool {
+        self.plain[1].runs() > 0 && !self.is_enough()
+    }
+
+    /// Forgets its runs on a light build, but for the fact that one failed.
+    pub fn set_stand_in_aside(&mut self) {
+        (self.plain[1], self.failure, self.has_failed_elsewhere) = (Tally::default(), None, true);
+    }
+
     /// Whether its ruling needs no plain build of the new version, where a light one has stood in. A
     /// failure there might be the recorder's doing, unless the test passes recorded on the base, or fails
     /// on the plain base too.

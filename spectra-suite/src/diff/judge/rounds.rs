@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 use value_spectra::internal::{Case, CaseId, Outcome};
 use value_spectra_compare::internal::Comparer;
-use value_spectra_runner::{Ended, Error, Lints, PlainBuild, Result, Slot};
+use value_spectra_runner::{Ended, Error, Lints, Options, PlainBuild, Result, Slot};
 
 /// A failure under plain cargo gets at least so many further rounds, and at most so many.
 const ROUNDS: [usize; 2] = [2, 100];
@@ -96,6 +96,7 @@ struct Rounds<'a> {
     has_new_hang: bool,
     /// The new version is a [`StandIn`].
     is_on_stand_in: bool,
+    has_run_doctests: bool,
     missing: Option<String>,
     note: Option<String>,
 }
@@ -104,6 +105,11 @@ struct PlainBase {
     build: PlainBuild,
     /// It has every test program, and not only those with a failing test.
     is_whole: bool,
+}
+
+/// Whether the programs of these `tests` of a `build` can be built without the others.
+fn are_separable(tests: &BTreeSet<CaseId>, build: &PlainBuild) -> bool {
+    build.has_separable_tests && tests.iter().all(|id| id.kind != "doc")
 }
 
 fn late_on_both(test: &CaseId) -> String {
@@ -120,6 +126,7 @@ impl<'a> Rounds<'a> {
             is_one_version: diff.versions[0].differing_paths(diff.versions[1]).next().is_none(),
             has_new_hang: false,
             is_on_stand_in: false,
+            has_run_doctests: false,
             missing: None,
             note: None,
         };
@@ -157,19 +164,26 @@ impl<'a> Rounds<'a> {
     }
 
     fn run(&mut self, stand_in: Option<StandIn<'_>>) -> Result<()> {
-        let mut base = None;
+        let (mut base, mut options) = (None, self.diff.plan.options.clone());
         if let Some(StandIn { build, ended }) = stand_in {
             let mut trial = Rounds { is_on_stand_in: true, ..self.clone() };
-            match trial.take_turns(&mut base, build, ended) {
+            let has_run_all = match trial.take_turns(&mut base, build, ended) {
                 Ok(()) if trial.may_go_on() => return Ok(*self = trial),
-                Ok(()) | Err(Error::Doctests { .. } | Error::Build { .. }) => {}
+                Ok(()) => trial.has_run_doctests,
+                Err(Error::Doctests { .. } | Error::Build { .. }) => false,
                 Err(error) => return Err(error),
+            };
+            let failed = trial.ids_where(|each| each.plain[1].failed > 0);
+            let doubtful = &failed | &trial.ids_where(Evidence::is_open);
+            // Plain cargo then builds only the programs that are in doubt.
+            if has_run_all && are_separable(&doubtful, build) {
+                (self.evidence, options) = (trial.evidence, options.for_tests(&doubtful));
             }
-            for id in trial.ids_where(|each| each.plain[1].failed > 0) {
-                self.evidence.entry(id).or_default().has_failed_elsewhere = true;
+            for id in failed {
+                self.evidence.entry(id).or_default().set_stand_in_aside();
             }
         }
-        let new = self.build_new()?;
+        let new = self.build_new(&options)?;
         self.take_turns(&mut base, &new, &BTreeMap::new())
     }
 
@@ -187,9 +201,8 @@ impl<'a> Rounds<'a> {
         }
         self.round(new, 1, None, ended)?;
         let mut spent = Duration::ZERO;
-        let is_open = |each: &Evidence| each.plain[1].runs() > 0 && !each.is_enough();
         for round in 0..ROUNDS[1] {
-            let open = self.ids_where(is_open);
+            let open = self.ids_where(Evidence::is_open);
             let failing = self.ids_where(|each| each.plain[1].failed > 0 && !each.is_enough());
             let is_needed = round < ROUNDS[0] && !failing.is_empty();
             if open.is_empty() || (spent >= ROUNDS_TIME && !is_needed) || !self.may_go_on() {
@@ -202,7 +215,7 @@ impl<'a> Rounds<'a> {
             let began = Instant::now();
             base.iter().try_for_each(|base| self.round(&base.build, 0, Some(&failing), nothing))?;
             if self.may_go_on() {
-                self.round(new, 1, Some(&self.ids_where(is_open)), nothing)?;
+                self.round(new, 1, Some(&self.ids_where(Evidence::is_open)), nothing)?;
             }
             spent += began.elapsed();
         }
@@ -228,36 +241,35 @@ impl<'a> Rounds<'a> {
         if let Some(base) = earlier.filter(|base| base.is_whole || has_all(&base.build)) {
             return Ok(base);
         }
-        let Diff { project, versions, plan, .. } = self.diff;
-        if new.has_separable_tests && failing.iter().all(|id| id.kind != "doc") {
-            let options = plan.options.for_tests(failing);
-            match project.build_plainly(versions[0], Slot::PlainBase, &options, Lints::Off) {
+        let options = &self.diff.plan.options;
+        if are_separable(failing, new) {
+            match self.build(0, &options.for_tests(failing), Lints::Off) {
                 // The base may lack such a program.
                 Err(Error::Build { .. }) => {}
                 built => return Ok(PlainBase { build: built?, is_whole: false }),
             }
         }
-        Ok(PlainBase { build: self.build(0, Lints::Off)?, is_whole: true })
+        Ok(PlainBase { build: self.build(0, options, Lints::Off)?, is_whole: true })
     }
 
-    fn build(&self, side: usize, lints: Lints) -> Result<PlainBuild> {
-        let (Diff { project, versions, plan, .. }, slot) =
-            (self.diff, [Slot::PlainBase, Slot::PlainNew][side]);
-        project.build_plainly(versions[side], slot, &plan.options, lints)
+    fn build(&self, side: usize, options: &Options, lints: Lints) -> Result<PlainBuild> {
+        let slot = [Slot::PlainBase, Slot::PlainNew][side];
+        self.diff.project.build_plainly(self.diff.versions[side], slot, options, lints)
     }
 
     /// A denied lint is a failure like any other, unless the base does not build either.
-    fn build_new(&mut self) -> Result<PlainBuild> {
-        let first = self.build(1, Lints::On);
+    fn build_new(&mut self, options: &Options) -> Result<PlainBuild> {
+        let first = self.build(1, options, Lints::On);
         let is_broken = |built: &Result<PlainBuild>| matches!(built, Err(Error::Build { .. }));
-        if !is_broken(&first) || !(self.is_one_version || is_broken(&self.build(0, Lints::On))) {
+        let is_base_broken = || is_broken(&self.build(0, &self.diff.plan.options, Lints::On));
+        if !is_broken(&first) || !(self.is_one_version || is_base_broken()) {
             return first;
         }
         self.note = Some(
             "neither version builds under plain `cargo test`, so its lints were turned off"
                 .to_owned(),
         );
-        self.build(1, Lints::Off)
+        self.build(1, options, Lints::Off)
     }
 
     fn ids_where(&self, holds: impl Fn(&Evidence) -> bool) -> BTreeSet<CaseId> {
@@ -310,7 +322,8 @@ impl<'a> Rounds<'a> {
             }
             Some(wanted) => wanted.iter().any(|id| id.kind == "doc"),
         };
-        if has_doctest && self.may_go_on() {
+        if has_doctest {
+            self.has_run_doctests = true;
             let limit = plan.timeout.map(|each| each.saturating_add(FIRST_TIMEOUT));
             self.add(side, build.run_doctests(plan.test_threads, limit)?);
         }

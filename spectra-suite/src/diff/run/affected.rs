@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use value_spectra::internal::{Case, Function, Outcome};
 use value_spectra_compare::internal::Comparer;
 
-/// By these, a test starts a process that is not recorded.
-const ESCAPES: [&str; 2] = ["env_clear", "fork"];
+/// By these, a test starts a process that is not recorded. A build with a switch notes the second kind.
+const ESCAPES: [&str; 2] = ["fork", "env_clear"];
 
 /// An edit that a test can only reach through a recorded call.
 pub(super) struct TracedEdit {
@@ -23,7 +23,8 @@ impl TracedEdit {
         if let Some(reason) = comparer.untraced_change().or(built.given.wide_change()) {
             return Err(reason.to_owned());
         }
-        if let Some(word) = ESCAPES.iter().find(|word| base.may_name(word)) {
+        let escapes = if built.depth == Depth::EditInOneBuild { &ESCAPES[..1] } else { &ESCAPES };
+        if let Some(word) = escapes.iter().find(|word| base.may_name(word)) {
             return Err(format!(
                 "a source names {word}, so a test may start a process that is not recorded"
             ));

@@ -4,7 +4,8 @@ use super::past_budget::look_past_budget;
 use super::roots_seen::RootsSeenSoFar;
 use super::second_build::SecondBuilds;
 use crate::runs::Subject;
-use std::time::Instant;
+use std::cell::Cell;
+use std::time::{Duration, Instant};
 use value_spectra::internal::Outcome;
 use value_spectra_compare::internal::{Comparer, Doubt, TestComparison};
 use value_spectra_runner::Result;
@@ -13,6 +14,8 @@ use value_spectra_runner::Result;
 const MAX_CLOSER_LOOKS: usize = 4;
 /// A test that takes longer than this to run or to compare, in milliseconds, is rerun less often.
 const QUICK: u64 = 500;
+/// Where a test's runs vary, each further one makes comparing slower. After so long, its verdict is unknown.
+const COMPARING_TIME: Duration = Duration::from_secs(15);
 const KNOWN_FLAKE_RERUNS: u64 = 20;
 /// The most seeds that are tried on a value with a random part.
 const MAX_SEEDS: u64 = 30;
@@ -37,12 +40,15 @@ impl Reruns<'_> {
         mut new: Subject<'b>,
     ) -> Result<(TestComparison, [Subject<'b>; 2])> {
         let Reruns { comparer, roots_seen, second_builds, is_known_flake } = *self;
+        let spent = Cell::new(Duration::ZERO);
         let compare = |base: &Subject<'_>, new: &Subject<'_>| {
-            comparer.test(Some(&base.case), Some(&new.case))
+            let (began, compared) =
+                (Instant::now(), comparer.test(Some(&base.case), Some(&new.case)));
+            spent.set(spent.get() + began.elapsed());
+            compared
         };
-        let began = Instant::now();
         let mut compared = compare(&base, &new)?;
-        let is_quick_to_compare = began.elapsed().as_millis() < QUICK.into();
+        let is_quick_to_compare = spent.get().as_millis() < QUICK.into();
         if is_known_flake && compared.test.base != compared.test.new {
             for variation in 1..=KNOWN_FLAKE_RERUNS {
                 base.rerun(variation)?;
@@ -58,7 +64,9 @@ impl Reruns<'_> {
             look_past_budget(comparer, [&mut base, &mut new], &mut compared)?;
         }
         for _ in (0..MAX_CLOSER_LOOKS).filter(|_| second_builds.is_some()) {
-            let is_needed = is_open(&compared) && !roots_seen.are_shown_better(&compared);
+            let is_needed = is_open(&compared)
+                && !roots_seen.are_shown_better(&compared)
+                && spent.get() < COMPARING_TIME;
             let Some(focus) = compared.focus.clone().filter(|_| is_needed) else { break };
             let Some(closer) = base.look_closer(focus.base)?.zip(new.look_closer(focus.new)?)
             else {
@@ -85,6 +93,11 @@ impl Reruns<'_> {
             new.rerun(0)?;
             round += 1;
             if base.is_noisy() || new.is_noisy() {
+                if spent.get() >= COMPARING_TIME && compared.test.base == compared.test.new {
+                    compared.withdraw();
+                    compared.test.doubt = Some(Doubt::Noise);
+                    return Ok((compared, [base, new]));
+                }
                 compared = compare(&base, &new)?;
             }
             if roots_seen.is_familiar(&compared) {
