@@ -96,7 +96,6 @@ struct Rounds<'a> {
     has_new_hang: bool,
     /// The new version is a [`StandIn`].
     is_on_stand_in: bool,
-    has_run_doctests: bool,
     missing: Option<String>,
     note: Option<String>,
 }
@@ -126,7 +125,6 @@ impl<'a> Rounds<'a> {
             is_one_version: diff.versions[0].differing_paths(diff.versions[1]).next().is_none(),
             has_new_hang: false,
             is_on_stand_in: false,
-            has_run_doctests: false,
             missing: None,
             note: None,
         };
@@ -169,15 +167,16 @@ impl<'a> Rounds<'a> {
             let mut trial = Rounds { is_on_stand_in: true, ..self.clone() };
             let has_run_all = match trial.take_turns(&mut base, build, ended) {
                 Ok(()) if trial.may_go_on() => return Ok(*self = trial),
-                Ok(()) => trial.has_run_doctests,
+                Ok(()) => true,
                 Err(Error::Doctests { .. } | Error::Build { .. }) => false,
                 Err(error) => return Err(error),
             };
-            let failed = trial.ids_where(|each| each.plain[1].failed > 0);
-            let doubtful = &failed | &trial.ids_where(Evidence::is_open);
+            let mut failed = trial.ids_where(|each| each.plain[1].failed > 0);
+            let doubtful = trial.ids_where(|each| each.is_open() || !each.holds_on_stand_in());
             // Plain cargo then builds only the programs that are in doubt.
             if has_run_all && are_separable(&doubtful, build) {
                 (self.evidence, options) = (trial.evidence, options.for_tests(&doubtful));
+                failed = &failed & &doubtful;
             }
             for id in failed {
                 self.evidence.entry(id).or_default().set_stand_in_aside();
@@ -313,7 +312,11 @@ impl<'a> Rounds<'a> {
         self.add(side, ended);
         // As under cargo, doctests do not run once another test has settled that the run fails.
         let is_settled = |each: &Evidence| {
-            each.plain[1].failed > 0 && each.is_enough() && each.ruling() == Ruling::NewlyFails
+            let is_believed = !self.is_on_stand_in || each.holds_on_stand_in();
+            each.plain[1].failed > 0
+                && each.is_enough()
+                && each.ruling() == Ruling::NewlyFails
+                && is_believed
         };
         let has_doctest = match wanted {
             None => {
@@ -323,7 +326,6 @@ impl<'a> Rounds<'a> {
             Some(wanted) => wanted.iter().any(|id| id.kind == "doc"),
         };
         if has_doctest {
-            self.has_run_doctests = true;
             let limit = plan.timeout.map(|each| each.saturating_add(FIRST_TIMEOUT));
             self.add(side, build.run_doctests(plan.test_threads, limit)?);
         }
