@@ -7,7 +7,7 @@ use crate::locate::{Deviation, Reach, observed};
 use crate::side::{BASE, NEW, Pair};
 use crate::values::{Moment, States, first_printed_difference};
 use std::collections::BTreeSet;
-use value_spectra::internal::{Case, Malformed, Outcome};
+use value_spectra::internal::{Case, Function, Malformed, Outcome};
 
 /// What the statements of one function did.
 #[derive(Clone)]
@@ -90,6 +90,30 @@ impl Comparer<'_> {
     /// Whether `symptom` is gone, and nothing has got worse.
     pub fn is_cured(&self, cases: [&Case; 2], symptom: &Symptom) -> Result<bool, Malformed> {
         self.with_states(cases, |states| is_cured(states, symptom, &self.divergence(cases, states)))
+    }
+
+    /// The destructors that the base has run by the time of the first symptom, and that the new version
+    /// never runs, as each version has them.
+    pub fn lost_drops(&self, cases: [&Case; 2]) -> Result<Vec<[Option<&Function>; 2]>, Malformed> {
+        let lost = self.with_states(cases, |states| {
+            let ([base, new], divergence) = (states.paired.trees(), self.divergence(cases, states));
+            // A test that fails sooner has less to drop.
+            let end = divergence
+                .handed
+                .map(|id| base.call(id).end)
+                .or(divergence.outcome_differs.then_some(0));
+            let before = base.ids().take_while(|&id| end.is_none_or(|end| id < end));
+            let mut lost = BTreeSet::from_iter(
+                before.filter(|&id| !base.is_test(id)).filter_map(|id| base.function(id)),
+            );
+            new.ids()
+                .filter_map(|id| new.function(id))
+                .for_each(|function| _ = lost.remove(&function));
+            lost
+        })?;
+        let drops =
+            lost.into_iter().filter(|&id| self.code.function(id).path.ends_with("Drop>::drop"));
+        Ok(drops.map(|id| self.code.versions(id)).collect())
     }
 
     /// What the statements of each function did where it deviates; or else on the way to the first symptom.

@@ -35,6 +35,16 @@ pub struct Symptom {
 }
 
 impl Symptom {
+    /// Whether the test sees it.
+    pub fn is_seen(&self) -> bool {
+        self.call == self.divergence.handed && self.divergence != Divergence::default()
+    }
+
+    /// Whether the test first sees both in the same place.
+    pub fn is_like(&self, other: &Symptom) -> bool {
+        self.divergence == other.divergence
+    }
+
     /// Whether the test ends or prints wrongly, and does so in the same place as with `other`.
     pub fn has_ends_of(&self, other: &Symptom) -> bool {
         let [own, others] = [self, other].map(|each| each.divergence.ends());

@@ -182,7 +182,10 @@ impl Comparison {
         };
         for root in &mut self.roots {
             root.package = strip(&mut root.file).or(root.package.take());
-            root.edits.iter_mut().for_each(|edit| _ = strip(&mut edit.file));
+            root.edits
+                .iter_mut()
+                .chain(&mut root.partners)
+                .for_each(|edit| _ = strip(&mut edit.file));
             root.panic.iter_mut().for_each(|panic| _ = strip(&mut panic.file));
             for (folder, _) in &self.included {
                 root.owes

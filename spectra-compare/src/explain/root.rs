@@ -19,7 +19,7 @@ pub enum Certainty {
     Suspected,
     /// Its whole input was compared and equal, its result differs, and no callee explains that.
     Observed,
-    /// A run with only its edits undone did not show the finding. Only `cargo spectra diff` can say so.
+    /// The finding is gone with its edits undone, and stays with the others undone. Only `cargo spectra diff` can say so.
     Confirmed,
 }
 
@@ -143,7 +143,15 @@ pub struct Root {
     /// The fewest edits without which it is gone.
     #[doc(hidden)]
     pub edits: Vec<Edit>,
-    /// The test that showed that.
+    /// Other edits without which it is gone too.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub partners: Vec<Edit>,
+    /// The destructors that its first test only runs on the base.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub lost_calls: Vec<String>,
+    /// The test that showed what undoing those edits does.
     #[doc(hidden)]
     pub undone_in: Option<String>,
     /// Why those lines, unless they are the edits' own.
@@ -222,6 +230,8 @@ impl Root {
             certainty: Certainty::Suspected,
             lines: None,
             edits: vec![],
+            partners: vec![],
+            lost_calls: vec![],
             undone_in: None,
             clue: None,
             panic: None,

@@ -110,6 +110,9 @@ impl Root {
             _ if self.package.is_some() && !function.contains("::") => {
                 format!("the upgrade of {function} changes what a test sees")
             }
+            _ if self.lost_calls.contains(&self.function) => {
+                format!("{function} is no longer called")
+            }
             _ if self.is_in_test => format!("the test code in {function} receives another value"),
             _ if self.panic.as_ref().is_some_and(|panic| {
                 panic.file == self.file
@@ -195,6 +198,11 @@ impl Root {
                 None,
                 format!("at the code {start}before it calls {}", short(&stretch.call)),
             );
+        }
+        for function in
+            self.lost_calls.iter().filter(|each| **each != self.function).take(MAX_LISTED)
+        {
+            add("lost", None, format!("only the base calls {function}"));
         }
         if let Some(caller) = &self.shared_caller {
             add("new", None, format!("in this version; both versions have its caller {caller}"));

@@ -79,6 +79,11 @@ fn words(row: &[Token]) -> BTreeSet<String> {
 }
 
 impl<'l> Item<'l> {
+    /// Any `tokens` of a file. If there are none, it stands at the offset `at`.
+    pub(super) fn of(file: &'l Lexed, tokens: &'l [Token], at: usize) -> Item<'l> {
+        Item { bytes: bytes(tokens, at), takes_switch: false, file, tokens, header: &[] }
+    }
+
     /// The block of this function that `moved` is most like, if it may be where that came from, and
     /// how alike they are.
     pub fn origin_of(&self, moved: &Item<'_>) -> Option<(f32, Item<'l>)> {
@@ -92,16 +97,7 @@ impl<'l> Item<'l> {
             .map(|(own, block)| (likeness(&words, &own, own.len() > words.len()), block));
         let (share, tokens) =
             alike.filter(|each| each.0 > ALIKE).max_by(|a, b| a.0.total_cmp(&b.0))?;
-        Some((
-            share,
-            Item {
-                bytes: bytes(tokens, 0),
-                takes_switch: false,
-                file: self.file,
-                tokens,
-                header: &[],
-            },
-        ))
+        Some((share, Item::of(self.file, tokens, 0)))
     }
 
     /// Each parameter's name and whether it is `mut`, but for `self` and patterns.

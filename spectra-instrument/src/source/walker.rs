@@ -134,9 +134,13 @@ impl Rewriter<'_> {
         }
         let items = call.mac.parse_body::<syn::File>().ok().filter(|file| file.attrs.is_empty());
         for item in items.into_iter().flat_map(|file| file.items) {
+            // A macro that is given no named field mostly writes a type of another shape.
+            let has_names = |fields: &syn::Fields| matches!(fields, syn::Fields::Named(_));
             let mut input: DeriveInput = match item {
-                Item::Struct(data) => data.into(),
-                Item::Enum(data) => data.into(),
+                Item::Struct(data) if has_names(&data.fields) => data.into(),
+                Item::Enum(data) if data.variants.iter().any(|each| has_names(&each.fields)) => {
+                    data.into()
+                }
                 _ => continue,
             };
             input.attrs.extend(call.attrs.iter().cloned());

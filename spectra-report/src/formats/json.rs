@@ -44,7 +44,11 @@ pub(crate) fn comparison(report: &Report<'_>) -> Value {
 }
 
 pub(crate) fn root(root: &Root) -> Value {
-    let edits = root.edits.iter().map(|edit| json!({"file": edit.file, "lines": edit.lines}));
+    let edits = root
+        .edits
+        .iter()
+        .chain(&root.partners)
+        .map(|edit| json!({"file": edit.file, "lines": edit.lines}));
     let seen_in = root.seen_in.as_ref().map(
         |seen| json!({"function": seen.function, "differences": differences(&seen.differences)}),
     );
@@ -58,6 +62,7 @@ pub(crate) fn root(root: &Root) -> Value {
     let known = [
         ("lines", json!(root.lines)),
         ("edits", edits.collect()),
+        ("lost_calls", json!(root.lost_calls)),
         ("panic", json!(root.panic)),
         ("seen_in", json!(seen_in)),
         ("package", json!(root.package)),

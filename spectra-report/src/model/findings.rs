@@ -158,7 +158,12 @@ fn reasons(root: &Root) -> Vec<Line> {
         }
     };
     let undone = root.undone_in.iter().map(|test| {
-        line("proof", None, &format!("with {these} undone, {test} no longer shows it"))
+        let other = if root.partners.is_empty() {
+            ""
+        } else {
+            "; nor with the other undone, so it takes both"
+        };
+        line("proof", None, &format!("with {these} undone, {test} no longer shows it{other}"))
     });
     let at = root.lines.map_or(root.line, |lines| lines[0]);
     let flat =

@@ -1,7 +1,7 @@
 //! A root's source: the edit to it, and the lines to look at.
 
 use serde::Serialize;
-use value_spectra_compare::internal::{Line, excerpts, printable, short, told_apart};
+use value_spectra_compare::internal::{Edit, Line, excerpts, printable, short, told_apart};
 use value_spectra_compare::{Comparison, Root};
 
 const MAX_HUNK: usize = 8;
@@ -44,7 +44,6 @@ fn merged(root: &Root) -> Vec<SourceLine> {
 /// The edits that matter, as removed and added lines: those that an experiment undid, or else those
 /// at the lines to look at.
 pub(crate) fn hunk(root: &Root) -> Vec<Line> {
-    let line = |label, sign, text: &str| Line::cut(label, sign, text.trim(), MAX_WIDTH + 30);
     let mut lines = Vec::new();
     let is_near = |[first, last]: [u32; 2]| {
         root.clue.is_none() || root.lines.is_none_or(|own| first <= own[1] && own[0] <= last)
@@ -57,18 +56,7 @@ pub(crate) fn hunk(root: &Root) -> Vec<Line> {
         root.lines
             .is_none_or(|own| edit.file != root.file || !(own[0]..=own[1]).contains(&edit.lines[0]))
     });
-    for edit in &edits {
-        let place = format!("{}:{}", edit.file, edit.lines[0]);
-        let is_named = (&edit.file, edit.lines[0])
-            != (&root.file, root.lines.map_or(root.line, |lines| lines[0]));
-        lines.extend(is_named.then(|| line("edit", None, &place)));
-        let [removed, added] = differing([&edit.removed, &edit.added]);
-        let signed =
-            start(&removed).map(|text| ('-', text)).chain(start(&added).map(|text| ('+', text)));
-        lines.extend(signed.enumerate().map(|(at, (sign, text))| {
-            line(if at == 0 && !is_named { "edit" } else { "" }, Some(sign), text)
-        }));
-    }
+    edits.iter().for_each(|edit| lines.extend(edit_lines(root, edit, "edit")));
     if edits.is_empty() {
         let all = marked(root);
         let has_edit = all.iter().any(|each| each.is_marked && each.sign.is_some());
@@ -88,7 +76,30 @@ pub(crate) fn hunk(root: &Root) -> Vec<Line> {
         let more = lines.split_off(MAX_HUNK).len();
         lines.push(Line::new("", None, &format!("and {more} more lines")));
     }
+    let mut partners = Vec::from_iter(&root.partners);
+    partners.dedup_by_key(|edit| (&edit.file, edit.lines));
+    lines.extend(
+        partners.into_iter().flat_map(|edit| edit_lines(root, edit, "with")).take(MAX_HUNK),
+    );
     lines
+}
+
+fn line(label: &'static str, sign: Option<char>, text: &str) -> Line {
+    Line::cut(label, sign, text.trim(), MAX_WIDTH + 30)
+}
+
+/// Its removed and added lines, after its place unless that is the root's.
+fn edit_lines(root: &Root, edit: &Edit, label: &'static str) -> Vec<Line> {
+    let is_named =
+        (&edit.file, edit.lines[0]) != (&root.file, root.lines.map_or(root.line, |lines| lines[0]));
+    let place = is_named.then(|| line(label, None, &format!("{}:{}", edit.file, edit.lines[0])));
+    let [removed, added] = differing([&edit.removed, &edit.added]);
+    let signed =
+        start(&removed).map(|text| ('-', text)).chain(start(&added).map(|text| ('+', text)));
+    let code = signed.enumerate().map(|(at, (sign, text))| {
+        line(if at == 0 && !is_named { label } else { "" }, Some(sign), text)
+    });
+    place.into_iter().chain(code).collect()
 }
 
 /// An edit's lines without those at its ends that stay. Lines that face each other are shown where they differ.

@@ -33,6 +33,7 @@ mod version;
 
 pub use dependencies::{Dependencies, Dependency};
 pub use edit::Edit;
+pub use experiment::Complaint;
 pub use inputs::{Input, read_text};
 pub use light::LightBuild;
 pub use lints::Lints;

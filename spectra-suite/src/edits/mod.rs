@@ -1,9 +1,11 @@
-//! Two versions go in. What was edited comes out: functions and constants, and the edits in each.
+//! Two versions go in. What was edited comes out: functions, constants and declarations, and the edits in each.
 
+mod declared;
 mod lines;
 mod parts;
 mod sources;
 
+pub(crate) use declared::declared_parts;
 pub(crate) use lines::{innermost, tally};
 pub(crate) use parts::{Part, Undone, has_word, is_in_word, words};
 pub(crate) use sources::Sources;

@@ -1,4 +1,4 @@
-//! The functions and constants that an experiment can give another text.
+//! The functions, constants and declarations that an experiment can give another text.
 
 use super::sources::{Source, Sources};
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,17 +8,19 @@ use value_spectra::internal::{Constant, Function, Run};
 use value_spectra_compare::internal::Comparer;
 use value_spectra_instrument::experiment::{Edit, Splice, spliced};
 
-/// A function's body, or a constant's value.
+/// A function's body, a constant's value, a declaration, or a file that is no recorded source.
 pub(crate) struct Part {
     pub source: Rc<Source>,
     pub bytes: Range<usize>,
     /// One build can hold several texts for it.
     pub takes_switch: bool,
-    /// A constant has none.
+    /// Only a body has one.
     pub function: Option<Function>,
+    /// How reports name a declaration or a file. Other parts may stop compiling when it is undone.
+    pub declares: Option<String>,
     /// Its own name, without a path.
     pub name: String,
-    /// The keys of the functions whose calls use it: its own, or those that name a constant.
+    /// The keys of the functions whose calls use it: its own, or those that name it.
     pub users: BTreeSet<String>,
     /// The base version lacks it. Its edits are those since the code that it was made of, if any.
     pub is_new: bool,
@@ -26,7 +28,7 @@ pub(crate) struct Part {
     pub base: Option<Rc<Source>>,
     pub edits: Vec<Edit>,
     /// What goes first in its body where some edits are undone, and where all are.
-    preludes: [String; 2],
+    pub(super) preludes: [String; 2],
 }
 
 /// Edits, each as the index of its part and its own.
@@ -67,18 +69,23 @@ impl Part {
     fn named(source: Rc<Source>, name: &str, line: u32) -> Option<Part> {
         let item = source.lexed.item(name, line)?;
         let (bytes, takes_switch) = (item.bytes.clone(), item.takes_switch);
-        Some(Part {
+        Some(Part { takes_switch, ..Part::new(source, bytes, name) })
+    }
+
+    pub(super) fn new(source: Rc<Source>, bytes: Range<usize>, name: &str) -> Part {
+        Part {
             source,
             bytes,
-            takes_switch,
+            takes_switch: false,
             function: None,
+            declares: None,
             name: name.to_owned(),
             users: BTreeSet::new(),
             is_new: false,
             base: None,
             edits: vec![],
             preludes: Default::default(),
-        })
+        }
     }
 
     /// A function, with no edits.
@@ -183,8 +190,16 @@ impl Part {
         parts
     }
 
-    fn encloses(&self, other: &Part) -> bool {
+    pub fn encloses(&self, other: &Part) -> bool {
         self.source.path == other.source.path && self.bytes.contains(&other.bytes.start)
+    }
+
+    /// Whether it is the signature of the function that has this `body`.
+    pub fn heads(&self, body: &Part) -> bool {
+        let between = self.source.lexed.text.get(self.bytes.end..body.bytes.start);
+        self.source.path == body.source.path
+            && self.declares.is_some()
+            && between.is_some_and(|text| text.trim().is_empty())
     }
 
     pub fn ran_in(&self, run: &Run) -> bool {

@@ -35,6 +35,23 @@ impl<'a> Sources<'a> {
         Sources { catalog, snapshot, build: other, read: BTreeMap::new() }
     }
 
+    /// The name of each file that differs from that of the `base`, and its module if it is a recorded
+    /// source. Test code is left out.
+    pub fn differing_from(&self, base: &Sources<'_>) -> Vec<(String, Option<String>)> {
+        let known = BTreeMap::from_iter(self.build.sources.iter().map(|each| (&each.1.path, each)));
+        let named =
+            self.snapshot.differing_paths(base.snapshot).filter_map(|path| match known.get(path) {
+                Some((name, file)) => {
+                    (!file.is_test).then(|| ((*name).clone(), Some(file.module.clone())))
+                }
+                None => Some((
+                    path.strip_prefix(&self.build.workspace).ok()?.to_str()?.to_owned(),
+                    None,
+                )),
+            });
+        named.collect()
+    }
+
     pub fn get(&mut self, name: &str) -> Option<Rc<Source>> {
         if !self.read.contains_key(name) {
             let known = self.build.sources.get(name);

@@ -200,12 +200,42 @@ impl<'s, 'a> Causes<'s, 'a> {
             self.remaining.extend(uncovered.into_iter().take(1));
             return Ok(None);
         };
+        // Where new code was bypassed, that is the other half already.
+        let is_whole = cause.bypassed.iter().all(|&part| self.lab.parts[part].function.is_none());
+        let cause = match reach == Reach::Observable && is_whole {
+            true => {
+                let panic = self
+                    .reading
+                    .observed
+                    .iter()
+                    .filter(|root| root.tests.iter().any(|test| test == label))
+                    .find_map(|root| root.panic.as_ref());
+                let (lab, comparer, kept) = (&mut *self.lab, self.comparer, &undone);
+                let (best, tried, cleared) = Default::default();
+                Search { lab, comparer, witness, kept, control, symptom, best, tried, cleared }
+                    .with_partner(cause, panic)?
+            }
+            false => cause,
+        };
         self.found.push(Found {
             roots: self.reading.roots(&cause, control, reach)?,
             edits: cause.edits,
             is_aside: None,
         });
         Ok(Some(self.found.len() - 1))
+    }
+
+    /// Whether undoing a cause breaks one of these `tests`, which pass on both versions. Its edits are then
+    /// a part of a refactoring.
+    pub fn breaks_any(&mut self, cause: usize, tests: &[&Witness]) -> Result<bool> {
+        for witness in tests {
+            if self.run(witness, &[cause])?.is_some_and(|case| case.first().outcome.is_failure())
+                && self.run(witness, &[])?.is_some_and(|case| !case.first().outcome.is_failure())
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The edits of each confirmed cause that the test with this `label` sees.

@@ -8,12 +8,14 @@ use std::path::PathBuf;
 use std::time::Instant;
 use value_spectra::internal::{Case, CaseId};
 use value_spectra_instrument::experiment::{is_body, remnants};
-use value_spectra_runner::{Attempt, Build, Options, Project, Result, Slot, Snapshot};
+use value_spectra_runner::{Attempt, Build, Complaint, Options, Project, Result, Slot, Snapshot};
 
 /// One build takes no more text than this. It is about as much as a middling crate.
 const MAX_BYTES: usize = 400_000;
 /// So many builds take none of the time, or a large crate would get no trial.
 const FREE_BUILDS: usize = 4;
+/// So many builds may undo a declaration. They take none of the time either.
+const MAX_REDECLARED: usize = 12;
 
 pub(super) struct Lab<'a> {
     pub parts: &'a [Part],
@@ -32,6 +34,8 @@ pub(super) struct Lab<'a> {
     /// What does not compile.
     broken: BTreeSet<Owner>,
     built: Option<Built>,
+    /// Each build that has undone a declaration, and if it failed, the parts that its errors named.
+    redeclared: BTreeMap<Vec<Variant>, Option<BTreeSet<usize>>>,
 }
 
 struct Built {
@@ -63,6 +67,7 @@ impl<'a> Lab<'a> {
             kept: vec![],
             broken: BTreeSet::new(),
             built: None,
+            redeclared: BTreeMap::new(),
         }
     }
 
@@ -78,6 +83,13 @@ impl<'a> Lab<'a> {
     /// Has the next build include the programs of these tests.
     pub fn expect(&mut self, tests: impl IntoIterator<Item = CaseId>) {
         self.tests.extend(tests);
+    }
+
+    /// Whether it builds the program of this test anyway.
+    pub fn expects(&self, test: &CaseId) -> bool {
+        self.tests.iter().any(|own| {
+            (&own.package, &own.target) == (&test.package, &test.target) && own.kind != "doc"
+        })
     }
 
     /// Has the next build include these variants, as far as there is room.
@@ -120,6 +132,9 @@ impl<'a> Lab<'a> {
         variants: &[Variant],
     ) -> Result<Option<Case>> {
         let variants = [variants, &self.kept].concat();
+        if variants.iter().any(|variant| self.parts[variant.part].declares.is_some()) {
+            return self.run_redeclared(test, attempt, &variants);
+        }
         loop {
             if self.is_out_of_time() || variants.iter().any(|variant| self.is_broken(variant)) {
                 return Ok(None);
@@ -153,6 +168,77 @@ impl<'a> Lab<'a> {
         }
     }
 
+    /// The parts that the compiler's errors named, if `variants` undo a declaration and did not build.
+    pub fn obstacles(&self, variants: &[Variant]) -> Option<&BTreeSet<usize>> {
+        self.redeclared.get(&self.all_baked(&[variants, &self.kept].concat()))?.as_ref()
+    }
+
+    /// Under another declaration, only one text of a body may compile, so none stands behind a switch.
+    fn all_baked(&self, variants: &[Variant]) -> Vec<Variant> {
+        let is_inside = |inner: &Variant| {
+            variants.iter().any(|outer| {
+                outer.part != inner.part && self.parts[outer.part].encloses(&self.parts[inner.part])
+            })
+        };
+        let outermost = variants.iter().filter(|variant| !is_inside(variant));
+        Vec::from_iter(BTreeSet::from_iter(
+            outermost.map(|variant| Variant { is_baked: true, ..variant.clone() }),
+        ))
+    }
+
+    fn run_redeclared(
+        &mut self,
+        test: &CaseId,
+        attempt: &Attempt,
+        variants: &[Variant],
+    ) -> Result<Option<Case>> {
+        let baked = self.all_baked(variants);
+        if !self
+            .built
+            .as_ref()
+            .is_some_and(|built| built.baked == baked && built.build.test(test).is_some())
+        {
+            let is_worth_it = match self.redeclared.get(&baked) {
+                Some(obstacles) => obstacles.is_none(),
+                None => {
+                    self.redeclared.len() < MAX_REDECLARED
+                        && baked.iter().all(|variant| variant.is_whole(self.parts))
+                }
+            };
+            if !is_worth_it || self.is_out_of_time() {
+                return Ok(None);
+            }
+            self.tests.insert(test.clone());
+            let (overlay, began) =
+                (Overlay::new(self.parts, &baked, &self.remnants(&baked)), Instant::now());
+            let built = self.experiment(&overlay)?;
+            let obstacles =
+                built.as_ref().err().map(|errors| overlay.parts_at(self.parts, &errors.concat()));
+            if self.redeclared.insert(baked.clone(), obstacles).is_none() {
+                self.deadline += began.elapsed();
+            }
+            self.built = built.ok().map(|build| Built { build, numbers: BTreeMap::new(), baked });
+        }
+        let build = self.built.as_ref().map(|built| &built.build);
+        let run =
+            build.and_then(|build| Some(build.run(build.test(test)?, attempt))).transpose()?;
+        Ok(run.map(|run| Case { id: test.clone(), runs: vec![run] }))
+    }
+
+    fn experiment(
+        &mut self,
+        overlay: &Overlay,
+    ) -> Result<std::result::Result<Build, Vec<Complaint>>> {
+        self.built = None;
+        self.project.progress.detail("building a mixed version");
+        self.project.experiment(
+            self.snapshot,
+            &overlay.texts,
+            self.slot,
+            &self.options.for_tests(&self.tests),
+        )
+    }
+
     /// Tries one build. Returns whether that succeeded, or showed what to leave out of the next.
     fn build(&mut self, baked: Vec<Variant>, needed: &[&Variant]) -> Result<bool> {
         let start = needed
@@ -175,10 +261,8 @@ impl<'a> Lab<'a> {
         variants.sort();
         let remnants = self.remnants(&variants);
         let overlay = Overlay::new(self.parts, &variants, &remnants);
-        self.built = None;
-        self.project.progress.detail(&format!("building {} variants", variants.len()));
-        let (began, options) = (Instant::now(), self.options.for_tests(&self.tests));
-        let built = self.project.experiment(self.snapshot, &overlay.texts, self.slot, &options)?;
+        let began = Instant::now();
+        let built = self.experiment(&overlay)?;
         self.builds += 1;
         if self.builds <= FREE_BUILDS {
             self.deadline += began.elapsed();

@@ -2,19 +2,23 @@
 //! its edits, moved to where the cause really is, or narrowed to some lines.
 //!
 //! `lab` runs a test with any edits undone, and `search` finds the
-//! fewest edits that cause one symptom. `causes` does so for each test, and `narrow` and `repair` take the rest.
+//! fewest edits that cause one symptom. `groups` does so among declarations, and
+//! `partner` tests the other direction. `causes` explains each test, and `vanished`, `narrow` and `repair` take the rest.
 
 mod causes;
 mod chance;
+mod groups;
 mod lab;
 mod narrow;
 mod overlay;
+mod partner;
 mod pointing;
 mod proof;
 mod repair;
 mod roots;
 mod search;
 mod settle;
+mod vanished;
 mod witness;
 
 pub(crate) use proof::Proof;

@@ -65,6 +65,8 @@ pub(super) struct Overlay {
     /// The number of each variant's switch, and what that must be set to.
     pub numbers: BTreeMap<Variant, (usize, usize)>,
     owners: Vec<(PathBuf, RangeInclusive<u32>, Owner)>,
+    /// By its index, the lines of each part in those files.
+    moved: BTreeMap<usize, RangeInclusive<u32>>,
 }
 
 impl Overlay {
@@ -81,6 +83,14 @@ impl Overlay {
         }
         for (path, (source, places)) in files {
             let own = remnants.iter().filter(|remnant| remnant.0 == *path);
+            // A data file is written as it was, to the byte.
+            if let Some(whole) = places
+                .get(&(0, Reverse(source.len())))
+                .filter(|_| path.extension().is_none_or(|ending| ending != "rs"))
+            {
+                overlay.texts.insert(path.clone(), parts[whole[0].part].edits[0].undo.text.clone());
+                continue;
+            }
             overlay.write_file(
                 path,
                 source,
@@ -105,9 +115,17 @@ impl Overlay {
         let (mut starts, mut ends) = (Vec::new(), VecDeque::new());
         for variants in &places {
             let ([first, last], switch) = (variants[0].bytes, variants[0].switch());
-            if let Some(&baked) = variants.iter().find(|variant| variant.is_baked) {
-                let splice = Splice { bytes: first..last, text: baked.text.to_string() };
-                starts.push((splice, Owner::Variant(baked.clone())));
+            if variants.iter().any(|variant| variant.is_baked) {
+                // Several removed items may come back at one place.
+                for &baked in variants
+                    .iter()
+                    .filter(|variant| variant.is_baked)
+                    .take(if first == last { usize::MAX } else { 1 })
+                {
+                    let splice = Splice { bytes: first..last, text: baked.text.to_string() };
+                    let splice = if first == last { splice.on_own_lines() } else { splice };
+                    starts.push((splice, Owner::Variant(baked.clone())));
+                }
                 continue;
             }
             // Each line has one owner. A whole body keeps its lines.
@@ -132,16 +150,48 @@ impl Overlay {
         let spliced = Spliced::new(source, 0..source.len(), all.iter().map(|each| &each.0));
         // A switch owns the lines from its start to its end.
         let mut lines = BTreeMap::<Owner, RangeInclusive<u32>>::new();
-        for part in places.iter().map(|variants| variants[0].part) {
+        for part in places
+            .iter()
+            .map(|variants| variants[0].part)
+            .filter(|&part| parts[part].declares.is_none())
+        {
             lines.insert(Owner::Around(part), spliced.lines(spliced.moved(&parts[part].bytes)));
         }
-        for (index, (_, owner)) in all.into_iter().enumerate() {
+        for (index, (_, owner)) in
+            all.into_iter().enumerate().filter(|each| !each.1.0.text.trim().is_empty())
+        {
             let own = spliced.lines_of_splice(index);
             let end = *lines.get(&owner).unwrap_or(&own).end();
             lines.insert(owner, *own.start()..=end);
         }
+        let own = parts
+            .iter()
+            .enumerate()
+            .filter(|each| each.1.source.path == path && !each.1.bytes.is_empty());
+        for (index, part) in own {
+            let bytes = spliced.moved(&part.bytes);
+            // A part that lay inside another has gone with that.
+            if spliced.text.get(bytes.clone()).is_some_and(|text| !text.trim().is_empty()) {
+                self.moved.insert(index, spliced.lines(bytes));
+            }
+        }
         self.owners.extend(lines.into_iter().map(|(owner, lines)| (path.into(), lines, owner)));
         self.texts.insert(path.into(), spliced.text);
+    }
+
+    /// The indexes of the parts that have any of these places.
+    pub fn parts_at(&self, parts: &[Part], places: &[(PathBuf, u32)]) -> BTreeSet<usize> {
+        let has = |index: usize, (path, line): &(PathBuf, u32)| {
+            let Part { source, bytes, .. } = &parts[index];
+            let [first, last] = source.lexed.lines(bytes);
+            let lines = if self.texts.contains_key(path) {
+                self.moved.get(&index).cloned()
+            } else {
+                Some(first..=last)
+            };
+            source.path == *path && lines.is_some_and(|lines| lines.contains(line))
+        };
+        (0..parts.len()).filter(|&index| places.iter().any(|place| has(index, place))).collect()
     }
 
     /// What to take out for a compile error that names these places. A line belongs to its innermost owner.

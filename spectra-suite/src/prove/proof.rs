@@ -6,8 +6,9 @@ use super::lab::Lab;
 use super::pointing::Pointing;
 use super::roots::Reading;
 use super::settle::{each_once, settle};
+use super::vanished::note_lost_drops;
 use super::witness::{HowItRan, Witnesses};
-use crate::edits::{Part, Sources};
+use crate::edits::{Part, Sources, declared_parts};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 use value_spectra::internal::{CaseId, Catalog, Function};
@@ -45,7 +46,8 @@ impl Proof<'_> {
             [0, 1].map(|side| Sources::new(self.versions[side], self.builds[side]));
         let whole = Comparer::new(catalogs[0], catalogs[1], self.criteria);
         let called = BTreeSet::from_iter(self.how_tests_ran.values().flat_map(|each| &each.called));
-        let parts = Part::edited(&whole, [&mut base_sources, &mut sources], &called);
+        let mut parts = Part::edited(&whole, [&mut base_sources, &mut sources], &called);
+        parts.extend(declared_parts([&mut base_sources, &mut sources], &parts));
         let all_tests = comparison.tests.clone();
         let tests: BTreeMap<_, _> = all_tests
             .iter()
@@ -86,6 +88,7 @@ impl Proof<'_> {
             second_base: None,
         }
         .run(comparison, &mut witnesses)?;
+        note_lost_drops(&mut comparison.roots, causes.lab, &whole, &mut witnesses)?;
         let mut left_out = causes.lost.clone();
         left_out.extend(
             witnesses.ready.iter().filter(|each| each.1.is_none()).map(|each| each.0.clone()),
@@ -93,8 +96,9 @@ impl Proof<'_> {
 
         let (mut is_late, deadline) = (causes.lab.is_out_of_time(), Instant::now() + time);
         let is_wide = |root: &Root| {
-            root.certainty != Certainty::Confirmed
-                || root.lines.is_none_or(|[first, last]| last - first >= NARROW)
+            !root.lost_calls.contains(&root.function)
+                && (root.certainty != Certainty::Confirmed
+                    || root.lines.is_none_or(|[first, last]| last - first >= NARROW))
         };
         let mut findings = Vec::from_iter(
             comparison.roots.iter_mut().filter(|root| root.reach > Reach::Structural),

@@ -2,7 +2,7 @@
 
 use super::search::{Cause, size};
 use crate::edits::{Part, Undone, has_word};
-use value_spectra::internal::{Case, Catalog, Function};
+use value_spectra::internal::{Case, Catalog, Function, Item};
 use value_spectra_compare::internal::{Comparer, Criteria, Edit, Seen};
 use value_spectra_compare::{Certainty, Reach, Root};
 use value_spectra_runner::Result;
@@ -37,12 +37,20 @@ impl Reading<'_> {
         );
         functions.dedup();
         let constant = &self.parts[cause.edits.first().expect("a cause has an edit").0];
-        if functions.is_empty() {
+        // With one function, the declaration is listed beside it. Several have only followed the declaration.
+        let declared = self.declared(&cause.edits).filter(|_| functions.len() != 1);
+        if let Some(item) = &declared {
+            functions = vec![item];
+        } else if functions.is_empty() {
             functions.extend(self.reader(constant, &moved, control));
         }
         functions.sort_by_key(|function| {
             self.observed.iter().position(|root| root.is_in(function)).unwrap_or(usize::MAX)
         });
+        // The others then only keep the test from getting worse, as in a change of units.
+        if reach == Reach::Masked {
+            functions.truncate(1);
+        }
         let is_rewrite = functions.len() > 1 && size(self.parts, &cause.edits) > SEPARATE_FAULTS;
         let partners = Vec::from_iter(
             functions
@@ -101,10 +109,30 @@ impl Reading<'_> {
             };
             (root.edits, root.alternatives, root.undone_in) =
                 (edits.clone(), alternatives.clone(), Some(control.id.name.clone()));
-
+            root.partners =
+                cause.partner.iter().map(|&(part, edit)| shown(&self.parts[part], edit)).collect();
             root
         };
         Ok(functions.into_iter().map(root).collect())
+    }
+
+    /// The first declaration among `edits` as a place for a root, or the function whose signature that is.
+    fn declared(&self, edits: &Undone) -> Option<Function> {
+        let (part, path) =
+            parts_of(self.parts, edits).find_map(|part| Some((part, part.declares.clone()?)))?;
+        let (file, [line, last_line]) =
+            (part.source.name.clone(), part.source.lexed.lines(&part.bytes));
+        let own = self
+            .whole
+            .function_at(&file, last_line)
+            .filter(|function| function.name() == part.name);
+        Some(own.cloned().unwrap_or(Function {
+            path,
+            file,
+            line,
+            last_line: last_line + 1,
+            ..Function::default()
+        }))
     }
 
     fn function_of<'p>(&'p self, part: &'p Part, edit: &Edit) -> Option<&'p Function> {
@@ -133,6 +161,11 @@ impl Reading<'_> {
                 .iter_mut()
                 .filter(|constant| constant.name == part.name)
                 .for_each(|constant| constant.fingerprint ^= 1);
+            let declared = part
+                .declares
+                .as_ref()
+                .map(|_| Item { file: part.source.name.clone(), ..Item::default() });
+            undone.items.extend(declared);
         }
         let comparer = Comparer::new(&undone, self.catalog, &criteria);
         Ok(comparer.suite(vec![comparer.test(Some(&cause.cured), Some(control))?]).roots)

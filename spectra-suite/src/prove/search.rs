@@ -23,6 +23,8 @@ pub(super) struct Cause {
     pub bypassed: BTreeSet<usize>,
     /// The run without them.
     pub cured: Case,
+    /// Other edits without which the symptom is gone too. It takes both to bring it about.
+    pub partner: Undone,
 }
 
 pub(super) fn size(parts: &[Part], edits: &Undone) -> usize {
@@ -33,13 +35,17 @@ pub(super) fn size(parts: &[Part], edits: &Undone) -> usize {
 pub(super) fn undoing(parts: &[Part], edits: &Undone) -> Vec<Variant> {
     let variant = |own: &[&(usize, usize)]| {
         let part = &parts[own[0].0];
-        let text = part.text_without(&Vec::from_iter(own.iter().map(|edit| edit.1)));
+        let text = match edits.iter().any(|edit| parts[edit.0].heads(part)) {
+            // Its parameters are then the base's.
+            true => part.text_with(own.iter().map(|edit| &part.edits[edit.1].undo)),
+            false => part.text_without(&Vec::from_iter(own.iter().map(|edit| edit.1))),
+        };
         Variant::whole(parts, own[0].0, text, !part.takes_switch)
     };
     Vec::from_iter(edits).chunk_by(|edit, next| edit.0 == next.0).map(variant).collect()
 }
 
-fn whole(parts: &[Part], part: usize) -> Undone {
+pub(super) fn whole(parts: &[Part], part: usize) -> Undone {
     (0..parts[part].edits.len()).map(|edit| (part, edit)).collect()
 }
 
@@ -86,7 +92,9 @@ impl Search<'_, '_> {
         // One fault may keep the code of another from running.
         let runs = [self.control.first(), self.witness.base.first()];
         let ran = (0..parts.len()).filter(|&part| {
-            !parts[part].edits.is_empty() && runs.iter().any(|run| parts[part].ran_in(run))
+            !parts[part].edits.is_empty()
+                && parts[part].declares.is_none()
+                && runs.iter().any(|run| parts[part].ran_in(run))
         });
         let (near, far): (Vec<_>, Vec<_>) = ran.partition(|part| candidates.contains(part));
         let [(near, near_baked), (far, far_baked)] = [near, far].map(|all| {
@@ -123,6 +131,9 @@ impl Search<'_, '_> {
         if self.best.is_none() {
             self.try_together()?;
         }
+        if self.best.is_none() && self.symptom.is_seen() {
+            self.best = self.among_declarations()?;
+        }
         let Some(best) = self.best.take() else { return Ok(None) };
         self.among(best.edits)
     }
@@ -137,18 +148,25 @@ impl Search<'_, '_> {
         Ok(found)
     }
 
-    fn offer<'e>(&mut self, all: impl Iterator<Item = &'e Undone>) {
+    pub fn offer<'e>(&mut self, all: impl Iterator<Item = &'e Undone>) {
         let parts = self.lab.parts;
         self.lab.offer(all.flat_map(|edits| undoing(parts, &(self.kept | edits))));
     }
 
+    /// The variants that undo `edits`, beside those that stay undone.
+    pub fn variants(&self, edits: &Undone) -> Vec<Variant> {
+        undoing(self.lab.parts, &(self.kept | edits))
+    }
+
+    /// A run with `edits` undone, if that compiles.
+    pub fn without(&mut self, edits: &Undone) -> Result<Option<Case>> {
+        self.lab.run(&self.witness.id, &self.witness.attempts[1], &self.variants(edits))
+    }
+
     /// The cause, if undoing `edits` cures the symptom.
     pub fn attempt(&mut self, edits: &Undone) -> Result<Option<Cause>> {
-        let (parts, Witness { id, attempts, base, .. }) = (self.lab.parts, self.witness);
-        let Some(cured) = self.lab.run(id, &attempts[1], &undoing(parts, &(self.kept | edits)))?
-        else {
-            return Ok(None);
-        };
+        let (parts, base) = (self.lab.parts, &self.witness.base);
+        let Some(cured) = self.without(edits)? else { return Ok(None) };
         if !self.comparer.is_cured([base, &cured], self.symptom)? {
             self.cleared.extend(
                 edits
@@ -173,6 +191,7 @@ impl Search<'_, '_> {
             let is_dropped = part.is_new && !part.ran_in(cured.first()) && may_drop;
             let is_own = edits.iter().any(|edit| edit.0 == index);
             !is_own
+                && part.declares.is_none()
                 && (part.is_new || !part.edits.is_empty())
                 && part.ran_in(self.control.first())
                 && (is_dropped || is_called(part))
@@ -181,6 +200,7 @@ impl Search<'_, '_> {
             edits: edits.clone(),
             bypassed: (0..parts.len()).filter(is_bypassed).collect(),
             cured,
+            partner: Undone::new(),
         }))
     }
 
@@ -226,6 +246,12 @@ impl Search<'_, '_> {
             };
             all.iter().copied().filter(|edit| !needs(edit)).collect()
         };
+        // The parts of such a group only compile together.
+        if edits.iter().any(|edit| parts[edit.0].declares.is_some())
+            && edits.first().map(|edit| edit.0) != edits.last().map(|edit| edit.0)
+        {
+            return Ok(edits);
+        }
         if edits.iter().all(|edit| parts[edit.0].takes_switch) {
             // One build says which edits can go by themselves. Mostly they can all go at once.
             let smaller = Vec::from_iter(

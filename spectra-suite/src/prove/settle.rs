@@ -2,8 +2,9 @@
 
 use super::causes::{Causes, candidates};
 use super::search::{choices, undoing};
-use super::witness::Witnesses;
+use super::witness::{HowItRan, Witnesses};
 use std::collections::BTreeSet;
+use value_spectra::internal::Outcome;
 use value_spectra_compare::internal::Clue;
 use value_spectra_compare::{Certainty, Reach, Root};
 use value_spectra_runner::Result;
@@ -84,6 +85,7 @@ pub(super) fn settle(
         witnesses.get(label)?.map(|witness| causes.of_test(label, &witness)).transpose()?;
     }
     look_behind(causes, witnesses)?;
+    doubt_halves(causes, witnesses)?;
     shown.extend(causes.seen_by_tests());
     let mut found = Vec::from_iter(causes.found.iter().enumerate());
     // Where a function has several causes, its root keeps the evidence of the first.
@@ -106,6 +108,34 @@ pub(super) fn settle(
     }
     roots.retain(|root| !root.tests.is_empty());
     Ok(roots)
+}
+
+/// A cause is not confirmed if some test gets worse without its edits.
+fn doubt_halves(causes: &mut Causes<'_, '_>, witnesses: &mut Witnesses<'_>) -> Result<()> {
+    let parts = causes.lab.parts;
+    for cause in 0..causes.found.len() {
+        let edits = &causes.found[cause].edits;
+        let runs_it = |how: &HowItRan| {
+            edits.iter().any(|edit| how.called.iter().any(|key| parts[edit.0].users.contains(key)))
+        };
+        let passing = witnesses.tests.iter().filter(|(_, (test, how))| {
+            how.outcomes == [Outcome::Passed; 2]
+                && !how.is_noisy
+                && runs_it(how)
+                && causes.lab.expects(&test.id)
+        });
+        let labels = Vec::from_iter(passing.map(|each| *each.0).take(MAX_BEHIND));
+        let ready = labels
+            .into_iter()
+            .filter_map(|label| witnesses.get(label).transpose())
+            .collect::<Result<Vec<_>>>()?;
+        if causes.breaks_any(cause, &Vec::from_iter(ready.iter().map(|each| &**each)))? {
+            for root in &mut causes.found[cause].roots {
+                (root.certainty, root.undone_in) = (Certainty::Suspected, None);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Joins the roots that are in one function.

@@ -1,5 +1,6 @@
 //! A function that only the new version has cannot deviate, since there is nothing to compare it
-//! with. So a differing value is followed from its frame into the new function that made it.
+//! with. So a differing value is followed from its frame into the new function that made it, and from a
+//! getter back to the call that stored it.
 
 use super::switches::{Rule, Rules};
 use crate::locate::deviation::{Candidate, Sign};
@@ -25,7 +26,31 @@ pub fn new_function(paired: &Paired<'_>, rules: Rules, candidate: &mut Candidate
         latest.take(MAX_MAKERS).find(|&id| has_made(calls, id, until, &change.sides[NEW]))
     };
     let Some(id) = std::iter::successors(maker(&frame), maker).last() else { return };
-    candidate.call = id;
+    candidate.call =
+        change.sides[NEW].value().and_then(|value| last_writer(calls, id, value)).unwrap_or(id);
+}
+
+/// If a `reader` only gave back a `value` that lay in its receiver, the innermost call of changed code
+/// that last changed that receiver.
+fn last_writer(calls: &Calls, reader: CallId, value: ValueRef<'_>) -> Option<CallId> {
+    let entry = calls.tree.entry(reader);
+    let receiver = entry.first().filter(|slot| slot.0 == "self")?.1.root();
+    let is_stored =
+        |leaf: ValueRef<'_>| leaf.children().next().is_none() && holds(receiver, leaf, 0);
+    if !is_stored(value) && !value.children().any(is_stored) {
+        return None;
+    }
+    let has_receiver = |slots: &[(&str, Value<'_>)]| {
+        slots.iter().any(|slot| slot.1.root().nodes().eq(receiver.nodes()))
+    };
+    let has_written = |&id: &CallId| {
+        calls.call(id).end <= reader
+            && calls.may_have_changed(id)
+            && !calls.is_test(id)
+            && has_receiver(calls.tree.exit(id).get(1..).unwrap_or_default())
+            && !has_receiver(&calls.tree.entry(id))
+    };
+    (0..reader).rev().take(MAX_MAKERS).find(has_written)
 }
 
 fn has_made(calls: &Calls, id: CallId, until: CallId, reading: &Reading<'_>) -> bool {
