@@ -24,7 +24,6 @@ const CRATES: [(&str, &str); 60] = [
     ("fastrand", "2.5.0"),
     ("fnv", "1.0.7"),
     ("foldhash", "0.2.0"),
-    ("form_urlencoded", "1.2.3"),
     ("glob", "0.3.4"),
     ("hashbrown", "0.17.2"),
     ("heck", "0.5.0"),
@@ -59,6 +58,7 @@ const CRATES: [(&str, &str); 60] = [
     ("subtle", "2.6.1"),
     ("syn", "3.0.14"),
     ("tempfile", "3.27.0"),
+    ("termcolor", "1.4.1"),
     ("tinyvec", "1.13.3"),
     ("tokio", "1.55.1"),
     ("tracing-core", "0.1.37"),
@@ -73,7 +73,7 @@ const CRATES: [(&str, &str); 60] = [
 /// integration tests that only build in their repositories.
 const FLAGS: [(&str, &[&str]); 3] = [
     ("hyper", &["--lib", "--features=full"]),
-    ("syn", &["--tests", "--features=full,parsing,printing,extra-traits,visit,visit-mut,fold"]),
+    ("syn", &["--all-features", "--test=test_expr", "--test=test_item", "--test=test_ty"]),
     ("tokio", &["--lib", "--features=full,test-util"]),
 ];
 
@@ -88,7 +88,10 @@ pub fn run_all(options: &Evaluate) -> Result<()> {
         &["Crate", "Pass under cargo", "Pass on both", "Roots", "Memory, MB"],
     );
     for (name, version) in CRATES.into_iter().filter(|each| options.includes(each.0)) {
-        let cells = measure(Published::new(name, version).testing_with_all());
+        // The other tests of syn download the compiler's sources.
+        let needs: &[&str] =
+            if name == "syn" { &["insta", "ref-cast", "syn-test-suite"] } else { &["*"] };
+        let cells = measure(Published::new(name, version).testing_with(needs));
         let cells = cells.unwrap_or_else(|error| vec![format!("{error:.400}")]);
         table::row([format!("{name} {version}")].into_iter().chain(cells));
     }

@@ -20,7 +20,8 @@ const HARNESSES: [&str; 3] = ["criterion", "divan", "iai"];
 pub struct Published {
     pub name: &'static str,
     pub version: &'static str,
-    /// The dev-dependencies that its tests need. The rest serve benchmarks, which are left out.
+    /// The dev-dependencies that its tests need. The rest serve benchmarks, which are left out. A `*`
+    /// stands for all but the harnesses of benchmarks.
     test_dependencies: &'static [&'static str],
 }
 
@@ -31,11 +32,6 @@ impl Published {
 
     pub const fn testing_with(self, test_dependencies: &'static [&'static str]) -> Published {
         Published { test_dependencies, ..self }
-    }
-
-    /// With every dev-dependency that is not a benchmark's harness.
-    pub const fn testing_with_all(self) -> Published {
-        self.testing_with(&["*"])
     }
 
     /// A repository whose one commit is this version.

@@ -47,9 +47,11 @@ impl Diff<'_> {
         let has_escaped = || {
             Result::Ok(built.depth == Depth::EditInOneBuild && !light.take_switch_log()?.is_empty())
         };
-        if has_escaped()? || look.needs_whole_trees() {
-            let mut untouched = runner.untouched_alone(&first.beside_edit)?;
-            if has_escaped()? {
+        let has_escaped_so_far = has_escaped()?;
+        if has_escaped_so_far || look.needs_whole_trees() {
+            let (unreached, unknown) = look.unreached_and_unknown();
+            let mut untouched = &unreached | &runner.untouched_alone(&unknown)?;
+            if has_escaped_so_far || has_escaped()? {
                 untouched.clear();
             }
             untouched.extend(first.far_from_edit.iter().cloned());

@@ -27,6 +27,8 @@ pub(in crate::diff) struct FirstLook<'a> {
     needs_whole_trees: AtomicBool,
     /// The tests that have failed in any run of the light build.
     failed: Mutex<BTreeSet<CaseId>>,
+    /// Those that have not run the edit in a process of their own.
+    unreached: Mutex<BTreeSet<CaseId>>,
 }
 
 impl<'a> FirstLook<'a> {
@@ -42,6 +44,7 @@ impl<'a> FirstLook<'a> {
             has_other_data: endings.any(|ending| ending != "rs" && ending != "md"),
             needs_whole_trees: AtomicBool::new(false),
             failed: Mutex::new(first.failed.clone()),
+            unreached: Mutex::default(),
         }
     }
 
@@ -93,6 +96,18 @@ impl<'a> FirstLook<'a> {
     /// run has left in its files, and only a tree for each version can tell them apart.
     pub(super) fn note_unreached(&self, test: &CaseId) {
         self.needs_whole_trees.fetch_or(self.first.in_edit.contains(test), Ordering::Relaxed);
+        self.unreached.lock().unwrap_or_else(PoisonError::into_inner).insert(test.clone());
+    }
+
+    /// The tests that passed in the first run, which left open whether they run the edit: those that have
+    /// since been seen not to, and the others.
+    pub fn unreached_and_unknown(&self) -> (BTreeSet<CaseId>, BTreeSet<CaseId>) {
+        let FirstRun { ended, failed, far_from_edit, in_edit, .. } = self.first;
+        let unreached = self.unreached.lock().unwrap_or_else(PoisonError::into_inner);
+        let open = ended
+            .keys()
+            .filter(|id| [failed, far_from_edit, in_edit].iter().all(|known| !known.contains(id)));
+        open.cloned().partition(|id| unreached.contains(id))
     }
 
     /// Hears of a test's result. Whole trees are needed if it differs; or if some of its own values were
