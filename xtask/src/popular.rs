@@ -21,9 +21,10 @@ const CRATES: [(&str, &str); 60] = [
     ("crossbeam-utils", "0.8.23"),
     ("csv-core", "0.1.13"),
     ("either", "1.19.0"),
+    ("errno", "0.3.15"),
     ("fastrand", "2.5.0"),
+    ("fixedbitset", "0.5.9"),
     ("fnv", "1.0.7"),
-    ("foldhash", "0.2.0"),
     ("glob", "0.3.4"),
     ("hashbrown", "0.17.2"),
     ("heck", "0.5.0"),
@@ -33,16 +34,15 @@ const CRATES: [(&str, &str); 60] = [
     ("httpdate", "1.0.4"),
     ("hyper", "1.13.1"),
     ("itoa", "1.0.19"),
-    ("lazy_static", "1.5.1"),
     ("leb128", "0.2.5"),
     ("log", "0.4.35"),
     ("memchr", "2.8.4"),
+    ("memoffset", "0.9.1"),
     ("miniz_oxide", "0.9.1"),
     ("num-traits", "0.2.19"),
     ("once_cell", "1.21.4"),
     ("parking_lot", "0.13.0"),
     ("percent-encoding", "2.3.2"),
-    ("pin-project-lite", "0.2.19"),
     ("proc-macro2", "1.0.113"),
     ("rayon", "1.12.0"),
     ("regex", "1.13.2"),
@@ -52,9 +52,9 @@ const CRATES: [(&str, &str); 60] = [
     ("same-file", "1.0.6"),
     ("scopeguard", "1.2.0"),
     ("sha2", "0.11.3"),
+    ("semver", "1.0.28"),
     ("shlex", "2.0.1"),
     ("slab", "0.4.12"),
-    ("socket2", "0.6.7"),
     ("subtle", "2.6.1"),
     ("syn", "3.0.14"),
     ("tempfile", "3.27.0"),
@@ -89,8 +89,11 @@ pub fn run_all(options: &Evaluate) -> Result<()> {
     );
     for (name, version) in CRATES.into_iter().filter(|each| options.includes(each.0)) {
         // The other tests of syn download the compiler's sources.
-        let needs: &[&str] =
-            if name == "syn" { &["insta", "ref-cast", "syn-test-suite"] } else { &["*"] };
+        let needs: &[&str] = if name == "syn" {
+            &["insta", "ref-cast", "rustversion", "syn-test-suite", "rayon"]
+        } else {
+            &["*"]
+        };
         let cells = measure(Published::new(name, version).testing_with(needs));
         let cells = cells.unwrap_or_else(|error| vec![format!("{error:.400}")]);
         table::row([format!("{name} {version}")].into_iter().chain(cells));

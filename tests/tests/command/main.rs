@@ -6,6 +6,7 @@ mod bisect;
 mod border;
 mod capture;
 mod confinement;
+mod declarations;
 mod endings;
 mod exploring;
 mod first_look;

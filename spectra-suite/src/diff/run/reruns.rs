@@ -16,6 +16,8 @@ const MAX_CLOSER_LOOKS: usize = 4;
 const QUICK: u64 = 500;
 /// Where a test's runs vary, each further one makes comparing slower. After so long, its verdict is unknown.
 const COMPARING_TIME: Duration = Duration::from_secs(15);
+/// With no edit, every difference is noise. Reruns only say where it lies, and stop after so long.
+const NOISE_TIME: Duration = Duration::from_secs(2);
 const KNOWN_FLAKE_RERUNS: u64 = 20;
 /// The most seeds that are tried on a value with a random part.
 const MAX_SEEDS: u64 = 30;
@@ -26,10 +28,18 @@ pub(super) struct Reruns<'r> {
     /// None where only the edit is recorded. It is then enough to know that a deviation is steady.
     pub second_builds: Option<&'r SecondBuilds<'r>>,
     pub is_known_flake: bool,
+    /// Nothing differs between the versions.
+    pub is_one_version: bool,
 }
 
 fn is_open(compared: &TestComparison) -> bool {
     compared.test.deviated && !compared.test.flaky
+}
+
+fn as_noise(mut compared: TestComparison) -> TestComparison {
+    compared.withdraw();
+    compared.test.doubt = Some(Doubt::Noise);
+    compared
 }
 
 impl Reruns<'_> {
@@ -39,12 +49,12 @@ impl Reruns<'_> {
         mut base: Subject<'b>,
         mut new: Subject<'b>,
     ) -> Result<(TestComparison, [Subject<'b>; 2])> {
-        let Reruns { comparer, roots_seen, second_builds, is_known_flake } = *self;
-        let spent = Cell::new(Duration::ZERO);
+        let Reruns { comparer, roots_seen, second_builds, is_known_flake, .. } = *self;
+        let (began, spent) = (Instant::now(), Cell::new(Duration::ZERO));
         let compare = |base: &Subject<'_>, new: &Subject<'_>| {
-            let (began, compared) =
+            let (start, compared) =
                 (Instant::now(), comparer.test(Some(&base.case), Some(&new.case)));
-            spent.set(spent.get() + began.elapsed());
+            spent.set(spent.get() + start.elapsed());
             compared
         };
         let mut compared = compare(&base, &new)?;
@@ -63,7 +73,7 @@ impl Reruns<'_> {
         if comparer.may_hide_deviation(&compared) {
             look_past_budget(comparer, [&mut base, &mut new], &mut compared)?;
         }
-        for _ in (0..MAX_CLOSER_LOOKS).filter(|_| second_builds.is_some()) {
+        for _ in (0..MAX_CLOSER_LOOKS).filter(|_| second_builds.is_some() && !self.is_one_version) {
             let is_needed = is_open(&compared)
                 && !roots_seen.are_shown_better(&compared)
                 && spent.get() < COMPARING_TIME;
@@ -89,14 +99,18 @@ impl Reruns<'_> {
         // The versions take turns, so that a drifting clock cannot pass for a difference between them.
         let mut round = 0;
         while is_open(&compared) && round < rounds(is_quick, base.is_noisy() || new.is_noisy()) {
+            if self.is_one_version
+                && began.elapsed() >= NOISE_TIME
+                && compared.test.base == compared.test.new
+            {
+                return Ok((as_noise(compared), [base, new]));
+            }
             base.rerun(0)?;
             new.rerun(0)?;
             round += 1;
             if base.is_noisy() || new.is_noisy() {
                 if spent.get() >= COMPARING_TIME && compared.test.base == compared.test.new {
-                    compared.withdraw();
-                    compared.test.doubt = Some(Doubt::Noise);
-                    return Ok((compared, [base, new]));
+                    return Ok((as_noise(compared), [base, new]));
                 }
                 compared = compare(&base, &new)?;
             }

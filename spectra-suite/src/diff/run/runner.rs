@@ -37,6 +37,7 @@ pub(in crate::diff) struct Runner<'a> {
     untouched: BTreeSet<&'a CaseId>,
     /// Where only the edit is recorded.
     first_look: Option<&'a FirstLook<'a>>,
+    is_one_version: bool,
     hangs: Hangs,
     roots_seen: RootsSeenSoFar,
     second_builds: SecondBuilds<'a>,
@@ -76,6 +77,7 @@ impl<'a> Runner<'a> {
                 .then(|| TracedEdit::find(comparer, built)),
             untouched: BTreeSet::new(),
             first_look: None,
+            is_one_version: built.versions[0].is_same_as(&built.versions[1]),
             hangs: Hangs::default(),
             roots_seen: RootsSeenSoFar::default(),
             second_builds: SecondBuilds::new(diff, built),
@@ -295,6 +297,7 @@ impl<'a> Runner<'a> {
                 comparer: self.comparer,
                 roots_seen: &self.roots_seen,
                 second_builds: self.first_look.is_none().then_some(&self.second_builds),
+                is_one_version: self.is_one_version,
                 is_known_flake: self.diff.flakes.has(id),
             };
             let (compared, subjects) = reruns.settle(base, new)?;
