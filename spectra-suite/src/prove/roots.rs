@@ -39,7 +39,13 @@ impl Reading<'_> {
         let constant = &self.parts[cause.edits.first().expect("a cause has an edit").0];
         // With one function, the declaration is listed beside it. Several have only followed the declaration.
         let declared = self.declared(&cause.edits).filter(|_| functions.len() != 1);
-        if let Some(item) = &declared {
+        let watched = self.watched(control).filter(|_| declared.is_some());
+        // A data file has no path in the code, so it stands under the function that it changes.
+        let reader =
+            watched.filter(|root| !root.is_in_test && !constant.source.name.ends_with(".rs"));
+        let reader =
+            reader.and_then(|root| self.whole.functions.iter().find(|each| root.is_in(each)));
+        if let Some(item) = reader.or(declared.as_ref()) {
             functions = vec![item];
         } else if functions.is_empty() {
             functions.extend(self.reader(constant, &moved, control));
@@ -95,6 +101,12 @@ impl Reading<'_> {
         }
         let root = |function: &Function| {
             let mut root = self.with_values(function, &moved, reach);
+            // Watching has set noise aside, which the two runs of an experiment cannot.
+            if let Some(watched) = watched.filter(|_| root.are_values_of_trial) {
+                (root.seen_in, root.test_call) =
+                    (Some(Seen::from(watched)), watched.test_call.clone());
+                root.are_values_of_trial = false;
+            }
             let own = Vec::from_iter(edits.iter().filter(|edit| {
                 edit.file == function.file
                     && (function.line..=function.last_line).contains(&edit.lines[0])
@@ -114,6 +126,13 @@ impl Reading<'_> {
             root
         };
         Ok(functions.into_iter().map(root).collect())
+    }
+
+    /// The first root with values that watching gave for the test of `control`.
+    fn watched(&self, control: &Case) -> Option<&Root> {
+        let is_own =
+            |root: &&Root| root.tests.iter().any(|label| label.ends_with(&control.id.name));
+        self.observed.iter().filter(is_own).find(|root| !root.differences.is_empty())
     }
 
     /// The first declaration among `edits` as a place for a root, or the function whose signature that is.

@@ -49,7 +49,7 @@ fn a_data_file_is_confirmed_on_its_line() {
         #[test] fn lists() { assert!(!rates().is_empty()); }"#,
     );
     repo.write("src/rates.txt", "at 20\nde 19\n").commit().edit_file("src/rates.txt", "19", "91");
-    assert_eq!(first_root(&repo), json!(["src/rates.txt", "confirmed", [2]]));
+    assert_eq!(first_root(&repo), json!(["app::rates", "confirmed", [2]]));
 }
 
 #[test]
