@@ -33,7 +33,7 @@ fn is_flooded() -> bool {
     static WRITES: AtomicU64 = AtomicU64::new(0);
     static IS_FLOODED: AtomicBool = AtomicBool::new(false);
     let writes = WRITES.fetch_add(1, Relaxed);
-    if writes >= KEPT && writes % LOOK_EVERY == 0 {
+    if writes >= KEPT && writes.checked_rem(LOOK_EVERY) == Some(0) {
         IS_FLOODED
             .store(system::variable(variable::ERRORS).is_some_and(is_standard_error), Relaxed);
     }

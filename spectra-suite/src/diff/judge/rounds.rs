@@ -166,7 +166,10 @@ impl<'a> Rounds<'a> {
         if let Some(StandIn { build, ended }) = stand_in {
             let mut trial = Rounds { is_on_stand_in: true, ..self.clone() };
             let has_run_all = match trial.take_turns(&mut base, build, ended) {
-                Ok(()) if trial.may_go_on() => return Ok(*self = trial),
+                Ok(()) if trial.may_go_on() => {
+                    *self = trial;
+                    return Ok(());
+                }
                 Ok(()) => true,
                 Err(Error::Doctests { .. } | Error::Build { .. }) => false,
                 Err(error) => return Err(error),
