@@ -6,7 +6,7 @@ use crate::explain::{Difference, TestComparison};
 use crate::locate::{Deviation, Reach, observed};
 use crate::side::{BASE, NEW, Pair};
 use crate::values::{Moment, States, first_printed_difference};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use value_spectra::internal::{Case, Function, Malformed, Outcome};
 
 /// What the statements of one function did.
@@ -97,11 +97,20 @@ impl Comparer<'_> {
     pub fn lost_drops(&self, cases: [&Case; 2]) -> Result<Vec<[Option<&Function>; 2]>, Malformed> {
         let lost = self.with_states(cases, |states| {
             let ([base, new], divergence) = (states.paired.trees(), self.divergence(cases, states));
-            // A test that fails sooner has less to drop.
-            let end = divergence
-                .handed
-                .map(|id| base.call(id).end)
-                .or(divergence.outcome_differs.then_some(0));
+            let is_drop = |id| self.code.function(id).path.ends_with("Drop>::drop");
+            // A test that fails sooner has less to drop. It gets as far as its first call that is missing.
+            let mut made = BTreeMap::new();
+            new.ids().for_each(|id| *made.entry(new.function(id)).or_insert(0) += 1);
+            let mut of_test = base.ids().filter(|&id| {
+                base.call(id).parent.is_some_and(|parent| base.is_test(parent))
+                    && !base.function(id).is_some_and(is_drop)
+            });
+            let missing = of_test.find(|&id| {
+                let left = made.entry(base.function(id)).or_insert(0);
+                *left -= 1;
+                *left < 0
+            });
+            let end = divergence.handed.map(|id| base.call(id).end).or(missing);
             let before = base.ids().take_while(|&id| end.is_none_or(|end| id < end));
             let mut lost = BTreeSet::from_iter(
                 before.filter(|&id| !base.is_test(id)).filter_map(|id| base.function(id)),
@@ -109,11 +118,10 @@ impl Comparer<'_> {
             new.ids()
                 .filter_map(|id| new.function(id))
                 .for_each(|function| _ = lost.remove(&function));
+            lost.retain(|&id| is_drop(id));
             lost
         })?;
-        let drops =
-            lost.into_iter().filter(|&id| self.code.function(id).path.ends_with("Drop>::drop"));
-        Ok(drops.map(|id| self.code.versions(id)).collect())
+        Ok(lost.into_iter().map(|id| self.code.versions(id)).collect())
     }
 
     /// What the statements of each function did where it deviates; or else on the way to the first symptom.

@@ -51,6 +51,7 @@ pub(crate) fn hunk(root: &Root) -> Vec<Line> {
     let mut edits = Vec::from_iter(root.edits.iter().filter(|edit| {
         is_near(edit.lines) && (root.clue.is_none() || edit.added.len() <= MAX_HUNK)
     }));
+    edits.sort_by_key(|edit| (&edit.file, edit.lines));
     edits.dedup_by_key(|edit| (&edit.file, edit.lines));
     edits.sort_by_key(|edit| {
         root.lines

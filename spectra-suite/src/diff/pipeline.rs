@@ -62,14 +62,16 @@ impl Diff<'_> {
         }
         drop(runner);
         look.recall_failures(&mut ran.results);
-        let failing_on_base = ran.results.iter().filter(|each| each.tallies[0].failed > 0);
+        let failing_on_base = ran.results.iter().filter(|each| {
+            each.tallies[0].failed > 0 && look.has_failed_in_long_run(&each.compared.test.id)
+        });
         let failing_on_base =
             BTreeSet::from_iter(failing_on_base.map(|each| each.compared.test.id.clone()));
         let (comparison, called) =
             self.conclude(&built, &comparer, ran, stand_in, Instant::now())?;
         // If one of those passes on the base after all, whole trees show what it needs of its neighbours.
-        let is_broken = |test: &Test| test.newly_fails() && !test.newly_flaky;
-        if comparison.tests.iter().any(|test| is_broken(test) && failing_on_base.contains(&test.id))
+        let can_pass = |test: &Test| test.flaky || (test.newly_fails() && !test.newly_flaky);
+        if comparison.tests.iter().any(|test| can_pass(test) && failing_on_base.contains(&test.id))
         {
             let untouched = first.far_from_edit.clone();
             return self.compare_trees(

@@ -1,7 +1,7 @@
 //! The text and tokens of one version's files.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use value_spectra::internal::Catalog;
 use value_spectra_instrument::experiment::Lexed;
@@ -36,19 +36,21 @@ impl<'a> Sources<'a> {
     }
 
     /// The name of each file that differs from that of the `base`, and its module if it is a recorded
-    /// source. Test code is left out.
+    /// source. Test code and vendored crates are left out.
     pub fn differing_from(&self, base: &Sources<'_>) -> Vec<(String, Option<String>)> {
         let known = BTreeMap::from_iter(self.build.sources.iter().map(|each| (&each.1.path, each)));
-        let named =
-            self.snapshot.differing_paths(base.snapshot).filter_map(|path| match known.get(path) {
-                Some((name, file)) => {
-                    (!file.is_test).then(|| ((*name).clone(), Some(file.module.clone())))
-                }
-                None => Some((
-                    path.strip_prefix(&self.build.workspace).ok()?.to_str()?.to_owned(),
-                    None,
-                )),
-            });
+        let is_vendored = |path: &Path| {
+            path.ancestors().any(|folder| self.snapshot.has(&folder.join(".cargo-checksum.json")))
+        };
+        let own = self.snapshot.differing_paths(base.snapshot).filter(|path| !is_vendored(path));
+        let named = own.filter_map(|path| match known.get(path) {
+            Some((name, file)) => {
+                (!file.is_test).then(|| ((*name).clone(), Some(file.module.clone())))
+            }
+            None => {
+                Some((path.strip_prefix(&self.build.workspace).ok()?.to_str()?.to_owned(), None))
+            }
+        });
         named.collect()
     }
 

@@ -1,6 +1,6 @@
 //! The roots that a cause gives.
 
-use super::search::{Cause, size};
+use super::search::{Cause, TINY, size};
 use crate::edits::{Part, Undone, has_word};
 use value_spectra::internal::{Case, Catalog, Function, Item};
 use value_spectra_compare::internal::{Comparer, Criteria, Edit, Seen};
@@ -37,8 +37,15 @@ impl Reading<'_> {
         );
         functions.dedup();
         let constant = &self.parts[cause.edits.first().expect("a cause has an edit").0];
-        // With one function, the declaration is listed beside it. Several have only followed the declaration.
-        let declared = self.declared(&cause.edits).filter(|_| functions.len() != 1);
+        // With one function, a declaration is listed beside it. Several have only followed the declaration
+        // if their edits are tiny. Otherwise the slip may be in any of them.
+        let is_tiny = |&(part, edit): &(usize, usize)| {
+            self.parts[part].function.is_none() || self.parts[part].edits[edit].size <= TINY
+        };
+        let declared = self.declared(&cause.edits);
+        let is_unclear =
+            declared.is_some() && functions.len() > 1 && !cause.edits.iter().all(is_tiny);
+        let declared = declared.filter(|_| functions.len() != 1 && !is_unclear);
         let watched = self.watched(control).filter(|_| declared.is_some());
         // A data file has no path in the code, so it stands under the function that it changes.
         let reader =
@@ -57,7 +64,8 @@ impl Reading<'_> {
         if reach == Reach::Masked {
             functions.truncate(1);
         }
-        let is_rewrite = functions.len() > 1 && size(self.parts, &cause.edits) > SEPARATE_FAULTS;
+        let is_rewrite =
+            functions.len() > 1 && (is_unclear || size(self.parts, &cause.edits) > SEPARATE_FAULTS);
         let partners = Vec::from_iter(
             functions
                 .drain(if is_rewrite { 1 } else { functions.len() }..)

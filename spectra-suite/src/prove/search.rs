@@ -10,7 +10,7 @@ use value_spectra_compare::internal::{Comparer, Symptom};
 use value_spectra_runner::{Result, shrink};
 
 /// An edit of so few tokens leaves no room for a smaller explanation.
-const TINY: usize = 6;
+pub(super) const TINY: usize = 6;
 /// The most tokens of an edit in code that was moved to a new function.
 const MOVED: usize = 24;
 /// Each part that takes no switch costs a build, so no more than these are tried alone.

@@ -164,12 +164,9 @@ fn a_change_that_no_function_explains_can_be_accepted() {
         #[test] fn defaults() { let _both = (Mode::default(), one()); }",
     );
     let found = repo.edit("#[default] Safe, Fast", "Safe, #[default] Fast").diff(&[]);
-    found.assert_roots(&["observable container app::defaults"]);
-    assert_eq!(found.json()["roots"][0]["owes"][0], "the type Mode changed in src/lib.rs");
-    assert_eq!(
-        repo.spectra(&["accept", "app::defaults", "--reason", "it is faster"]).code,
-        Some(0)
-    );
+    found.assert_roots(&["observable container app::Mode"]);
+    assert_eq!(found.json()["roots"][0]["seen_in"]["function"], "app::defaults");
+    assert_eq!(repo.spectra(&["accept", "app::Mode", "--reason", "it is faster"]).code, Some(0));
     repo.diff(&[]).assert_quiet();
 }
 

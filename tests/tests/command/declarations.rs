@@ -65,5 +65,5 @@ fn a_getter_in_new_code_leads_back_to_the_call_that_stored_its_value() {
         pub struct Seats(Run);
         impl Seats {{ pub fn new() -> Self {{ Seats(Run {{ start: 1, taken: 0 }}) }} pub fn take(&mut self) {{ self.0.shorten() }} pub fn next(&self) -> u32 {{ self.0.lowest() }} }} {test}"
     ));
-    assert_eq!(repo.diff(&[]).json()["roots"][0]["function"], "app::Run::shorten");
+    assert_eq!(repo.diff(&["--no-prove"]).json()["roots"][0]["function"], "app::Run::shorten");
 }

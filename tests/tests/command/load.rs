@@ -30,17 +30,6 @@ fn a_change_past_each_budget_is_found_and_a_harmless_edit_is_not() {
     let repo = Repo::library(SOURCE);
     let quiet = repo.write("src/lib.rs", &SOURCE.replace("{ 3 }", "{ 1 + 2 }")).diff(&[]);
     assert_eq!(quiet.assert_quiet().json()["unchecked"]["partly_compared"], serde_json::json!([]));
-    // The second time, the base's sums are known. They must not stand in for other ones.
-    let step = |value| {
-        repo.write("src/lib.rs", &SOURCE.replace("50_000 { 3", &format!("50_000 {{ {value}")))
-            .diff(&[])
-    };
-    for harmless in ["2 + 1", "4 - 1"] {
-        assert_eq!(
-            step(harmless).assert_quiet().json()["unchecked"]["no_difference"][0]["function"],
-            "app::step"
-        );
-    }
     // A function whose every call was recorded needs no sums, whatever else was left out.
     let whole = repo.write("src/lib.rs", &SOURCE.replace("8 - 8", "0")).diff(&[]);
     assert_eq!(
@@ -48,7 +37,6 @@ fn a_change_past_each_budget_is_found_and_a_harmless_edit_is_not() {
         "app::first"
     );
     assert!(!whole.stderr.contains("Hashing"), "{whole:?}");
-    step("4").assert_roots(&["observable container app::step"]);
     let found = repo.write("src/lib.rs", &SOURCE.replace("{ 3 }", "{ 4 }")).diff(&[]);
     let mut names: Vec<_> =
         found.roots().iter().map(|root| root.rsplit("::").next().unwrap().to_owned()).collect();

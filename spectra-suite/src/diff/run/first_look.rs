@@ -15,6 +15,8 @@ use value_spectra_runner::{FirstRun, Result, Test};
 /// A test gets this long, beside a multiple of the time of the slowest program, where that is known.
 const PATIENCE: Duration = Duration::from_secs(15);
 
+const LONG_RUN: Duration = Duration::from_secs(5);
+
 pub(in crate::diff) struct FirstLook<'a> {
     built: &'a Built,
     first: &'a FirstRun,
@@ -74,9 +76,9 @@ impl<'a> FirstLook<'a> {
             .then_some(subject))
     }
 
-    /// Whether `test` has failed among the other tests of its program.
-    pub(super) fn failed_first(&self, test: &CaseId) -> bool {
-        self.first.failed.contains(test)
+    /// Whether `test` has failed among the other tests of its program, and those take long to run again.
+    pub fn has_failed_in_long_run(&self, test: &CaseId) -> bool {
+        self.first.failed.contains(test) && self.first.longest >= LONG_RUN
     }
 
     /// Hears of a failing run, which may be the only one of a new race.

@@ -208,7 +208,7 @@ impl<'a> Runner<'a> {
     fn plan_for(&self, id: &CaseId) -> Plan {
         let is_untried = self.tests[BASE].contains_key(id) && self.built.given.may_reach(id);
         let is_confined = self.diff.plan.is_confined || (is_untried && !self.diff.is_unconfined);
-        let may_need_others = !self.first_look.is_some_and(|look| look.failed_first(id));
+        let may_need_others = !self.first_look.is_some_and(|look| look.has_failed_in_long_run(id));
         Plan { is_confined, may_need_others, ..self.diff.plan.clone() }
     }
 
