@@ -2,22 +2,24 @@
 //! parts, so each pair of its runs is only compared once.
 
 use super::change::Change;
-use super::contrast::{Moment, States};
 use super::lean::{Lean, lean};
-use crate::pairing::{Calls, Twin};
+use crate::pairing::{Calls, Paired, Twin};
 use crate::side::{BASE, NEW, Pair, Side};
 use crate::thresholds::STEADY_RUNS;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use value_spectra::internal::CallId;
 
 /// What differs between two runs of a call, unless one of them lacks the call.
 type Found<'t> = Option<Vec<Change<'t>>>;
 
+/// Finds what differs between two calls at the moment that is compared.
+pub(super) type Compare<'s, 't> = &'s dyn Fn([&'t Calls; 2], Pair) -> Vec<Change<'t>>;
+
 /// One moment of one call, in all runs of both versions.
 pub(super) struct AcrossRuns<'s, 't> {
-    states: &'s States<'t>,
+    paired: &'t Paired<'t>,
     pair: Pair,
-    moment: Moment,
+    compare: Compare<'s, 't>,
     /// Between the base's first run and each further run of either version.
     from_base: [OnceCell<Vec<Found<'t>>>; 2],
     /// Between a version's first run and each further one, with whether that had the same seed.
@@ -31,29 +33,24 @@ fn at_path<'c, 't>(changes: &'c [Change<'t>], path: &str) -> Option<&'c Change<'
 }
 
 impl<'s, 't> AcrossRuns<'s, 't> {
-    pub fn new(states: &'s States<'t>, pair: Pair, moment: Moment) -> Self {
+    pub fn new(paired: &'t Paired<'t>, pair: Pair, compare: Compare<'s, 't>) -> Self {
         let (from_base, within, by_seed) = Default::default();
-        AcrossRuns { states, pair, moment, from_base, within, by_seed }
+        AcrossRuns { paired, pair, compare, from_base, within, by_seed }
     }
 
     fn between(&self, [(base, before), (new, now)]: [(&'t Calls, CallId); 2]) -> Vec<Change<'t>> {
-        self.states.changes([base, new], [before, now], self.moment).found
+        (self.compare)([base, new], [before, now])
     }
 
     /// From the first run of a `side` to this `twin`.
     fn since_first(&self, side: Side, (rerun, twin): (&'t Calls, Twin)) -> Found<'t> {
         let Twin::Found { id, .. } = twin else { return None };
-        Some(
-            self.between([
-                (&self.states.paired.versions[side].calls, self.pair[side]),
-                (rerun, id),
-            ]),
-        )
+        Some(self.between([(&self.paired.versions[side].calls, self.pair[side]), (rerun, id)]))
     }
 
     /// Whether changed code has made a steady value vary, and no run gives what the base does.
     pub fn has_left_for_good(&self, path: &str) -> bool {
-        let versions = &self.states.paired.versions;
+        let versions = &self.paired.versions;
         let all_differ = |side: Side, differs: bool| {
             let answers = versions[side].answers(self.pair[side]);
             let all = self.from_base[side]
@@ -62,21 +59,21 @@ impl<'s, 't> AcrossRuns<'s, 't> {
                 found.as_ref().is_some_and(|found| at_path(found, path).is_some() == differs)
             })
         };
-        self.moment == Moment::Exit
-            && versions[BASE].runs >= STEADY_RUNS
+        versions[BASE].runs >= STEADY_RUNS
             && versions[NEW].calls.runs_edited_code(self.pair[NEW])
             && all_differ(BASE, false)
             && all_differ(NEW, true)
     }
 
-    /// Whether a value that varies only with the seed, and on both versions, lies one way under each.
-    pub fn leans_one_way(&self, first: &Change<'t>) -> bool {
+    /// Whether a value that varies only with the seed, and on both versions, lies one way under each. It
+    /// sets `needs_more` if further seeds could tell.
+    pub fn leans_one_way(&self, first: &Change<'t>, needs_more: &Cell<bool>) -> bool {
         // A clock lies one way too, since the base runs first.
         if ![BASE, NEW].into_iter().all(|side| self.follows_seed(side, &first.path)) {
             return false;
         }
         let by_seed = self.by_seed.get_or_init(|| {
-            let versions = &self.states.paired.versions;
+            let versions = &self.paired.versions;
             let [base, new] = [BASE, NEW].map(|side| versions[side].by_seed(self.pair[side]));
             base.iter()
                 .filter_map(|(seed, &base)| Some(self.between([base, *new.get(seed)?])))
@@ -84,13 +81,12 @@ impl<'s, 't> AcrossRuns<'s, 't> {
         });
         let others = by_seed.iter().filter_map(|found| at_path(found, &first.path));
         let found = lean(&Vec::from_iter(others.chain([first]).map(|change| change.sides.clone())));
-        let needs_more = &self.states.needs_more_seeds;
         needs_more.set(needs_more.get() || found == Lean::Perhaps);
         found == Lean::OneWay
     }
 
     fn follows_seed(&self, side: Side, path: &str) -> bool {
-        let version = &self.states.paired.versions[side];
+        let version = &self.paired.versions[side];
         if version.reruns.iter().all(|rerun| rerun.has_same_seed) {
             return false;
         }

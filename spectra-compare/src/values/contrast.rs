@@ -80,13 +80,15 @@ impl<'t> States<'t> {
         let noisy = self.variations(pair, moment);
         contrast.is_noisy = !noisy.is_empty();
         contrast.is_partial |= contrast.is_noisy;
-        let across = AcrossRuns::new(self, pair, moment);
+        let compare = |trees, pair| self.changes(trees, pair, moment).found;
+        let across = AcrossRuns::new(self.paired, pair, &compare);
+        let has_changed = |change: &Change<'t>| {
+            (moment == Moment::Exit && across.has_left_for_good(&change.path))
+                || across.leans_one_way(change, &self.needs_more_seeds)
+        };
         for change in changes.found {
             match noisy.iter().map(|each| &each.path).find(|path| change.overlaps(path)) {
-                Some(path)
-                    if !across.has_left_for_good(&change.path)
-                        && !across.leans_one_way(&change) =>
-                {
+                Some(path) if !has_changed(&change) => {
                     self.set_aside(pair, path);
                     if moment == Moment::Exit && self.has_steady_words(pair, &change, &noisy) {
                         contrast.changes.extend(in_steady_words(&change, &noisy));
@@ -144,7 +146,7 @@ impl<'t> States<'t> {
         variations
     }
 
-    pub(super) fn changes(&self, trees: [&'t Calls; 2], pair: Pair, moment: Moment) -> Changes<'t> {
+    fn changes(&self, trees: [&'t Calls; 2], pair: Pair, moment: Moment) -> Changes<'t> {
         changes_by(self.differ, trees, pair, moment)
     }
 }

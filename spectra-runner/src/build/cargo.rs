@@ -1,8 +1,9 @@
 //! Runs cargo in a scratch tree, and reads what it says.
 
-use super::lints::{Lints, Strict};
+use super::lints::Lints;
 use super::options::Options;
 use super::shim::{self, Launch, Redirects};
+use super::strict::Strict;
 use super::toolchain::Toolchain;
 use crate::cache::{hash, hash_file};
 use crate::checkout::{LOCATING_VARIABLES, Scratch, Snapshot};

@@ -2,7 +2,7 @@
 //! builds, so it often serves as the plain build too; and where only bodies differ, as the base's.
 
 use super::cargo::Built;
-use super::lints::{Lints, Strict};
+use super::lints::{Lints, strict_crates};
 use super::options::Options;
 use super::plain::PlainBuild;
 use super::site::Site;
@@ -46,7 +46,7 @@ impl Project<'_> {
         let includes_source = outlines().any(|outline| outline.includes_source);
         // With that setting, cargo itself fails on what the compiler only warns of.
         if !site.toolchain.configures_warnings {
-            let strict = Strict::find(&assembly.sources, &site.metadata, &site.toolchain);
+            let strict = strict_crates(&assembly.sources, &site.metadata, &site.toolchain);
             assembly.compilation.cargo.lints = Lints::On;
             assembly.compilation.cargo.strict = Some(site.strict.get_or_init(|| strict));
         }

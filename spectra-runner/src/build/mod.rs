@@ -26,6 +26,7 @@ mod shim;
 mod site;
 mod source_file;
 mod staleness;
+mod strict;
 mod table;
 mod targets;
 mod toolchain;

@@ -4,7 +4,7 @@
 //! how cargo would have started a test, so that we can start each one in the same way. As rustdoc, it
 //! makes doctests cheaper.
 
-use super::lints::{self, Strict};
+use super::strict::{self, Strict};
 use crate::error::Result;
 use crate::support::files::{self, Resolve};
 use crate::support::system;
@@ -161,9 +161,9 @@ fn wrap(mut words: Vec<OsString>) -> std::io::Result<ExitCode> {
         arguments = fs_err::read_to_string(file)?.lines().map(OsString::from).collect();
     }
     if let Some(check) = adapt(&mut arguments)?
-        && !lints::passes_check(command_of(words.iter().cloned()), &check)?
+        && !strict::passes_check(command_of(words.iter().cloned()), &check)?
     {
-        eprintln!("{}", lints::DENIED);
+        eprintln!("{}", strict::DENIED);
         return Ok(ExitCode::FAILURE);
     }
     if let Some(file) = file {

@@ -3,9 +3,10 @@
 use super::cargo::Cargo;
 use super::catalog::locked;
 use super::configuration::overridden_packages;
-use super::lints::{Lints, Strict};
+use super::lints::Lints;
 use super::options::Options;
 use super::shim::{self, Redirects};
+use super::strict::Strict;
 use super::toolchain::Toolchain;
 use crate::checkout::{Included, Project, Scratch, Slot, Snapshot};
 use crate::error::Result;

@@ -77,6 +77,7 @@ fn types_that_grow_with_each_level_of_their_recursion_lose_only_their_view() {
 
 #[cfg(unix)]
 #[test]
+#[ignore = "it takes a minute, so `.ci/systems` runs it"]
 fn the_stable_recorder_takes_over_where_a_compiler_refuses_the_other() {
     for (name, passing) in [("signatures", 25), ("values", 11)] {
         let repo = hazard(name).with_empty_cache();

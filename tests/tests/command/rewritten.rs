@@ -142,6 +142,7 @@ fn library(situations: &[Situation], version: usize) -> String {
 }
 
 #[test]
+#[ignore = "it takes a minute, so `.ci/systems` runs it"]
 fn the_refactoring_is_quiet_and_each_fault_is_named_first() {
     // A few at a time, so that the experiments have time enough on a busy machine.
     for situations in SITUATIONS.chunks(3) {
