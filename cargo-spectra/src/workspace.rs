@@ -57,11 +57,14 @@ impl<'a> Workspace<'a> {
         Ok(self)
     }
 
-    /// The files of the revision with this name, or else of the working tree.
+    /// The revision with this name, or else the working tree.
+    pub fn revision(&self, name: Option<&str>) -> Result<Revision> {
+        Ok(name.map_or(Ok(Revision::WorkingTree), |name| self.project.revision(name))?)
+    }
+
+    /// The files of that revision.
     pub fn snapshot(&self, name: Option<&str>, slot: Slot) -> Result<Snapshot> {
-        let revision =
-            name.map_or(Ok(Revision::WorkingTree), |name| self.project.revision(name))?;
-        Ok(self.project.snapshot(&revision, slot)?)
+        Ok(self.project.snapshot(&self.revision(name)?, slot)?)
     }
 
     pub fn flakes(&self) -> Result<Flakes> {

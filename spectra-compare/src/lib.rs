@@ -26,7 +26,8 @@ mod side;
 #[cfg(test)]
 mod testing;
 mod threads;
-mod thresholds;
+#[doc(hidden)]
+pub mod thresholds;
 mod values;
 
 pub use explain::{Certainty, Comparison, Difference, Root, Stretch};

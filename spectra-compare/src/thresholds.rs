@@ -44,8 +44,35 @@ pub(crate) const MAX_MAKERS: usize = 4096;
 /// A value is looked for so deep inside another, and among so many parts at each level. Further in,
 /// an equal part is more often chance than cause.
 pub(crate) const NEAR_THE_TOP: (usize, usize) = (5, 64);
+/// Of so many differing parts of a value, the longest is followed. All of so many bytes count as equally long.
+pub(crate) const MAX_FOLLOWED_CHANGES: usize = 8;
+pub(crate) const LONG_VALUE: usize = 8;
+/// A text with so many right bytes at its start can be told from others while it is being written.
+pub(crate) const TELLING_START: usize = 4;
 /// Among more edited functions than this, naming one for a changed output would be a guess.
 pub(crate) const MAX_GUESSES: usize = 4;
+
+// Proving.
+
+/// An edit of so few tokens leaves no room for a smaller explanation.
+pub const TINY_EDIT: usize = 6;
+/// The most tokens of an edit in code that was moved to a new function. More is what was left behind.
+pub const MOVED_EDIT: usize = 24;
+/// Edits in several functions that have more tokens than this are a rewrite whose parts only fit each
+/// other. That they must be undone together says nothing of which is at fault.
+pub const SEPARATE_FAULTS: usize = 48;
+/// The same for a declaration and all that needs it.
+pub const LARGEST_GROUP: usize = 120;
+/// A confirmed root with so many lines or more is worth narrowing.
+pub const WIDE_ROOT: u32 = 6;
+/// Edits or repairs that lie within so many lines are pointed at as one.
+pub const NEAR_EDITS: u32 = 14;
+/// The same for lines that ran. A statement is taken to have no more.
+pub const NEAR_STEPS: u32 = 10;
+/// Fewer varied inputs than this say nothing of a repair.
+pub const TELLING_INPUTS: usize = 20;
+/// A repair that breaks more than one in so many inputs is wrong. One that is right may uncover another change.
+pub const BROKEN_SHARE: usize = 100;
 
 // Explaining.
 

@@ -1,17 +1,19 @@
 //! All that `cargo spectra diff` does: a comparison, and then what goes on from one.
 
+use crate::bisect::follow_commits;
 use crate::diff::Diff;
-use crate::explore::{Explore, Exploring, Leads};
+use crate::explore::{Explore, Exploring, Leads, try_repairs};
 use crate::memory::LastWriter;
 use crate::upgrade::{self, Changes};
 use value_spectra::internal::Catalog;
 use value_spectra_compare::{Comparison, Reach, Spectrum};
-use value_spectra_runner::{Error, Result};
+use value_spectra_runner::{Error, Result, Revision};
 
-/// Compares the versions, and leaves the calls that differ with `last`. The dependencies in `include`
+/// Compares the versions, which are of these `revisions`, and leaves the calls that differ with `last`. The dependencies in `include`
 /// are recorded too. Each version's catalog comes with the result.
 pub fn review(
     diff: &Diff<'_>,
+    revisions: [&Revision; 2],
     include: &[String],
     exploring: Option<Exploring<'_>>,
     leads: Leads<'_>,
@@ -34,6 +36,8 @@ pub fn review(
         true => outer.compare_edit_first(last)?,
         false => outer.compare(last)?,
     };
+    try_repairs(&outer, &mut pass)?;
+    follow_commits(&outer, revisions, &mut pass, last)?;
     if let Some(options) = exploring {
         Explore { diff: &outer, options }.extend(&mut pass, last)?;
     }

@@ -103,7 +103,7 @@ pub struct Diff {
     /// Run no experiments to confirm a root and find its line
     #[arg(long)]
     pub no_prove: bool,
-    /// Let varied inputs, and new tests on the base, write anywhere and use the network
+    /// Let varied inputs, experiments, and new tests on the base write anywhere and use the network
     #[arg(long)]
     pub unconfined: bool,
     /// Compare again whenever a file is saved

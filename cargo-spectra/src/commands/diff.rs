@@ -44,8 +44,9 @@ fn once(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
     let judge = Judge::new(&arguments.judging, home, settings, terminal)?;
     let mut last = judge.last_writer()?;
     let (base, new) = revisions(&arguments.base, arguments.new.as_deref());
+    let ends = [&workspace.revision(Some(base))?, &workspace.revision(new)?];
     let (base, mut new) =
-        (workspace.snapshot(Some(base), Slot::Base)?, workspace.snapshot(new, Slot::New)?);
+        (project.snapshot(ends[0], Slot::Base)?, project.snapshot(ends[1], Slot::New)?);
     if arguments.tests_from == Some(Version::Base) {
         new.take_tests_from(&base);
     }
@@ -85,27 +86,18 @@ fn once(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
         is_unconfined: arguments.unconfined,
     };
     let memory = &home.memory()?;
-    let exploring = explore.map(|time| suite::Exploring {
-        time,
-        seed,
-        is_confined: !arguments.unconfined,
-        saves_tests: save_tests,
-        memory,
-    });
+    let exploring =
+        explore.map(|time| suite::Exploring { time, seed, saves_tests: save_tests, memory });
     let leads = match obstacle_to_search(arguments, plan) {
         // Another spectrum is chosen to be told of what it shows.
         _ if judge.chosen_reach().is_some() || criteria.spectrum != Spectrum::Tree => Leads::Left,
         Some(reason) => Leads::Unsearchable(reason),
-        None => Leads::Searched(suite::Exploring {
-            time: LEAD_TIME,
-            seed,
-            is_confined: !arguments.unconfined,
-            saves_tests: false,
-            memory,
-        }),
+        None => {
+            Leads::Searched(suite::Exploring { time: LEAD_TIME, seed, saves_tests: false, memory })
+        }
     };
     let (mut comparison, catalogs) =
-        suite::review(&diff, &arguments.include, exploring, leads, &mut last)?;
+        suite::review(&diff, ends, &arguments.include, exploring, leads, &mut last)?;
     comparison.notes.extend((!unbuilt.is_empty()).then(|| {
         format!("--affected left out the packages that use no edited one: {}", unbuilt.join(", "))
     }));

@@ -3,8 +3,8 @@
 use super::whole::Comparer;
 use crate::experiment::{Divergence, Symptom, Traced, is_cured, partner, trace};
 use crate::explain::{Difference, TestComparison};
-use crate::locate::{Deviation, Reach, observed};
-use crate::side::{BASE, NEW, Pair};
+use crate::locate::{Candidate, Deviation, Reach, observed};
+use crate::side::{BASE, NEW};
 use crate::values::{Moment, States, first_printed_difference};
 use std::collections::{BTreeMap, BTreeSet};
 use value_spectra::internal::{Case, Function, Malformed, Outcome};
@@ -14,6 +14,8 @@ use value_spectra::internal::{Case, Function, Malformed, Outcome};
 pub struct Trace {
     /// The lines that ran in the call that deviates, in order.
     pub ran: Vec<u32>,
+    /// How many of them ran before the wrong value showed.
+    pub in_time: usize,
     /// Those that ran in its other calls.
     pub elsewhere: BTreeSet<u32>,
     /// The first local that took another value than in the base, and its place in `ran`.
@@ -75,7 +77,7 @@ impl Comparer<'_> {
         function: &str,
     ) -> Result<Option<Symptom>, Malformed> {
         self.with_states(cases, |states| {
-            let frame = frame_of(states, &self.deviations(cases, states), function)?;
+            let frame = candidate_in(states, &self.deviations(cases, states), function)?.frame;
             let is_shown = states.contrast(frame, Moment::Exit).changes.is_empty();
             let symptom = Symptom {
                 call: Some(frame[BASE]),
@@ -137,10 +139,12 @@ impl Comparer<'_> {
             let around_symptom =
                 is_recorded.then(|| partner(trees, first)).flatten().map(|other| [first, other]);
             let of = |function: &String| {
-                let frame = frame_of(states, &deviations, function).or(around_symptom)?;
-                let Traced { ran, elsewhere, local } = trace(states, function, frame);
+                let own = candidate_in(states, &deviations, function);
+                let frame = own.map(|own| own.frame).or(around_symptom)?;
+                let Traced { ran, in_time, elsewhere, local } =
+                    trace(states, function, frame, own.and_then(Candidate::too_late));
                 let local = local.map(|(at, changes)| (at, Difference::all(&changes).remove(0)));
-                Some(Trace { ran, elsewhere, local })
+                Some(Trace { ran, in_time, elsewhere, local })
             };
             functions.iter().map(of).collect()
         })
@@ -161,11 +165,14 @@ impl Trace {
     }
 }
 
-/// The calls around the first deviation of which `function` is a candidate.
-fn frame_of(states: &States<'_>, deviations: &[Deviation<'_>], function: &str) -> Option<Pair> {
+/// The first candidate in `function`.
+fn candidate_in<'d, 't>(
+    states: &States<'_>,
+    deviations: &'d [Deviation<'t>],
+    function: &str,
+) -> Option<&'d Candidate<'t>> {
     let found = deviations.iter().filter(|found| found.reach > Reach::Structural);
     let mut candidates = found.flat_map(|found| &found.candidates);
-    let own = candidates
-        .find(|candidate| states.paired.path(NEW, candidate.call).as_deref() == Some(function));
-    own.map(|candidate| candidate.frame)
+    candidates
+        .find(|candidate| states.paired.path(NEW, candidate.call).as_deref() == Some(function))
 }

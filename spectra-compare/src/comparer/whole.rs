@@ -10,6 +10,7 @@ use crate::locate::{Deviation, Ends, Located, Reach, Search, Spectrum, locate, o
 use crate::pairing::{Paired, pair};
 use crate::side::{BASE, NEW, Side};
 use crate::threads::with_deep_stack;
+use crate::thresholds::MAX_ALTERNATIVES;
 use crate::values::{States, compare_sums, digest_places, printed_difference};
 use value_spectra::internal::{Case, Catalog, Function, Malformed, Observation, Sums};
 
@@ -195,9 +196,15 @@ impl<'c> Comparer<'c> {
         changed.map(|id| (self.code.versions(id), self.code.edited_constants(id).collect()))
     }
 
-    /// Gives roots that an experiment has made their source, and the panic of their first test.
-    pub fn describe(&self, roots: &mut [Root], tests: &[Test]) {
+    /// After roots were made or moved: joins those in one function, gives each its source and the panic of
+    /// its first test, and no longer lists its function as showing no difference.
+    pub fn tidy_roots(&self, Comparison { roots, tests, no_difference, .. }: &mut Comparison) {
+        *roots = Root::each_once(std::mem::take(roots));
         for root in roots {
+            root.alternatives.truncate(MAX_ALTERNATIVES);
+            if root.reach > Reach::Structural {
+                no_difference.retain(|place| (&root.file, root.line) != (&place.file, place.line));
+            }
             let function =
                 self.code.catalogs[NEW].functions.iter().find(|function| root.is_in(function));
             if let Some(id) = function.and_then(|function| self.code.id(NEW, &function.key)) {

@@ -42,8 +42,24 @@ impl Explained {
         outputs: &[Difference],
         panic: Option<&Panic>,
     ) -> Option<Explained> {
+        let mut candidates = deviation.candidates.clone();
+        let is_seen = |each: &&Candidate<'_>| Example::is_seen(states, each.frame);
+        let is_unseen = deviation.reach == Reach::Observable && !is_seen(&&candidates[0]);
+        // A later call leads if the test sees what that does, and not what the first does.
+        let is_own = |each: &&Candidate<'_>| each.call == each.frame[NEW];
+        let later =
+            deviation.repeats.iter().filter(|_| is_unseen && is_own(&&candidates[0])).find(is_seen);
+        let handed =
+            (is_unseen && later.is_none()).then(|| Example::first_handed(states)).flatten();
+        if let Some(later) = later {
+            candidates[0] = Candidate { behaviour: candidates[0].behaviour, ..later.clone() };
+        }
         let of = |candidate| evidence(states, deviation, candidate, outputs, panic);
-        let mut evidence: Vec<_> = deviation.candidates.iter().filter_map(of).collect();
+        let mut evidence: Vec<_> = candidates.iter().filter_map(of).collect();
+        for Evidence { root, .. } in &mut evidence {
+            root.test_call = handed.clone().or(root.test_call.take());
+            root.is_unseen = is_unseen && later.is_none();
+        }
         evidence.dedup_by(|later, earlier| later.root.function == earlier.root.function);
         (!evidence.is_empty()).then_some(Explained { reach: deviation.reach, evidence })
     }

@@ -1,6 +1,7 @@
 //! One call, with its input and what it gave on each version.
 
 use super::difference::{Difference, Text, WHOLE_LENGTH};
+use crate::experiment::{Divergence, partner};
 use crate::side::{BASE, NEW, Pair, Side};
 use crate::values::{Moment, States};
 use serde::{Deserialize, Serialize};
@@ -48,19 +49,34 @@ impl Example {
 
     /// The call around `frame` that the test itself made.
     pub(super) fn from_test(states: &States<'_>, frame: Pair) -> Option<Example> {
-        let outermost = |side: Side| {
-            outwards(states, frame, side)
-                .filter(|&id| !states.paired.trees()[side].is_test(id))
-                .last()
-        };
-        Example::new(states, [outermost(BASE)?, outermost(NEW)?])
+        let [base, new] = [BASE, NEW].map(|side| made_by_test(states, frame, side));
+        Example::new(states, [base?, new?])
             .filter(|found| !(found.input.is_empty() && found.differences.is_empty()))
+    }
+
+    /// The first call that hands test code another value.
+    pub(super) fn first_handed(states: &States<'_>) -> Option<Example> {
+        let base = Divergence::first_handed(states, false)?;
+        let pair = [base, partner(states.paired.trees(), base)?];
+        let mut example = Example::new(states, pair)?;
+        example.differences = Difference::all(&states.public_contrast(pair, Moment::Exit).changes);
+        (!example.differences.is_empty()).then_some(example)
+    }
+
+    /// Whether the call around `frame` that the test itself made gives that another value.
+    pub(super) fn is_seen(states: &States<'_>, frame: Pair) -> bool {
+        let [base, new] = [BASE, NEW].map(|side| made_by_test(states, frame, side));
+        base.zip(new).is_some_and(|pair| states.differ_in_public(pair.into(), Moment::Exit))
     }
 
     /// How much there is to read.
     pub(super) fn length(&self) -> usize {
         self.input.iter().map(|slot| slot.1.fields.len()).sum()
     }
+}
+
+fn made_by_test(states: &States<'_>, frame: Pair, side: Side) -> Option<CallId> {
+    outwards(states, frame, side).filter(|&id| !states.paired.trees()[side].is_test(id)).last()
 }
 
 /// One side of `frame`, and then its callers.

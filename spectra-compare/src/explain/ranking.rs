@@ -62,7 +62,13 @@ mod tests {
     #[test]
     fn a_repair_puts_a_root_before_other_suspects_but_not_before_a_confirmed_one() {
         let after = |certainty| {
-            let clue = Some(Clue::Repair { from: "<".into(), to: "<=".into(), is_whole: true });
+            let clue = Some(Clue::Repair {
+                line: 1,
+                from: "<".into(),
+                to: "<=".into(),
+                is_whole: true,
+                inputs: None,
+            });
             let first = Root { certainty, ..root("a", Reach::Observable) };
             order([first, Root { clue, ..root("b", Reach::Observable) }])
         };

@@ -8,6 +8,7 @@ use crate::filter::Accepted;
 use crate::locate::{Kind, Reach};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use value_spectra::internal::Function;
 
 /// How sure a root is. Greater is surer.
@@ -39,14 +40,17 @@ pub struct Edit {
 #[allow(missing_docs)]
 pub enum Clue {
     /// With this change, the test ends and prints as on the base. If it `is_whole`, it sees no deviation.
-    Repair { from: String, to: String, is_whole: bool },
+    /// `inputs` has the number of varied inputs that then behave as on the base, and of all that were tried.
+    Repair { line: u32, from: String, to: String, is_whole: bool, inputs: Option<[usize; 2]> },
+    /// The finding first shows in this commit, where those lines cause it.
+    Commit { hash: String, subject: String },
     /// A local first takes another value there.
     Local(Difference),
     /// They ran in the call that deviates, and in no other.
     OnlyHere,
     /// None does: with all its edits undone, the test still deviates.
     Cleared,
-    /// It is the last edited line that ran in that call.
+    /// They are the last edited lines that ran before the wrong value showed.
     Last,
 }
 
@@ -78,10 +82,10 @@ pub struct Seen {
     pub differences: Vec<Difference>,
 }
 
-/// Of the calls that show a root, the one with the least is reported: it gets furthest, differs at its
-/// exit, and has short values.
+/// Of the calls that show a root, the one with the least is reported: it gets furthest, gives its test
+/// another value, differs at its exit, and has short values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Clutter(Reverse<Reach>, bool, usize);
+pub struct Clutter(Reverse<Reach>, bool, bool, usize);
 
 /// The part of a caller to look at.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -197,6 +201,10 @@ pub struct Root {
     /// It is test code, since no function of the product lies behind what that receives.
     #[doc(hidden)]
     pub is_in_test: bool,
+    /// The call whose values it has gives its test nothing else. A later call does.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub is_unseen: bool,
     /// Its whole input was compared, and is equal.
     #[doc(hidden)]
     pub has_same_input: bool,
@@ -247,6 +255,7 @@ impl Root {
             more_inputs: 0,
             is_incidental: false,
             is_in_test: function.is_test,
+            is_unseen: false,
             has_same_input: false,
             are_values_of_trial: false,
         }
@@ -257,6 +266,31 @@ impl Root {
     pub fn in_package(name: &str, package: String, file: String) -> Root {
         let place = Function { path: name.to_owned(), file, line: 1, ..Function::default() };
         Root { package: Some(package), certainty: Certainty::Confirmed, ..Root::at(&place) }
+    }
+
+    /// Its evidence, as that of another `function`. Its own becomes the first alternative.
+    #[doc(hidden)]
+    pub fn moved_to(&self, function: &Function) -> Root {
+        let mut moved = Root::at(function);
+        moved.stand_for(self);
+        let others = std::iter::once(&self.function).chain(&self.alternatives);
+        Root {
+            alternatives: others.filter(|other| **other != moved.function).cloned().collect(),
+            seen_in: self.seen_in.clone().or(Some(Seen::from(self))),
+            reach: self.reach,
+            tests: self.tests.clone(),
+            panic: self.panic.clone(),
+            test_call: self.test_call.clone(),
+            ..moved
+        }
+    }
+
+    /// Makes `others` the first of its alternatives.
+    #[doc(hidden)]
+    pub fn put_first(&mut self, others: Vec<String>) {
+        let mut named = BTreeSet::from([self.function.clone()]);
+        self.alternatives.splice(..0, others);
+        self.alternatives.retain(|function| named.insert(function.clone()));
     }
 
     /// Whether it is this function of the new version.
@@ -287,6 +321,7 @@ impl Root {
             + self.test_call.as_ref().map_or(0, Example::length);
         Clutter(
             Reverse(self.reach),
+            self.is_unseen,
             self.kind != Kind::Container,
             inputs + 20 * self.differences.len(),
         )
@@ -308,9 +343,21 @@ impl Root {
         self.call = self.call.take().or_else(|| other.call.clone());
     }
 
-    /// Takes in another cause in the same function.
+    /// Joins the `roots` that are in one function.
     #[doc(hidden)]
-    pub fn join(&mut self, other: Root) {
+    pub fn each_once(roots: Vec<Root>) -> Vec<Root> {
+        let mut kept = Vec::<Root>::new();
+        for root in roots {
+            match kept.iter_mut().find(|earlier| earlier.is_same_place(&root)) {
+                Some(earlier) => earlier.join(root),
+                None => kept.push(root),
+            }
+        }
+        kept
+    }
+
+    /// Takes in another cause in the same function.
+    fn join(&mut self, other: Root) {
         self.stand_for(&other);
         let missing =
             Vec::from_iter(other.edits.into_iter().filter(|edit| !self.edits.contains(edit)));
@@ -323,15 +370,14 @@ impl Root {
     /// Adds those of `tests` that it lacks.
     #[doc(hidden)]
     pub fn add_tests(&mut self, tests: impl IntoIterator<Item = String>) {
-        let mut known = std::collections::BTreeSet::from_iter(self.tests.clone());
+        let mut known = BTreeSet::from_iter(self.tests.clone());
         self.tests.extend(tests.into_iter().filter(|test| known.insert(test.clone())));
     }
 
     /// Puts other roots that explain the same values first among its alternatives.
     pub(super) fn add_rivals(&mut self, rivals: Vec<String>) {
         if !rivals.is_empty() {
-            self.alternatives.retain(|other| !rivals.contains(other));
-            self.alternatives.splice(..0, rivals);
+            self.put_first(rivals);
             self.certainty = Certainty::Suspected;
         }
     }
@@ -348,6 +394,18 @@ impl From<&Root> for Seen {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn roots_in_one_function_become_one_with_each_test_once() {
+        let mut roots = ["a", "b", "a"].map(|name| Root {
+            tests: vec!["first".into()],
+            ..Root::at(&Function { path: name.to_owned(), ..Function::default() })
+        });
+        roots[2].tests.push("second".into());
+        let tests =
+            Vec::from_iter(Root::each_once(roots.into()).into_iter().map(|root| root.tests));
+        assert_eq!(tests, [vec!["first", "second"], vec!["first"]]);
+    }
 
     #[test]
     fn a_masked_root_fails_unless_a_search_found_it_contained() {

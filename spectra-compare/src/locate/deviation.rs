@@ -75,6 +75,8 @@ pub(crate) struct Candidate<'t> {
     pub sign: Sign<'t>,
     /// The call of the new version to name: that of `frame`, or one below it that the base lacks.
     pub call: CallId,
+    /// Where that is known, the first call that began after the wrong value was made.
+    pub first_after: Option<CallId>,
     /// A hash of all that the function does differently in this test.
     pub behaviour: u32,
 }
@@ -107,7 +109,12 @@ impl<'t> Sign<'t> {
 
 impl<'t> Candidate<'t> {
     pub fn new(frame: Pair, sign: Sign<'t>) -> Candidate<'t> {
-        Candidate { frame, sign, call: frame[NEW], behaviour: 0 }
+        Candidate { frame, sign, call: frame[NEW], first_after: None, behaviour: 0 }
+    }
+
+    /// The calls of the new version from this one on come too late to cause it.
+    pub fn too_late(&self) -> Option<CallId> {
+        self.first_after.or(if let Sign::Call { call, .. } = self.sign { call[NEW] } else { None })
     }
 
     pub fn kind(&self) -> Kind {

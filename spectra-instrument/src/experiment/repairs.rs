@@ -10,29 +10,13 @@ use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Expr, Lit, Stmt};
 
-/// Methods that are easily taken for each other.
-const OPPOSITES: [[&str; 2]; 12] = [
-    ["min", "max"],
-    ["first", "last"],
-    ["any", "all"],
-    ["find", "rfind"],
-    ["is_some", "is_none"],
-    ["is_ok", "is_err"],
-    ["starts_with", "ends_with"],
-    ["trim_start", "trim_end"],
-    ["checked_add", "checked_sub"],
-    ["saturating_add", "saturating_sub"],
-    ["wrapping_add", "wrapping_sub"],
-    ["leading_zeros", "trailing_zeros"],
-];
-
 /// How many recently named variables are tried in the place of a variable.
 const RECENT: usize = 3;
 
 /// The kind of a repair. Among repairs that work, an earlier kind is better evidence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Way {
-    /// Another operator, literal, method or order.
+    /// Another operator or literal.
     Token,
     /// Another variable or an operand of the base's, which may have the right value by chance.
     Operand,
@@ -162,11 +146,6 @@ impl Search<'_> {
         self.note_whole(arguments.iter().copied().filter(is_value));
         self.vary_variables(arguments.iter().copied());
         arguments.iter().for_each(|argument| self.put_back_in(argument));
-        for pair in arguments.windows(2).filter(|pair| pair.iter().copied().all(is_variable)) {
-            let [first, second] = [0, 1].map(|at| pair[at].span().byte_range());
-            let text = format!("{}, {}", &self.source[second.clone()], &self.source[first.clone()]);
-            self.add(first.start..second.end, Way::Token, [text]);
-        }
     }
 }
 
@@ -229,10 +208,6 @@ impl Visit<'_> for Search<'_> {
             }
             Expr::If(branch) => self.force(&branch.cond),
             Expr::Unary(syn::ExprUnary { op: syn::UnOp::Not(not), .. }) => self.change(not, [""]),
-            Expr::Break(exit) if exit.expr.is_none() => {
-                self.change(&exit.break_token, ["continue"])
-            }
-            Expr::Continue(next) => self.change(&next.continue_token, ["break"]),
             _ => {}
         }
         visit::visit_expr(self, expression);
@@ -250,10 +225,6 @@ impl Visit<'_> for Search<'_> {
 
     fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
         self.vary_arguments(&Vec::from_iter(&call.args));
-        let opposite = |pair: &[&'static str; 2]| {
-            Some(pair[1 - pair.iter().position(|name| call.method == name)?])
-        };
-        self.change(&call.method, OPPOSITES.iter().find_map(opposite));
         visit::visit_expr_method_call(self, call);
     }
 
@@ -305,7 +276,7 @@ mod tests {
     fn a_branch_is_forced_and_its_parts_are_varied() {
         let found = repairs("fn f() { if A < 1 { g(b, c).min(\"d\") } }");
         let texts = Vec::from_iter(found.iter().map(|repair| &*repair.0));
-        assert_eq!(texts, ["false", "true", "<=", ">", "0", "2", "max", "c, b", "\"\""]);
+        assert_eq!(texts, ["false", "true", "<=", ">", "0", "2", "\"\""]);
         assert_eq!([found[0].1, found[6].1], ["A < 1", "g(b, c).min(\"d\")"]);
     }
 

@@ -169,12 +169,24 @@ fn reasons(root: &Root) -> Vec<Line> {
     let flat =
         |code: &str| format!("{:.MAX_CODE$}", Vec::from_iter(code.split_whitespace()).join(" "));
     let clue = root.clue.iter().map(|clue| match clue {
-        Clue::Repair { from, to, is_whole } => format!(
-            "with `{}` in place of `{}` on line {at}, the test {} as on the base",
+        Clue::Repair { line, from, to, is_whole, inputs } => format!(
+            "with `{}` in place of `{}` on line {line}, the test {} as on the base; {}",
             flat(to),
             flat(from),
-            if *is_whole { "behaves" } else { "ends and prints" }
+            if *is_whole { "behaves" } else { "ends and prints" },
+            match inputs {
+                Some([alike, all]) => {
+                    format!("so do {alike} of {}", count(*all as u64, "varied input"))
+                }
+                None => "no other input was tried".to_owned(),
+            }
         ),
+        Clue::Commit { hash, .. } if hash.is_empty() => {
+            format!("the finding came with the uncommitted edits, and is gone with line {at} undone")
+        }
+        Clue::Commit { hash, subject } => {
+            format!("the finding came with commit {hash:.8}, and is gone there with line {at} undone: {subject}")
+        }
         Clue::Local(Difference { path, base, new, .. }) => format!(
             "on line {at}, {path} first takes another value: {}, where the base has {}",
             flat(new),
@@ -187,7 +199,7 @@ fn reasons(root: &Root) -> Vec<Line> {
             "with its edits undone the test still deviates, so another cause was not found"
                 .to_owned()
         }
-        Clue::Last => format!("line {at} is the last edited line that the call ran"),
+        Clue::Last => "these are the last edited lines that ran before the value was wrong".to_owned(),
     });
     undone.chain(clue.map(|text| line("clue", None, &text))).collect()
 }
@@ -235,10 +247,13 @@ pub(crate) fn of_test(test: &Test) -> Finding<'static> {
         _ if !test.outputs.is_empty() => "gives another output",
         _ => "prints something else",
     };
-    let cause = match (test.edited, test.base.ran() && !test.added && test.reached_product) {
-        (true, _) => "; its own code was edited",
-        (false, true) => "; no recorded call explains it",
-        (false, false) => "",
+    let cause = match test {
+        Test { edited: true, .. } => "; its own code was edited",
+        Test { added: true, .. } => "",
+        _ if !test.base.ran() => "; it did not run on the base",
+        Test { reached_product: true, .. } => "; no recorded call explains it",
+        _ if test.id.kind == "doc" => "; only `--doc` looks for a doctest's root",
+        _ => "; it calls no recorded function",
     };
     let mut lines = outputs(test.outputs.iter());
     lines.extend(

@@ -174,16 +174,16 @@ impl LightBuild {
         if tests.is_empty() { options } else { options.for_tests(&kept) }
     }
 
-    /// Empties the list of threads that have run an edited function without being told of a version.
-    /// Each line has a process's number and a thread's name.
-    pub fn take_switch_log(&self) -> Result<String> {
-        let path = self.build.scratch.target.join(SWITCHED);
-        let log = fs_err::read(&path).unwrap_or_default();
-        files::remove(&path).map(|()| String::from_utf8_lossy(&log).into_owned())
+    /// The threads that have run an edited function without being told of a version. Each line has a
+    /// process's number and a thread's name.
+    pub(crate) fn switch_log(&self) -> String {
+        let log = fs_err::read(self.build.scratch.target.join(SWITCHED)).unwrap_or_default();
+        String::from_utf8_lossy(&log).into_owned()
     }
 
-    /// Whether that list has anything.
-    pub(crate) fn has_switch_log(&self) -> bool {
-        self.build.scratch.target.join(SWITCHED).exists()
+    /// Empties that list, and gives what it had.
+    pub fn take_switch_log(&self) -> Result<String> {
+        let log = self.switch_log();
+        files::remove(&self.build.scratch.target.join(SWITCHED)).map(|()| log)
     }
 }

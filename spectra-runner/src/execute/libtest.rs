@@ -1,5 +1,7 @@
 //! Reads what libtest prints. A test can write between its lines, so each answer rests on little.
 
+use std::collections::BTreeSet;
+
 /// Follows the name of a test that is still running.
 pub(super) const IS_SLOW: &str = " has been running for over 60 seconds";
 
@@ -22,6 +24,13 @@ pub(super) fn message<'p>(printed: &'p str, name: &str) -> &'p str {
 pub(super) fn line_of(printed: &str, name: &str) -> Option<usize> {
     let manners = ["", " - should panic"].into_iter();
     manners.filter_map(|manner| printed.find(&format!("test {name}{manner} ... "))).next()
+}
+
+/// The names of the tests that have ended so far with this `word`: `ok` or `FAILED`.
+pub(super) fn ended_with<'p>(printed: &'p str, word: &str) -> BTreeSet<&'p str> {
+    let lines = printed.lines().filter_map(|line| line.strip_prefix("test ")?.split_once(" ... "));
+    let own = lines.filter(|line| line.1 == word);
+    own.map(|line| line.0.trim_end_matches(" - should panic")).collect()
 }
 
 #[cfg(test)]
@@ -60,5 +69,6 @@ test result: FAILED. 1 passed; 2 failed";
             ["a", "b", "d"].map(|name| line_of(PRINTED, name).is_some()),
             [true, true, false]
         );
+        assert_eq!(ended_with(PRINTED, "FAILED"), ["b", "c"].into());
     }
 }

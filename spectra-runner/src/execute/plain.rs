@@ -3,7 +3,7 @@
 use super::libtest;
 use crate::build::{Harness, PlainBuild, Test};
 use crate::error::{Error, Result};
-use crate::support::process::{Process, Spool};
+use crate::support::process::{Activity, Process, Spool};
 use std::collections::BTreeMap;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -36,21 +36,27 @@ pub(super) struct Finished {
 }
 
 impl Finished {
-    /// It is ended after `limit`, or as soon as what it has printed shows that it `is_stuck`.
+    /// It is ended after `limit`, or as soon as what it has printed, and how long it has been idle, show that
+    /// it `is_stuck`.
     pub fn run(
         command: &mut Command,
         limit: Duration,
-        mut is_stuck: impl FnMut(&str) -> bool,
+        mut is_stuck: impl FnMut(&str, Duration) -> bool,
     ) -> Result<Finished> {
         let (stdout, stderr, began) = (NamedTempFile::new()?, Spool::new()?, Instant::now());
         command.stdin(Stdio::null()).stdout(stdout.reopen()?).stderr(stderr.writer()?);
         let printed =
             || fs_err::read(&stdout).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let process = Process::spawn(command)?;
+        let mut activity = Activity::of(&process);
         let status = loop {
             let status = process.status_within(LOOK_EVERY.min(limit))?;
-            if status.is_some() || began.elapsed() >= limit || is_stuck(&printed()?) {
+            if status.is_some() || began.elapsed() >= limit {
                 break status;
+            }
+            activity.look();
+            if is_stuck(&printed()?, activity.idle_time()) {
+                break None;
             }
         };
         let number = process.id();
@@ -115,7 +121,7 @@ impl PlainBuild {
         // The test to blame for a crash that does not come again when the tests run one at a time.
         let mut suspect = None;
         while !left.is_empty() && ended.len() < MAX_CRASHES {
-            let finished = Finished::run(&mut self.command(&left, threads), limit, |_| false)?;
+            let finished = Finished::run(&mut self.command(&left, threads), limit, |_, _| false)?;
             if let Some(outcomes) = finished.outcomes(&left) {
                 ended.extend(outcomes.into_iter().chain(suspect));
                 break;
@@ -164,10 +170,10 @@ impl PlainBuild {
         command.args(threads.map(|threads| format!("--test-threads={threads}")));
         command.args(self.options().libtest_arguments());
         let finished = match limit {
-            Some(limit) => Finished::run(&mut command, limit, |_| false),
-            None => {
-                Finished::run(&mut command, DOCTESTS_TIME, |text| text.contains(libtest::IS_SLOW))
-            }
+            Some(limit) => Finished::run(&mut command, limit, |_, _| false),
+            None => Finished::run(&mut command, DOCTESTS_TIME, |text, _| {
+                text.contains(libtest::IS_SLOW)
+            }),
         }?;
         // The line of a slow test is no result, unless the run was ended there.
         let slow = if finished.status.is_none() { " ... TIMEOUT" } else { "" };

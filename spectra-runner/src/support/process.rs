@@ -102,22 +102,44 @@ impl Process {
         limit: Duration,
         idle_limit: Duration,
     ) -> Result<Option<ExitStatus>> {
-        let (start, mut ticks, mut last_busy) = (Instant::now(), None, Instant::now());
-        while start.elapsed() < limit && last_busy.elapsed() < idle_limit {
+        let (start, mut activity) = (Instant::now(), Activity::of(self));
+        while start.elapsed() < limit && activity.idle_time() < idle_limit {
             let pause = (idle_limit / 16).min(limit.saturating_sub(start.elapsed()));
             if let Some(status) = self.status_within(pause)? {
                 return Ok(Some(status));
             }
-            let now = system::ticks_of_group(self.id());
-            if now.is_none() || now != ticks {
-                (ticks, last_busy) = (now, Instant::now());
-            }
+            activity.look();
         }
         Ok(None)
     }
 
     pub fn status(&self) -> Result<ExitStatus> {
         Ok(self.status_within(Duration::MAX)?.expect("that limit is never reached"))
+    }
+}
+
+/// When a process, or any that it started, was last seen to use processor time.
+pub(crate) struct Activity {
+    group: u32,
+    ticks: Option<u64>,
+    last_busy: Instant,
+}
+
+impl Activity {
+    pub fn of(process: &Process) -> Activity {
+        Activity { group: process.id(), ticks: None, last_busy: Instant::now() }
+    }
+
+    /// A process counts as busy where the system cannot say.
+    pub fn look(&mut self) {
+        let now = system::ticks_of_group(self.group);
+        if now.is_none() || now != self.ticks {
+            (self.ticks, self.last_busy) = (now, Instant::now());
+        }
+    }
+
+    pub fn idle_time(&self) -> Duration {
+        self.last_busy.elapsed()
     }
 }
 

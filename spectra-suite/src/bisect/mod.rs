@@ -1,17 +1,20 @@
 //! Finds the first commit whose behaviour deviates from that of a good one.
 
+mod between;
 mod narrow;
+
+pub(crate) use between::follow_commits;
 
 use crate::diff::{Diff, NewTests, Pass, Selection};
 use crate::memory::{Flakes, LastWriter};
 use crate::runs::Plan;
-use narrow::narrow;
+use narrow::{narrow, unless_broken};
 use std::collections::{BTreeSet, HashSet};
 use value_spectra::internal::CaseId;
 use value_spectra_compare::Comparison;
 use value_spectra_compare::Root;
 use value_spectra_compare::internal::Criteria;
-use value_spectra_runner::{Commit, Error, Project, Result, Revision, Slot};
+use value_spectra_runner::{Commit, Project, Result, Revision, Slot};
 
 /// A search to make.
 pub struct Bisect<'a> {
@@ -82,21 +85,12 @@ impl Bisect<'_> {
                 &format!("{:.8} {} ({left} commits left)", commit.hash, commit.subject),
             );
 
-            match compare(commit, Selection::Only(&witnesses), false) {
-                Ok(found) if !found.tests.iter().any(|test| test.new.ran()) => Ok(None),
-                Ok(found) => Ok(Some(!self.witnesses(&found).is_empty())),
-                Err(
-                    Error::Build { .. }
-                    | Error::Instrumented { .. }
-                    | Error::MissingManifest { .. },
-                ) => {
-                    project
-                        .progress
-                        .status("Skipping", &format!("{:.8}, which does not build", commit.hash));
-                    Ok(None)
-                }
-                Err(other) => Err(other),
+            let found = unless_broken(compare(commit, Selection::Only(&witnesses), false))?;
+            if found.is_none() {
+                let reason = format!("{:.8}, which does not build or lacks the tests", commit.hash);
+                project.progress.status("Skipping", &reason);
             }
+            Ok(found.map(|found| !self.witnesses(&found).is_empty()))
         })?;
         let commit = untested.remove(0);
         let comparison = compare(&commit, Selection::Only(&witnesses), self.proves)?;

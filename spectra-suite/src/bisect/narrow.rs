@@ -1,7 +1,8 @@
 //! The search through a history that has merges, and commits that cannot be judged.
 
 use std::collections::HashSet;
-use value_spectra_runner::{Commit, Result};
+use value_spectra_compare::Comparison;
+use value_spectra_runner::{Commit, Error, Result};
 
 /// Narrows `commits`, of which the first is bad, to a bad one and its ancestors that cannot be judged.
 pub(super) fn narrow(
@@ -24,6 +25,16 @@ pub(super) fn narrow(
             }
         }
         commits.retain(|commit| ancestors.contains(&commit.hash) == is_bad);
+    }
+}
+
+/// A comparison with a commit, unless that does not build, or has none of the tests.
+pub(super) fn unless_broken(compared: Result<Comparison>) -> Result<Option<Comparison>> {
+    match compared {
+        Err(Error::Build { .. } | Error::Instrumented { .. } | Error::MissingManifest { .. }) => {
+            Ok(None)
+        }
+        other => Ok(Some(other?).filter(|found| found.tests.iter().any(|test| test.new.ran()))),
     }
 }
 

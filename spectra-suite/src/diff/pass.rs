@@ -1,6 +1,7 @@
 //! What one comparison leaves behind, for a search to go on from.
 
 use crate::edits::{Part, Sources, innermost};
+use crate::prove::Rivals;
 use std::collections::{BTreeMap, BTreeSet};
 use value_spectra::internal::{CaseId, Catalog};
 use value_spectra_compare::Comparison;
@@ -16,6 +17,8 @@ pub(crate) struct Pass {
     pub new: Build,
     /// The keys of the functions that each test called on the new version.
     pub called: BTreeMap<CaseId, Vec<String>>,
+    /// The repairs that work for its first root, if that is only suspected.
+    pub rivals: Option<Rivals>,
 }
 
 impl Pass {
@@ -30,6 +33,11 @@ impl Pass {
             [&mut base, &mut new],
             &BTreeSet::new(),
         )
+    }
+
+    /// See [`Comparer::tidy_roots`].
+    pub fn tidy_roots(&mut self, criteria: &Criteria) {
+        Comparer::new(&self.base, &self.new.catalog, criteria).tidy_roots(&mut self.comparison);
     }
 
     /// Says whether the tests ran the code at an offset of a part, where that is known.

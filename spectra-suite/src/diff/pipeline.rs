@@ -7,7 +7,7 @@ use super::request::{Diff, Selection};
 use super::run::{FirstLook, Ran, Runner, TestResult};
 use crate::edits::tally;
 use crate::memory::LastWriter;
-use crate::prove::Proof;
+use crate::prove::{Proof, Rivals};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 use value_spectra::internal::{CaseId, Outcome};
@@ -22,6 +22,13 @@ struct Known<'a> {
     light: &'a LightBuild,
     look: &'a FirstLook<'a>,
     stand_in: Option<StandIn<'a>>,
+}
+
+/// The parts of a [`Pass`] that do not come from its builds.
+struct Concluded {
+    comparison: Comparison,
+    called: BTreeMap<CaseId, Vec<String>>,
+    rivals: Option<Rivals>,
 }
 
 impl Diff<'_> {
@@ -67,8 +74,8 @@ impl Diff<'_> {
         });
         let failing_on_base =
             BTreeSet::from_iter(failing_on_base.map(|each| each.compared.test.id.clone()));
-        let (comparison, called) =
-            self.conclude(&built, &comparer, ran, stand_in, Instant::now())?;
+        let concluded = self.conclude(&built, &comparer, ran, stand_in, Instant::now())?;
+        let comparison = &concluded.comparison;
         // If one of those passes on the base after all, whole trees show what it needs of its neighbours.
         let can_pass = |test: &Test| test.flaky || (test.newly_fails() && !test.newly_flaky);
         if comparison.tests.iter().any(|test| can_pass(test) && failing_on_base.contains(&test.id))
@@ -80,7 +87,7 @@ impl Diff<'_> {
             );
         }
         *last = own;
-        Ok(self.pass(built, comparison, called))
+        Ok(self.pass(built, concluded))
     }
 
     /// Compares the versions with every function recorded, and leaves the calls of the tests that differ
@@ -98,7 +105,9 @@ impl Diff<'_> {
         }
         let (progress, total) = (self.project.progress, crate::runs::runnable(&light.build).len());
         progress.status("Testing", &format!("{} as `cargo test` does", built.versions[1].label));
-        light.run_first(self.plan.test_threads, |done| progress.advance(done, total))
+        light.run_first(self.plan.test_threads, self.plan.timeout, |done| {
+            progress.advance(done, total)
+        })
     }
 
     fn compare_trees(&self, known: Option<Known<'_>>, last: &LastWriter) -> Result<Pass> {
@@ -127,11 +136,10 @@ impl Diff<'_> {
         known.iter().for_each(|known| known.look.recall_failures(&mut ran.results));
 
         let stand_in = known.and_then(|known| known.stand_in);
-        let (comparison, called) = self.conclude(&built, &comparer, ran, stand_in, began)?;
-        Ok(self.pass(built, comparison, called))
+        let concluded = self.conclude(&built, &comparer, ran, stand_in, began)?;
+        Ok(self.pass(built, concluded))
     }
 
-    /// The comparison, and the keys of the functions that each test called.
     fn conclude(
         &self,
         built: &Built,
@@ -139,7 +147,7 @@ impl Diff<'_> {
         Ran { mut results, notes }: Ran,
         stand_in: Option<StandIn<'_>>,
         began: Instant,
-    ) -> Result<(Comparison, BTreeMap<CaseId, Vec<String>>)> {
+    ) -> Result<Concluded> {
         // Judge how each test ends, by what plain cargo says.
         let judged = judge(self, comparer, &mut results, stand_in)?;
 
@@ -157,6 +165,7 @@ impl Diff<'_> {
         comparison.notes.extend(built.note.iter().cloned().chain(notes).chain(judged.note));
 
         // Prove each root by undoing edits.
+        let mut rivals = None;
         if self.proves && built.depth == Depth::WholeTrees {
             let proof = Proof {
                 project: self.project,
@@ -165,21 +174,17 @@ impl Diff<'_> {
                 options: &self.plan.options,
                 criteria: self.criteria,
                 how_tests_ran: &how_tests_ran,
+                is_confined: !self.is_unconfined,
                 elapsed: began.elapsed(),
             };
-            proof.run(&mut comparison)?;
+            rivals = proof.run(&mut comparison)?;
         }
-        Ok((comparison, called))
+        Ok(Concluded { comparison, called, rivals })
     }
 
-    fn pass(
-        &self,
-        built: Built,
-        comparison: Comparison,
-        called: BTreeMap<CaseId, Vec<String>>,
-    ) -> Pass {
+    fn pass(&self, built: Built, Concluded { comparison, called, rivals }: Concluded) -> Pass {
         let Built { versions, builds: [base, new], .. } = built;
-        let mut pass = Pass { comparison, versions, base: base.catalog, new, called };
+        let mut pass = Pass { comparison, versions, base: base.catalog, new, called, rivals };
         pass.comparison.edited_lines = tally(&pass.parts(self.criteria), pass.runs());
         pass
     }

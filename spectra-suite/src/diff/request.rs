@@ -27,7 +27,8 @@ pub struct Diff<'a> {
     pub asks_cargo: bool,
     /// What the base does with the tests that the new version has added or edited.
     pub new_tests: NewTests,
-    /// Those tests may write anywhere and use the network there.
+    /// Code that nobody has run may write anywhere and use the network: those tests, mixed versions
+    /// and varied inputs.
     pub is_unconfined: bool,
 }
 

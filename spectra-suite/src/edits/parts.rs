@@ -110,6 +110,18 @@ impl Part {
         Some(Part { base: Some(base), edits, preludes, ..self })
     }
 
+    /// The base's version of its function, with the edits that would make it this one.
+    pub fn original(
+        &self,
+        comparer: &Comparer<'_>,
+        [base, new]: [&mut Sources<'_>; 2],
+    ) -> Option<Part> {
+        let now = self.function.as_ref()?;
+        let mut changed = comparer.changed_functions().map(|each| each.0);
+        let before = changed.find(|[_, own]| own.is_some_and(|own| own.key == now.key))?[0]?;
+        Part::of(base, before)?.since(new, address(now), before.line)
+    }
+
     /// A new function is often code that was moved out of one of the base's `origins`.
     fn moved_from(self, sources: &mut Sources<'_>, origins: &[&Function]) -> Part {
         let files = Vec::from_iter(

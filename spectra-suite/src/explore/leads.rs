@@ -90,8 +90,8 @@ impl Explore<'_> {
             pass.comparison.leave_unsettled("there is no call of a public API to vary");
             return Ok(());
         }
-        let Exploring { time, seed, is_confined, .. } = self.options;
-        let rig = Rig::build(project, pass, &parts, &mut seeds.all, &plan.options, is_confined)?;
+        let Exploring { time, seed, .. } = self.options;
+        let rig = Rig::build(self.diff, pass, &parts, &mut seeds.all, None)?;
         let trail = |(at, function): &(usize, Function)| {
             let edits = &pass.comparison.roots[*at].edits;
             let trail = Trail::of(function, edits, &rig, pass, &parts);

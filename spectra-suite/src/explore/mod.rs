@@ -5,6 +5,7 @@
 //! `reproducer` writes it as a test. `verify` keeps the tests that do as they should.
 //!
 //! `run` does that for every edit. `leads` does it for masked roots, through the public API alone.
+//! `repairs` has varied inputs choose among the repairs of a suspected root.
 
 mod corpus;
 mod dictionary;
@@ -14,6 +15,7 @@ mod kept;
 mod leads;
 mod mutate;
 mod privacy;
+mod repairs;
 mod reproducer;
 mod rig;
 mod run;
@@ -24,5 +26,6 @@ mod trail;
 mod verify;
 
 pub use leads::Leads;
+pub(crate) use repairs::try_repairs;
 pub(crate) use run::Explore;
 pub use run::Exploring;

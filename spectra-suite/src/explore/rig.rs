@@ -1,7 +1,7 @@
 //! Builds each seed's driver for both versions, with probes and no recorder. What does not compile is left out.
 
 use super::seeds::Seed;
-use crate::diff::Pass;
+use crate::diff::{Diff, Pass};
 use crate::edits::{Part, Sources, has_word, innermost, words};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Range, RangeInclusive};
@@ -10,7 +10,7 @@ use std::time::Duration;
 use value_spectra::internal::batch::{Batch, Report};
 use value_spectra::internal::{CaseId, Catalog, Function};
 use value_spectra_instrument::source::{Steering, append, steer};
-use value_spectra_runner::{Attempt, Build, Error, Options, Project, Result, Slot, Test};
+use value_spectra_runner::{Attempt, Build, Error, Options, Result, Slot, Test};
 
 /// After so many failed builds of one version, a script with an error is left out whole.
 const PATIENT_BUILDS: usize = 5;
@@ -51,6 +51,8 @@ struct ProbedVersion<'d> {
     sources: Sources<'d>,
     /// By a function's file and line.
     steering: BTreeMap<(String, u32), Steering>,
+    /// The files that have another text to start from.
+    mixed: BTreeMap<PathBuf, String>,
     texts: BTreeMap<PathBuf, String>,
     probes: BTreeMap<String, Vec<(u32, Range<usize>)>>,
     /// The lines of each seed and of its pieces, inner ones first.
@@ -78,6 +80,7 @@ impl<'d> ProbedVersion<'d> {
             steering: functions
                 .map(|each| ((each.file.clone(), each.line), steering(each)))
                 .collect(),
+            mixed: BTreeMap::new(),
             texts: BTreeMap::new(),
             probes: BTreeMap::new(),
             places: vec![],
@@ -86,7 +89,7 @@ impl<'d> ProbedVersion<'d> {
 
     fn write(&mut self, seeds: &[Seed], dropped: &BTreeSet<usize>) {
         let mut next = 0;
-        (self.texts, self.places) = Default::default();
+        (self.texts, self.places) = (self.mixed.clone(), vec![]);
         for file in BTreeSet::from_iter(self.steering.keys().map(|key| &key.0)) {
             let Some(source) = self.sources.get(file) else { continue };
             if let Some(steered) = steer(&source.lexed.text, source.edition, &mut next, &|line| {
@@ -140,18 +143,22 @@ impl<'d> ProbedVersion<'d> {
 }
 
 impl Rig {
-    /// Marks in `seeds` what does not compile.
+    /// Marks in `seeds` what does not compile. With `mixed` texts for some of its files, the new version has no probes.
     pub fn build(
-        project: &Project<'_>,
+        diff: &Diff<'_>,
         pass: &Pass,
         parts: &[Part],
         seeds: &mut [Seed],
-        options: &Options,
-        is_confined: bool,
+        mixed: Option<&BTreeMap<PathBuf, String>>,
     ) -> Result<Rig> {
+        let (project, options, is_confined) =
+            (diff.project, &diff.plan.options, !diff.is_unconfined);
         let mut dropped = BTreeSet::new();
         let mut build = |side: usize, slot| {
             let mut probed = ProbedVersion::new(pass, side, parts);
+            if let Some(mixed) = mixed.filter(|_| side == 1) {
+                (probed.mixed, probed.steering) = (mixed.clone(), BTreeMap::new());
+            }
             project.progress.status(
                 "Building",
                 &format!("{} with tests that can be varied", pass.versions[side].label),
@@ -264,9 +271,29 @@ impl Rig {
 
     /// The reports of one version. Runs with equal `random` draw equal random numbers.
     pub fn run(&self, seed: usize, side: usize, batch: &Batch, random: u64) -> Result<Vec<Report>> {
+        self.run_as(seed, side, batch, Attempt::new(Some(random), BATCH_TIME))
+    }
+
+    /// The reports of a mixed new version, with one `switch` set.
+    pub fn run_variant(
+        &self,
+        seed: usize,
+        batch: &Batch,
+        switch: (usize, usize),
+    ) -> Result<Vec<Report>> {
+        let attempt = Attempt { variants: vec![switch], ..Attempt::new(Some(1), BATCH_TIME) };
+        self.run_as(seed, 1, batch, attempt)
+    }
+
+    fn run_as(
+        &self,
+        seed: usize,
+        side: usize,
+        batch: &Batch,
+        attempt: Attempt,
+    ) -> Result<Vec<Report>> {
         let driver = self.drivers[seed].as_ref().expect("only a seed with a driver is run");
-        let attempt =
-            Attempt { is_confined: self.is_confined, ..Attempt::new(Some(random), BATCH_TIME) };
+        let attempt = Attempt { is_confined: self.is_confined, ..attempt };
         self.builds[side].run_batch(&driver[side], batch, &attempt)
     }
 

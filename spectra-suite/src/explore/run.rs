@@ -36,8 +36,6 @@ pub struct Exploring<'a> {
     pub time: Duration,
     /// With one, the search starts afresh, and so does the same each time.
     pub seed: Option<u64>,
-    /// Varied inputs may only write to a folder of their own.
-    pub is_confined: bool,
     /// Also write each test so that it stands in a file of its own.
     pub saves_tests: bool,
     /// The folder in which inputs are kept.
@@ -90,14 +88,7 @@ impl Explore<'_> {
     /// The findings, each with another way through the edits.
     fn search(&self, pass: &mut Pass, parts: &[Part], seeds: &mut Seeds) -> Result<Vec<Finding>> {
         let Diff { project, plan, .. } = self.diff;
-        let rig = Rig::build(
-            project,
-            pass,
-            parts,
-            &mut seeds.all,
-            &plan.options,
-            self.options.is_confined,
-        )?;
+        let rig = Rig::build(self.diff, pass, parts, &mut seeds.all, None)?;
         project
             .progress
             .status("Exploring", &format!("for up to {} s", self.options.time.as_secs_f64()));
@@ -161,7 +152,7 @@ impl Explore<'_> {
             project: self.diff.project,
             versions: &pass.versions,
             options: &self.diff.plan.options,
-            is_confined: self.options.is_confined,
+            is_confined: !self.diff.is_unconfined,
         }
     }
 
@@ -238,7 +229,7 @@ impl Explore<'_> {
         let ids = BTreeSet::from_iter(tests.iter().map(|test| test.id.clone()));
         let options =
             Options { partition: None, test_arguments: vec![], ..plan.options.for_tests(&ids) };
-        let plan = Plan { options, is_confined: self.options.is_confined, ..(*plan).clone() };
+        let plan = Plan { options, is_confined: !self.diff.is_unconfined, ..(*plan).clone() };
         let (base, new) = (base?, new?);
         let diff =
             Diff { plan: &plan, ..self.diff.follow_up([&base, &new], Selection::Only(&ids)) };

@@ -15,7 +15,7 @@ use value_spectra_runner::{Progress, Result, in_parallel};
 
 const BATCHES: usize = 16;
 /// A seed whose own input takes more steps than this is too slow to vary.
-const MAX_OWN_STEPS: u64 = 3_000_000;
+pub(super) const MAX_OWN_STEPS: u64 = 3_000_000;
 /// The search ends after so many rounds with nothing new, or as many as it took until then.
 const LEAST_PATIENCE: usize = 16;
 /// Once so many inputs have run through each masked root, so many rounds with nothing new end the search.

@@ -127,8 +127,19 @@ impl Seeds {
         Seeds::aimed(&Aim { functions, is_leads: true }, pass, parts)
     }
 
-    fn aimed(aim: &Aim<'_>, pass: &Pass, parts: &[Part]) -> Seeds {
-        let (mut seeds, distances) = (Seeds::default(), distances(pass, aim));
+    /// Only the tests that run any of the `functions` with these keys.
+    pub fn of_tests(functions: &BTreeSet<&String>, pass: &Pass, parts: &[Part]) -> Seeds {
+        let aim = &Aim { functions, is_leads: true };
+        Seeds::from_tests(aim, pass, parts, &distances(pass, aim))
+    }
+
+    fn from_tests(
+        aim: &Aim<'_>,
+        pass: &Pass,
+        parts: &[Part],
+        distances: &BTreeMap<String, u32>,
+    ) -> Seeds {
+        let mut seeds = Seeds::default();
         for part in parts {
             seeds.dictionary.near.read(&part.source.lexed.text[part.bytes.clone()]);
             let edits = part.edits.iter().flat_map(|edit| {
@@ -142,7 +153,13 @@ impl Seeds {
             });
             seeds.dictionary.read_test(if file.is_test { &text } else { tests });
         }
-        seeds.add_tests(aim, pass, &distances);
+        seeds.add_tests(aim, pass, distances);
+        seeds
+    }
+
+    fn aimed(aim: &Aim<'_>, pass: &Pass, parts: &[Part]) -> Seeds {
+        let distances = distances(pass, aim);
+        let mut seeds = Seeds::from_tests(aim, pass, parts, &distances);
         let edited = BTreeSet::from_iter(
             parts
                 .iter()

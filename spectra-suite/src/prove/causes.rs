@@ -17,6 +17,8 @@ pub(super) struct Found {
     pub roots: Vec<Root>,
     /// Its tests end or print as wrongly without it, so it is not what the user came for.
     pub is_aside: Option<bool>,
+    /// The label of its test, if that also ran edits which could not be undone. It may need any of them.
+    pub unchecked_in: Option<String>,
 }
 
 /// What became of one test.
@@ -151,17 +153,8 @@ impl<'s, 'a> Causes<'s, 'a> {
             uncovered.retain(|root| root.reach == Reach::Observable);
         }
         let candidates = candidates(self.lab.parts, own.clone().chain(&uncovered));
-        let mut search = Search {
-            lab: self.lab,
-            comparer: self.comparer,
-            witness,
-            kept: &undone,
-            control,
-            symptom,
-            best: None,
-            tried: BTreeSet::new(),
-            cleared: BTreeSet::new(),
-        };
+        let panic = own.clone().find_map(|root| root.panic.as_ref());
+        let mut search = Search::new(self.lab, self.comparer, witness, &undone, (control, symptom));
         for (index, known) in self.found.iter().enumerate().filter(|known| !kept.contains(&known.0))
         {
             if search.attempt(&known.edits)?.is_some() {
@@ -179,12 +172,8 @@ impl<'s, 'a> Causes<'s, 'a> {
             && !cause.as_ref().is_some_and(|cause| is_in_one_part(&cause.edits))
             && let Some(ends) = self.comparer.symptom_of_ends([&witness.base, control])?
         {
-            let mut search = Search {
-                symptom: &ends,
-                tried: BTreeSet::new(),
-                cleared: BTreeSet::new(),
-                ..search
-            };
+            let mut search =
+                Search::new(search.lab, self.comparer, witness, &undone, (control, &ends));
             cause = match cause {
                 Some(all) if search.attempt(&all.edits)?.is_some() => search
                     .among(all.edits.clone())?
@@ -194,31 +183,22 @@ impl<'s, 'a> Causes<'s, 'a> {
                 None => search.run(&candidates, true)?,
             };
         }
-        let Some(cause) = cause else {
+        let Some(mut cause) = cause else {
             self.cleared.extend(cleared.into_iter().map(|part| (label.to_owned(), part)));
             uncovered.iter_mut().for_each(|root| root.tests = vec![label.to_owned()]);
             self.remaining.extend(uncovered.into_iter().take(1));
             return Ok(None);
         };
+        let mut search = Search::new(self.lab, self.comparer, witness, &undone, (control, symptom));
         // Where new code was bypassed, that is the other half already.
-        let is_whole = cause.bypassed.iter().all(|&part| self.lab.parts[part].function.is_none());
-        let cause = match reach == Reach::Observable && is_whole {
-            true => {
-                let panic = self
-                    .reading
-                    .observed
-                    .iter()
-                    .filter(|root| root.tests.iter().any(|test| test == label))
-                    .find_map(|root| root.panic.as_ref());
-                let (lab, comparer, kept) = (&mut *self.lab, self.comparer, &undone);
-                let (best, tried, cleared) = Default::default();
-                Search { lab, comparer, witness, kept, control, symptom, best, tried, cleared }
-                    .with_partner(cause, panic)?
-            }
-            false => cause,
-        };
+        let is_whole = cause.bypassed.iter().all(|&part| search.lab.parts[part].function.is_none());
+        if reach == Reach::Observable && is_whole {
+            cause = search.with_partner(cause, panic)?;
+        }
         self.found.push(Found {
-            roots: self.reading.roots(&cause, control, reach)?,
+            roots: self.reading.roots(&cause, (control, panic), reach)?,
+            unchecked_in: (search.has_left_edits && cause.partner.is_empty())
+                .then(|| label.to_owned()),
             edits: cause.edits,
             is_aside: None,
         });

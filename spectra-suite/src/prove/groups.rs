@@ -3,13 +3,12 @@
 
 use super::search::{Cause, Search, size, whole};
 use crate::edits::{Part, Undone};
+use value_spectra_compare::thresholds::LARGEST_GROUP;
 use value_spectra_runner::Result;
 
 /// So many declarations are tried, and the group of each is built so many times.
 const MAX_DECLARATIONS: usize = 6;
 const MAX_BUILDS: usize = 4;
-/// A group with more edited tokens is a rewrite. That it cures a symptom says nothing of where the slip is.
-const MAX_SIZE: usize = 120;
 
 impl Search<'_, '_> {
     /// The first declaration whose group cures the symptom. Those that the test's code names come first.
@@ -36,7 +35,7 @@ impl Search<'_, '_> {
                 return Ok(cause);
             };
             let larger = grown(parts, &group, obstacles.iter().copied());
-            if larger == group || size(parts, &larger) > MAX_SIZE {
+            if larger == group || size(parts, &larger) > LARGEST_GROUP {
                 break;
             }
             group = larger;

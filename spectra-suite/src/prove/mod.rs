@@ -7,6 +7,7 @@
 
 mod causes;
 mod chance;
+mod forward;
 mod groups;
 mod lab;
 mod narrow;
@@ -15,6 +16,7 @@ mod partner;
 mod pointing;
 mod proof;
 mod repair;
+mod rivals;
 mod roots;
 mod search;
 mod settle;
@@ -22,4 +24,5 @@ mod vanished;
 mod witness;
 
 pub(crate) use proof::Proof;
+pub(crate) use rivals::Rivals;
 pub(crate) use witness::HowItRan;

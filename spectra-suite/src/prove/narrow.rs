@@ -7,19 +7,16 @@ use super::witness::Witness;
 use crate::edits::Part;
 use value_spectra::internal::Case;
 use value_spectra_compare::internal::{Clue, Comparer, Trace};
+use value_spectra_compare::thresholds::NEAR_STEPS;
 use value_spectra_instrument::experiment::steps;
 use value_spectra_runner::Result;
 
-/// Lines that only the deviating call ran are pointed at together, if they lie within so many.
-pub(super) const NEAR: u32 = 10;
-
 /// Where to look, and why.
+#[derive(Clone)]
 pub(super) struct Narrowed {
     pub part: usize,
     pub lines: [u32; 2],
     pub clue: Clue,
-    /// The parts in which a repair works too.
-    pub rivals: Vec<usize>,
 }
 
 /// What tracing showed.
@@ -100,10 +97,10 @@ impl Narrowing<'_, '_> {
 }
 
 /// What first sets the deviating call apart: a local with another value, or lines that no other call
-/// ran. Without either, it is the last line that ran.
+/// ran. Without either, it is the last lines that ran before the wrong value showed.
 pub(super) fn first_sign(
     part: usize,
-    Trace { ran, elsewhere, local }: &Trace,
+    Trace { ran, in_time, elsewhere, local }: &Trace,
     may_blame: &dyn Fn(u32) -> bool,
 ) -> Option<Narrowed> {
     let is_alone =
@@ -118,18 +115,24 @@ pub(super) fn first_sign(
             let first = ran[..at]
                 .last()
                 .copied()
-                .filter(|&before| before < ran[at] && ran[at] - before <= NEAR)
+                .filter(|&before| before < ran[at] && ran[at] - before <= NEAR_STEPS)
                 .unwrap_or(ran[at]);
             let last = ran
                 .iter()
                 .copied()
-                .filter(|line| is_alone(line) && (ran[at]..=first + NEAR).contains(line))
+                .filter(|line| is_alone(line) && (ran[at]..=first + NEAR_STEPS).contains(line))
                 .max();
             ([first, last.unwrap_or(ran[at])], Clue::OnlyHere)
         }
-        _ => ([*ran.iter().rev().find(|&&line| may_blame(line))?; 2], Clue::Last),
+        _ => {
+            let mut latest = ran[..*in_time].iter().rev().copied().filter(|&line| may_blame(line));
+            let last = latest.next()?;
+            let near =
+                latest.take_while(|line| (last.saturating_sub(NEAR_STEPS)..=last).contains(line));
+            ([near.min().unwrap_or(last), last], Clue::Last)
+        }
     };
-    Some(Narrowed { part, lines, clue, rivals: Vec::new() })
+    Some(Narrowed { part, lines, clue })
 }
 
 #[cfg(test)]
@@ -141,6 +144,7 @@ mod tests {
         let sign = |elsewhere: &[u32]| {
             let trace = Trace {
                 ran: vec![2, 3, 4, 5, 9],
+                in_time: 5,
                 elsewhere: elsewhere.iter().copied().collect(),
                 local: None,
             };

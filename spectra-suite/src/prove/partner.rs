@@ -3,6 +3,7 @@
 
 use super::search::{Cause, Search, whole};
 use crate::edits::{Part, Undone};
+use std::collections::BTreeSet;
 use value_spectra::internal::Case;
 use value_spectra_compare::internal::Panic;
 use value_spectra_runner::{Result, shrink};
@@ -23,6 +24,7 @@ impl Search<'_, '_> {
         let (switched, mut baked): (Vec<_>, Vec<_>) =
             others.partition(|edits| edits.iter().all(|edit| parts[edit.0].takes_switch));
         let mut partner = self.among_all(switched)?;
+        self.has_left_edits |= baked.len() > MAX_BAKED || self.lab.is_out_of_time();
         // What the cause names, or leads to, comes first.
         baked.sort_by_key(|edits| {
             let own = &parts[edits.first().map_or(0, |edit| edit.0)];
@@ -41,9 +43,17 @@ impl Search<'_, '_> {
         else {
             return Ok(cause);
         };
+        let is_harmless = |part: &usize| parts[*part].ran_in(cause.cured.first());
+        let bypassed = partner.bypassed.iter().copied().filter(|part| !is_harmless(part)).collect();
+        let partner = Cause { bypassed, ..partner };
         // An edit that ran and did no harm while the other was undone has only led to the slip.
         let is_cleared = |own: &Cause, other: &Cause| runs_in(parts, &own.edits, &other.cured);
-        let is_swapped = (is_cleared(&cause, &partner) && !is_cleared(&partner, &cause))
+        // Where that says nothing, new code is more to look at than the place of a deletion.
+        let is_deletion = |own: &Cause| {
+            own.edits.iter().all(|&(part, edit)| parts[part].edits[edit].undo.bytes.is_empty())
+        };
+        let is_swapped = (is_cleared(&cause, &partner), is_deletion(&cause))
+            > (is_cleared(&partner, &cause), is_deletion(&partner))
             || panic.is_some_and(|panic| {
                 holds(parts, &partner.edits, panic) && !holds(parts, &cause.edits, panic)
             });
@@ -55,30 +65,48 @@ impl Search<'_, '_> {
     fn among_all(&mut self, mut groups: Vec<Undone>) -> Result<Option<Cause>> {
         let all = |groups: &[Undone]| Undone::from_iter(groups.iter().flatten().copied());
         self.offer(groups.iter());
+        let (parts, mut singles) = (self.lab.parts, Vec::new());
         let run = loop {
             let count = groups.len();
             let run = if count > 0 { self.without(&all(&groups))? } else { None };
-            // What does not compile when it is undone stays.
-            groups
-                .retain(|edits| !self.variants(edits).iter().any(|each| self.lab.is_broken(each)));
+            // Where a part does not compile without all its edits, it may without some. The rest stays.
+            let is_broken = |edits: &mut Undone| {
+                self.variants(edits).iter().any(|variant| self.lab.is_broken(variant))
+            };
+            let broken = Vec::from_iter(groups.extract_if(.., is_broken));
+            self.has_left_edits |= !broken.is_empty();
+            singles.extend(broken.iter().flat_map(|edits| each_of(parts, edits)));
             match run {
-                Some(run) => break run,
-                None if groups.len() == count => return Ok(None),
+                Some(run) => break Some(run),
+                None if groups.len() == count => break None,
                 None => {}
             }
         };
-        let cases = [&self.witness.base, &run];
-        if self.comparer.is_cured(cases, self.symptom)? {
-            let fewest = shrink(groups, |some| Result::Ok(self.attempt(&all(some))?.is_some()))?;
-            return self.attempt(&all(&fewest));
+        if let Some(run) = run {
+            let cases = [&self.witness.base, &run];
+            if self.comparer.is_cured(cases, self.symptom)? {
+                let fewest =
+                    shrink(groups, |some| Result::Ok(self.attempt(&all(some))?.is_some()))?;
+                return self.attempt(&all(&fewest));
+            }
+            // Otherwise half of a refactoring may have been undone.
+            if !self.comparer.first_symptom(cases)?.is_some_and(|now| now.is_like(self.symptom)) {
+                self.has_left_edits = true;
+                singles.splice(..0, groups);
+            }
         }
-        if self.comparer.first_symptom(cases)?.is_some_and(|symptom| symptom.is_like(self.symptom))
-        {
-            return Ok(None);
-        }
-        // Half of a refactoring may have been undone.
-        groups.iter().take(MAX_ALONE).find_map(|edits| self.attempt(edits).transpose()).transpose()
+        singles.truncate(MAX_ALONE);
+        self.offer(singles.iter());
+        singles.iter().find_map(|edits| self.attempt(edits).transpose()).transpose()
     }
+}
+
+/// Each of these `edits` with those that it needs, as far as they are among them.
+fn each_of(parts: &[Part], edits: &Undone) -> BTreeSet<Undone> {
+    let with_needs = |&(part, edit): &(usize, usize)| {
+        Undone::from_iter(parts[part].edits[edit].needs.iter().map(|&each| (part, each)))
+    };
+    edits.iter().map(with_needs).filter(|own| own.is_subset(edits)).collect()
 }
 
 /// The edits of a part that can be undone while those of the `cause` stay.

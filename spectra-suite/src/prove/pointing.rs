@@ -2,13 +2,15 @@
 
 use super::lab::Lab;
 use super::narrow::{Clues, Narrowed, Narrowing};
-use super::repair::Repairing;
+use super::overlay::Overlay;
+use super::repair::{Cure, Repairing};
+use super::rivals::{Repaired, Rivals};
 use super::search::undoing;
 use super::witness::Witness;
 use crate::edits::{Part, Sources, Undone};
 use std::collections::BTreeSet;
 use std::time::Instant;
-use value_spectra_compare::internal::{Clue, Comparer, Edit, Seen};
+use value_spectra_compare::internal::{Clue, Comparer, Edit};
 use value_spectra_compare::{Certainty, Root};
 use value_spectra_runner::{Options, Project, Result, Slot, Snapshot};
 
@@ -25,18 +27,20 @@ pub(super) struct Pointing<'a> {
     pub comparer: &'a Comparer<'a>,
     pub base_sources: Sources<'a>,
     pub deadline: Instant,
+    /// The time has run out.
+    pub is_late: bool,
 }
 
 impl Pointing<'_> {
     /// `confirmed` are the causes that the witness is known to see. Those in other functions stay
-    /// undone, or no repair could make the test behave as on the base. Returns whether there was time.
+    /// undone, or no repair could make the test behave as on the base.
     pub fn run<'c>(
         &mut self,
-        root: &mut Root,
+        root: &Root,
         witness: &Witness,
         confirmed: impl Iterator<Item = &'c Undone>,
         is_first: bool,
-    ) -> Result<bool> {
+    ) -> Result<Option<Rivals>> {
         let Pointing { project, versions, options, parts, comparer, deadline, .. } = *self;
         let is_in_root = |&(part, _): &(usize, usize)| {
             parts[part].holds(&root.file, root.line) || has_any(&parts[part], &root.edits)
@@ -49,7 +53,7 @@ impl Pointing<'_> {
                 && kept.iter().all(|edit| edit.0 != index)
         };
         let chosen = suspects(parts, root, may_trace);
-        let Some(&own) = chosen.first() else { return Ok(true) };
+        let Some(&own) = chosen.first() else { return Ok(None) };
         let is_suspected = root.certainty == Certainty::Suspected;
         let mut others = Vec::from_iter(
             (0..parts.len()).filter(|&part| !chosen.contains(&part) && may_trace(part)),
@@ -75,18 +79,22 @@ impl Pointing<'_> {
         let all = Vec::from_iter(0..base_parts.len());
         let Some(Clues { traces, traced }) = narrowing.run([&all, &chosen], &others, &may_blame)?
         else {
-            return Ok(!lab.is_out_of_time());
+            self.is_late |= lab.is_out_of_time();
+            return Ok(None);
         };
         let (lab, traces, others, may_blame) = (&mut lab, &*traces, &*others, &may_blame);
         let mut repairing = Repairing { lab, comparer, witness, own, traces, others, may_blame };
-        if let Some(narrowed) = repairing.run(is_first && is_suspected)?.or(traced) {
-            let rivals = Vec::from_iter(narrowed.rivals.iter().filter_map(|&at| parts[at].path()));
-            point(root, &parts[narrowed.part], narrowed);
-            if root.certainty == Certainty::Suspected {
-                put_first(root, rivals);
-            }
-        }
-        Ok(!lab.is_out_of_time())
+        let cures = repairing.run(is_first && is_suspected)?;
+        self.is_late |= lab.is_out_of_time();
+        let variants = Vec::from_iter(cures.iter().map(|cure| cure.variant.clone()));
+        let Overlay { texts, numbers, .. } = Overlay::new(parts, &variants, &BTreeSet::new());
+        let repaired = cures.into_iter().map(|Cure { at, variant, avoided }| Repaired {
+            root: pointed(root, &parts[at.part], at),
+            switch: numbers[&variant],
+            avoided,
+        });
+        let unrepaired = traced.map_or(root.clone(), |at| pointed(root, &parts[at.part], at));
+        Ok(Some(Rivals { repaired: repaired.collect(), unrepaired, texts }))
     }
 
     /// The base's versions of the functions with these paths, but for those inside another.
@@ -131,24 +139,11 @@ fn suspects(parts: &[Part], root: &Root, may_trace: impl Fn(usize) -> bool) -> V
     all
 }
 
-/// Points `root` at what narrowing found, which may be in one of its alternatives.
-fn point(root: &mut Root, part: &Part, Narrowed { lines, clue, .. }: Narrowed) {
+/// `root`, pointed at what narrowing found, which may be in one of its alternatives.
+fn pointed(root: &Root, part: &Part, Narrowed { lines, clue, .. }: Narrowed) -> Root {
     let is_repair = matches!(clue, Clue::Repair { .. });
-    if let Some(function) =
-        part.function.as_ref().filter(|function| is_repair && !root.is_in(function))
-    {
-        let mut moved = Root::at(function);
-        moved.stand_for(root);
-        moved.seen_in = root.seen_in.take().or(Some(Seen::from(&*root)));
-        moved.alternatives = std::iter::once(&root.function)
-            .chain(&root.alternatives)
-            .filter(|other| **other != moved.function)
-            .cloned()
-            .collect();
-        (moved.reach, moved.tests, moved.panic) =
-            (root.reach, root.tests.clone(), root.panic.clone());
-        *root = moved;
-    }
+    let elsewhere = part.function.as_ref().filter(|function| is_repair && !root.is_in(function));
+    let mut root = elsewhere.map_or_else(|| root.clone(), |function| root.moved_to(function));
     let panics_here = root
         .panic
         .as_ref()
@@ -158,11 +153,5 @@ fn point(root: &mut Root, part: &Part, Narrowed { lines, clue, .. }: Narrowed) {
     if part.holds(&root.file, root.line) && (is_repair || !(panics_here || is_weak)) {
         (root.lines, root.clue) = (Some(lines), Some(clue));
     }
-}
-
-/// Makes `rivals` the first of the root's alternatives.
-fn put_first(root: &mut Root, rivals: Vec<String>) {
-    let mut named = BTreeSet::from([root.function.clone()]);
-    root.alternatives.splice(..0, rivals);
-    root.alternatives.retain(|function| named.insert(function.clone()));
+    root
 }

@@ -2,10 +2,12 @@
 
 use super::causes::Causes;
 use super::chance::Recheck;
+use super::forward::Forward;
 use super::lab::Lab;
 use super::pointing::Pointing;
+use super::rivals::Rivals;
 use super::roots::Reading;
-use super::settle::{each_once, settle};
+use super::settle::settle;
 use super::vanished::note_lost_drops;
 use super::witness::{HowItRan, Witnesses};
 use crate::edits::{Part, Sources, declared_parts};
@@ -13,6 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 use value_spectra::internal::{CaseId, Catalog, Function};
 use value_spectra_compare::internal::{Comparer, Criteria};
+use value_spectra_compare::thresholds::WIDE_ROOT;
 use value_spectra_compare::{Certainty, Comparison, Reach, Root};
 use value_spectra_runner::{Build, Options, Project, Result, Slot, Snapshot, can_confine};
 
@@ -23,8 +26,6 @@ const LEAST_TIME: Duration = Duration::from_secs(60);
 /// So many roots are narrowed, or so many where they are only masked.
 const MAX_NARROWED: usize = 12;
 const MAX_MASKED: usize = 2;
-/// A stretch of more lines than this is worth narrowing.
-const NARROW: u32 = 5;
 
 /// Experiments to make.
 pub(crate) struct Proof<'a> {
@@ -35,12 +36,15 @@ pub(crate) struct Proof<'a> {
     pub options: &'a Options,
     pub criteria: &'a Criteria,
     pub how_tests_ran: &'a BTreeMap<CaseId, HowItRan>,
+    /// A mixed version may change nothing outside its own folders.
+    pub is_confined: bool,
     /// How long the comparison took.
     pub elapsed: Duration,
 }
 
 impl Proof<'_> {
-    pub fn run(&self, comparison: &mut Comparison) -> Result<()> {
+    /// Gives the repairs that work for the first root, if that is only suspected.
+    pub fn run(&self, comparison: &mut Comparison) -> Result<Option<Rivals>> {
         let catalogs = self.builds.map(|build| &build.catalog);
         let [mut base_sources, mut sources] =
             [0, 1].map(|side| Sources::new(self.versions[side], self.builds[side]));
@@ -55,17 +59,18 @@ impl Proof<'_> {
             .filter_map(|test| Some((&*test.label, (test, self.how_tests_ran.get(&test.id)?))))
             .collect();
         if parts.is_empty() || tests.is_empty() {
-            return Ok(());
-        } else if !can_confine() {
-            comparison.notes.push("no root was tested by experiment, since this system cannot confine a mixed version (it takes Linux 6.2 with Landlock)".to_owned());
-            return Ok(());
+            return Ok(None);
+        } else if self.is_confined && !can_confine() {
+            comparison.notes.push("no root was tested by experiment, since this system cannot confine a mixed version (it takes Linux 6.2 with Landlock); on a throwaway machine, add `--unconfined`".to_owned());
+            return Ok(None);
         }
         self.project
             .progress
             .status("Proving", "which edits cause what was found (--no-prove skips this)");
         let time = LEAST_TIME.max(self.elapsed * TIME_SHARE);
         let deadline = Instant::now() + time;
-        let mut witnesses = Witnesses { base: self.builds[0], tests, ready: BTreeMap::new() };
+        let (base, is_confined) = (self.builds[0], self.is_confined);
+        let mut witnesses = Witnesses { base, tests, is_confined, ready: BTreeMap::new() };
         let mut lab =
             Lab::new(self.project, self.versions[1], Slot::New, self.options, &parts, deadline);
         let [base, new] = without_inner_functions(&whole, catalogs, &parts);
@@ -76,7 +81,17 @@ impl Proof<'_> {
             &comparer,
             Reading { parts: &parts, catalog: &new, whole: catalogs[1], observed: &observed },
         );
-        comparison.roots = settle(&mut causes, &mut witnesses, &observed)?;
+        let mut forward = Forward {
+            project: self.project,
+            base: self.versions[0],
+            options: self.options,
+            criteria: self.criteria,
+            parts: &parts,
+            comparer: &whole,
+            sources: [&mut base_sources, &mut sources],
+            deadline: deadline + time,
+        };
+        comparison.roots = settle(&mut causes, &mut witnesses, &observed, &mut forward)?;
         let build_base_again = || {
             self.project.outdate(Slot::SecondBase)?;
             self.project.build(self.versions[0], Slot::SecondBase, self.options)
@@ -94,11 +109,11 @@ impl Proof<'_> {
             witnesses.ready.iter().filter(|each| each.1.is_none()).map(|each| each.0.clone()),
         );
 
-        let (mut is_late, deadline) = (causes.lab.is_out_of_time(), Instant::now() + time);
+        let (is_late, deadline) = (causes.lab.is_out_of_time(), Instant::now() + time);
         let is_wide = |root: &Root| {
             !root.lost_calls.contains(&root.function)
                 && (root.certainty != Certainty::Confirmed
-                    || root.lines.is_none_or(|[first, last]| last - first >= NARROW))
+                    || root.lines.is_none_or(|[first, last]| last - first + 1 >= WIDE_ROOT))
         };
         let mut findings = Vec::from_iter(
             comparison.roots.iter_mut().filter(|root| root.reach > Reach::Structural),
@@ -115,27 +130,26 @@ impl Proof<'_> {
             comparer: &whole,
             base_sources,
             deadline,
+            is_late,
         };
+        let mut of_first = None;
         for (at, root) in first.filter(|each| is_wide(each.1)) {
             let found = witnesses.of(root)?.filter(|found| !left_out.contains(&found.0));
-            if let Some((label, witness)) = found {
-                is_late |= !pointing.run(root, &witness, causes.confirmed(&label), at == 0)?;
+            if let Some((label, witness)) = found
+                && let Some(rivals) =
+                    pointing.run(root, &witness, causes.confirmed(&label), at == 0)?
+            {
+                *root = rivals.best();
+                let is_open = root.certainty == Certainty::Suspected && !rivals.repaired.is_empty();
+                of_first = of_first.or(Some(rivals).filter(|_| at == 0 && is_open));
             }
         }
-        // Repairs may have moved several roots to one function.
-        comparison.roots = each_once(std::mem::take(&mut comparison.roots));
-        whole.describe(&mut comparison.roots, &all_tests);
-        comparison.no_difference.retain(|place| {
-            !comparison.roots.iter().any(|root| {
-                root.reach > Reach::Structural
-                    && (&root.file, root.line) == (&place.file, place.line)
-            })
-        });
-        if is_late {
+        whole.tidy_roots(comparison);
+        if pointing.is_late {
             comparison.notes.push("the experiments ran out of time".to_owned());
         }
         comparison.notes.extend(left_out.iter().map(|label| format!("{label} was left out of the experiments: it ends in another way when it is confined")));
-        Ok(())
+        Ok(of_first)
     }
 }
 
@@ -173,25 +187,4 @@ fn without_inner_functions(
         });
         catalog
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn root(name: &str) -> Root {
-        let function =
-            Function { path: name.to_owned(), file: format!("{name}.rs"), ..Function::default() };
-        let mut root = Root::at(&function);
-        root.tests.push("first".into());
-        root
-    }
-
-    #[test]
-    fn roots_in_one_function_become_one_with_each_test_once() {
-        let mut roots = ["a", "b", "a"].map(root);
-        roots[2].tests.push("second".into());
-        let tests = Vec::from_iter(each_once(roots.into()).into_iter().map(|root| root.tests));
-        assert_eq!(tests, [vec!["first", "second"], vec!["first"]]);
-    }
 }

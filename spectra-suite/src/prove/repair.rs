@@ -1,14 +1,15 @@
 //! Looks for a small change to the new code after which the test behaves as on the base.
 
 use super::lab::Lab;
-use super::narrow::{NEAR, Narrowed, first_sign};
+use super::narrow::{Narrowed, first_sign};
 use super::overlay::Variant;
 use super::witness::Witness;
 use crate::edits::Part;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use value_spectra_compare::internal::{Clue, Comparer, Trace};
-use value_spectra_instrument::experiment::{Literals, Repair, Way, repairs, spliced};
+use value_spectra_compare::thresholds::NEAR_STEPS;
+use value_spectra_instrument::experiment::{Literals, Repair, Way, repairs};
 use value_spectra_runner::Result;
 
 /// So many repairs of one function are tried on its most suspect lines, and so many on others.
@@ -17,6 +18,16 @@ const MAX_REPAIRS: usize = 200;
 const MAX_ANYWHERE: usize = 2000;
 /// After a repair that works, so many more are tried in search of its rivals.
 const PATIENCE: usize = 200;
+/// So many repairs that work are kept.
+const MAX_CURES: usize = 32;
+
+/// A repair that works.
+pub(super) struct Cure {
+    pub at: Narrowed,
+    pub variant: Variant,
+    /// How many edited or new functions it keeps from running. It says nothing of a fault in those.
+    pub avoided: usize,
+}
 
 struct Trial {
     part: usize,
@@ -39,7 +50,7 @@ pub(super) struct Repairing<'s, 'a> {
 
 /// A statement is traced on its first line, and may go on for some more.
 fn has_run(ran: &BTreeSet<u32>, line: u32) -> bool {
-    ran.range(line.saturating_sub(NEAR - 1)..=line).next().is_some()
+    ran.range(line.saturating_sub(NEAR_STEPS - 1)..=line).next().is_some()
 }
 
 fn is_edited(part: &Part, bytes: &Range<usize>) -> bool {
@@ -49,15 +60,14 @@ fn is_edited(part: &Part, bytes: &Range<usize>) -> bool {
 
 impl Trial {
     fn variant(&self, parts: &[Part]) -> Variant {
-        let (Repair { splice, within, .. }, source) = (&self.repair, &parts[self.part].source);
-        let text = spliced(&source.lexed.text, within.clone(), [splice]).into();
-        Variant { part: self.part, bytes: [within.start, within.end], text, is_baked: false }
+        Variant::repaired(parts, self.part, &self.repair)
     }
 }
 
 impl Repairing<'_, '_> {
-    /// Tries the lines that the traces point at. If it `is_thorough`, it then tries each edited line that ran.
-    pub fn run(&mut self, is_thorough: bool) -> Result<Option<Narrowed>> {
+    /// The repairs that work, the likeliest first. It tries the lines that the traces point at. If it
+    /// `is_thorough`, it then tries each edited line that ran.
+    pub fn run(&mut self, is_thorough: bool) -> Result<Vec<Cure>> {
         let parts = self.lab.parts;
         let suspects = self.traces.iter().filter(|each| !self.others.contains(&each.0));
         let edits = suspects.flat_map(|each| &parts[each.0].edits);
@@ -75,10 +85,10 @@ impl Repairing<'_, '_> {
         all.extend(unlikely.into_iter().take(MAX_ANYWHERE).map(|trial| (trial, true)));
         all.sort_by_key(|(trial, is_unlikely)| (trial.repair.way, *is_unlikely));
         if all.is_empty() {
-            Ok(None)
+            Ok(vec![])
         } else {
             let patience = if is_thorough { PATIENCE } else { 0 };
-            self.best(all.into_iter().map(|each| each.0).collect(), patience)
+            self.cures(all.into_iter().map(|each| each.0).collect(), patience)
         }
     }
 
@@ -119,48 +129,47 @@ impl Repairing<'_, '_> {
         [likely, rest]
     }
 
-    /// The first of `trials` after which the test sees no deviation, or ends and prints as on the base.
-    /// Its rivals are sought until `patience` trials in a row have failed.
-    fn best(&mut self, trials: Vec<Trial>, patience: usize) -> Result<Option<Narrowed>> {
+    /// Those of `trials` after which the test sees no deviation, or else the first after which it ends and
+    /// prints as on the base. After one that works, the search ends once `patience` more have failed in a row.
+    fn cures(&mut self, trials: Vec<Trial>, patience: usize) -> Result<Vec<Cure>> {
         let (parts, Witness { id, attempts, base, .. }) = (self.lab.parts, self.witness);
         self.lab.clear();
         self.lab.offer(trials.iter().map(|trial| trial.variant(parts)));
-        let Some(control) = self.lab.run(id, &attempts[1], &[])? else { return Ok(None) };
-        let Some(symptom) = self.comparer.first_symptom([base, &control])? else { return Ok(None) };
+        let Some(control) = self.lab.run(id, &attempts[1], &[])? else { return Ok(vec![]) };
+        let Some(symptom) = self.comparer.first_symptom([base, &control])? else {
+            return Ok(vec![]);
+        };
         let ends = self.comparer.symptom_of_ends([base, &control])?;
-        let (mut cures, mut forced, mut mends_ends) = (Vec::new(), None::<Narrowed>, None);
-        let mut last = trials.len();
+        let (mut cures, mut mends_ends, mut last) = (Vec::new(), None, trials.len());
         for (at, trial) in trials.iter().enumerate() {
-            if at > last {
-                break;
-            }
             let is_forced = trial.repair.way == Way::Forced;
-            // Of two forced branches, the one in the callee keeps less from running.
-            let is_outer = forced.as_ref().is_some_and(|best| {
-                best.part == trial.part || !parts[best.part].names(&parts[trial.part].name)
-            });
-            if is_forced && (is_outer || !cures.is_empty()) {
+            // Forced branches are few, and come last.
+            if at > last && !(is_forced && patience > 0) {
                 continue;
             }
-            let Some(run) = self.lab.run(id, &attempts[1], &[trial.variant(parts)])? else {
+            let variant = trial.variant(parts);
+            let Some(run) = self.lab.run(id, &attempts[1], std::slice::from_ref(&variant))? else {
                 continue;
             };
-            let is_cured = self.comparer.is_cured([base, &run], &symptom)?
-                && self.comparer.first_symptom([base, &run])?.is_none();
-            if is_cured && is_forced {
-                forced = Some(self.narrowed(trial, true));
-            } else if is_cured {
-                cures.push(trial);
-                last = at + patience;
+            let is_avoided = |part: &&Part| {
+                part.function.is_some() && part.ran_in(control.first()) && !part.ran_in(run.first())
+            };
+            let avoided = parts.iter().filter(is_avoided).count();
+            let cure = |is_whole| Cure { at: self.narrowed(trial, is_whole), variant, avoided };
+            if self.comparer.is_cured([base, &run], &symptom)?
+                && self.comparer.first_symptom([base, &run])?.is_none()
+            {
+                cures.push((is_forced, cure(true)));
+                last = if is_forced { last } else { at + patience };
             } else if let Some(ends) = ends.as_ref().filter(|_| !is_forced && mends_ends.is_none())
                 && self.comparer.is_cured([base, &run], ends)?
             {
-                mends_ends = Some(self.narrowed(trial, false));
+                mends_ends = Some(cure(false));
             }
         }
-        let rivals = Vec::from_iter(cures.iter().map(|cure| cure.part));
-        let best = cures.first().map(|cure| Narrowed { rivals, ..self.narrowed(cure, true) });
-        Ok(best.or(forced).or(mends_ends))
+        cures.sort_by_key(|(is_forced, cure)| (cure.avoided, *is_forced));
+        let cures = Vec::from_iter(cures.into_iter().map(|each| each.1).take(MAX_CURES));
+        Ok(if cures.is_empty() { Vec::from_iter(mends_ends) } else { cures })
     }
 
     /// A forced branch is named with the lines that it guards.
@@ -172,13 +181,18 @@ impl Repairing<'_, '_> {
             first_sign(part, &Trace { local: None, ..trace.clone() }, &|at| at > line)
         });
         let last = guarded
-            .filter(|sign| sign.clue == Clue::OnlyHere && sign.lines[1] <= line + NEAR)
+            .filter(|sign| sign.clue == Clue::OnlyHere && sign.lines[1] <= line + NEAR_STEPS)
             .map_or(line + u32::from(is_forced), |sign| sign.lines[1]);
         Narrowed {
             part,
             lines: [line, last],
-            rivals: Vec::new(),
-            clue: Clue::Repair { from, to: repair.splice.text.clone(), is_whole },
+            clue: Clue::Repair {
+                line,
+                from,
+                to: repair.splice.text.clone(),
+                is_whole,
+                inputs: None,
+            },
         }
     }
 }

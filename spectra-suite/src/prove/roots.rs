@@ -1,17 +1,12 @@
 //! The roots that a cause gives.
 
-use super::search::{Cause, TINY, size};
+use super::search::{Cause, size};
 use crate::edits::{Part, Undone, has_word};
 use value_spectra::internal::{Case, Catalog, Function, Item};
-use value_spectra_compare::internal::{Comparer, Criteria, Edit, Seen};
+use value_spectra_compare::internal::{Comparer, Criteria, Edit, Panic, Seen};
+use value_spectra_compare::thresholds::{NEAR_EDITS, SEPARATE_FAULTS, TINY_EDIT};
 use value_spectra_compare::{Certainty, Reach, Root};
 use value_spectra_runner::Result;
-
-/// Edits in several functions that are larger than this, in tokens, are a rewrite whose parts only
-/// fit each other. That they must be undone together says nothing of which is at fault.
-const SEPARATE_FAULTS: usize = 48;
-/// Edits that lie within so many lines are pointed at as one.
-const NEAR: u32 = 14;
 
 /// What a cause is read with.
 pub(super) struct Reading<'r> {
@@ -26,7 +21,13 @@ pub(super) struct Reading<'r> {
 
 impl Reading<'_> {
     /// One for each function that has an edit of `cause`, or that reads an edited constant.
-    pub fn roots(&self, cause: &Cause, control: &Case, reach: Reach) -> Result<Vec<Root>> {
+    /// `panic` is where the test of `control` newly panics.
+    pub fn roots(
+        &self,
+        cause: &Cause,
+        (control, panic): (&Case, Option<&Panic>),
+        reach: Reach,
+    ) -> Result<Vec<Root>> {
         let edits =
             Vec::from_iter(cause.edits.iter().map(|&(part, edit)| shown(&self.parts[part], edit)));
         let moved = self.moved(cause, control)?;
@@ -40,7 +41,7 @@ impl Reading<'_> {
         // With one function, a declaration is listed beside it. Several have only followed the declaration
         // if their edits are tiny. Otherwise the slip may be in any of them.
         let is_tiny = |&(part, edit): &(usize, usize)| {
-            self.parts[part].function.is_none() || self.parts[part].edits[edit].size <= TINY
+            self.parts[part].function.is_none() || self.parts[part].edits[edit].size <= TINY_EDIT
         };
         let declared = self.declared(&cause.edits);
         let is_unclear =
@@ -119,7 +120,13 @@ impl Reading<'_> {
                 edit.file == function.file
                     && (function.line..=function.last_line).contains(&edit.lines[0])
             }));
-            root.lines = stretch(&own).or_else(|| {
+            let panics_in = |panic: &&Panic| {
+                own.iter().any(|edit| {
+                    edit.file == panic.file && (edit.lines[0]..=edit.lines[1]).contains(&panic.line)
+                })
+            };
+            let panicking = panic.filter(panics_in).map(|panic| [panic.line; 2]);
+            root.lines = panicking.or_else(|| stretch(&own)).or_else(|| {
                 naming(function, &constant.name).filter(|_| constant.function.is_none())
             });
             root.certainty = if alternatives.is_empty() && cause.bypassed.is_empty() {
@@ -280,7 +287,7 @@ fn stretch(edits: &[&Edit]) -> Option<[u32; 2]> {
     let from = |first: &&Edit| {
         let near = edits.iter().filter(|edit| {
             edit.lines[0] >= first.lines[0]
-                && (edit.lines[1] <= first.lines[0] + NEAR || edit.lines == first.lines)
+                && (edit.lines[1] <= first.lines[0] + NEAR_EDITS || edit.lines == first.lines)
         });
         (
             near.clone().map(|edit| edit.removed.len() + edit.added.len()).sum::<usize>(),

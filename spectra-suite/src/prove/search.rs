@@ -7,12 +7,9 @@ use crate::edits::{Part, Undone};
 use std::collections::BTreeSet;
 use value_spectra::internal::Case;
 use value_spectra_compare::internal::{Comparer, Symptom};
+use value_spectra_compare::thresholds::{MOVED_EDIT, TINY_EDIT};
 use value_spectra_runner::{Result, shrink};
 
-/// An edit of so few tokens leaves no room for a smaller explanation.
-pub(super) const TINY: usize = 6;
-/// The most tokens of an edit in code that was moved to a new function.
-const MOVED: usize = 24;
 /// Each part that takes no switch costs a build, so no more than these are tried alone.
 const MAX_BAKED: usize = 8;
 
@@ -60,7 +57,9 @@ pub(super) fn choices(parts: &[Part], chosen: &[usize]) -> Vec<Undone> {
     };
     // In moved code, a large difference may be what was left behind, and no edit at all.
     let is_edit = |edits: &Undone| {
-        edits.first().is_some_and(|first| !parts[first.0].is_new || size(parts, edits) <= MOVED)
+        edits
+            .first()
+            .is_some_and(|first| !parts[first.0].is_new || size(parts, edits) <= MOVED_EDIT)
     };
     let mut all = Vec::from_iter(
         chosen.iter().flat_map(of_part).filter(is_edit).collect::<BTreeSet<Undone>>(),
@@ -78,14 +77,38 @@ pub(super) struct Search<'s, 'a> {
     /// The run that shows the symptom.
     pub control: &'s Case,
     pub symptom: &'s Symptom,
-    pub best: Option<Cause>,
+    best: Option<Cause>,
     /// The parts that compile with all their edits undone, and show the symptom even so.
     pub cleared: BTreeSet<usize>,
     /// What `try_each` has been given.
-    pub tried: BTreeSet<Undone>,
+    tried: BTreeSet<Undone>,
+    /// The search for a partner could not undo all the other edits that the test runs.
+    pub has_left_edits: bool,
 }
 
-impl Search<'_, '_> {
+impl<'s, 'a> Search<'s, 'a> {
+    pub fn new(
+        lab: &'s mut Lab<'a>,
+        comparer: &'s Comparer<'s>,
+        witness: &'s Witness,
+        kept: &'s Undone,
+        (control, symptom): (&'s Case, &'s Symptom),
+    ) -> Self {
+        let (best, cleared, tried, has_left_edits) = Default::default();
+        Search {
+            lab,
+            comparer,
+            witness,
+            kept,
+            control,
+            symptom,
+            best,
+            cleared,
+            tried,
+            has_left_edits,
+        }
+    }
+
     /// Starts with the `candidates`. Unless it `is_thorough`, it tries no other part.
     pub fn run(&mut self, candidates: &[usize], is_thorough: bool) -> Result<Option<Cause>> {
         let parts = self.lab.parts;
@@ -113,11 +136,11 @@ impl Search<'_, '_> {
             self.try_together()?;
         }
         // A smaller edit elsewhere may do the same, and is then the likelier mistake.
-        if self.best.as_ref().is_none_or(|best| size(parts, &best.edits) > TINY) {
+        if self.best.as_ref().is_none_or(|best| size(parts, &best.edits) > TINY_EDIT) {
             self.try_each(
                 choices(parts, &far)
                     .into_iter()
-                    .filter(|edits| size(parts, edits) <= TINY)
+                    .filter(|edits| size(parts, edits) <= TINY_EDIT)
                     .collect(),
             )?;
         }
@@ -184,7 +207,7 @@ impl Search<'_, '_> {
         // moved code was before is a guess, and how a test ends says little of its values.
         let is_weak = self.symptom.is_of_ends || edits.iter().any(|edit| parts[edit.0].is_new);
         let may_drop = is_weak
-            || size(parts, edits) > TINY
+            || size(parts, edits) > TINY_EDIT
             || parts.iter().any(|part| part.is_new && is_called(part));
         let is_bypassed = |&index: &usize| {
             let part = &parts[index];

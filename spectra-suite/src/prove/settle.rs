@@ -1,6 +1,7 @@
 //! Joins what the experiments found with what watching did.
 
 use super::causes::{Causes, candidates};
+use super::forward::Forward;
 use super::search::{choices, undoing};
 use super::witness::{HowItRan, Witnesses};
 use std::collections::BTreeSet;
@@ -19,6 +20,7 @@ pub(super) fn settle(
     causes: &mut Causes<'_, '_>,
     witnesses: &mut Witnesses<'_>,
     observed: &[Root],
+    forward: &mut Forward<'_, '_>,
 ) -> Result<Vec<Root>> {
     let (parts, findings) =
         (causes.lab.parts, || observed.iter().filter(|root| root.reach > Reach::Structural));
@@ -86,6 +88,7 @@ pub(super) fn settle(
     }
     look_behind(causes, witnesses)?;
     doubt_halves(causes, witnesses)?;
+    doubt_harmless(causes, witnesses, forward)?;
     shown.extend(causes.seen_by_tests());
     let mut found = Vec::from_iter(causes.found.iter().enumerate());
     // Where a function has several causes, its root keeps the evidence of the first.
@@ -98,7 +101,7 @@ pub(super) fn settle(
             roots.push(root);
         }
     }
-    let mut roots = each_once(roots);
+    let mut roots = Root::each_once(roots);
     for root in left.into_iter().chain(causes.remaining.drain(..)) {
         match roots.iter_mut().find(|found| found.is_same_place(&root)) {
             Some(found) if root.reach > Reach::Structural => found.add_tests(root.tests),
@@ -138,16 +141,18 @@ fn doubt_halves(causes: &mut Causes<'_, '_>, witnesses: &mut Witnesses<'_>) -> R
     Ok(())
 }
 
-/// Joins the roots that are in one function.
-pub(super) fn each_once(roots: Vec<Root>) -> Vec<Root> {
-    let mut kept = Vec::<Root>::new();
-    for root in roots {
-        match kept.iter_mut().find(|earlier| earlier.is_same_place(&root)) {
-            Some(earlier) => earlier.join(root),
-            None => kept.push(root),
+/// Nor is one that changes nothing when it is applied to the base alone.
+fn doubt_harmless(
+    causes: &mut Causes<'_, '_>,
+    witnesses: &mut Witnesses<'_>,
+    forward: &mut Forward<'_, '_>,
+) -> Result<()> {
+    for found in &mut causes.found {
+        if forward.is_harmless(found, witnesses)? {
+            found.roots.iter_mut().for_each(|root| root.certainty = Certainty::Suspected);
         }
     }
-    kept
+    Ok(())
 }
 
 /// A test that stops at one fault may have another behind it. So this explains the failing tests that

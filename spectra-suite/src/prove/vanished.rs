@@ -3,7 +3,7 @@
 use super::lab::Lab;
 use super::witness::Witnesses;
 use value_spectra::internal::Function;
-use value_spectra_compare::internal::{Comparer, Seen};
+use value_spectra_compare::internal::Comparer;
 use value_spectra_compare::{Certainty, Reach, Root};
 use value_spectra_runner::Result;
 
@@ -34,14 +34,8 @@ pub(super) fn note_lost_drops(
         .find_map(|versions| versions[1])
         .filter(|_| root.certainty != Certainty::Confirmed)
     {
-        let mut moved = Root::at(function);
-        moved.stand_for(root);
-        moved.seen_in = root.seen_in.take().or(Some(Seen::from(&*root)));
-        moved.alternatives = vec![root.function.clone()];
-        (moved.reach, moved.tests, moved.panic) =
-            (root.reach, root.tests.clone(), root.panic.clone());
-        (moved.test_call, moved.lines) = (root.test_call.take(), Some([function.line; 2]));
-        *root = moved;
+        *root = root.moved_to(function);
+        root.lines = Some([function.line; 2]);
     }
     root.lost_calls = lost.iter().filter_map(|versions| Some(versions[0]?.path_as(None))).collect();
     Ok(())

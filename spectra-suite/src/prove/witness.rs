@@ -49,7 +49,7 @@ impl HowItRan {
 pub(super) struct Witness {
     pub id: CaseId,
     pub attempts: [Attempt; 2],
-    /// Its confined runs on the base version.
+    /// Its runs on the base version.
     pub base: Case,
     /// How it ends on the new version.
     pub outcome: Outcome,
@@ -58,12 +58,17 @@ pub(super) struct Witness {
 }
 
 impl Witness {
-    /// Runs the test on the base, confined. It is no witness if that changes its outcome.
-    pub fn new(base: &Build, id: &CaseId, how: &HowItRan) -> Result<Option<Witness>> {
+    /// Runs the test on the base as experiments will. It is no witness if that changes its outcome.
+    fn new(
+        base: &Build,
+        id: &CaseId,
+        how: &HowItRan,
+        is_confined: bool,
+    ) -> Result<Option<Witness>> {
         let Some(test) = base.test(id) else { return Ok(None) };
         let timeout = Duration::from_millis(how.millis) * SLOWDOWN + GRACE;
         let attempts =
-            how.attempts.clone().map(|attempt| Attempt { is_confined: true, timeout, ..attempt });
+            how.attempts.clone().map(|attempt| Attempt { is_confined, timeout, ..attempt });
         let mut runs = vec![base.run(test, &attempts[0])?];
         if runs[0].outcome != how.outcomes[0] {
             return Ok(None);
@@ -85,6 +90,7 @@ impl Witness {
 pub(super) struct Witnesses<'a> {
     pub base: &'a Build,
     pub tests: BTreeMap<&'a str, (&'a Test, &'a HowItRan)>,
+    pub is_confined: bool,
     pub ready: BTreeMap<String, Option<Rc<Witness>>>,
 }
 
@@ -93,7 +99,7 @@ impl Witnesses<'_> {
         if let Some(&(test, how)) =
             self.tests.get(label).filter(|_| !self.ready.contains_key(label))
         {
-            let witness = Witness::new(self.base, &test.id, how)?;
+            let witness = Witness::new(self.base, &test.id, how, self.is_confined)?;
             self.ready.insert(label.to_owned(), witness.map(Rc::new));
         }
         Ok(self.ready.get(label).cloned().flatten())

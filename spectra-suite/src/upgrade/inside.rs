@@ -3,6 +3,7 @@
 use super::changes::Changes;
 use super::culprit::{Culprit, Trials};
 use crate::diff::{Diff, Pass, Selection};
+use crate::explore::try_repairs;
 use crate::memory::LastWriter;
 use std::collections::{BTreeMap, BTreeSet};
 use value_spectra::internal::CaseId;
@@ -116,12 +117,15 @@ pub(crate) fn follow(
             &Vec::from_iter(chosen[1].values().map(|each| each.spec())).join(", "),
         );
         let closer = last.another()?;
-        match (Diff { criteria, ..diff.follow_up([&base?, &new?], selection) }).compare(&closer) {
+        let (base, new) = (base?, new?);
+        let inside = Diff { criteria, ..diff.follow_up([&base, &new], selection) };
+        match inside.compare(&closer) {
             Err(Error::Build { .. } | Error::Instrumented { .. }) if include.is_empty() => {
                 pass.comparison.notes.push("the upgraded dependency does not build with the recorder in it, so no function in it is named".to_owned())
             }
             other => {
                 let mut second = other?;
+                try_repairs(&inside, &mut second)?;
                 last.give_way_to(closer, [&pass.base, &pass.new.catalog])?;
                 pass.learn_functions_of(&mut second);
                 second.comparison.rank_roots();

@@ -31,6 +31,16 @@ fn a_harmless_edit_takes_as_few_builds_as_it_allows() {
 }
 
 #[test]
+fn a_slow_test_that_does_not_run_the_edit_runs_once() {
+    let repo = Repo::library(&format!(
+        r#"{PRICES} #[test] fn slow() {{ std::thread::sleep(std::time::Duration::from_secs(16)); }}"#
+    ));
+    let done = repo.edit("{ 3 }", "{ 1 + 2 }").spectra(&["diff", "--tests"]);
+    assert!(done.code == Some(0) && done.stderr.contains("1 test on both"), "{done:#?}");
+    assert_eq!(done.stderr.matches("as `cargo test` does").count(), 1, "{done:#?}");
+}
+
+#[test]
 fn a_child_with_an_empty_environment_does_not_hide_an_edit() {
     let repo = Repo::empty();
     repo.write("Cargo.toml", &manifest("app"));

@@ -173,25 +173,6 @@ fn a_wrong_variable_in_new_code_is_repaired_behind_another_change_that_the_test_
 }
 
 #[test]
-fn a_repair_that_breaks_another_line_spoils_only_its_own_function() {
-    // With `continue` for `break`, `taken` moves its word twice.
-    let repo = edited(
-        r#"pub fn sign(word: String) -> String { [[word + "&"|taken(word) + mark()]] }
-        [[|fn taken(word: String) -> String { let mut all = vec![];]]
-            [[|loop { all.push(word);]]
-                [[|break; }]]
-            [[|all.concat() }]]
-        [[|fn mark() -> &'static str { "&&" }]]
-        #[test] fn signs() { sign("a".into()); }"#,
-    );
-    let said = repo.spectra(&["diff"]).stdout;
-    assert!(
-        said.contains(r#"with `"&"` in place of `"&&"` on line 6, the test behaves"#),
-        "{said}"
-    );
-}
-
-#[test]
 fn an_operand_of_the_base_repairs_an_edit_that_changed_a_type() {
     let repo = edited(
         "[[pub struct After(u32);|pub struct Walk { at: u32 }]]
@@ -206,21 +187,21 @@ fn an_operand_of_the_base_repairs_an_edit_that_changed_a_type() {
 }
 
 #[test]
-fn functions_in_which_a_repair_works_too_are_the_first_alternatives() {
+fn other_inputs_tell_the_right_repair_from_those_that_only_suit_the_test() {
     let repo = edited(
-        "pub fn is_even(n: u32) -> bool { [[(n * 2).min(20) % 2 == 0|has_no_rest(capped(doubled(n)))]] }
+        "pub fn is_even(n: u32) -> bool { [[(n * 2).min(20) % 4 == 0|has_no_rest(capped(doubled(n)))]] }
         [[|fn doubled(n: u32) -> u32 { n + n }]]
         [[|fn capped(n: u32) -> u32 { n.min(21) }]]
-        [[|fn has_no_rest(n: u32) -> bool { n.is_multiple_of(2) }]]
-        #[test] fn evens() { for n in [4, 5, 8, 9, 12] { is_even(n); } }",
+        [[|fn has_no_rest(n: u32) -> bool { n.is_multiple_of(4) }]]
+        #[test] fn evens() { for n in [4, 8, 12] { is_even(n); } }",
     );
-    let root = &repo.diff(&[]).json()["roots"][0];
-    assert_eq!(
-        [&root["function"], &root["certainty"]],
-        ["app::has_no_rest", "suspected"],
-        "{root}"
-    );
-    assert_eq!(root["alternatives"], json!(["app::doubled", "app::capped", "app::is_even"]));
+    let said = repo.spectra(&["diff"]).stdout;
+    assert!(said.starts_with("suspected: app::capped "), "{said}");
+    let (_, counts) = said
+        .split_once("in place of `21` on line 3, the test behaves as on the base; so do ")
+        .expect(&said);
+    let words = Vec::from_iter(counts.split(' ').take(3));
+    assert_eq!(words[0], words[2], "{said}");
 }
 
 #[test]
@@ -320,4 +301,46 @@ fn a_fault_behind_another_is_found_though_the_plainest_test_does_not_reach_it() 
     );
     let found = repo.edit("n / 10", "n % 10").edit("a > b", "a >= b").diff(&[]);
     found.assert_roots(&["observable container app::tens", "observable container app::is_over"]);
+}
+
+#[test]
+fn an_edit_that_does_nothing_on_the_base_is_not_confirmed_though_its_partner_cannot_be_undone() {
+    let repo = edited(
+        "pub struct Plan { pub step: [[u8|u16]] }
+        fn is_far(n: u32) -> bool { n > [[9|2]] }
+        pub fn double(n: u32, plan: &Plan) -> u32 {
+            if is_far(n) { [[n << u8::from_le(plan.step)|u16::count_zeros(plan.step)]] } else { n + n }
+        }
+        #[test] fn doubles() { assert_eq!(double(4, &Plan { step: 1 }), 8); }",
+    );
+    let report = repo.diff(&[]).json();
+    let is_wrong =
+        |root: &Value| root["function"] == "app::is_far" && root["certainty"] == "confirmed";
+    assert!(findings(&report).count() > 0 && !findings(&report).any(is_wrong), "{report:#}");
+}
+
+#[test]
+fn the_commit_that_brought_a_finding_gives_its_line_in_a_rewrite() {
+    let repo = Repo::library(
+        "pub fn fee(n: u32) -> u32 { n.min(50) * 3 + 7 }
+        #[test] fn fees() { fee(4); fee(80); }",
+    );
+    let rewrite = "{ Tariff::STANDARD.of(n) }
+        struct Tariff { cap: u32, each: u32 }
+        impl Tariff {
+            const STANDARD: Tariff = Tariff { cap: 50, each: 3 };
+            fn of(&self, n: u32) -> u32 { self.billed(n) * self.each + 7 }
+            fn billed(&self, n: u32) -> u32 {
+                n.min(self.cap)
+            }
+        }";
+    repo.edit("{ n.min(50) * 3 + 7 }", rewrite).commit();
+    let slip = repo.edit("n.min(self.cap)", "n % self.cap").commit().git(&["rev-parse", "HEAD"]);
+    repo.edit("struct Tariff", "\n\nstruct Tariff");
+    let said = repo.spectra(&["diff", "HEAD~2"]).stdout;
+    assert!(
+        said.starts_with("suspected: app::Tariff::billed ") && said.contains("src/lib.rs:9\n"),
+        "{said}"
+    );
+    assert!(said.contains(&format!("the finding came with commit {slip:.8}")), "{said}");
 }

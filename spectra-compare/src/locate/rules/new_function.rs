@@ -1,33 +1,101 @@
 //! A function that only the new version has cannot deviate, since there is nothing to compare it
 //! with. So a differing value is followed from its frame into the new function that made it, and from a
-//! getter back to the call that stored it.
+//! getter back to the call that stored it. A text is followed to the call that wrote its first wrong byte.
 
 use super::switches::{Rule, Rules};
 use crate::locate::deviation::{Candidate, Sign};
 use crate::pairing::{Calls, Paired};
 use crate::side::NEW;
-use crate::thresholds::{MAX_MAKERS, NEAR_THE_TOP};
-use crate::values::Reading;
+use crate::thresholds::{
+    LONG_VALUE, MAX_FOLLOWED_CHANGES, MAX_MAKERS, NEAR_THE_TOP, TELLING_START,
+};
+use crate::values::{Change, Reading};
+use std::cmp::Reverse;
 use value_spectra::internal::{CallId, Ending, Node, Value, ValueRef};
 
 pub fn new_function(paired: &Paired<'_>, rules: Rules, candidate: &mut Candidate<'_>) {
     let (calls, frame) = (paired.trees()[NEW], candidate.frame[NEW]);
-    let Some(change) = candidate.sign.changes().first().filter(|_| rules.has(Rule::NewFunction))
-    else {
-        return;
-    };
+    // A long value is the least likely to lie somewhere by chance.
+    let changes = candidate.sign.changes().iter().take(MAX_FOLLOWED_CHANGES).rev();
+    let longest = changes.max_by_key(|each| format!("{:.LONG_VALUE$}", each.sides[NEW]).len());
+    let Some(change) = longest.filter(|_| rules.has(Rule::NewFunction)) else { return };
     // The value was made before the call that was handed it, or before the frame ended.
     let until = match candidate.sign {
         Sign::Call { call, .. } => call[NEW].unwrap_or(frame),
         _ => calls.call(frame).end,
     };
+    let writer = wrong_start(change).and_then(|start| first_writer(calls, frame, until, start));
+    if let Some((id, end)) = writer {
+        (candidate.call, candidate.first_after) = (id, Some(end));
+        return;
+    }
     let maker = |&caller: &CallId| {
-        let latest = new_callees(calls, caller, until).into_iter().rev();
-        latest.take(MAX_MAKERS).find(|&id| has_made(calls, id, until, &change.sides[NEW]))
+        let callees = new_callees(calls, caller, until);
+        let mut latest = callees.iter().enumerate().rev().take(MAX_MAKERS);
+        let (at, &id) = latest.find(|each| has_made(calls, *each.1, until, &change.sides[NEW]))?;
+        let length = |id| {
+            let own = calls.function(id).map(|own| paired.code.function(own));
+            own.map_or(0, |own| own.last_line - own.line)
+        };
+        // The last of several steps is no likelier to be wrong than the longer function that takes them.
+        // Nor is one that passes on what a function of both versions gave.
+        let mut steps = callees[..at].iter().rev().take(MAX_MAKERS);
+        let gives_it = |inner| calls.is_shared(inner) && gives(calls, inner, &change.sides[NEW]);
+        let is_link = length(id) < length(caller)
+            && (steps.any(|&step| hands_on(calls, step, id))
+                || calls.tree.children(Some(id)).last().is_some_and(gives_it));
+        (!is_link).then_some(id)
     };
     let Some(id) = std::iter::successors(maker(&frame), maker).last() else { return };
     candidate.call =
         change.sides[NEW].value().and_then(|value| last_writer(calls, id, value)).unwrap_or(id);
+}
+
+fn text(node: Node<'_>) -> Option<&[u8]> {
+    if let Node::Text(bytes) | Node::Bytes(bytes) = node { Some(bytes) } else { None }
+}
+
+/// A changed text up to its first wrong byte, if so much is right that no other text starts so by chance.
+fn wrong_start<'c>(change: &'c Change<'_>) -> Option<&'c [u8]> {
+    let [base, new] = change.sides.each_ref().map(|side| text(side.value()?.node()));
+    let right = base?.iter().zip(new?).take_while(|pair| pair.0 == pair.1).count();
+    new?.get(..=right).filter(|_| right >= TELLING_START)
+}
+
+/// The innermost call of a new function that was running when a text first had this `start`, and the
+/// first call that began later.
+fn first_writer(
+    calls: &Calls,
+    frame: CallId,
+    until: CallId,
+    start: &[u8],
+) -> Option<(CallId, CallId)> {
+    let has_start = |state: &[(&str, Value<'_>)]| {
+        let nodes = state.iter().flat_map(|slot| slot.1.root().nodes());
+        nodes.filter_map(text).any(|text| text.starts_with(start))
+    };
+    let ids = || (frame + 1..calls.call(frame).end.min(until + 1)).take(MAX_MAKERS);
+    let first_given = ids().find(|&id| has_start(&calls.tree.entry(id)));
+    // Callees end before their callers.
+    let ended = ids().filter(|&id| calls.call(id).end <= first_given.unwrap_or(until));
+    let first_left = ended.filter(|&id| has_start(&calls.tree.exit(id)));
+    let first_left = first_left.min_by_key(|&id| (calls.call(id).end, Reverse(id)));
+    let (running, next) = match first_left {
+        Some(id) => (id, calls.call(id).end),
+        None => (calls.call(first_given?).parent?, first_given?),
+    };
+    let mut around = std::iter::once(running).chain(calls.callers(running));
+    Some((around.find(|&id| id > frame && !calls.is_shared(id) && !calls.is_test(id))?, next))
+}
+
+/// Whether a call was given a record that an earlier `step` had left in one of its own arguments.
+fn hands_on(calls: &Calls, step: CallId, id: CallId) -> bool {
+    let (left, given) = (calls.tree.exit(step), calls.tree.entry(id));
+    let records =
+        left.iter().skip(1).filter(|slot| matches!(slot.1.root().node(), Node::Record(_)));
+    records
+        .into_iter()
+        .any(|slot| given.iter().any(|own| own.1.root().nodes().eq(slot.1.root().nodes())))
 }
 
 /// If a `reader` only gave back a `value` that lay in its receiver, the innermost call of changed code
@@ -58,17 +126,25 @@ fn has_made(calls: &Calls, id: CallId, until: CallId, reading: &Reading<'_>) -> 
     let Some(value) = reading.value() else {
         return call.ending != Ending::Returned && *reading == Reading::Ending(call.ending);
     };
-    let is_among =
-        |state: &[(&str, Value<'_>)]| state.iter().any(|slot| holds(slot.1.root(), value, 0));
+    let entry = calls.tree.entry(id);
     if until < call.end {
         // It made the differing call. The value is its own, unless it was handed it.
-        return !is_among(&calls.tree.entry(id));
+        return !entry.iter().any(|slot| holds(slot.1.root(), value, 0));
     }
     // A caller may put an error of its own in the place of the one that it got.
     let exit = calls.tree.exit(id);
     let has_failed_last =
         call.end == until && exit.first().is_some_and(|result| is_error(result.1.root()));
-    is_among(&exit) || (is_error(value) && has_failed_last)
+    let mut given = exit.iter().filter(|slot| !entry.contains(slot));
+    given.any(|slot| holds(slot.1.root(), value, 0)) || (is_error(value) && has_failed_last)
+}
+
+/// Whether that is a call's whole result.
+fn gives(calls: &Calls, id: CallId, reading: &Reading<'_>) -> bool {
+    let exit = calls.tree.exit(id);
+    exit.first()
+        .zip(reading.value())
+        .is_some_and(|(own, value)| own.1.root().nodes().eq(value.nodes()))
 }
 
 fn is_error(value: ValueRef<'_>) -> bool {
@@ -126,6 +202,19 @@ mod tests {
             expected
         );
         assert_eq!(named(base(), calling(call("tariff").panics()).panics()), expected);
+    }
+
+    #[test]
+    fn a_text_is_put_down_to_the_call_that_wrote_its_first_wrong_byte() {
+        let base = call("list").gives("[one, two]");
+        let step =
+            |name, from: &'static str, to: &'static str| call(name).with("out", from).gives(to);
+        let new = call("list").making([
+            step("open", "", "[one"),
+            step("item", "[one", "[one;two").making([step("word", "[one;", "[one;two")]),
+            step("close", "[one;two", "[one;two]"),
+        ]);
+        assert_eq!(named(base, new.gives("[one;two]"))[0], "Observable Container item");
     }
 
     #[test]
