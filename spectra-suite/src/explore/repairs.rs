@@ -113,7 +113,7 @@ fn score(diff: &Diff<'_>, pass: &Pass, rivals: &Rivals) -> Result<(usize, Vec<Sc
         let own = own.filter(|own| own.ending == Ending::Finished);
         corpora.extend(own.map(|own| (seed, Corpus::new(seeds.all[seed].holes(), &own), own.read)));
     }
-    let mut count = 0;
+    let (mut count, mut shows_finding) = (0, false);
     let turns = corpora.iter().cycle().take(ROUNDS * corpora.len());
     for (seed, Corpus { holes, step_limit, .. }, read) in
         turns.take_while(|_| began.elapsed() < TIME)
@@ -131,7 +131,7 @@ fn score(diff: &Diff<'_>, pass: &Pass, rivals: &Rivals) -> Result<(usize, Vec<Sc
         // Without probes, only the clock would end a run that the base does not finish.
         let (inputs, base): (Vec<_>, Vec<_>) = (all.inputs.iter().cloned())
             .zip(rig.run(*seed, 0, &all, 1)?)
-            .filter(|each| each.1.ending < Ending::Unfinished)
+            .filter(|(_, base)| base.ending < Ending::Unfinished && !base.seen.is_empty())
             .unzip();
         let finished = batch(*step_limit, inputs);
         let new = rig.run(*seed, 1, &finished, 1)?;
@@ -147,8 +147,13 @@ fn score(diff: &Diff<'_>, pass: &Pass, rivals: &Rivals) -> Result<(usize, Vec<Sc
             }
         }
         count += new.len();
+        shows_finding |= base
+            .iter()
+            .zip(&new)
+            .any(|(base, new)| (&base.seen, base.ending) != (&new.seen, new.ending));
     }
-    Ok((count, scores))
+    // Where the search cannot see the finding, every repair would seem to hold.
+    Ok((if shows_finding { count } else { 0 }, scores))
 }
 
 #[cfg(test)]

@@ -193,7 +193,7 @@ fn other_inputs_tell_the_right_repair_from_those_that_only_suit_the_test() {
         [[|fn doubled(n: u32) -> u32 { n + n }]]
         [[|fn capped(n: u32) -> u32 { n.min(21) }]]
         [[|fn has_no_rest(n: u32) -> bool { n.is_multiple_of(4) }]]
-        #[test] fn evens() { for n in [4, 8, 12] { is_even(n); } }",
+        #[test] fn evens() { for n in [4, 8, 12] { println!(\"{}\", is_even(n)); } }",
     );
     let said = repo.spectra(&["diff"]).stdout;
     assert!(said.starts_with("suspected: app::capped "), "{said}");
