@@ -73,14 +73,19 @@ const CRATES: [(&str, &str); 60] = [
 /// integration tests that only build in their repositories.
 const FLAGS: [(&str, &[&str]); 3] = [
     ("hyper", &["--lib", "--features=full"]),
-    ("syn", &["--all-features", "--test=test_expr", "--test=test_item", "--test=test_ty"]),
+    ("syn", &["--features=full,extra-traits,visit", "--test=test_item", "--test=test_ty"]),
     ("tokio", &["--lib", "--features=full,test-util"]),
 ];
 
 /// The crates that get a harmless edit, after this text in this file. With none, every function is
-/// recorded, and four tests of base64 would spend most of an hour in their optimised loops.
-const EDITS: [(&str, &str, &str); 1] =
-    [("base64", "src/chunked_encoder.rs", "sink: &mut S) -> Result<(), S::Error> {")];
+/// recorded, and a few of their tests would spend many minutes in hot loops.
+const EDITS: [(&str, &str, &str); 2] = [
+    ("base64", "src/chunked_encoder.rs", "sink: &mut S) -> Result<(), S::Error> {"),
+    ("httparse", "src/lib.rs", "Result<Status<(usize, u64)>, InvalidChunkSize> {"),
+];
+
+/// The files that a crate's tests name, and its package leaves out. Each is made empty.
+const LEFT_OUT: [(&str, &str); 1] = [("regex", "tests/fuzz.rs")];
 
 pub fn run_all(options: &Evaluate) -> Result<()> {
     table::heading(
@@ -89,11 +94,8 @@ pub fn run_all(options: &Evaluate) -> Result<()> {
     );
     for (name, version) in CRATES.into_iter().filter(|each| options.includes(each.0)) {
         // The other tests of syn download the compiler's sources.
-        let needs: &[&str] = if name == "syn" {
-            &["insta", "ref-cast", "rustversion", "syn-test-suite", "rayon"]
-        } else {
-            &["*"]
-        };
+        let needs: &[&str] =
+            if name == "syn" { &["insta", "ref-cast", "rustversion"] } else { &["*"] };
         let cells = measure(Published::new(name, version).testing_with(needs));
         let cells = cells.unwrap_or_else(|error| vec![format!("{error:.400}")]);
         table::row([format!("{name} {version}")].into_iter().chain(cells));
@@ -103,6 +105,9 @@ pub fn run_all(options: &Evaluate) -> Result<()> {
 
 fn measure(published: Published) -> Result<Vec<String>> {
     let repo = published.repository()?;
+    for (_, file) in LEFT_OUT.iter().filter(|each| each.0 == published.name) {
+        repo.write(file, "").commit();
+    }
     let own = FLAGS.iter().find(|each| each.0 == published.name);
     let flags = own.map_or(&["--tests"][..], |each| each.1);
     for (_, file, opening) in EDITS.iter().filter(|each| each.0 == published.name) {

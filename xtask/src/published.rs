@@ -13,7 +13,8 @@ pub const SEMVER: Published = Published::new("semver", "1.0.28");
 pub const STRSIM: Published = Published::new("strsim", "0.11.1");
 
 /// What only benchmarks need.
-const HARNESSES: [&str; 3] = ["criterion", "divan", "iai"];
+/// The last is a placeholder that does not compile.
+const HARNESSES: [&str; 4] = ["criterion", "divan", "iai", "syn-test-suite"];
 
 /// One version of a crate on crates.io.
 #[derive(Clone, Copy)]

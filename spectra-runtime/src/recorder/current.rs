@@ -10,6 +10,16 @@ thread_local! {
     /// None while nothing records, and inside the recorder, where calls are not the program's own.
     // No destructor, so that it works while the thread is torn down.
     pub static READY: Cell<Option<NonNull<Thread>>> = const { Cell::new(None) };
+    /// This thread has been given a recorder, or been refused one.
+    #[cfg(spectra_injected)]
+    static HAS_ASKED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether [`with`] would do nothing. A hot loop in a test that is not recorded pays only for this.
+#[cfg(spectra_injected)]
+#[inline(always)]
+pub fn is_idle() -> bool {
+    READY.get().is_none() && HAS_ASKED.get()
 }
 
 /// A check that is cheap enough for a program that never records. Only the linked recorder is ready
@@ -55,11 +65,7 @@ fn start() -> Option<NonNull<Thread>> {
             }
         }
     }
-    thread_local! {
-        /// This thread has been given a recorder, or been refused one.
-        static HAS_ASKED: Cell<bool> = const { Cell::new(false) };
-        static CLEANUP: Cleanup = const { Cleanup };
-    }
+    thread_local!(static CLEANUP: Cleanup = const { Cleanup });
     if HAS_ASKED.replace(true) {
         return None;
     }

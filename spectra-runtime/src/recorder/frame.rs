@@ -22,8 +22,18 @@ impl Frame {
     }
 
     /// Starts a call. `slots` are those that are read at entry.
-    #[inline(never)]
+    #[cfg_attr(spectra_injected, inline(never))]
+    #[cfg_attr(not(spectra_injected), inline)]
     pub fn enter(&mut self, site: &'static str, slots: &Slots<'_>) {
+        #[cfg(spectra_injected)]
+        if current::is_idle() {
+            return;
+        }
+        self.record_entry(site, slots);
+    }
+
+    #[inline(never)]
+    fn record_entry(&mut self, site: &'static str, slots: &Slots<'_>) {
         current::with(|thread| {
             thread.end_unguarded();
             self.weight = thread.enter(site, slots, &mut self.call);

@@ -157,7 +157,14 @@ pub fn seen<T>(site: &'static str, value: T) -> T {
 
 #[inline(never)]
 fn observe(site: &'static str, value: &dyn Part) {
-    current::with(|thread| thread.observe(site, value));
+    // Apart, so that the quick way saves no registers.
+    #[inline(never)]
+    fn record(site: &'static str, value: &dyn Part) {
+        current::with(|thread| thread.observe(site, value));
+    }
+    if !current::is_idle() {
+        record(site, value);
+    }
 }
 
 /// Passes text on to a formatter, and keeps a copy.
