@@ -73,7 +73,7 @@ const CRATES: [(&str, &str); 60] = [
 /// integration tests that only build in their repositories.
 const FLAGS: [(&str, &[&str]); 3] = [
     ("hyper", &["--lib", "--features=full"]),
-    ("syn", &["--features=full,extra-traits,visit", "--test=test_item", "--test=test_ty"]),
+    ("syn", &["--features=full,extra-traits,visit", "--test=test_derive_input", "--test=test_ty"]),
     ("tokio", &["--lib", "--features=full,test-util"]),
 ];
 

@@ -104,7 +104,7 @@ impl Published {
     }
 
     /// The folder in which cargo unpacked it.
-    fn download(&self) -> Result<PathBuf> {
+    pub fn download(&self) -> Result<PathBuf> {
         let Published { name, version, .. } = *self;
         let holder = Repo::empty();
         let dependency = format!("[dependencies]\n{name} = \"{version}\"\n[workspace]\n");

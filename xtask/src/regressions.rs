@@ -32,23 +32,33 @@ pub fn run_all(options: &Evaluate) -> Result<()> {
             continue;
         }
         let repo = Repo::empty();
-        Published::new(name, text("old")?).lay(&repo, Some(&probe))?;
-        Published::new(name, text("new")?).lay(repo.commit(), Some(&probe))?;
+        let lay = |version| {
+            let published = Published::new(name, text(version)?);
+            published.lay(&repo, Some(&probe))?;
+            // A library may include one of its examples, which are otherwise left out.
+            for file in case["keep"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+                repo.write(file, &fs::read_to_string(published.download()?.join(file))?);
+            }
+            anyhow::Ok(&repo)
+        };
+        lay("old")?.commit();
+        lay("new")?;
         let features = Vec::from_iter(
             case["features"].as_array().into_iter().flatten().filter_map(Value::as_str),
         )
         .join(",");
         let report = repo.diff(&["--test=probe", "--features", &features]).json();
-        let (root, truth) = (&report["roots"][0], &case["roots"][0]);
+        let root = &report["roots"][0];
         let function = root["function"].as_str().unwrap_or("nothing");
-        let is_right = root["file"] == truth["file"]
-            && function.rsplit("::").next() == truth["function"].as_str();
-        let on_line = is_right
-            && overlaps(
-                root,
-                truth["lines"][0].as_u64().unwrap_or(0),
-                truth["lines"][1].as_u64().unwrap_or(0),
-            );
+        let mut truths = case["roots"].as_array().into_iter().flatten().filter(|truth| {
+            root["file"] == truth["file"]
+                && function.rsplit("::").next() == truth["function"].as_str()
+        });
+        let is_right = truths.clone().next().is_some();
+        let on_line = truths.any(|truth| {
+            let [low, high] = [0, 1].map(|end| truth["lines"][end].as_u64().unwrap_or(0));
+            overlaps(root, low, high)
+        });
         let said = |holds| if holds { "yes" } else { "no" }.to_owned();
         let releases = format!("{name} {} to {}", text("old")?, text("new")?);
         table::row([
