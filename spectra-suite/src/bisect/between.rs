@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use value_spectra::internal::{CaseId, Function};
 use value_spectra_compare::internal::Clue;
 use value_spectra_compare::{Certainty, Comparison, Reach, Root};
-use value_spectra_runner::{Commit, Error, Result, Revision, Slot, Snapshot};
+use value_spectra_runner::{Commit, Error, Result, Revision, Slot, Snapshot, can_confine};
 
 /// So many commits are built. That is enough for a range of a thousand, if all of them build.
 const MAX_BUILDS: usize = 10;
@@ -26,12 +26,16 @@ pub(crate) fn follow_commits(
         (root.reach, root.certainty, &root.package)
             == (Reach::Observable, Certainty::Suspected, &None)
     });
-    let Some((at, root)) = first.filter(|_| diff.proves) else { return Ok(()) };
+    // A commit in between may have a harmful fault that a later one has mended.
+    let is_confined = !diff.is_unconfined;
+    let may_run = diff.proves && (!is_confined || can_confine());
+    let Some((at, root)) = first.filter(|_| may_run) else { return Ok(()) };
     // The commits may lack a test that was added or edited.
     let mut tests = pass.comparison.tests.iter().filter(|test| !test.added && !test.edited);
     let Some(test) = tests.find(|test| root.tests.contains(&test.label)) else { return Ok(()) };
     let tests = BTreeSet::from([test.id.clone()]);
-    let plan = Plan { options: diff.plan.options.for_tests(&tests), ..diff.plan.clone() };
+    let options = diff.plan.options.for_tests(&tests);
+    let plan = Plan { options, is_confined, ..diff.plan.clone() };
     let history = History { diff: &Diff { plan: &plan, ..*diff }, tests: &tests, last };
     let Some((commit, cause)) = history.culprit(ends)? else { return Ok(()) };
 
