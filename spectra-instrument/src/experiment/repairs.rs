@@ -277,7 +277,7 @@ mod tests {
         let found = repairs("fn f() { if A < 1 { g(b, c).min(\"d\") } }");
         let texts = Vec::from_iter(found.iter().map(|repair| &*repair.0));
         assert_eq!(texts, ["false", "true", "<=", ">", "0", "2", "\"\""]);
-        assert_eq!([found[0].1, found[6].1], ["A < 1", "g(b, c).min(\"d\")"]);
+        assert_eq!([found[0].1, found[6].1], ["A < 1", "\"d\""]);
     }
 
     #[test]

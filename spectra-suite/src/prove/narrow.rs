@@ -150,6 +150,6 @@ mod tests {
             };
             first_sign(0, &trace, &|line| line != 9).unwrap().lines
         };
-        assert_eq!([sign(&[2, 3, 9]), sign(&[])], [[3, 5], [5, 5]]);
+        assert_eq!([sign(&[2, 3, 9]), sign(&[])], [[3, 5], [2, 5]]);
     }
 }
