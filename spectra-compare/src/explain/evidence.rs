@@ -42,23 +42,21 @@ impl Explained {
         outputs: &[Difference],
         panic: Option<&Panic>,
     ) -> Option<Explained> {
-        let mut candidates = deviation.candidates.clone();
-        let is_seen = |each: &&Candidate<'_>| Example::is_seen(states, each.frame);
-        let is_unseen = deviation.reach == Reach::Observable && !is_seen(&&candidates[0]);
+        let (first, others) = deviation.candidates.split_first()?;
+        let is_seen = |each: &Candidate<'_>| Example::is_seen(states, each.frame);
+        let is_first_unseen = deviation.reach == Reach::Observable && !is_seen(first);
         // A later call leads if the test sees what that does, and not what the first does.
-        let is_own = |each: &&Candidate<'_>| each.call == each.frame[NEW];
-        let later =
-            deviation.repeats.iter().filter(|_| is_unseen && is_own(&&candidates[0])).find(is_seen);
-        let handed =
-            (is_unseen && later.is_none()).then(|| Example::first_handed(states)).flatten();
-        if let Some(later) = later {
-            candidates[0] = Candidate { behaviour: candidates[0].behaviour, ..later.clone() };
-        }
+        let may_give_way = is_first_unseen && first.call == first.frame[NEW];
+        let later = deviation.repeats.iter().find(|each| may_give_way && is_seen(each));
+        let later = later.map(|later| Candidate { behaviour: first.behaviour, ..later.clone() });
+        let candidates = std::iter::once(later.as_ref().unwrap_or(first)).chain(others);
         let of = |candidate| evidence(states, deviation, candidate, outputs, panic);
-        let mut evidence: Vec<_> = candidates.iter().filter_map(of).collect();
-        for Evidence { root, .. } in &mut evidence {
-            root.test_call = handed.clone().or(root.test_call.take());
-            root.is_unseen = is_unseen && later.is_none();
+        let mut evidence: Vec<_> = candidates.filter_map(of).collect();
+        if is_first_unseen && later.is_none() {
+            let handed = Example::first_handed(states);
+            for Evidence { root, .. } in &mut evidence {
+                (root.test_call, root.is_unseen) = (handed.clone().or(root.test_call.take()), true);
+            }
         }
         evidence.dedup_by(|later, earlier| later.root.function == earlier.root.function);
         (!evidence.is_empty()).then_some(Explained { reach: deviation.reach, evidence })

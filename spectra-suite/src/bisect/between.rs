@@ -40,8 +40,8 @@ pub(crate) fn follow_commits(
     let Some((commit, cause)) = history.culprit(ends)? else { return Ok(()) };
 
     let (functions, roots) = (&pass.new.catalog.functions, &mut pass.comparison.roots);
-    let own = functions.iter().filter(|each| each.path_as(None) == cause.function);
-    let place = own.filter_map(|each| Some((each, lines_in(each, &cause)?))).next();
+    let mut own = functions.iter().filter(|each| each.path_as(None) == cause.function);
+    let place = own.find_map(|each| Some((each, lines_in(each, &cause)?)));
     let Some((function, lines)) = place else { return Ok(()) };
     // The test may also show another change, which needs no further word.
     if roots.iter().any(|known| known.is_in(function) && known.certainty == Certainty::Confirmed) {

@@ -6,7 +6,6 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use value_spectra_instrument::experiment::{Repair, spliced};
 use value_spectra_instrument::source::{Splice, Spliced};
 
 /// Another text for one part, or for an expression in it.
@@ -24,16 +23,6 @@ impl Variant {
     /// A variant that replaces the whole part.
     pub fn whole(parts: &[Part], part: usize, text: Rc<str>, is_baked: bool) -> Variant {
         Variant { part, bytes: [parts[part].bytes.start, parts[part].bytes.end], text, is_baked }
-    }
-
-    /// A variant that makes one `repair` in the part.
-    pub fn repaired(
-        parts: &[Part],
-        part: usize,
-        Repair { splice, within, .. }: &Repair,
-    ) -> Variant {
-        let text = spliced(&parts[part].source.lexed.text, within.clone(), [splice]).into();
-        Variant { part, bytes: [within.start, within.end], text, is_baked: false }
     }
 
     pub fn is_whole(&self, parts: &[Part]) -> bool {

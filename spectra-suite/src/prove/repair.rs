@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use value_spectra_compare::internal::{Clue, Comparer, Trace};
 use value_spectra_compare::thresholds::NEAR_STEPS;
-use value_spectra_instrument::experiment::{Literals, Repair, Way, repairs};
+use value_spectra_instrument::experiment::{Literals, Repair, Way, repairs, spliced};
 use value_spectra_runner::Result;
 
 /// So many repairs of one function are tried on its most suspect lines, and so many on others.
@@ -60,7 +60,9 @@ fn is_edited(part: &Part, bytes: &Range<usize>) -> bool {
 
 impl Trial {
     fn variant(&self, parts: &[Part]) -> Variant {
-        Variant::repaired(parts, self.part, &self.repair)
+        let (Repair { splice, within, .. }, source) = (&self.repair, &parts[self.part].source);
+        let text = spliced(&source.lexed.text, within.clone(), [splice]).into();
+        Variant { part: self.part, bytes: [within.start, within.end], text, is_baked: false }
     }
 }
 
@@ -154,8 +156,11 @@ impl Repairing<'_, '_> {
             let is_avoided = |part: &&Part| {
                 part.function.is_some() && part.ran_in(control.first()) && !part.ran_in(run.first())
             };
-            let avoided = parts.iter().filter(is_avoided).count();
-            let cure = |is_whole| Cure { at: self.narrowed(trial, is_whole), variant, avoided };
+            let cure = |is_whole| Cure {
+                at: self.narrowed(trial, is_whole),
+                variant,
+                avoided: parts.iter().filter(is_avoided).count(),
+            };
             if self.comparer.is_cured([base, &run], &symptom)?
                 && self.comparer.first_symptom([base, &run])?.is_none()
             {

@@ -91,11 +91,9 @@ fn first_writer(
 /// Whether a call was given a record that an earlier `step` had left in one of its own arguments.
 fn hands_on(calls: &Calls, step: CallId, id: CallId) -> bool {
     let (left, given) = (calls.tree.exit(step), calls.tree.entry(id));
-    let records =
+    let mut records =
         left.iter().skip(1).filter(|slot| matches!(slot.1.root().node(), Node::Record(_)));
-    records
-        .into_iter()
-        .any(|slot| given.iter().any(|own| own.1.root().nodes().eq(slot.1.root().nodes())))
+    records.any(|slot| given.iter().any(|own| own.1.root().nodes().eq(slot.1.root().nodes())))
 }
 
 /// If a `reader` only gave back a `value` that lay in its receiver, the innermost call of changed code
