@@ -79,9 +79,10 @@ const FLAGS: [(&str, &[&str]); 3] = [
 
 /// The crates that get a harmless edit, after this text in this file. With none, every function is
 /// recorded, and a few of their tests would spend many minutes in hot loops.
-const EDITS: [(&str, &str, &str); 2] = [
+const EDITS: [(&str, &str, &str); 3] = [
     ("base64", "src/chunked_encoder.rs", "sink: &mut S) -> Result<(), S::Error> {"),
     ("httparse", "src/lib.rs", "Result<Status<(usize, u64)>, InvalidChunkSize> {"),
+    ("rayon", "src/iter/intersperse.rs", "fn new(base: I, item: I::Item) -> Self {"),
 ];
 
 /// The files that a crate's tests name, and its package leaves out. Each is made empty.

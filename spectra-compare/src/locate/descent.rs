@@ -34,6 +34,8 @@ pub(super) struct Descent<'s, 't> {
     pub has_loose_end: bool,
     /// The first call of the new version to which the test gives values that it can tell apart.
     pub other_input: Option<CallId>,
+    /// The first call of test code that ends in another way.
+    pub test_exit: Option<Candidate<'t>>,
     pub tallies: Tallies,
     streaks: Streaks,
     depth: usize,
@@ -82,6 +84,7 @@ impl<'s, 't> Descent<'s, 't> {
             unjudged: vec![],
             has_loose_end: false,
             other_input: None,
+            test_exit: None,
             tallies: Tallies::default(),
             streaks: Streaks::new(states),
             depth: 0,
@@ -136,10 +139,7 @@ impl<'s, 't> Descent<'s, 't> {
                 };
                 if !entry.changes.is_empty() {
                     self.has_loose_end |= in_test;
-                    if rules::differs_only_in_globals(trees[NEW], self.rules, new, &entry.changes) {
-                        self.has_loose_end = true;
-                        inside.is_explained = !self.deviations.is_empty();
-                    } else if !calls_vary {
+                    if !calls_vary {
                         inside.follower =
                             Some(Sign::Call { call: step, after, changes: entry.changes });
                         inside.reaches_test =
@@ -213,6 +213,9 @@ impl<'s, 't> Descent<'s, 't> {
         let exit = self.streaks.contrast(states, pair, Moment::Exit);
         let exit_differs = exit.as_ref().is_none_or(|exit| !exit.changes.is_empty());
         if calls.is_test(id) {
+            if let Some(exit) = exit.filter(|_| exit_differs) {
+                self.test_exit.get_or_insert(Candidate::new(pair, Sign::Exit(exit.changes)));
+            }
             return Effect { deviations: inside.deviations, exit_differs };
         }
         if !exit_differs && !inside.reaches_test {

@@ -59,7 +59,14 @@ pub(crate) fn locate<'t>(states: &States<'t>, ends: Ends, search: Search) -> Loc
     rules::unpaired_calls(states, rules, &mut descent);
     let has_loose_end = descent.has_loose_end || !descent.deviations.is_empty();
     let Descent {
-        mut deviations, mut reshaped, tallies, is_observable, unjudged, other_input, ..
+        mut deviations,
+        mut reshaped,
+        tallies,
+        is_observable,
+        unjudged,
+        other_input,
+        test_exit,
+        ..
     } = descent;
 
     let mut spectra_differ = false;
@@ -83,6 +90,9 @@ pub(crate) fn locate<'t>(states: &States<'t>, ends: Ends, search: Search) -> Loc
             deviations.iter().find_map(|found| focus::on(paired, found.candidates.last()?.frame))
         }
     };
+    if deviations.is_empty() && search.spectrum == Spectrum::Tree {
+        deviations.extend(rules::new_entry_point(states, rules, ends, test_exit));
+    }
     if deviations.is_empty() {
         deviations.extend(rules::edited_frames(paired, rules, ends));
     }

@@ -47,3 +47,21 @@ fn a_test_of_a_server_takes_part_in_experiments_where_namespaces_are_allowed() {
         assert!(report["notes"].to_string().contains("left out of the experiments"), "{report}");
     }
 }
+
+#[test]
+fn a_test_that_needs_the_world_outside_takes_part_in_experiments_only_when_unconfined() {
+    let repo = Repo::library(
+        r#"pub fn rate() -> u32 { 3 }
+        #[test] fn logs() {
+            std::fs::write(std::env::var("LOG").unwrap(), "ran").unwrap();
+            rate();
+        }"#,
+    );
+    repo.edit("{ 3 }", "{ 4 }");
+    let certainty = |flags: &[&str]| {
+        let mut diff = repo.command(&["diff", "--format=json"]);
+        diff.args(flags).env("LOG", repo.outer.path().join("log"));
+        spectra_tests::run(&mut diff).json()["roots"][0]["certainty"].clone()
+    };
+    assert_eq!([certainty(&[]), certainty(&["--unconfined"])], ["observed", "confirmed"]);
+}

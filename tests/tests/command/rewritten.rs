@@ -157,3 +157,28 @@ fn the_refactoring_is_quiet_and_each_fault_is_named_first() {
         }
     }
 }
+
+#[test]
+fn a_fault_behind_an_impl_that_moved_to_another_type_has_a_root() {
+    let library =
+        |code: &str| format!("pub trait Initial {{ fn initial(&self) -> String; }}\n{code}");
+    let base = library(
+        "impl Initial for str { fn initial(&self) -> String { self.chars().take(1).collect() } }
+        impl Initial for String { fn initial(&self) -> String { self[..].initial() } }",
+    );
+    let new = library(
+        "impl<T: AsRef<str> + ?Sized> Initial for T {
+            fn initial(&self) -> String { first(self.as_ref()) }
+        }
+        fn first(text: &str) -> String { text[..1].to_owned() }",
+    );
+    let repo = Repo::library(&base);
+    let test = r#"use app::Initial;
+        #[test] fn shows() {
+            let initial = std::panic::catch_unwind(|| "école".initial());
+            println!("{}", initial.is_ok());
+        }"#;
+    repo.write("tests/shows.rs", test).commit().write("src/lib.rs", &new);
+    let report = repo.diff(&["--no-prove"]).json();
+    assert_eq!(report["roots"][0]["function"], "app::first", "{report}");
+}

@@ -6,7 +6,6 @@
 
 mod chance_pair;
 mod edited_frames;
-mod globals;
 mod hidden_effect;
 mod new_function;
 mod own_formatting;
@@ -17,9 +16,8 @@ mod unrecorded_way;
 
 pub(super) use chance_pair::is_chance_pair;
 pub(super) use edited_frames::edited_frames;
-pub(super) use globals::differs_only_in_globals;
 pub(super) use hidden_effect::may_have_hidden_effect;
-pub(super) use new_function::new_function;
+pub(super) use new_function::{new_entry_point, new_function};
 pub(super) use own_formatting::own_formatting;
 pub(super) use race::race;
 pub use switches::{Rule, Rules};

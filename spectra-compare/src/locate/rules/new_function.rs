@@ -3,13 +3,13 @@
 //! getter back to the call that stored it. A text is followed to the call that wrote its first wrong byte.
 
 use super::switches::{Rule, Rules};
-use crate::locate::deviation::{Candidate, Sign};
+use crate::locate::deviation::{Candidate, Deviation, Ends, Reach, Sign};
 use crate::pairing::{Calls, Paired};
 use crate::side::NEW;
 use crate::thresholds::{
     LONG_VALUE, MAX_FOLLOWED_CHANGES, MAX_MAKERS, NEAR_THE_TOP, TELLING_START,
 };
-use crate::values::{Change, Reading};
+use crate::values::{Change, Reading, States};
 use std::cmp::Reverse;
 use value_spectra::internal::{CallId, Ending, Node, Value, ValueRef};
 
@@ -49,6 +49,30 @@ pub fn new_function(paired: &Paired<'_>, rules: Rules, candidate: &mut Candidate
     let Some(id) = std::iter::successors(maker(&frame), maker).last() else { return };
     candidate.call =
         change.sides[NEW].value().and_then(|value| last_writer(calls, id, value)).unwrap_or(id);
+}
+
+/// Where the test itself calls a function that the base lacks, as when an impl has moved to another
+/// type, no frame of the product is shared. The search then starts from what the test was handed, or
+/// from `test_exit`, the first call of test code that ends in another way.
+pub fn new_entry_point<'t>(
+    states: &States<'t>,
+    rules: Rules,
+    ends: Ends,
+    test_exit: Option<Candidate<'t>>,
+) -> Option<Deviation<'t>> {
+    if !ends.output_differs || ends.is_edited {
+        return None;
+    }
+    let handed = states.observed().into_iter().next();
+    let handed =
+        handed.and_then(|first| Some(Candidate::new(first.frame?, Sign::Exit(first.changes))));
+    let leads_to_product = |start: &Candidate<'_>| {
+        let mut followed = start.clone();
+        new_function(states.paired, rules, &mut followed);
+        followed.call != start.call
+    };
+    let start = handed.into_iter().chain(test_exit).find(leads_to_product)?;
+    Some(Deviation::new(start, Reach::Observable))
 }
 
 fn text(node: Node<'_>) -> Option<&[u8]> {

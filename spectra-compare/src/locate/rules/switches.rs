@@ -1,11 +1,10 @@
 //! Which rules apply. All do, except in a measurement of what one decides.
 
-/// A rule, named as its file is. The first four are asked during the descent, and the others run
+/// A rule, named as its file is. The first three are asked during the descent, and the others run
 /// after it, in this order.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub enum Rule {
-    Globals,
     ChancePair,
     OwnFormatting,
     HiddenEffect,
@@ -18,8 +17,7 @@ pub enum Rule {
 
 impl Rule {
     /// Every rule.
-    pub const ALL: [Rule; 9] = [
-        Rule::Globals,
+    pub const ALL: [Rule; 8] = [
         Rule::ChancePair,
         Rule::OwnFormatting,
         Rule::HiddenEffect,
