@@ -26,3 +26,4 @@ pub use progress::Progress;
 pub use support::parallel::{alongside, cores, in_parallel};
 pub use support::process::{check_interrupt, interrupt, pipe};
 pub use support::shrink::shrink;
+pub use support::usage::processor_time;

@@ -42,6 +42,9 @@ pub struct EditedLines {
 pub struct Explored {
     /// How many inputs ran on both versions.
     pub runs: u64,
+    /// How many of those ran an edited line.
+    #[serde(default)]
+    pub runs_through_edits: u64,
     /// How long that took, without the builds.
     pub seconds: f64,
     /// With the number of inputs that ran through each.

@@ -47,6 +47,8 @@ pub struct Api {
     pub(super) functions: Vec<Function>,
     /// The types that have each of the crate's own traits.
     pub(super) implementers: BTreeMap<String, Vec<Type>>,
+    /// The public path of each of those traits.
+    traits: BTreeMap<String, String>,
     /// A hash of each type that has private parts, by its name.
     pub layouts: BTreeMap<String, u64>,
     /// By a generic type's name, how many of its parameters have no default.
@@ -66,6 +68,8 @@ pub(super) struct Data {
     pub traits: [BTreeSet<String>; 2],
     /// What it yields, if it is an iterator.
     pub item: Option<Type>,
+    /// What it gives, if it is a future.
+    pub output: Option<Type>,
     /// Each hand-written `fmt` as the catalog names it, and what asks for it in a format string.
     pub formats: Vec<(String, &'static str)>,
 }
@@ -86,7 +90,10 @@ pub(super) struct Function {
     /// The type whose method it is.
     pub receiver: Option<(usize, Receiver)>,
     pub arguments: Vec<Type>,
+    /// Of an async function, what it gives in the end.
     pub result: Type,
+    /// It is async, or returns a future.
+    pub is_awaited: bool,
 }
 
 impl Data {
@@ -115,6 +122,7 @@ fn gather(items: &[Item], scope: &Scope, exports: &mut Exports, all: &mut Vec<(S
             Item::Fn(own) => Some((&own.vis, &own.sig.ident)),
             Item::Mod(syn::ItemMod { vis, ident, .. })
             | Item::Struct(syn::ItemStruct { vis, ident, .. })
+            | Item::Trait(syn::ItemTrait { vis, ident, .. })
             | Item::Enum(syn::ItemEnum { vis, ident, .. }) => Some((vis, ident)),
             _ => None,
         };
@@ -170,6 +178,11 @@ impl Api {
             };
             own.map(Definition::Own).or_else(|| alias().map(Definition::Alias))
         };
+        for (scope, item) in &items {
+            let Item::Trait(own) = item else { continue };
+            let path = paths.get(&format!("{}::{}", scope.path, own.ident));
+            api.traits.extend(path.map(|path| (own.ident.to_string(), path.clone())));
+        }
         for (scope, input) in &data {
             let reader = TypeReader {
                 generics: vec![&input.generics],
@@ -204,6 +217,15 @@ impl Api {
                     &TypeReader { generics: vec![&block.generics], own: Some(block), ..reader },
                 ),
                 _ => {}
+            }
+        }
+        for function in api.functions.iter_mut().filter(|function| !function.is_awaited) {
+            let output = match &function.result {
+                &Type::Own(index) => api.types[index].output.as_ref(),
+                other => other.output(),
+            };
+            if let Some(output) = output.cloned() {
+                (function.result, function.is_awaited) = (output, true);
             }
         }
         // Where a private type has the name of a public one, the name says nothing.
@@ -261,6 +283,7 @@ impl Api {
             shapes,
             traits: [BTreeSet::new(), derived],
             item: None,
+            output: None,
             formats: vec![],
         }
     }
@@ -271,7 +294,10 @@ impl Api {
         let name = implemented.map(last_name);
         name.iter()
             .for_each(|name| self.implementers.entry(name.clone()).or_default().push(own.clone()));
-        let &Type::Own(index) = own.referent() else { return };
+        let own_trait = name.as_ref().and_then(|name| self.traits.get(name)).cloned();
+        let &Type::Own(index) = own.referent() else {
+            return own_trait.iter().for_each(|path| self.extension(scope, block, path, reader));
+        };
         for item in block.items.iter().filter(|_| name.is_none()) {
             if let ImplItem::Fn(method) = item
                 && (!is_public(&method.vis) || self.types[index].path.is_none())
@@ -283,10 +309,10 @@ impl Api {
         data.traits[0].extend(name.clone());
         let format = FORMATS.iter().find(|each| Some(each.0) == name.as_deref());
         data.formats.extend(format.map(|each| (scope.enter("fmt", &[]).path, each.1)));
-        if let (Some("Iterator"), Some(ImplItem::Type(item))) =
-            (name.as_deref(), block.items.iter().find(|item| matches!(item, ImplItem::Type(_))))
-        {
-            data.item = Some(reader.read(&item.ty));
+        match (name.as_deref(), block.items.iter().find(|item| matches!(item, ImplItem::Type(_)))) {
+            (Some("Iterator"), Some(ImplItem::Type(own))) => data.item = Some(reader.read(&own.ty)),
+            (Some("Future"), Some(ImplItem::Type(own))) => data.output = Some(reader.read(&own.ty)),
+            _ => {}
         }
         let holes = |count: usize| {
             if count == 0 { String::new() } else { format!("<{}>", vec!["_"; count].join(", ")) }
@@ -294,8 +320,10 @@ impl Api {
         let standard = TRAITS
             .iter()
             .find(|each| each.1.split(' ').any(|known| Some(known) == name.as_deref()));
-        let trait_path =
-            standard.zip(name.as_ref()).map(|(module, name)| format!("std::{}::{name}", module.0));
+        let standard = standard.zip(name.as_ref()).filter(|_| own_trait.is_none());
+        let trait_path = standard.map(|(module, name)| format!("std::{}::{name}", module.0));
+        let takes_type = trait_path.is_some();
+        let trait_path = trait_path.or(own_trait);
         let Some(path) = data.path.clone().filter(|_| name.is_none() || trait_path.is_some())
         else {
             return;
@@ -313,12 +341,35 @@ impl Api {
                 }
                 (Some(implemented), false) => Some(format!(
                     "<{typed} as {implemented}{}>::{function}",
-                    holes(usize::from(function != "from_str"))
+                    holes(usize::from(takes_type && function != "from_str"))
                 )),
             };
             if (name.is_some() || is_public(&method.vis)) && !is_hidden(&method.attrs) {
                 self.add(scope, &method.sig, callee, Some(&own), reader);
             }
+        }
+    }
+
+    /// The methods that a trait at `path` gives a type of another crate. Their receiver is their first argument.
+    fn extension(
+        &mut self,
+        scope: &Scope,
+        block: &syn::ItemImpl,
+        path: &str,
+        reader: &TypeReader<'_>,
+    ) {
+        for item in &block.items {
+            let ImplItem::Fn(syn::ImplItemFn { sig, .. }) = item else { continue };
+            let receiver: FnArg = match sig.receiver().map(|own| &own.kind) {
+                Some(ReceiverKind::Value) => syn::parse_quote!(own: Self),
+                Some(ReceiverKind::Reference(_, _, change)) => {
+                    syn::parse_quote!(own: &#change Self)
+                }
+                _ => continue,
+            };
+            let mut signature = sig.clone();
+            signature.inputs[0] = receiver;
+            self.add(scope, &signature, Some(format!("{path}::{}", sig.ident)), None, reader);
         }
     }
 
@@ -330,7 +381,7 @@ impl Api {
         owner: Option<&Type>,
         outer: &TypeReader<'_>,
     ) {
-        if signature.asyncness.is_some() || matches!(signature.safety, syn::Safety::Unsafe(_)) {
+        if matches!(signature.safety, syn::Safety::Unsafe(_)) {
             return;
         }
         let reader = TypeReader {
@@ -369,6 +420,7 @@ impl Api {
             receiver,
             arguments: arguments.collect(),
             result,
+            is_awaited: signature.asyncness.is_some(),
         });
     }
 }

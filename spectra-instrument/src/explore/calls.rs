@@ -2,6 +2,8 @@
 //! methods follow each other on one value.
 
 use super::api::{Api, Function, Receiver};
+use super::holes::expression;
+use super::samples::Samples;
 use super::script::{Piece, Script, Statement};
 use super::types::Type;
 use super::values::{ScriptWriter, around, code, shown};
@@ -23,6 +25,7 @@ pub fn calls(
     api: &Api,
     distance: &dyn Fn(&str) -> Option<u32>,
     examples: &BTreeMap<String, String>,
+    samples: &Samples,
 ) -> Vec<(String, Script)> {
     let mut functions = Vec::from_iter(
         api.functions.iter().filter(|function| distance(&function.defined).is_some()),
@@ -32,6 +35,7 @@ pub fn calls(
         api,
         functions: &functions,
         examples,
+        samples,
         script: Script::default(),
         callee: "",
         second: None,
@@ -124,11 +128,12 @@ impl<'m> ScriptWriter<'m> {
                 return writer.value(argument, depth);
             };
             let name = format!("argument{}", after.len() + 1);
-            before.extend(around(
-                &format!("let mut {name} = "),
-                writer.value(&owned, depth)?,
-                ";\n",
-            ));
+            let mut ways = vec![writer.value(&owned, depth)?];
+            if matches!(argument.referent(), Type::Slice(item) if **item == Type::Named("u8".to_owned(), vec![])) {
+                // It may be a buffer, of which only the size matters.
+                ways.insert(0, expression("vec![0u8; 64]", writer.samples, &mut writer.script)?);
+            }
+            before.extend(around(&format!("let mut {name} = "), writer.script.one_of(ways)?, ";\n"));
             after.push([code("\n"), writer.observe(code(format!("{name}{face}")))].concat());
             Some(code(format!("&mut {name}")))
         })?;
@@ -272,7 +277,8 @@ mod tests {
             observation: &|_, value| format!("see({value})"),
         };
         let examples = [("parse".to_owned(), "1,2".to_owned())].into();
-        let scripts = super::calls(&api, &|_| Some(distance), &examples).into_iter();
+        let scripts =
+            super::calls(&api, &|_| Some(distance), &examples, &Default::default()).into_iter();
         Vec::from_iter(scripts.map(|(_, script)| {
             syn::parse_file(&script.driver("name").0).unwrap();
             script.statements.iter().map(|each| script.written(&each.pieces, &writing)).collect()
@@ -320,9 +326,11 @@ mod tests {
             impl Id { pub fn within(&self, all: impl Borrow<Range<u8>>) -> Ids { Ids(0) } }
             impl Iterator for Ids { type Item = u8; } impl DoubleEndedIterator for Ids {}";
         let api = Api::read(&[ApiFile { text, edition: 2021, module: "app" }]);
-        let script = &super::calls(&api, &|_| Some(1), &Default::default())[0].1;
+        let script =
+            &super::calls(&api, &|_| Some(1), &Default::default(), &Default::default())[0].1;
         let driver = script.driver("name").0.replace('\n', "");
-        let call = "first.within(&(__spectra::vary(2, 1u8)..__spectra::vary(3, 1u8))).rev().take(";
+        let call =
+            "first.within(&((__spectra::vary(2, 1u8))..(__spectra::vary(3, 1u8)))).rev().take(";
         assert!(driver.contains(call), "{driver}");
     }
 
@@ -355,6 +363,21 @@ mod tests {
     }
 
     #[test]
+    fn closures_futures_and_buffers_are_made_and_a_future_is_awaited() {
+        let text = "pub async fn get(job: impl Future<Output = u8>) -> u8 {} pub fn each(f: impl FnMut(u8)) {}
+            pub fn keep(f: Box<dyn Fn(&str) -> bool>) -> BoxFuture<'static, u8> {} pub fn fill(out: &mut [u8]) {}
+            pub trait Shout { fn shout(&self) -> String; } impl Shout for str { fn shout(&self) -> String {} }";
+        let expected = [
+            "see(block_on(app::get(async { 1u8 })));",
+            "app::each(|a| { see(a); });",
+            "see(block_on(app::keep(Box::new(|a| true))));",
+            "let mut argument1 = vec![0u8; 64];\napp::fill(&mut argument1);\nsee(argument1);",
+            r#"see(app::Shout::shout("a"));"#,
+        ];
+        assert_eq!(written(text, 0), expected);
+    }
+
+    #[test]
     fn what_is_lent_is_looked_at_after_the_call() {
         let text = "pub fn sort(all: &mut [u32]) {}";
         let expected =
@@ -367,7 +390,10 @@ mod tests {
         let text = "#[derive(Default)] pub struct Cell(u8);
             impl Cell { pub fn get_mut(&mut self) -> Option<&mut u8> { None } }";
         let api = Api::read(&[ApiFile { text, edition: 2021, module: "app" }]);
-        let driver = super::calls(&api, &|_| Some(1), &Default::default())[0].1.driver("name").0;
+        let driver = super::calls(&api, &|_| Some(1), &Default::default(), &Default::default())[0]
+            .1
+            .driver("name")
+            .0;
         assert!(driver.contains("*first.get_mut().unwrap() = "), "{driver}");
     }
 

@@ -25,6 +25,12 @@ pub enum Kind {
     Char,
     Text,
     Bytes,
+    /// What a program reads from a file or its standard input: bytes, but mostly text.
+    Content,
+    /// An argument of a program.
+    Argument,
+    /// The name of a file or a variable, which a search only sets, and does not vary.
+    Name,
 }
 
 pub(super) fn of(literal: &Lit) -> Option<(Kind, Constant)> {

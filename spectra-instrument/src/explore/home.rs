@@ -1,6 +1,6 @@
 //! What a test needs around it at the end of its file: the modules that it stood in, and their helpers.
 
-use crate::tokens::{attributes, conditions, has_attribute, imports, last_name, plain};
+use crate::tokens::{attributes, conditions, has_attribute, imports, last_name, mentions, plain};
 use quote::ToTokens;
 use std::collections::BTreeSet;
 use syn::Item;
@@ -22,9 +22,16 @@ pub(super) struct Helper {
     name: Option<String>,
 }
 
+/// Whether a function with these attributes is a test.
+pub(super) fn is_test(attributes: &[syn::Attribute]) -> bool {
+    // smol's tests have `#[apply(test!)]`.
+    has_attribute(attributes, &["test", "rstest", "test_case"])
+        || attributes.iter().any(|each| each.path().is_ident("apply") && mentions(each, "test"))
+}
+
 pub(super) fn helpers(source: &str, items: &[Item]) -> Vec<Helper> {
     let mut all = Vec::new();
-    for item in items.iter().filter(|item| !has_attribute(&attributes(item), &["test"])) {
+    for item in items.iter().filter(|item| !is_test(&attributes(item))) {
         let name = match item {
             Item::Use(import) if conditions(&import.attrs).is_empty() => {
                 all.extend(imports(&import.tree).into_iter().map(|each| {

@@ -44,8 +44,19 @@ pub struct Choice {
     pub usual: u32,
     /// Each with its number.
     pub ways: Vec<(u32, Vec<Piece>)>,
-    /// Its ways are statements, and not values.
-    pub is_statement: bool,
+    /// What its ways are.
+    pub among: Among,
+}
+
+/// What the ways of a choice are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Among {
+    /// Nothing, and a statement.
+    Statements,
+    /// Expressions, each of which may fail to compile by itself.
+    Values,
+    /// The variants or constants of one type. If one does not compile, the others are not tried.
+    Siblings,
 }
 
 /// One statement of a script's own block.
@@ -64,6 +75,18 @@ pub struct Script {
     pub statements: Vec<Statement>,
     /// The `Result` that it returns, if any.
     pub result: Option<String>,
+    /// The attributes that run it, such as `#[tokio::test]`, each on a line. A plain test has none.
+    pub attributes: String,
+    /// It is an `async fn`.
+    pub is_async: bool,
+    /// The items that go before its statements.
+    pub imports: String,
+    /// The items that go after them, in a script that returns nothing.
+    pub helpers: String,
+    /// It has a macro write a test inside it, and calls that.
+    pub nests_test: bool,
+    /// The items that only its driver needs.
+    pub(super) for_driver: String,
     /// The numbers of the pieces that do not compile.
     pub broken: BTreeSet<u32>,
     last_number: u32,
@@ -101,17 +124,16 @@ impl Script {
     }
 
     /// One of `ways`, of which the first is usual.
-    pub(super) fn one_of(&mut self, mut ways: Vec<Vec<Piece>>) -> Option<Vec<Piece>> {
+    pub(super) fn one_of(&mut self, ways: Vec<Vec<Piece>>) -> Option<Vec<Piece>> {
+        self.choice(Among::Values, ways)
+    }
+
+    pub(super) fn choice(&mut self, among: Among, mut ways: Vec<Vec<Piece>>) -> Option<Vec<Piece>> {
         if ways.len() < 2 {
             return ways.pop();
         }
         let ways = Vec::from_iter(ways.into_iter().map(|way| (self.number(), way)));
-        Some(vec![Piece::Choice(Choice {
-            number: self.number(),
-            usual: ways[0].0,
-            ways,
-            is_statement: false,
-        })])
+        Some(vec![Piece::Choice(Choice { number: self.number(), usual: ways[0].0, ways, among })])
     }
 
     /// A statement that may be left out.
@@ -121,7 +143,7 @@ impl Script {
             number: self.number(),
             usual: ways[usize::from(is_usual)].0,
             ways,
-            is_statement: true,
+            among: Among::Statements,
         })
     }
 
@@ -132,6 +154,7 @@ impl Script {
         let open = choice
             .ways
             .iter()
+            .filter(|way| way.0 == choice.usual || !self.broken.contains(&choice.number))
             .filter(|way| !self.broken.contains(&way.0) && !way.1.iter().any(is_stuck));
         open.map(|way| way.0).collect()
     }
@@ -168,6 +191,11 @@ impl Script {
         self.broken.len() > before
     }
 
+    /// What stands before its name.
+    pub fn keyword(&self) -> &'static str {
+        if self.is_async { "async fn" } else { "fn" }
+    }
+
     /// A test that explores, and the lines of each numbered piece in it, counted from zero. Inner ones come first.
     pub fn driver(&self, name: &str) -> (String, Vec<(u32, RangeInclusive<u32>)>) {
         let mut driver = Driver { script: self, text: String::new(), line: 0, places: vec![] };
@@ -175,7 +203,12 @@ impl Script {
             .result
             .as_ref()
             .map_or((String::new(), "; true"), |result| (format!(" -> {result}"), ".is_ok()"));
-        driver.write(&format!("#[test] fn {name}() {{ fn script(){result} {{\n"));
+        let Script { attributes, imports, helpers, for_driver, .. } = self;
+        let keyword = self.keyword();
+        // A test's attribute makes a plain function of it, which can be called again and again.
+        driver.write(&format!(
+            "#[test] fn {name}() {{ {imports}{helpers}{for_driver}{attributes}{keyword} script(){result} {{\n"
+        ));
         for statement in &self.statements {
             driver.pieces(&statement.pieces);
             driver.write("\n");
@@ -249,7 +282,11 @@ impl Driver<'_> {
                             format!("&*__spectra::vary_list({number}, {written}).leak()")
                         }
                         (_, Kind::Bytes) => format!("__spectra::vary({number}, &{written}[..])"),
-                        _ => format!("__spectra::vary({number}, {written})"),
+                        (_, Kind::Content) => {
+                            format!("__spectra::vary({number}, {written}.as_bytes())")
+                        }
+                        // A macro may take it as one token.
+                        _ => format!("(__spectra::vary({number}, {written}))"),
                     };
                     self.apart(*number, [&call, ""], &[]);
                 }
@@ -262,18 +299,36 @@ impl Driver<'_> {
                     [&format!("__spectra::observe({number}, format_args!(\"{{:?}}\", "), "))"],
                     value,
                 ),
-                Piece::Choice(choice) => {
-                    let (open, [start, end]) = (
-                        script.ways(choice),
-                        if choice.is_statement { ["", ""] } else { ["(", ")"] },
+                Piece::Choice(choice) if script.broken.contains(&choice.number) => {
+                    self.pieces(&choice.ways[0].1)
+                }
+                Piece::Choice(Choice { among: Among::Siblings, number, usual, ways }) => {
+                    let arms = ways.iter().map(|(own, way)| {
+                        [
+                            &[Piece::Code(format!("{own} => "))],
+                            &way[..],
+                            &[Piece::Code(", ".to_owned())],
+                        ]
+                        .concat()
+                    });
+                    let head = format!("(match __spectra::choose({number}, {usual}) {{ ");
+                    self.apart(
+                        *number,
+                        [&head, "_ => unreachable!() })"],
+                        &Vec::from_iter(arms.flatten()),
                     );
+                }
+                Piece::Choice(choice) => {
+                    let is_statement = choice.among == Among::Statements;
+                    let (open, [start, end]) =
+                        (script.ways(choice), if is_statement { ["", ""] } else { ["(", ")"] });
                     self.write(&format!(
                         "{start}match __spectra::choose({}, {}) {{",
                         choice.number,
                         script.usual(choice)
                     ));
                     for (number, way) in choice.ways.iter().filter(|way| open.contains(&way.0)) {
-                        let (head, tail) = if choice.is_statement { ("{", "}") } else { ("", ",") };
+                        let (head, tail) = if is_statement { ("{", "}") } else { ("", ",") };
                         self.apart(*number, [&format!("{number} => {head}"), tail], way);
                     }
                     self.write(&format!("_ => unreachable!() }}{end}"));

@@ -45,6 +45,19 @@ impl Type {
         if let Type::Reference { to, .. } = self { to.referent() } else { self }
     }
 
+    /// What it gives when it is awaited, if its spelling says that it is a future.
+    pub fn output(&self) -> Option<&Type> {
+        match self {
+            Type::Bounded(traits) => traits.iter().find_map(Type::output),
+            Type::Named(name, inner) => match &**name {
+                "Future" | "IntoFuture" | "BoxFuture" | "LocalBoxFuture" => inner.first(),
+                "Pin" | "Box" => inner.first()?.output(),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
     /// What an `Option` or a `Result` holds, and whether it is one.
     pub fn unwrapped(&self) -> (&Type, bool) {
         match self {
@@ -85,6 +98,10 @@ impl TypeReader<'_> {
             | syn::Type::TraitObject(syn::TypeTraitObject { bounds, .. }) => {
                 self.bounded(bounds.iter(), room)
             }
+            syn::Type::FnPtr(own) => {
+                let inputs = own.inputs.iter().map(|each| &each.ty);
+                Type::Bounded(vec![self.function(inputs.collect(), &own.output, room)])
+            }
             syn::Type::Path(own) if own.qself.is_none() => self.path(&own.path, room),
             _ => Type::Unknown,
         }
@@ -102,7 +119,23 @@ impl TypeReader<'_> {
         Type::Bounded(traits.iter().map(|each| self.named(each, room / traits.len())).collect())
     }
 
+    /// A closure is `Fn`, with the tuple of its arguments and its result.
+    fn function(&self, inputs: Vec<&syn::Type>, output: &syn::ReturnType, room: usize) -> Type {
+        let result = match output {
+            syn::ReturnType::Type(_, own) => self.read_in(own, room / 2),
+            syn::ReturnType::Default => Type::Tuple(vec![]),
+        };
+        Type::Named("Fn".to_owned(), vec![Type::Tuple(self.read_each(inputs, room / 2)), result])
+    }
+
     fn named(&self, segment: &syn::PathSegment, room: usize) -> Type {
+        if let PathArguments::Parenthesized(own) = &segment.arguments {
+            return self.function(
+                own.inputs.iter().map(|each| &each.ty).collect(),
+                &own.output,
+                room,
+            );
+        }
         let listed = if let PathArguments::AngleBracketed(list) = &segment.arguments {
             Some(&list.args)
         } else {

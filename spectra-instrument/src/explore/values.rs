@@ -2,6 +2,8 @@
 
 use super::api::{Api, Function, Receiver};
 use super::constants::{Constant, Kind};
+use super::holes::expression;
+use super::samples::Samples;
 use super::script::{Piece, Script, Slot};
 use super::types::Type;
 use std::collections::BTreeMap;
@@ -14,6 +16,25 @@ const MAX_ATTEMPTS: usize = 5000;
 const MAX_NESTING: usize = 32;
 /// The most items of an iterator that are compared.
 const MAX_ITEMS: usize = 200;
+/// Lets a test without a runtime wait for a future. One that stays pending is taken for a panic.
+const BLOCK_ON: &str = "fn block_on<F: std::future::IntoFuture>(future: F) -> F::Output {
+    struct Idle;
+    impl std::task::Wake for Idle { fn wake(self: std::sync::Arc<Self>) {} }
+    let (mut future, waker) = (Box::pin(future.into_future()), std::sync::Arc::new(Idle).into());
+    let mut poll = || std::future::Future::poll(future.as_mut(), &mut std::task::Context::from_waker(&waker));
+    (0..1000).find_map(|_| if let std::task::Poll::Ready(value) = poll() { Some(value) } else { None }).unwrap()
+}
+";
+/// The same under a runtime, whose other tasks go on meanwhile.
+const SOON: &str = "async fn soon<F: std::future::IntoFuture>(future: F) -> F::Output {
+    let (mut future, mut turns) = (Box::pin(future.into_future()), 0..1000);
+    std::future::poll_fn(move |context| {
+        turns.next().unwrap();
+        context.waker().wake_by_ref();
+        std::future::Future::poll(future.as_mut(), context)
+    }).await
+}
+";
 
 pub(super) fn code(text: impl Into<String>) -> Vec<Piece> {
     vec![Piece::Code(text.into())]
@@ -42,6 +63,7 @@ pub(super) struct ScriptWriter<'m> {
     pub functions: &'m [&'m Function],
     /// A text that the tests pass to a function, by its name.
     pub examples: &'m BTreeMap<String, String>,
+    pub samples: &'m Samples,
     pub script: Script,
     /// The function whose arguments are being made.
     pub callee: &'m str,
@@ -109,16 +131,19 @@ impl<'m> ScriptWriter<'m> {
                 }
                 ("AsRef" | "Borrow", [to]) => Some(vec![shared(to)]),
                 ("Into", [to]) => Some(vec![to.clone()]),
-                ("Read" | "BufRead", _) => {
+                ("Read" | "BufRead", _) if traits.contains(&named("Seek", &[])) => {
+                    Some(vec![named("Cursor", &[])])
+                }
+                ("Read" | "BufRead" | "AsyncRead" | "AsyncBufRead" | "Buf", _) => {
                     Some(vec![shared(&Type::Slice(named("u8", &[]).into()))])
                 }
-                ("Write", _) => Some(vec![named("Write", &[])]),
+                ("Write" | "AsyncWrite" | "BufMut", _) => Some(vec![named("Write", &[])]),
                 ("IntoIterator" | "Iterator", [item]) => {
                     Some(vec![named("IntoIter", std::slice::from_ref(item))])
                 }
                 ("IntoIterator" | "Iterator", []) => Some(vec![named("IntoIter", &[text()])]),
                 ("RangeBounds", [item]) => Some(vec![named("Range", std::slice::from_ref(item))]),
-                ("Fn" | "FnMut" | "FnOnce", _) => Some(vec![Type::Unknown]),
+                ("Fn" | "Future" | "IntoFuture", _) => Some(vec![bound.clone()]),
                 (
                     "Clone" | "Copy" | "Debug" | "Default" | "Eq" | "Hash" | "Ord" | "PartialEq"
                     | "PartialOrd" | "Sized",
@@ -251,7 +276,34 @@ impl<'m> ScriptWriter<'m> {
                     self.list(&Type::Tuple(inner.clone()), depth)?,
                     ".into_iter().collect()",
                 ),
-                ("Box" | "Rc" | "Arc", [item]) => around("", self.operand(item, depth)?, ".into()"),
+                ("Pin" | "BoxFuture" | "LocalBoxFuture", _) => {
+                    let future = named("Future", std::slice::from_ref(of.output()?));
+                    around("Box::pin(", self.value(&future, depth)?, ")")
+                }
+                ("Box", [item]) => around("Box::new(", self.value(item, depth)?, ")"),
+                ("Rc", [item]) => around("std::rc::Rc::new(", self.value(item, depth)?, ")"),
+                ("Arc", [item]) => around("std::sync::Arc::new(", self.value(item, depth)?, ")"),
+                ("Future" | "IntoFuture", _) => {
+                    match inner.first().filter(|own| **own != Type::Tuple(vec![])) {
+                        Some(output) => around("async { ", self.value(output, depth)?, " }"),
+                        None => code("async {}"),
+                    }
+                }
+                ("Fn", [Type::Tuple(arguments), result]) => {
+                    self.closure(arguments, result, depth)?
+                }
+                ("Result", [item, ..]) => around("Ok(", self.value(item, depth)?, ")"),
+                ("Cursor", _) => {
+                    around("std::io::Cursor::new(", self.slot(&bytes, None)?, ".to_vec())")
+                }
+                ("Ipv4Addr" | "Ipv6Addr", []) => {
+                    let bits = named(if name == "Ipv4Addr" { "u32" } else { "u128" }, &[]);
+                    around(&format!("std::net::{name}::from("), self.value(&bits, depth)?, ")")
+                }
+                (_, []) if let Some(number) = name.strip_prefix("NonZero") => {
+                    let number = self.slot(&named(&number.to_lowercase(), &[]), None)?;
+                    around(&format!("std::num::{name}::new("), number, ").unwrap()")
+                }
                 ("Range" | "RangeInclusive", [item]) => [
                     self.value(item, depth)?,
                     code(if name == "Range" { ".." } else { "..=" }),
@@ -273,10 +325,65 @@ impl<'m> ScriptWriter<'m> {
                     let some = self.value(item, depth).map(|value| around("Some(", value, ")"));
                     return self.script.one_of(some.into_iter().chain([code("None")]).collect());
                 }
-                _ => return None,
+                _ => {
+                    let (samples, script) = (self.samples, &mut self.script);
+                    let made = samples.expressions(name).iter();
+                    let ways = made.filter_map(|text| expression(text, samples, script)).collect();
+                    return self.script.one_of(ways);
+                }
             },
             _ => return None,
         })
+    }
+
+    /// A closure whose result is a literal, or depends on its arguments. One that returns nothing is called
+    /// for its effect, so what it is given is looked at.
+    fn closure(&mut self, arguments: &[Type], result: &Type, depth: usize) -> Option<Vec<Piece>> {
+        let names = Vec::from_iter(('a'..='z').take(arguments.len()).map(String::from));
+        let mut ways = Vec::new();
+        match (result, arguments) {
+            (Type::Tuple(none), _) if none.is_empty() => {
+                let shown = arguments
+                    .iter()
+                    .zip(&names)
+                    .filter_map(|(own, name)| Some(format!("{name}{}", shown(self.api, own, 0)?)));
+                let seen = shown.map(|value| {
+                    let observation = Piece::Observe(self.script.number(), code(value));
+                    self.script.optional([vec![observation], code("; ")].concat(), true)
+                });
+                ways.push(around("{ ", seen.collect(), "}"));
+            }
+            (Type::Named(name, _), [_, _]) if name == "Ordering" => {
+                ways.extend(["Ord::cmp(a, b)", "Ord::cmp(b, a)"].map(code));
+            }
+            (Type::Named(name, _), [_, ..]) if name == "bool" => {
+                ways.extend(self.value(result, depth));
+                ways.push(code(
+                    "format!(\"{a:?}\").bytes().fold(0, |all, byte| all ^ byte) % 2 == 0",
+                ));
+            }
+            _ => {
+                ways.extend(self.value(result, depth));
+                ways.extend(
+                    arguments
+                        .first()
+                        .filter(|own| own.referent() == result)
+                        .map(|_| code("a.clone()")),
+                );
+            }
+        }
+        Some(around(&format!("|{}| ", names.join(", ")), self.script.one_of(ways)?, ""))
+    }
+
+    /// Waits for what `call` returns, under the tests' own runtime if they have one.
+    fn awaited(&mut self, call: Vec<Piece>) -> Vec<Piece> {
+        let Some(runtime) = &self.samples.runtime else {
+            self.script.helpers = BLOCK_ON.to_owned();
+            return around("block_on(", call, ")");
+        };
+        (self.script.attributes, self.script.is_async) = (runtime.clone(), true);
+        self.script.helpers = SOON.to_owned();
+        around("soon(", call, ").await")
     }
 
     /// A call of `function`, whose receiver is the code `on`.
@@ -305,7 +412,7 @@ impl<'m> ScriptWriter<'m> {
             Some(Receiver::Mutable) => "&mut ",
             _ => "",
         };
-        Some(match &function.path {
+        let call = match &function.path {
             Some(path) => around(
                 &format!("{path}("),
                 listed(on.map(|on| around(borrow, on, "")).into_iter().chain(arguments?).collect()),
@@ -314,7 +421,8 @@ impl<'m> ScriptWriter<'m> {
             None => {
                 [on?, around(&format!(".{}(", function.name), listed(arguments?), ")")].concat()
             }
-        })
+        };
+        Some(if function.is_awaited { self.awaited(call) } else { call })
     }
 
     /// A value of one of the crate's own types: from a function, from another type's method, or spelled out.

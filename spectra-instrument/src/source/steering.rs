@@ -19,7 +19,7 @@ pub enum Steering {
     Branches,
     /// Each statement that it reaches.
     Statements,
-    /// Also how near its comparisons come, and the values of the locals with these names.
+    /// Also how near its comparisons come, and the values of the parameters and locals with these names.
     Values(BTreeSet<String>),
 }
 
@@ -69,6 +69,19 @@ impl Walker<'_> {
 
     fn function(&mut self, signature: &Signature, body: &Block) {
         if let Some(steering) = self.steering_of(signature) {
+            let note = |local: &syn::Ident| {
+                let Steering::Values(names) = &steering else { return None };
+                let name = xxhash_rust::xxh3::xxh3_64(plain(local).as_bytes());
+                names.contains(&plain(local)).then(|| quote!(__spectra::local(#name, &#local)))
+            };
+            for parameter in &signature.inputs {
+                if let syn::FnArg::Typed(own) = parameter
+                    && let syn::Pat::Ident(name) = &*own.pat
+                    && let Some(probe) = note(&name.ident).filter(|_| own.attrs.is_empty())
+                {
+                    self.splices.append(body.span().byte_range().start + 1, &quote!(#probe;));
+                }
+            }
             add_probes(body, &mut self.splices, &mut |spot| match (spot, &steering) {
                 (Spot::Code { starts_branch: false, .. }, Steering::Branches) => None,
                 (Spot::Code { covers, .. }, _) => {
@@ -76,13 +89,7 @@ impl Walker<'_> {
                     self.probes.push((number, covers));
                     Some(quote!(__spectra::tick(#number)))
                 }
-                (Spot::Local(local, _), Steering::Values(names))
-                    if names.contains(&plain(local)) =>
-                {
-                    let name = xxhash_rust::xxh3::xxh3_64(plain(local).as_bytes());
-                    Some(quote!(__spectra::local(#name, &#local)))
-                }
-                (Spot::Local(..), _) => None,
+                (Spot::Local(local, _), _) => note(local),
             });
             if let Steering::Values(_) = steering {
                 Comparisons(self).visit_block(body);

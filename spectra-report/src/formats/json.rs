@@ -36,9 +36,11 @@ pub(crate) fn comparison(report: &Report<'_>) -> Value {
         "unchecked": {"lines_not_run": Value::from_iter(lines_not_run), "not_run": found.not_run, "no_difference": found.no_difference, "partly_compared": found.partly_compared, "limited": limited.collect::<Value>()},
         "noise": noise.collect::<Value>(),
         "notes": found.notes, });
-    if let Some(Explored { runs, seconds, lines, unexplained, .. }) = &found.explored {
+    if let Some(Explored { runs, runs_through_edits, seconds, lines, unexplained, .. }) =
+        &found.explored
+    {
         let lines = lines.iter().map(|each| json!({"function": each.function, "file": each.file, "lines": each.lines, "inputs": each.runs}));
-        keys["explored"] = json!({"runs": runs, "seconds": seconds, "lines": lines.collect::<Value>(), "unexplained": unexplained});
+        keys["explored"] = json!({"runs": runs, "runs_through_edits": runs_through_edits, "seconds": seconds, "lines": lines.collect::<Value>(), "unexplained": unexplained});
     }
     keys
 }

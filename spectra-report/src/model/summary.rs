@@ -124,7 +124,7 @@ fn lines_run(Report { comparison: found, .. }: &Report<'_>) -> Option<String> {
     let inputs = found
         .explored
         .iter()
-        .map(|explored| format!(" and {}", count(explored.runs, "varied input")));
+        .map(|explored| format!(" and {}", count(explored.runs_through_edits, "varied input")));
     let grounds: String =
         [count(found.capture.capture.calls, "call")].into_iter().chain(inputs).collect();
     (known > 0).then(|| format!("{ran} of {} ran, on {grounds}", count(known, "edited line")))

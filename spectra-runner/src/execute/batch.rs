@@ -9,7 +9,9 @@ use crate::support::process::Process;
 use fs_err as fs;
 use std::process::Stdio;
 use std::time::Duration;
-use value_spectra::internal::batch::{Batch, Ending, INPUTS, OUT_OF_TIME, REPORTS, Report, Wire};
+use value_spectra::internal::batch::{
+    Batch, Ending, INPUTS, OUT_OF_TIME, REPORTS, Report, STARTS, Start, Wire,
+};
 use value_spectra::internal::variable;
 
 /// Of memory, and of each file. A varied number often asks for more, so a low limit saves time.
@@ -18,6 +20,27 @@ const MAX_BYTES: u64 = 256 << 20;
 const MAX_DEATHS: usize = 6;
 
 impl Build {
+    /// How `test` starts the programs of a build with probes, each with the variables that the test sets itself.
+    pub fn starts(&self, test: &Test, attempt: &Attempt) -> Result<Vec<Start>> {
+        let attempt = Attempt { detail: Detail::Off, ..attempt.clone() };
+        let mut launched = Launched::new(self, &test.program, &attempt)?;
+        let folder = launched.folder().to_owned();
+        (launched.command.args(["--exact", &test.id.name]))
+            .env(variable::BATCH.trim_end_matches('\0'), &folder)
+            .env(variable::STARTER.trim_end_matches('\0'), &test.program.launch.program);
+        launched.finish(&test.id)?;
+        // A test that starts no program leaves no file.
+        let written = fs::read(folder.join(STARTS)).unwrap_or_default();
+        let mut unread = &written[..];
+        let mut starts = Vec::from_iter(std::iter::from_fn(|| Start::take(&mut unread)));
+        let is_inherited = |(name, value): &(String, String)| {
+            let mut given = launched.command.get_envs();
+            given.any(|each| each == (name.as_ref(), Some(value.as_ref())))
+        };
+        starts.iter_mut().for_each(|start| start.variables.retain(|each| !is_inherited(each)));
+        Ok(starts)
+    }
+
     /// A report on each of the first inputs of `batch`, and mostly on all. `attempt` gives the seed,
     /// and says whether the process is confined.
     pub fn run_batch(&self, test: &Test, batch: &Batch, attempt: &Attempt) -> Result<Vec<Report>> {

@@ -5,3 +5,4 @@ pub(crate) mod parallel;
 pub(crate) mod process;
 pub(crate) mod shrink;
 pub(crate) mod system;
+pub(crate) mod usage;

@@ -1,6 +1,6 @@
 //! Starts processes so that a timeout or Ctrl-C ends them, and all that they started.
 
-use super::system;
+use super::usage;
 use crate::error::{Error, Result};
 use process_wrap::std::{ChildWrapper, CommandWrap};
 use std::fs::File;
@@ -132,7 +132,7 @@ impl Activity {
 
     /// A process counts as busy where the system cannot say.
     pub fn look(&mut self) {
-        let now = system::ticks_of_group(self.group);
+        let now = usage::ticks_of_group(self.group);
         if now.is_none() || now != self.ticks {
             (self.ticks, self.last_busy) = (now, Instant::now());
         }

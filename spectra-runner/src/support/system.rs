@@ -52,19 +52,6 @@ pub(crate) fn path_from_bytes(bytes: &[u8]) -> std::path::PathBuf {
     String::from_utf8_lossy(bytes).into_owned().into()
 }
 
-/// The processor time that the living processes of a group and their ended children have used, in
-/// ticks of the clock. Only Linux tells.
-pub(crate) fn ticks_of_group(group: u32) -> Option<u64> {
-    let of_process = |entry: std::fs::DirEntry| {
-        let line = std::fs::read_to_string(entry.path().join("stat")).ok()?;
-        // A program's name may hold anything, so the fields are counted from its end.
-        let fields = Vec::from_iter(line.rsplit_once(')')?.1.split_whitespace());
-        let times = fields.get(11..15).filter(|_| fields[2].parse() == Ok(group))?;
-        Some(times.iter().flat_map(|time| time.parse::<u64>()).sum::<u64>())
-    };
-    std::fs::read_dir("/proc").ok()?.flatten().filter_map(of_process).reduce(|a, b| a + b)
-}
-
 /// Whether its owner may run a file, which is the one permission that git tracks.
 pub(crate) fn is_executable(path: &Path) -> bool {
     #[cfg(unix)]

@@ -4,6 +4,10 @@
 pub const INPUTS: &str = "inputs";
 /// See [`INPUTS`].
 pub const REPORTS: &str = "reports";
+/// See [`INPUTS`]. It has a [`Start`] for each program that a test started.
+pub const STARTS: &str = "starts";
+/// The place of an observation that no script has: the two sides of an `assert_eq!` that failed in a helper.
+pub const FAILED_ASSERTION: u32 = 0;
 /// How a process exits when one input has taken too long.
 pub const OUT_OF_TIME: i32 = 86;
 
@@ -52,6 +56,8 @@ pub struct Report {
     pub ending: Ending,
     /// How many probes it passed.
     pub steps: u64,
+    /// How long it took by the clock, in microseconds.
+    pub micros: u64,
     /// A sum over the values that the locals of edited functions took.
     pub locals: u64,
     /// For each value that the test looked at, the number of that place and a hash.
@@ -62,10 +68,29 @@ pub struct Report {
     pub read: Vec<u32>,
     /// The sides of the comparisons that came nearer than before in this process.
     pub operands: Vec<Literal>,
+    /// The first texts that edited functions were given, or made.
+    pub texts_at_edits: Vec<String>,
+    /// If verbose, the file and line of the assertion that failed, as in `src/lib.rs:3`.
+    pub failed_at: String,
     /// If verbose, the text of each value that was seen.
     pub texts: Vec<String>,
     /// If verbose, each varied literal as its type took it.
     pub taken: Varied,
+}
+
+/// How a program was started. Its paths are relative to the folder in which it runs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Start {
+    /// The name of its file, without an ending.
+    pub program: String,
+    /// Without its own name.
+    pub arguments: Vec<String>,
+    /// Its environment.
+    pub variables: Vec<(String, String)>,
+    /// Its standard input.
+    pub input: Vec<u8>,
+    /// The files in its folder, and those that its arguments name.
+    pub files: Vec<(String, Vec<u8>)>,
 }
 
 /// Has a form as bytes.
@@ -104,7 +129,7 @@ impl<T: Wire> Wire for Vec<T> {
     }
 }
 
-impl<T: Wire> Wire for (u32, T) {
+impl<A: Wire, B: Wire> Wire for (A, B) {
     fn put(&self, bytes: &mut Vec<u8>) {
         self.0.put(bytes);
         self.1.put(bytes);
@@ -175,11 +200,15 @@ impl Wire for Batch {
 
 impl Wire for Report {
     fn put(&self, bytes: &mut Vec<u8>) {
-        [self.ending as u64, self.steps, self.locals].iter().for_each(|word| word.put(bytes));
+        [self.ending as u64, self.steps, self.micros, self.locals]
+            .iter()
+            .for_each(|word| word.put(bytes));
         self.seen.put(bytes);
         self.features.put(bytes);
         self.read.put(bytes);
         self.operands.put(bytes);
+        self.texts_at_edits.put(bytes);
+        self.failed_at.put(bytes);
         self.texts.put(bytes);
         self.taken.put(bytes);
     }
@@ -189,13 +218,36 @@ impl Wire for Report {
         Some(Report {
             ending: *endings.get(u64::take(bytes)? as usize)?,
             steps: Wire::take(bytes)?,
+            micros: Wire::take(bytes)?,
             locals: Wire::take(bytes)?,
             seen: Wire::take(bytes)?,
             features: Wire::take(bytes)?,
             read: Wire::take(bytes)?,
             operands: Wire::take(bytes)?,
+            texts_at_edits: Wire::take(bytes)?,
+            failed_at: Wire::take(bytes)?,
             texts: Wire::take(bytes)?,
             taken: Wire::take(bytes)?,
+        })
+    }
+}
+
+impl Wire for Start {
+    fn put(&self, bytes: &mut Vec<u8>) {
+        self.program.put(bytes);
+        self.arguments.put(bytes);
+        self.variables.put(bytes);
+        self.input.put(bytes);
+        self.files.put(bytes);
+    }
+
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        Some(Start {
+            program: Wire::take(bytes)?,
+            arguments: Wire::take(bytes)?,
+            variables: Wire::take(bytes)?,
+            input: Wire::take(bytes)?,
+            files: Wire::take(bytes)?,
         })
     }
 }

@@ -118,6 +118,9 @@ pub mod variable {
     pub const VERSION: &str = "SPECTRA_VERSION\0";
     /// While exploring, the folder that holds a batch of inputs.
     pub const BATCH: &str = "SPECTRA_BATCH\0";
+    /// Set where programs note in that folder how they were started. It is the path of the test's own
+    /// program, which does not.
+    pub const STARTER: &str = "SPECTRA_STARTER\0";
     /// The scratch tree and its target folder, which recorded text must not depend on. Each has up to
     /// two spellings, one to a line.
     pub const TREE: &str = "SPECTRA_TREE\0";

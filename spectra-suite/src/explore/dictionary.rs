@@ -5,7 +5,7 @@ use value_spectra::internal::batch::Literal;
 use value_spectra_instrument::explore::{Constant, Kind, constants};
 
 /// A longer text is a document, which is slow to vary.
-const MAX_TEXT: usize = 400;
+const MAX_TEXT: usize = 1000;
 const MAX_ENTRIES: usize = 2000;
 
 pub(super) fn literal(constant: &Constant) -> Literal {
@@ -60,7 +60,13 @@ pub(super) struct Dictionary {
     pub edits: Values,
     /// From the functions around them, and the sides of their comparisons.
     pub near: Values,
+    /// From the unedited functions on the way to them.
+    pub guards: Values,
     pub tests: Values,
+    /// What programs find in their files and their standard input.
+    pub started: Values,
+    /// The options, commands and file names of programs: all, and those that an edit names.
+    pub arguments: [Values; 2],
     /// The first text that a test passes to each function, by its name.
     pub examples: BTreeMap<String, String>,
 }

@@ -1,21 +1,21 @@
 //! From two reports that differ to a small input on which they always do.
 
-use super::corpus::Corpus;
+use super::corpus::{Corpus, PATIENT_TIME};
 use super::rig::Rig;
-use super::seeds::Hole;
+use super::seed::Hole;
 use std::collections::BTreeSet;
-use value_spectra::internal::batch::{Batch, Ending, Literal, Report, Varied};
+use value_spectra::internal::batch::{Batch, Ending, FAILED_ASSERTION, Literal, Report, Varied};
+use value_spectra_instrument::explore::Kind;
 use value_spectra_runner::Result;
 
-/// What one run may take, in milliseconds; and where a finding is checked.
-pub(super) const RUN_TIME: u64 = 120;
-const PATIENT_TIME: u64 = 3000;
 /// A version that is only slower finishes within so many times the usual steps.
 const PATIENCE: u64 = 200;
 /// A finding must show alike so many times in each of so many processes, whose random numbers differ.
 const REPEATS: usize = 4;
 const PROCESSES: u64 = 2;
-const MAX_ROUNDS: usize = 24;
+/// Shrinking an input may cost so many steps, or so many runs. It tries up to so many changes at once.
+const SHRINKING_STEPS: u64 = 40_000_000;
+const SHRINKING_RUNS: [u64; 2] = [150, 10_000];
 const MAX_CANDIDATES: usize = 300;
 
 /// Where two runs first differ.
@@ -87,7 +87,7 @@ impl Inquiry<'_> {
 
     fn rerun(&self, input: &Varied, sign: Sign) -> Result<Verdict> {
         let mut batch = Batch {
-            limits: [self.corpus.step_limit * PATIENCE, PATIENT_TIME],
+            limits: [self.corpus.limits[0] * PATIENCE, PATIENT_TIME],
             is_verbose: true,
             inputs: vec![input.clone()],
         };
@@ -112,6 +112,11 @@ impl Inquiry<'_> {
         {
             return Ok(Verdict::Meaningless);
         }
+        let fails_in_product =
+            |side: usize| self.rig.is_outside_tests(side, &reports[side].failed_at);
+        if sign == Sign::Value(FAILED_ASSERTION) && [0, 1].into_iter().any(fails_in_product) {
+            return Ok(Verdict::Meaningless);
+        }
         batch.inputs = vec![input.clone(); REPEATS];
         for (side, random) in (2..2 + PROCESSES)
             .flat_map(|random| [(0, random), (1, random)])
@@ -134,11 +139,10 @@ impl Inquiry<'_> {
 
     /// The indexes of those `inputs` that differ as `finding` does.
     fn showing(&self, inputs: &[Varied], finding: &Finding) -> Result<Vec<usize>> {
-        let batch = Batch {
-            limits: [self.corpus.step_limit, RUN_TIME],
-            is_verbose: false,
-            inputs: inputs.to_vec(),
-        };
+        if inputs.is_empty() {
+            return Ok(vec![]);
+        }
+        let batch = self.corpus.batch(inputs.to_vec());
         let shows = |reports: &[Report; 2]| {
             let hangs = |reports: &[Report; 2]| reports[1].ending == Ending::Unfinished;
             hangs(reports) == hangs(&finding.reports)
@@ -155,21 +159,28 @@ impl Inquiry<'_> {
             .collect())
     }
 
-    /// Each round tries every small step alone, and then as many of the good ones together as it can.
+    /// Each round tries many small steps alone, and then as many of the good ones together as it can.
     fn shrink(&self, finding: &Finding) -> Result<Varied> {
         let read = BTreeSet::from_iter(finding.reports.iter().flat_map(|report| &report.read));
         let holes = Vec::from_iter(self.corpus.holes.iter().filter(|hole| {
             read.contains(hole.0) || matches!(hole.1, Hole::Choice { is_statement: true, .. })
         }));
         let mut input = finding.input.clone();
-        for round in 0..MAX_ROUNDS {
+        let mut runs_left =
+            self.corpus.runs_for(SHRINKING_STEPS).clamp(SHRINKING_RUNS[0], SHRINKING_RUNS[1])
+                as usize;
+        let (at_once, mut tried) = (MAX_CANDIDATES.min(runs_left / 10), Vec::new());
+        while runs_left > 0 {
             let steps = holes.iter().flat_map(|&(&number, hole)| {
                 simpler(hole, input.get(&number)).into_iter().map(move |value| (number, value))
             });
-            let mut steps = Vec::from_iter(steps);
+            let mut steps = Vec::from_iter(steps.filter(|step| !tried.contains(step)));
             // Statements go first, since their literals then no longer matter.
             steps.sort_by_key(|step| !matches!(self.corpus.holes[&step.0], Hole::Choice { .. }));
-            steps.truncate(MAX_CANDIDATES * (1 + round / 8));
+            steps.truncate(at_once);
+            if steps.is_empty() {
+                break;
+            }
             let with = |mut input: Varied, (number, value): &(u32, Option<Literal>)| {
                 input.remove(number);
                 input.extend(value.clone().map(|value| (*number, value)));
@@ -185,8 +196,18 @@ impl Inquiry<'_> {
                 Some(input.clone())
             });
             let together = Vec::from_iter(together);
-            let Some(&best) = self.showing(&together, finding)?.last() else { break };
-            input = together[best].clone();
+            runs_left = runs_left.saturating_sub(steps.len() + together.len());
+            let best = self.showing(&together, finding)?.pop();
+            input = best.map_or(input, |best| together[best].clone());
+            // A step that failed seldom works after another, so only a cheap seed tries it again.
+            let failed = steps
+                .into_iter()
+                .enumerate()
+                .filter(|each| best.is_none() || !good.contains(&each.0));
+            tried.extend(failed.map(|each| each.1));
+            if best.is_some() && at_once == MAX_CANDIDATES {
+                tried.clear();
+            }
         }
         Ok(input)
     }
@@ -200,6 +221,7 @@ fn simpler(hole: &Hole, now: Option<&Literal>) -> Vec<Option<Literal>> {
             Vec::from_iter((*now.unwrap_or(&usual) != off).then_some(Some(off)))
         }
         Hole::Choice { .. } => Vec::from_iter(now.map(|_| None)),
+        Hole::Literal { kind: Kind::Name, .. } => vec![],
         Hole::Literal { .. } => now
             .map(|now| [None].into_iter().chain(smaller(now).into_iter().map(Some)).collect())
             .unwrap_or_default(),
@@ -228,9 +250,14 @@ fn smaller(value: &Literal) -> Vec<Literal> {
             .map(Literal::Float)
             .collect(),
         Literal::Bytes(bytes) => match std::str::from_utf8(bytes) {
-            Ok(text) => shorter(&Vec::from_iter(text.chars()))
-                .map(|letters| Literal::Bytes(String::from_iter(letters).into()))
-                .collect(),
+            Ok(text) => {
+                let (lines, letters) =
+                    (Vec::from_iter(text.split_inclusive('\n')), Vec::from_iter(text.chars()));
+                let all = shorter(&lines)
+                    .map(String::from_iter)
+                    .chain(shorter(&letters).skip(1).map(String::from_iter));
+                all.map(|text| Literal::Bytes(text.into())).collect()
+            }
             Err(_) => shorter(bytes).map(Literal::Bytes).collect(),
         },
         Literal::List(items) => {

@@ -1,16 +1,16 @@
 //! Settles masked roots: a short search through the public API, for an input that shows each outside.
 
-use super::effects;
+use super::approach::Approach;
 use super::reproducer::Reproduced;
 use super::rig::Rig;
 use super::run::{Explore, Exploring, best};
 use super::search::Search;
 use super::seeds::Seeds;
 use super::trail::{Agreement, LEAST_INPUTS, Trail};
+use super::{effects, samples};
 use crate::diff::{Diff, Pass};
 use crate::memory::LastWriter;
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Instant;
 use value_spectra::internal::Function;
 use value_spectra_compare::internal::Lead;
 use value_spectra_compare::{Certainty, Comparison, Reach, Root};
@@ -85,13 +85,13 @@ impl Explore<'_> {
         let Diff { project, plan, criteria, .. } = self.diff;
         let parts = pass.parts(criteria);
         let keys = leads.iter().map(|each| &each.1.key).collect();
-        let mut seeds = Seeds::through(&keys, pass, &parts);
+        let mut seeds = Seeds::through(&keys, pass, &parts, &samples::of_workspace(pass, &parts));
         if seeds.all.is_empty() {
             pass.comparison.leave_unsettled("there is no call of a public API to vary");
             return Ok(());
         }
         let Exploring { time, seed, .. } = self.options;
-        let rig = Rig::build(self.diff, pass, &parts, &mut seeds.all, None)?;
+        let rig = Rig::build(self.diff, pass, &parts, &mut seeds, None)?;
         let trail = |(at, function): &(usize, Function)| {
             let edits = &pass.comparison.roots[*at].edits;
             let trail = Trail::of(function, edits, &rig, pass, &parts);
@@ -104,14 +104,10 @@ impl Explore<'_> {
 
         project.progress.status("Searching", "for inputs that show a caller what the tests hide");
         let targets = trails.iter().flat_map(|trail| &trail.probes).copied().collect();
-        let (seed, began) = (seed.unwrap_or_default(), Instant::now());
+        let (seed, aims) = (seed.unwrap_or_default(), (targets, Approach::default()));
         let agreement = Agreement::new(effects::probes(&rig, pass));
-        let mut search =
-            Search::new(&rig, &mut seeds, targets, plan.jobs, seed, began + time * OVERTIME).along(
-                &trails,
-                agreement,
-                began + time,
-            );
+        let mut search = Search::new(&rig, &mut seeds, aims, plan.jobs, seed, time * OVERTIME)
+            .along(&trails, agreement, time);
         search.run(&BTreeMap::new(), project.progress)?;
         let Search { findings, agreement, mut unexamined, .. } = search;
 

@@ -7,21 +7,29 @@
 //! `run` does that for every edit. `leads` does it for masked roots, through the public API alone.
 //! `repairs` has varied inputs choose among the repairs of a suspected root.
 
+mod approach;
+mod clock;
 mod corpus;
 mod dictionary;
+mod distance;
 mod effects;
 mod finding;
 mod kept;
 mod leads;
+mod library;
 mod mutate;
 mod privacy;
+mod programs;
 mod repairs;
 mod reproducer;
 mod rig;
 mod run;
+mod samples;
 mod save;
 mod search;
+mod seed;
 mod seeds;
+mod tokens;
 mod trail;
 mod verify;
 

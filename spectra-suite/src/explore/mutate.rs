@@ -1,7 +1,8 @@
 //! Makes a new input of an old one.
 
 use super::dictionary::{Dictionary, Values};
-use super::seeds::Hole;
+use super::seed::Hole;
+use super::tokens;
 use fastrand::Rng;
 use std::collections::BTreeMap;
 use value_spectra::internal::batch::{Literal, Varied};
@@ -15,6 +16,11 @@ const ODD_LETTERS: &str = "éßİǆ\u{301}\u{a0}\u{2028}\u{feff}世界🦀\0\t\n
 const ALPHABETS: [std::ops::RangeInclusive<char>; 6] =
     ['a'..='b', 'a'..='e', 'a'..='z', '0'..='9', ' '..='~', '\u{100}'..='\u{4ff}'];
 
+/// How long a text of this `length` may become. A test's own may be longer than any that the search makes.
+fn room(length: usize) -> usize {
+    if length > MAX_LENGTH { length + 8 } else { MAX_LENGTH }
+}
+
 pub(super) struct Mutator<'m> {
     pub random: &'m mut Rng,
     pub dictionary: &'m Dictionary,
@@ -24,10 +30,33 @@ pub(super) struct Mutator<'m> {
 }
 
 impl Mutator<'_> {
+    /// `parent`, changed only where one of the holes that it `read` has one of `texts`. Those arrived at an
+    /// edit, and may be a small part of a long input.
+    pub fn vary_inside(
+        &mut self,
+        parent: &Varied,
+        read: &[u32],
+        texts: &[String],
+    ) -> Option<Varied> {
+        let part = self.random.choice(texts).filter(|part| !part.is_empty())?;
+        let place = |number: &u32| {
+            let Hole::Literal { usual, kind } = self.holes.get(number)? else { return None };
+            let Literal::Bytes(whole) = parent.get(number).unwrap_or(usual) else { return None };
+            Some((*number, std::str::from_utf8(whole).ok().filter(|_| *kind != Kind::Name)?))
+        };
+        let places = read.iter().filter_map(place).flat_map(|(number, whole)| {
+            whole.match_indices(&**part).map(move |found| (number, whole, found.0))
+        });
+        let (number, whole, at) = self.random.choice(Vec::from_iter(places))?;
+        let varied = [&whole[..at], &self.text(part), &whole[at + part.len()..]].concat();
+        Some(parent.clone().into_iter().chain([(number, Literal::Bytes(varied.into()))]).collect())
+    }
+
     /// `parent`, with a few of the holes that it `read` filled in another way.
     pub fn vary(&mut self, parent: &Varied, read: &[u32]) -> Varied {
         let mut input = parent.clone();
         let holes = read.iter().filter_map(|number| self.holes.get_key_value(number));
+        let holes = holes.filter(|hole| !matches!(hole.1, Hole::Literal { kind: Kind::Name, .. }));
         let (literals, choices): (Vec<_>, Vec<_>) =
             holes.partition(|hole| matches!(hole.1, Hole::Literal { .. }));
         let mut last = None;
@@ -79,6 +108,7 @@ impl Mutator<'_> {
     fn literal(&mut self, kind: Kind, now: &Literal, twin: Option<Literal>) -> Literal {
         match (now, kind) {
             _ if let Some(twin) = twin.clone().filter(|_| self.random.u8(..12) == 0) => twin,
+            (Literal::List(items), Kind::Argument) => Literal::List(self.arguments(items.clone())),
             (Literal::List(items), _) => {
                 let (mut items, first) = (items.clone(), items.first().cloned());
                 let start = first.unwrap_or(match kind {
@@ -112,7 +142,9 @@ impl Mutator<'_> {
                 ];
                 Literal::Float(all[self.random.usize(..all.len())].clamp(f64::MIN, f64::MAX))
             }
-            (Literal::Bytes(bytes), Kind::Bytes) if self.random.bool() => {
+            (Literal::Bytes(bytes), Kind::Bytes | Kind::Content)
+                if self.random.u8(..if kind == Kind::Bytes { 2 } else { 12 }) == 0 =>
+            {
                 let mut bytes = bytes.clone();
                 self.sequence(&mut bytes, &mut |own, _| own.byte());
                 Literal::Bytes(bytes)
@@ -124,8 +156,34 @@ impl Mutator<'_> {
     }
 
     fn values(&mut self) -> &Values {
-        let Dictionary { edits, near, tests, .. } = self.dictionary;
-        [edits, near, near, tests][self.random.usize(..4)]
+        let Dictionary { edits, near, guards, tests, .. } = self.dictionary;
+        [edits, near, near, guards, tests][self.random.usize(..5)]
+    }
+
+    fn arguments(&mut self, mut all: Vec<Literal>) -> Vec<Literal> {
+        let at = [0, all.len(), self.random.usize(..=all.len())][self.random.usize(..3)];
+        match (self.random.u8(..8), all.get(at)) {
+            (0, Some(_)) => _ = all.remove(at),
+            (1 | 2, Some(old)) => all[at] = self.literal(Kind::Text, old, None),
+            (3, Some(_)) => all[at] = self.option_value(),
+            (0..=5, _) => all.insert(at, self.option()),
+            _ => _ = all.splice(at..at, [self.option(), self.option_value()]),
+        }
+        all
+    }
+
+    fn option(&mut self) -> Literal {
+        let [all, edited] = &self.dictionary.arguments;
+        let known = if edited.texts.is_empty() || self.random.bool() { all } else { edited };
+        Literal::Bytes(self.random.choice(&known.texts).cloned().unwrap_or_default())
+    }
+
+    fn option_value(&mut self) -> Literal {
+        match self.random.u8(..3) {
+            0 => self.option(),
+            1 => Literal::Bytes(self.number(1).to_string().into()),
+            _ => Literal::Bytes(self.text("a").into()),
+        }
     }
 
     fn known_number(&mut self) -> Option<i128> {
@@ -136,7 +194,12 @@ impl Mutator<'_> {
 
     fn known_text(&mut self, is_whole: bool) -> Option<Vec<char>> {
         let at = self.random.usize(..);
-        let texts = if is_whole { &self.dictionary.tests.texts } else { &self.values().texts };
+        let Dictionary { tests, started, .. } = self.dictionary;
+        let texts = match is_whole {
+            true if started.texts.is_empty() || self.random.bool() => &tests.texts,
+            true => &started.texts,
+            false => &self.values().texts,
+        };
         Some(String::from_utf8_lossy(texts.get(at.checked_rem(texts.len())?)?).chars().collect())
     }
 
@@ -189,6 +252,16 @@ impl Mutator<'_> {
     }
 
     fn text(&mut self, now: &str) -> String {
+        // The longer a text, the likelier it is to have a grammar.
+        if self.random.usize(..48) < 8 + now.len().min(20) {
+            let is_whole = self.random.bool();
+            let other = String::from_iter(self.known_text(is_whole).unwrap_or_default());
+            if let Some(varied) =
+                tokens::varied(self.random, now, &other).filter(|own| own.len() < room(now.len()))
+            {
+                return varied;
+            }
+        }
         let mut letters = Vec::from_iter(now.chars());
         let at = [
             0,
@@ -219,7 +292,7 @@ impl Mutator<'_> {
             }
             _ => self.sequence(&mut letters, &mut |own, _| own.letter()),
         }
-        letters.into_iter().take(MAX_LENGTH).collect()
+        letters.into_iter().take(room(now.len())).collect()
     }
 
     /// `fresh` makes an item, of the one that it replaces if there is one.
@@ -229,7 +302,7 @@ impl Mutator<'_> {
         fresh: &mut dyn FnMut(&mut Self, Option<&T>) -> T,
     ) {
         let (at, length) = (self.random.usize(..=items.len()), self.length());
-        let end = items.len().min(at + length);
+        let (end, most) = (items.len().min(at + length), room(items.len()));
         match self.random.u8(..13) {
             0..=2 if at < items.len() => items[at] = fresh(self, Some(&items[at])),
             3 if at < items.len() => _ = items.remove(at),
@@ -252,7 +325,7 @@ impl Mutator<'_> {
             }
             _ => items.insert(at, fresh(self, None)),
         }
-        items.truncate(MAX_LENGTH);
+        items.truncate(most);
     }
 }
 

@@ -1,17 +1,17 @@
 //! Tries the repairs of a suspected root on other inputs. One that only suits its test breaks inputs on
 //! which the versions agree, or leaves others to differ that the right one mends.
 
+use super::clock::Clock;
 use super::corpus::Corpus;
-use super::finding::RUN_TIME;
 use super::mutate::Mutator;
 use super::rig::Rig;
-use super::search::MAX_OWN_STEPS;
+use super::search::OWN_LIMITS;
 use super::seeds::Seeds;
 use crate::diff::{Diff, Pass};
 use crate::prove::Rivals;
 use fastrand::Rng;
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use value_spectra::internal::batch::{Batch, Ending, Report, Varied};
 use value_spectra::internal::digest;
 use value_spectra_compare::internal::Clue;
@@ -21,7 +21,7 @@ use value_spectra_runner::{Error, Result, in_parallel};
 /// Each seed gets so many batches, of so many inputs. None starts after so long.
 const ROUNDS: usize = 8;
 const BATCH: usize = 64;
-const TIME: Duration = Duration::from_secs(8);
+const TIME: Duration = Duration::from_secs(6);
 
 /// How one repair has fared.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -103,37 +103,35 @@ fn score(diff: &Diff<'_>, pass: &Pass, rivals: &Rivals) -> Result<(usize, Vec<Sc
     if seeds.all.is_empty() {
         return Ok((0, scores));
     }
-    let rig = Rig::build(diff, pass, &parts, &mut seeds.all, Some(&rivals.texts))?;
+    let rig = Rig::build(diff, pass, &parts, &mut seeds, Some(&rivals.texts))?;
     diff.project.progress.status("Checking", "which repairs hold on other inputs too");
-    let (began, mut random, mut tried) = (Instant::now(), Rng::with_seed(0), BTreeSet::new());
-    let batch = |steps, inputs| Batch { limits: [steps, RUN_TIME], is_verbose: false, inputs };
+    let (began, mut random, mut tried) = (Clock::start(), Rng::with_seed(0), BTreeSet::new());
+    let own_input = Batch { limits: OWN_LIMITS, is_verbose: false, inputs: vec![Varied::new()] };
     let mut corpora = Vec::new();
     for seed in (0..seeds.all.len()).filter(|&seed| rig.drivers[seed].is_some()) {
-        let own = rig.run(seed, 0, &batch(MAX_OWN_STEPS, vec![Varied::new()]), 1)?.pop();
+        let own = rig.run(seed, 0, &own_input, 1)?.pop();
         let own = own.filter(|own| own.ending == Ending::Finished);
         corpora.extend(own.map(|own| (seed, Corpus::new(seeds.all[seed].holes(), &own), own.read)));
     }
     let (mut count, mut shows_finding) = (0, false);
     let turns = corpora.iter().cycle().take(ROUNDS * corpora.len());
-    for (seed, Corpus { holes, step_limit, .. }, read) in
-        turns.take_while(|_| began.elapsed() < TIME)
-    {
+    for (seed, corpus, read) in turns.take_while(|_| began.spent() < TIME) {
         let mut mutator = Mutator {
             random: &mut random,
             dictionary: &seeds.dictionary,
-            holes,
+            holes: &corpus.holes,
             shuns_large: true,
         };
         let inputs = (0..BATCH).map(|_| mutator.vary(&Varied::new(), read));
         let inputs =
             inputs.filter(|input| tried.insert(digest(format!("{seed}{input:?}").as_bytes())));
-        let all = batch(*step_limit, inputs.collect());
+        let all = corpus.batch(inputs.collect());
         // Without probes, only the clock would end a run that the base does not finish.
         let (inputs, base): (Vec<_>, Vec<_>) = (all.inputs.iter().cloned())
             .zip(rig.run(*seed, 0, &all, 1)?)
             .filter(|(_, base)| base.ending < Ending::Unfinished && !base.seen.is_empty())
             .unzip();
-        let finished = batch(*step_limit, inputs);
+        let finished = corpus.batch(inputs);
         let new = rig.run(*seed, 1, &finished, 1)?;
         let open = Vec::from_iter(
             (0..scores.len()).filter(|&at| !scores[at].is_refuted(count + ROUNDS * BATCH)),

@@ -1,13 +1,15 @@
 //! Writes a finding as a plain test that expects what the base does.
 
+use super::dictionary::literal;
 use super::finding::{Finding, Sign};
-use super::seeds::{Seed, Seeds};
+use super::seed::Seed;
+use super::seeds::Seeds;
 use super::verify::Written;
-use crate::edits::{has_word, is_in_word};
+use crate::edits::{has_word, is_in_word, words};
 use std::collections::BTreeMap;
-use value_spectra::internal::batch::{Ending, Literal};
+use value_spectra::internal::batch::{Ending, FAILED_ASSERTION, Literal, Report, Varied};
 use value_spectra_compare::internal::Reproducer;
-use value_spectra_instrument::explore::{Home, Kind, Slot, Writing};
+use value_spectra_instrument::explore::{Home, Kind, Piece, Script, Slot, Writing};
 
 /// A finding, as a test.
 pub(super) struct Reproduced<'s> {
@@ -22,7 +24,7 @@ pub(super) struct Reproduced<'s> {
 impl Reproduced<'_> {
     /// The test as a report has it.
     pub fn reproducer(&self) -> Reproducer {
-        Reproducer { file: self.seed.file.clone(), source: self.test.source.clone() }
+        Reproducer { file: self.seed.host.file.clone(), source: self.test.source.clone() }
     }
 }
 
@@ -57,6 +59,9 @@ fn written(value: &Literal, slot: &Slot) -> String {
         (Literal::Number(number), _) => signed(format!("{number}{}", slot.suffix)),
         (Literal::Float(number), _) => signed(format!("{number:?}{}", slot.suffix)),
         (Literal::Bytes(bytes), Kind::Bytes) => format!("b\"{}\".as_slice()", bytes.escape_ascii()),
+        (Literal::Bytes(bytes), Kind::Content) if std::str::from_utf8(bytes).is_err() => {
+            format!("b\"{}\"", bytes.escape_ascii())
+        }
         (Literal::Bytes(text), _) => quoted(&String::from_utf8_lossy(text)),
     }
 }
@@ -74,7 +79,10 @@ enum Style {
 pub(super) fn forms(seeds: &Seeds, finding: &Finding, name: &str) -> Vec<String> {
     [Style::Neat, Style::Thorough]
         .into_iter()
-        .filter_map(|style| function(&seeds.all[finding.seed], finding, name, style))
+        .filter_map(|style| match (&seeds.all[finding.seed].script, finding.sign) {
+            (script, Sign::Value(FAILED_ASSERTION)) => through_helper(script, finding, name, style),
+            (script, _) => function(script, finding, name, style),
+        })
         .flat_map(|form| [form.clone(), of_numbers(form, &seeds.generic)])
         .collect()
 }
@@ -93,8 +101,106 @@ fn of_numbers(code: String, generic: &BTreeMap<String, usize>) -> String {
     })
 }
 
+/// The statements of `script` on `input`, each with the locals that it declares. The slot `mended` has another text.
+fn statements<'s>(
+    script: &'s Script,
+    input: &Varied,
+    mended: Option<(u32, &str)>,
+    observation: &dyn Fn(u32, &str) -> String,
+) -> Vec<(String, &'s Vec<String>)> {
+    let writing = Writing {
+        literal: &|slot| match mended {
+            Some((number, text)) if number == slot.number => Some(text.to_owned()),
+            _ => Some(written(input.get(&slot.number)?, slot)),
+        },
+        way: &|number| {
+            if let Literal::Number(way) = input.get(&number)? { Some(*way as u32) } else { None }
+        },
+        observation,
+    };
+    script
+        .statements
+        .iter()
+        .map(|each| (script.written(&each.pieces, &writing), &each.declares))
+        .collect()
+}
+
+fn joined<'s>(lines: impl IntoIterator<Item = (String, &'s Vec<String>)>) -> String {
+    Vec::from_iter(lines.into_iter().map(|line| line.0).filter(|line| !line.is_empty())).join("\n")
+}
+
+/// The whole test. `attribute` is one more line of those, and `result` follows its name.
+fn test(script: &Script, attribute: &str, name: &str, result: &str, body: &str) -> String {
+    let Script { attributes, imports, helpers, .. } = script;
+    let marker = if has_word(attributes, "test") { "" } else { "#[test]\n" };
+    let nesting = if script.nests_test { ", unnameable_test_items" } else { "" };
+    // Shrinking may have removed each call of them.
+    let is_called = helpers
+        .split("fn ")
+        .skip(1)
+        .any(|rest| words(rest).next().is_some_and(|own| has_word(body, own)));
+    format!(
+        "{attributes}{marker}{attribute}#[allow(unused, deprecated{nesting})]\n{} {name}(){result} {{\n{}}}\n",
+        script.keyword(),
+        Home::indented(&format!("{imports}{body}\n{}", if is_called { helpers } else { "" })),
+    )
+}
+
+/// A test whose helper or macro makes the assertion. Its neat form gives that the value which the base has, in the
+/// place of the literal that the test expected. The thorough one expects the assertion to fail as it does on the base.
+fn through_helper(script: &Script, finding: &Finding, name: &str, style: Style) -> Option<String> {
+    let Finding { input, reports, .. } = finding;
+    let failed =
+        |report: &'_ Report| report.seen.last().is_some_and(|last| last.0 == FAILED_ASSERTION);
+    let side = reports.iter().position(failed)?;
+    let message = reports[side].texts.last()?;
+    let (attribute, mended) = match (style, side) {
+        (Style::Thorough, 0) => {
+            (format!("#[should_panic(expected = {})]\n", quoted(message)), None)
+        }
+        (Style::Thorough, _) => return None,
+        (Style::Neat, _) => {
+            let (left, right) = message.strip_prefix("left: ")?.split_once("\n right: ")?;
+            let pieces = script.pieces();
+            let slot = |number: &u32| {
+                pieces.iter().find_map(|piece| {
+                    if let Piece::Slot(own) = piece {
+                        Some(own).filter(|own| own.number == *number)
+                    } else {
+                        None
+                    }
+                })
+            };
+            let holding = |text: &str| {
+                let mut read = reports[side].read.iter().rev().filter_map(slot);
+                read.find(|own| {
+                    shown(input.get(&own.number).unwrap_or(&literal(&own.usual)), own) == text
+                })
+            };
+            let (slot, value) =
+                holding(right).map(|own| (own, left)).or(holding(left).map(|own| (own, right)))?;
+            // Where the base panics before it gets there, the test passes its assertion on the new version alone.
+            (
+                if side == 0 { "" } else { "#[should_panic]\n" }.to_owned(),
+                Some((slot.number, value)),
+            )
+        }
+    };
+    let body = joined(statements(script, input, mended, &|_, value| format!("_ = {value}")));
+    let result = script.result.as_ref().map(|result| format!(" -> {result}")).unwrap_or_default();
+    Some(test(script, &attribute, name, &result, &body))
+}
+
+/// As `Debug` shows the value of a slot.
+fn shown(value: &Literal, slot: &Slot) -> String {
+    match value {
+        Literal::Bytes(text) => format!("{:?}", String::from_utf8_lossy(text)),
+        other => written(other, &Slot { suffix: String::new(), ..slot.clone() }),
+    }
+}
+
 fn function(
-    Seed { script, .. }: &Seed,
+    script: &Script,
     Finding { input, sign, earlier, reports: [base, _], .. }: &Finding,
     name: &str,
     style: Style,
@@ -119,19 +225,7 @@ fn function(
         Some(text) => format!("assert_eq!(format!(\"{{:?}}\", {value}), {})", quoted(text)),
         None => format!("seen.push(format!(\"{{:?}}\", {value}))"),
     };
-    let writing = Writing {
-        literal: &|slot| Some(written(input.get(&slot.number)?, slot)),
-        way: &|number| {
-            if let Literal::Number(way) = input.get(&number)? { Some(*way as u32) } else { None }
-        },
-        observation: &observation,
-    };
-    let mut lines = Vec::from_iter(
-        script
-            .statements
-            .iter()
-            .map(|each| (script.written(&each.pieces, &writing), &each.declares)),
-    );
+    let mut lines = statements(script, input, None, &observation);
     let result = lines.pop_if(|_| script.result.is_some());
     if style == Style::Neat && *sign != Sign::Ending {
         let last = lines.iter().rposition(|line| {
@@ -151,15 +245,17 @@ fn function(
             lines.remove(at);
         }
     }
-    let mut body = Vec::from_iter(
-        lines.into_iter().chain(result).map(|line| line.0).filter(|line| !line.is_empty()),
-    )
-    .join("\n");
+    let mut body = joined(lines.into_iter().chain(result));
     let mut signature =
         script.result.as_ref().map(|result| format!(" -> {result}")).unwrap_or_default();
     let must_fail =
         base.ending == Ending::Failed && (*sign == Sign::Ending || style == Style::Thorough);
-    if must_fail || (!is_inline && *sign != Sign::Ending && !signature.is_empty()) {
+    if must_fail && *sign == Sign::Ending && signature.is_empty() {
+        return Some(test(script, "#[should_panic]\n", name, "", &body));
+    } else if must_fail || (!is_inline && *sign != Sign::Ending && !signature.is_empty()) {
+        if script.is_async {
+            return None;
+        }
         // A closure cannot return `impl Trait`, and a doctest's last line names its type.
         let typed =
             std::mem::take(&mut signature).replace(" -> Result<(), impl std::fmt::Debug>", "");
@@ -177,10 +273,7 @@ fn function(
         });
         body = format!("let mut seen = Vec::<String>::new();\n{body}\nassert_eq!({check});");
     }
-    Some(format!(
-        "#[test]\n#[allow(unused, deprecated)]\nfn {name}(){signature} {{\n{}}}\n",
-        Home::indented(&body)
-    ))
+    Some(test(script, "", name, &signature, &body))
 }
 
 #[cfg(test)]

@@ -1,13 +1,14 @@
 //! Builds each seed's driver for both versions, with probes and no recorder. What does not compile is left out.
 
-use super::seeds::Seed;
+use super::seed::Seed;
+use super::seeds::Seeds;
 use crate::diff::{Diff, Pass};
 use crate::edits::{Part, Sources, has_word, innermost, words};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Range, RangeInclusive};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
-use value_spectra::internal::batch::{Batch, Report};
+use value_spectra::internal::batch::{Batch, Report, Start};
 use value_spectra::internal::{CaseId, Catalog, Function};
 use value_spectra_instrument::source::{Steering, append, steer};
 use value_spectra_runner::{Attempt, Build, Error, Options, Result, Slot, Test};
@@ -24,6 +25,8 @@ pub(super) struct Rig {
     pub drivers: Vec<Option<[Test; 2]>>,
     /// By a file's name in the new version, each probe's number and the bytes that it stands for.
     pub probes: BTreeMap<String, Vec<(u32, Range<usize>)>>,
+    /// For each version, the lines of the product's functions, by their files.
+    product_lines: [BTreeMap<String, Vec<RangeInclusive<u32>>>; 2],
     is_confined: bool,
 }
 
@@ -60,7 +63,12 @@ struct ProbedVersion<'d> {
 }
 
 impl<'d> ProbedVersion<'d> {
-    fn new(pass: &'d Pass, side: usize, parts: &[Part]) -> ProbedVersion<'d> {
+    fn new(
+        pass: &'d Pass,
+        side: usize,
+        parts: &[Part],
+        guards: &BTreeSet<String>,
+    ) -> ProbedVersion<'d> {
         let catalogs: [&Catalog; 2] = [&pass.base, &pass.new.catalog];
         let twins = BTreeMap::from_iter(
             catalogs[1 - side].functions.iter().map(|each| (&each.key, &each.source)),
@@ -70,6 +78,7 @@ impl<'d> ProbedVersion<'d> {
                 .filter(|word| twins.get(&function.key).is_some_and(|twin| has_word(twin, word)));
             match parts.iter().any(|part| part.users.contains(&function.key)) {
                 true => Steering::Values(shared.map(str::to_owned).collect()),
+                false if guards.contains(&function.key) => Steering::Values(BTreeSet::new()),
                 false => Steering::Branches,
             }
         };
@@ -102,11 +111,11 @@ impl<'d> ProbedVersion<'d> {
         for (index, seed) in seeds.iter().enumerate() {
             let own = || {
                 self.sources
-                    .get(&seed.file)
+                    .get(&seed.host.file)
                     .map(|source| source.lexed.text.clone())
                     .unwrap_or_default()
             };
-            let text = self.texts.entry(seed.path.clone()).or_insert_with(own);
+            let text = self.texts.entry(seed.host.path.clone()).or_insert_with(own);
             if dropped.contains(&index) {
                 continue;
             }
@@ -126,7 +135,7 @@ impl<'d> ProbedVersion<'d> {
             self.places.extend(
                 pieces
                     .chain([(whole, None)])
-                    .map(|(lines, piece)| (seed.path.clone(), lines, index, piece)),
+                    .map(|(lines, piece)| (seed.host.path.clone(), lines, index, piece)),
             );
         }
     }
@@ -148,14 +157,14 @@ impl Rig {
         diff: &Diff<'_>,
         pass: &Pass,
         parts: &[Part],
-        seeds: &mut [Seed],
+        Seeds { all: seeds, starters, guards, .. }: &mut Seeds,
         mixed: Option<&BTreeMap<PathBuf, String>>,
     ) -> Result<Rig> {
         let (project, options, is_confined) =
             (diff.project, &diff.plan.options, !diff.is_unconfined);
         let mut dropped = BTreeSet::new();
         let mut build = |side: usize, slot| {
-            let mut probed = ProbedVersion::new(pass, side, parts);
+            let mut probed = ProbedVersion::new(pass, side, parts, guards);
             if let Some(mixed) = mixed.filter(|_| side == 1) {
                 (probed.mixed, probed.steering) = (mixed.clone(), BTreeMap::new());
             }
@@ -169,7 +178,8 @@ impl Rig {
                     .iter()
                     .enumerate()
                     .filter(|each| !dropped.contains(&each.0))
-                    .map(|each| &each.1.target);
+                    .map(|each| &each.1.host.target)
+                    .chain(starters.iter().filter(|_| side == 1));
                 let complaints = match project.experiment(
                     &pass.versions[side],
                     &probed.texts,
@@ -179,6 +189,7 @@ impl Rig {
                     Ok(build) => return Ok((build, probed.probes)),
                     Err(complaints) => complaints,
                 };
+                tracing::debug!(side, round, ?complaints, "scripts do not compile");
                 let (mut faults, mut functions) = (BTreeSet::new(), BTreeSet::new());
                 for places in &complaints {
                     let own = |(path, line): &(PathBuf, u32)| {
@@ -200,7 +211,7 @@ impl Rig {
                 // Cargo does not find a new test program in every package.
                 if faults.is_empty() && functions.is_empty() {
                     let added = (0..seeds.len()).filter(|seed| {
-                        !dropped.contains(seed) && !pass.versions[side].has(&seeds[*seed].path)
+                        !dropped.contains(seed) && !pass.versions[side].has(&seeds[*seed].host.path)
                     });
                     faults.extend(added.map(|seed| (seed, Some(0))));
                     dropped.extend(faults.iter().map(|fault| fault.0));
@@ -225,7 +236,40 @@ impl Rig {
         let drivers = (0..seeds.len()).map(|seed| {
             Some([named(&base, &name(seed))?.clone(), named(&new, &name(seed))?.clone()])
         });
-        Ok(Rig { drivers: drivers.collect(), builds: [base, new], probes, is_confined })
+        let product_lines = [&pass.base, &pass.new.catalog].map(|catalog| {
+            let mut lines = BTreeMap::<_, Vec<_>>::new();
+            for function in catalog.functions.iter().filter(|each| each.is_product()) {
+                lines
+                    .entry(function.file.clone())
+                    .or_default()
+                    .push(function.line..=function.last_line);
+            }
+            lines
+        });
+        Ok(Rig {
+            drivers: drivers.collect(),
+            builds: [base, new],
+            probes,
+            product_lines,
+            is_confined,
+        })
+    }
+
+    /// Whether a place such as `src/lib.rs:3` lies in the product or in a dependency of one version.
+    pub fn is_outside_tests(&self, side: usize, place: &str) -> bool {
+        let Some((file, line)) = place.rsplit_once(':') else { return false };
+        let mut functions =
+            self.product_lines[side].get(&file.replace('\\', "/")).into_iter().flatten();
+        Path::new(file).is_absolute()
+            || functions.any(|lines| line.parse().is_ok_and(|line| lines.contains(&line)))
+    }
+
+    /// How a test of the user's starts programs on the new version.
+    pub fn starts(&self, test: &CaseId) -> Result<Vec<Start>> {
+        let attempt =
+            Attempt { is_confined: self.is_confined, ..Attempt::new(Some(1), BATCH_TIME) };
+        let build = &self.builds[1];
+        build.test(test).map_or(Ok(vec![]), |test| build.starts(test, &attempt))
     }
 
     /// The probe that stands for the byte at `offset` of a part's file.

@@ -1,13 +1,15 @@
 //! A comparison, then a search for inputs, then a comparison on the tests that the search wrote.
 
+use super::approach::Approach;
 use super::finding::Finding;
 use super::reproducer::Reproduced;
 use super::rig::Rig;
 use super::save::apart;
 use super::search::Search;
-use super::seeds::{Seed, Seeds};
+use super::seed::Seed;
+use super::seeds::Seeds;
 use super::verify::{Verifier, Written, appended};
-use super::{kept, reproducer};
+use super::{kept, programs, reproducer, samples};
 use crate::diff::{Diff, Pass, Selection};
 use crate::edits::{Part, is_in_word, tally};
 use crate::memory::LastWriter;
@@ -32,7 +34,7 @@ pub(crate) struct Explore<'a> {
 
 /// How to vary inputs.
 pub struct Exploring<'a> {
-    /// The most that the search may take, without its builds.
+    /// The most processor time that the search may spend on each version, without its builds.
     pub time: Duration,
     /// With one, the search starts afresh, and so does the same each time.
     pub seed: Option<u64>,
@@ -67,10 +69,11 @@ impl Explore<'_> {
     /// Adds what varied inputs show to `pass`.
     pub fn extend(&self, pass: &mut Pass, last: &LastWriter) -> Result<()> {
         let parts = pass.parts(self.diff.criteria);
-        let mut seeds = Seeds::choose(pass, &parts);
+        let mut seeds =
+            Seeds::choose(pass, &parts, &samples::with_dependencies(self.diff, pass, &parts));
         pass.comparison.explored = Some(Explored::default());
         if seeds.all.is_empty() {
-            pass.comparison.notes.push("there was nothing to vary: no test has a literal, and no public function can be called".to_owned());
+            pass.comparison.notes.push("there was nothing to vary: no test has a literal, no public function can be called, and there is no program to run".to_owned());
             return Ok(());
         }
         let findings = self.search(pass, &parts, &mut seeds)?;
@@ -88,7 +91,8 @@ impl Explore<'_> {
     /// The findings, each with another way through the edits.
     fn search(&self, pass: &mut Pass, parts: &[Part], seeds: &mut Seeds) -> Result<Vec<Finding>> {
         let Diff { project, plan, .. } = self.diff;
-        let rig = Rig::build(self.diff, pass, parts, &mut seeds.all, None)?;
+        let mut rig = Rig::build(self.diff, pass, parts, seeds, None)?;
+        programs::add_starts(&mut rig, seeds, pass, parts, plan.jobs)?;
         project
             .progress
             .status("Exploring", &format!("for up to {} s", self.options.time.as_secs_f64()));
@@ -96,10 +100,10 @@ impl Explore<'_> {
         let mut search = Search::new(
             &rig,
             seeds,
-            rig.targets(pass, parts),
+            (rig.targets(pass, parts), Approach::new(&rig, pass, parts)),
             plan.jobs,
             self.options.seed.unwrap_or_default(),
-            began + self.options.time,
+            self.options.time,
         );
         search.run(
             &if self.options.seed.is_some() {
@@ -109,7 +113,10 @@ impl Explore<'_> {
             },
             project.progress,
         )?;
-        let Search { corpora, passes, runs, findings, left_out, .. } = search;
+        let Search {
+            corpora, passes, runs, runs_through_edits, approach, findings, left_out, ..
+        } = search;
+        let has_missed = runs_through_edits == 0 && !passes.is_empty();
         let found = |seed: usize| {
             findings
                 .iter()
@@ -128,10 +135,15 @@ impl Explore<'_> {
         });
         comparison.explored = Some(Explored {
             runs,
+            runs_through_edits,
             seconds: began.elapsed().as_secs_f64(),
             lines: tally(parts, passes),
             ..Explored::default()
         });
+        comparison.notes.extend(
+            has_missed
+                .then(|| format!("no varied input ran an edited line: {}", approach.obstacle())),
+        );
         if !left_out.is_empty() {
             let names = Vec::from_iter(
                 left_out.iter().take(MAX_NAMED).map(|&seed| &*seeds.all[seed].origin),
@@ -187,8 +199,8 @@ impl Explore<'_> {
                         test: Written {
                             name,
                             source,
-                            path: seed.path.clone(),
-                            id: seed.target.clone(),
+                            path: seed.host.path.clone(),
+                            id: seed.host.target.clone(),
                         },
                     });
                 }

@@ -19,6 +19,7 @@ pub(super) fn apart(
     let (mut tests, mut names) = (Vec::<Written>::new(), BTreeMap::new());
     for Reproduced { seed, function, test, .. } in chosen {
         let Some(depth) = seed
+            .host
             .path
             .ancestors()
             .position(|folder| pass.versions[1].has(&folder.join("Cargo.toml")))
@@ -26,8 +27,8 @@ pub(super) fn apart(
             continue;
         };
         let (package, steps) = (
-            seed.path.ancestors().nth(depth).unwrap_or(Path::new("")),
-            Vec::from_iter(seed.file.split('/')),
+            seed.host.path.ancestors().nth(depth).unwrap_or(Path::new("")),
+            Vec::from_iter(seed.host.file.split('/')),
         );
         let mut targets = (1..).map(|number| {
             if number == 1 { "explored".to_owned() } else { format!("explored_{number}") }
@@ -40,11 +41,12 @@ pub(super) fn apart(
             seed.home.settle(&format!("for_{}", test.name), function, true),
         );
         if let Some(file) =
-            pass.new.sources.get(&seed.file).filter(|file| file.target.kind == "lib")
+            pass.new.sources.get(&seed.host.file).filter(|file| file.target.kind == "lib")
         {
             // Only the test's own modules come along, so the product's are named from outside.
             let outside = Home::default().settle("", function, true);
             let root = file.module.split("::").next().unwrap_or_default();
+            let outside = outside.replace(&format!("    use crate as {root};\n"), "");
             source = format!(
                 "mod for_{} {{\n    use {}::*;\n\n{}}}\n",
                 test.name,

@@ -1,21 +1,24 @@
 //! Varies the seeds in rounds, and spends most on the edits that the fewest inputs have reached.
 //! What a round does depends only on the rounds before it, so a search can be repeated.
 
+use super::approach::Approach;
+use super::clock::Clock;
 use super::corpus::{Corpus, Entry};
-use super::finding::{Finding, Inquiry, RUN_TIME, Sign, Verdict, difference};
+use super::finding::{Finding, Inquiry, Sign, Verdict, difference};
 use super::mutate::{LARGE, Mutator};
 use super::rig::Rig;
+use super::seed::Hole;
 use super::seeds::Seeds;
 use super::trail::{Agreement, LEAST_INPUTS, Trail};
 use fastrand::Rng;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::time::Instant;
+use std::time::Duration;
 use value_spectra::internal::batch::{Batch, Ending, Literal, Report, Varied};
 use value_spectra_runner::{Progress, Result, in_parallel};
 
 const BATCHES: usize = 16;
-/// A seed whose own input takes more steps than this is too slow to vary.
-pub(super) const MAX_OWN_STEPS: u64 = 3_000_000;
+/// A seed whose own input takes more steps or milliseconds than this is too slow to vary.
+pub(super) const OWN_LIMITS: [u64; 2] = [3_000_000, 1000];
 /// The search ends after so many rounds with nothing new, or as many as it took until then.
 const LEAST_PATIENCE: usize = 16;
 /// Once so many inputs have run through each masked root, so many rounds with nothing new end the search.
@@ -32,12 +35,16 @@ pub(super) struct Search<'s> {
     seeds: &'s mut Seeds,
     jobs: usize,
     random: Rng,
-    deadline: Instant,
+    clock: Clock,
+    time: Duration,
+    pub approach: Approach,
     /// By the index of each seed that can be varied.
     pub corpora: BTreeMap<usize, Corpus>,
     /// For each probe at an edit, how many inputs have passed it.
     pub passes: BTreeMap<u32, u64>,
     pub runs: u64,
+    /// How many of those ran an edited line.
+    pub runs_through_edits: u64,
     /// Each with the probes at edits that it passes.
     pub findings: Vec<(Finding, BTreeSet<u32>)>,
     /// The seeds that cannot run as their test does.
@@ -45,7 +52,7 @@ pub(super) struct Search<'s> {
     /// The masked roots to settle. Without any, every difference is of interest.
     trails: &'s [Trail],
     /// After it, the search only goes on for a masked root that has had too few inputs.
-    usual_end: Instant,
+    usual_time: Duration,
     pub agreement: Agreement,
     /// The probes at edits that an input passed whose difference was not looked into.
     pub unexamined: BTreeSet<u32>,
@@ -53,35 +60,41 @@ pub(super) struct Search<'s> {
     /// How many such runs each seed has had.
     overruns: BTreeMap<usize, u32>,
     features: HashSet<(u32, bool)>,
+    /// How many inputs did something new at the nearest step to an edit that none has run.
+    advances: usize,
 }
 
 impl<'s> Search<'s> {
     pub fn new(
         rig: &'s Rig,
         seeds: &'s mut Seeds,
-        targets: BTreeSet<u32>,
+        (targets, approach): (BTreeSet<u32>, Approach),
         jobs: usize,
         seed: u64,
-        deadline: Instant,
+        time: Duration,
     ) -> Search<'s> {
         Search {
             rig,
             seeds,
             jobs,
             random: Rng::with_seed(seed),
-            deadline,
+            clock: Clock::start(),
+            time,
+            approach,
             corpora: BTreeMap::new(),
             passes: targets.into_iter().map(|probe| (probe, 0)).collect(),
             runs: 0,
+            runs_through_edits: 0,
             findings: vec![],
             left_out: vec![],
             trails: &[],
-            usual_end: deadline,
+            usual_time: time,
             agreement: Agreement::default(),
             unexamined: BTreeSet::new(),
             inquiries: BTreeMap::new(),
             overruns: BTreeMap::new(),
             features: HashSet::new(),
+            advances: 0,
         }
     }
 
@@ -90,9 +103,19 @@ impl<'s> Search<'s> {
         self,
         trails: &'s [Trail],
         agreement: Agreement,
-        usual_end: Instant,
+        usual_time: Duration,
     ) -> Search<'s> {
-        Search { trails, agreement, usual_end, ..self }
+        Search { trails, agreement, usual_time, ..self }
+    }
+
+    fn is_out_of_time(&self) -> bool {
+        self.clock.spent() >= self.time
+    }
+
+    /// It grows when the search gets on. While no input has run an edited line, only coming nearer one counts.
+    fn knowledge(&self) -> usize {
+        let has_arrived = self.passes.is_empty() || self.runs_through_edits > 0;
+        self.advances + if has_arrived { self.features.len() } else { 0 }
     }
 
     /// Whether inputs have run through a masked root, but too few to clear it.
@@ -142,18 +165,18 @@ impl<'s> Search<'s> {
             let patience = self.patience(last_news);
             if self.corpora.is_empty()
                 || round > last_news + patience
-                || Instant::now() >= self.deadline
-                || (Instant::now() >= self.usual_end && round > 1 && !self.lacks_inputs())
+                || self.is_out_of_time()
+                || (self.clock.spent() >= self.usual_time && round > 1 && !self.lacks_inputs())
             {
                 break;
             }
             let (known, batches) = (
-                (self.features.len(), self.findings.len()),
+                (self.knowledge(), self.findings.len()),
                 Vec::from_iter((0..BATCHES).map(|_| self.batch())),
             );
             self.round(batches)?;
             if self.findings.len() > known.1 && self.findings.len() < 3
-                || self.features.len() > known.0 && patience > 2
+                || self.knowledge() > known.0 && patience > 2
             {
                 last_news = round;
             }
@@ -173,13 +196,20 @@ impl<'s> Search<'s> {
         let compiled = Vec::from_iter(
             (0..self.seeds.all.len()).filter(|&seed| self.rig.drivers[seed].is_some()),
         );
-        let batch = Batch {
-            limits: [MAX_OWN_STEPS, RUN_TIME * 8],
-            is_verbose: false,
-            inputs: vec![Varied::new()],
-        };
         let own = in_parallel(&compiled, self.jobs, |&seed| {
-            Result::Ok(self.rig.run_both(seed, &batch, 1)?.pop().unwrap_or_default())
+            let own = &self.seeds.all[seed].own_input;
+            let batch = |runs| Batch {
+                limits: OWN_LIMITS,
+                is_verbose: false,
+                inputs: vec![own.clone(); runs],
+            };
+            let mut reports = self.rig.run_both(seed, &batch(1), 1)?.pop().unwrap_or_default();
+            // A first run is often slow by itself.
+            if reports[0].micros >= 1000 {
+                let again = self.rig.run(seed, 0, &batch(3), 1)?;
+                reports[0].micros = again.iter().map(|each| each.micros).min().unwrap_or(0);
+            }
+            Result::Ok(reports)
         })?;
         for (seed, reports) in compiled.into_iter().zip(own) {
             let (is_test, mut corpus) = (
@@ -196,15 +226,14 @@ impl<'s> Search<'s> {
                 corpus.masked.insert(place);
             }
             // Its own input is its first, even where the new version does not finish that.
+            let input = self.seeds.all[seed].own_input.clone();
             corpus.entries.push(Entry {
-                input: Varied::new(),
+                input: input.clone(),
                 read: reports[0].read.clone(),
-                targets: BTreeSet::new(),
-                is_infected: false,
-                steps: 0,
+                ..Entry::default()
             });
             self.corpora.insert(seed, corpus);
-            self.take(seed, &Varied::new(), &reports)?;
+            self.take(seed, &input, &reports)?;
         }
         Ok(())
     }
@@ -228,13 +257,29 @@ impl<'s> Search<'s> {
         (0..draws).filter_map(|_| random.choice(all).copied()).min_by_key(|&each| burden(each))
     }
 
+    /// The probe whose inputs a batch varies, if any: at an edit that few have run, or just before one that none has.
+    fn aim(&mut self) -> Option<u32> {
+        let (reached, missed): (Vec<_>, Vec<_>) =
+            self.open_targets().into_iter().partition(|probe| self.passes[probe] > 0);
+        let Search { random, passes, approach, .. } = self;
+        let missed = random.choice(missed).filter(|_| reached.is_empty() || random.bool());
+        // Calls are only known by their names, so the nearest step may be on no true way.
+        let step = missed.and_then(|target| {
+            let skipped = random.u32(..).trailing_zeros() as usize / 2;
+            approach.reached(target).take(1 + skipped).last()
+        });
+        step.or_else(|| Search::draw(random, &reached, 2, |probe| passes[&probe]))
+            .filter(|_| random.u8(..4) > 0)
+    }
+
     fn batch(&mut self) -> (usize, Vec<Varied>) {
-        let reached =
-            Vec::from_iter(self.open_targets().into_iter().filter(|probe| self.passes[probe] > 0));
-        let Search { random, corpora, passes, seeds, overruns, .. } = self;
-        let target = Search::draw(random, &reached, 2, |probe| passes[&probe])
-            .filter(|_| random.u8(..4) > 0);
-        let is_near = |entry: &&Entry| target.is_none_or(|probe| entry.targets.contains(&probe));
+        let aim = self.aim();
+        let Search { random, corpora, seeds, overruns, .. } = self;
+        let is_near = |entry: &&Entry| {
+            aim.is_none_or(|probe| {
+                entry.targets.contains(&probe) || entry.approach.contains(&probe)
+            })
+        };
         let mut near = Vec::from_iter(
             corpora
                 .iter()
@@ -259,31 +304,30 @@ impl<'s> Search<'s> {
             let burden = |entry: &Entry| {
                 u64::from(!entry.is_infected) * 64 + u64::from((entry.steps / 2000 + 1).ilog2())
             };
-            let parent = Search::draw(mutator.random, pool, 2, burden)
+            // The latest inputs have come the furthest.
+            let start = if mutator.random.u8(..3) == 0 { pool.len().saturating_sub(3) } else { 0 };
+            let parent = Search::draw(mutator.random, &pool[start..], 2, burden)
                 .expect("a corpus has its seed's own input");
-            mutator.vary(&parent.input, &parent.read)
+            let is_useful = |hole: &u32| match corpus.holes.get(hole) {
+                // A program's script only has choices for what its tests set, and what it looks at.
+                Some(Hole::Choice { .. }) => {
+                    seeds.all[seed].program.is_none() && !corpus.leads_to_waiting(*hole)
+                }
+                _ => true,
+            };
+            let read = Vec::from_iter(parent.read.iter().copied().filter(is_useful));
+            let inside = (mutator.random.u8(..3) == 0)
+                .then(|| mutator.vary_inside(&parent.input, &read, &parent.texts));
+            inside.flatten().unwrap_or_else(|| mutator.vary(&parent.input, &read))
         };
         (seed, (0..corpus.batch_size()).map(input).collect())
     }
 
     fn round(&mut self, batches: Vec<(usize, Vec<Varied>)>) -> Result<()> {
-        let batch = |(seed, inputs)| {
-            (
-                seed,
-                Batch {
-                    limits: [self.corpora[&seed].step_limit, RUN_TIME],
-                    is_verbose: false,
-                    inputs,
-                },
-            )
-        };
+        let batch = |(seed, inputs)| (seed, self.corpora[&seed].batch(inputs));
         let batches = Vec::from_iter(batches.into_iter().map(batch));
         let run = |(seed, batch): &(usize, Batch)| {
-            if Instant::now() < self.deadline {
-                self.rig.run_both(*seed, batch, 1)
-            } else {
-                Ok(vec![])
-            }
+            if self.is_out_of_time() { Ok(vec![]) } else { self.rig.run_both(*seed, batch, 1) }
         };
         for ((seed, batch), reports) in batches.iter().zip(in_parallel(&batches, self.jobs, run)?) {
             batch
@@ -308,6 +352,7 @@ impl<'s> Search<'s> {
     fn take(&mut self, seed: usize, input: &Varied, reports: &[Report; 2]) -> Result<()> {
         let (targets, [base, new]) = (self.targets_of(&reports[1]), reports);
         self.runs += 1;
+        self.runs_through_edits += u64::from(!targets.is_empty());
         if base.ending >= Ending::Unfinished
             && input
                 .values()
@@ -317,9 +362,17 @@ impl<'s> Search<'s> {
         }
         targets.iter().for_each(|probe| *self.passes.entry(*probe).or_default() += 1);
         let corpus = self.corpora.get_mut(&seed).expect("only a seed with a corpus is run");
-        let known = corpus.entries.len();
-        corpus.add(input, reports, &targets);
-        if corpus.entries.len() > known {
+        if let Some(entry) = corpus.add(input, reports) {
+            entry.targets = targets.clone();
+            entry.approach = self.approach.pass(new.features.iter().map(|feature| feature >> 8));
+            let missed = self.passes.iter().filter(|each| *each.1 == 0);
+            let mut nearest = missed.filter_map(|each| self.approach.reached(*each.0).next());
+            let is_new = new
+                .features
+                .iter()
+                .any(|&feature| !self.features.contains(&(feature, entry.is_infected)));
+            self.advances +=
+                usize::from(is_new && nearest.any(|step| entry.approach.contains(&step)));
             self.features
                 .extend(new.features.iter().map(|&feature| (feature, base.locals != new.locals)));
             new.operands.iter().for_each(|operand| self.seeds.dictionary.near.add(operand));
@@ -337,14 +390,16 @@ impl<'s> Search<'s> {
         let targets =
             if is_settling && has_died { self.passes.keys().copied().collect() } else { targets };
         let is_explained = |(earlier, own): &(Finding, BTreeSet<u32>)| {
-            (earlier.seed, earlier.sign) == (seed, sign) && own.is_subset(&targets)
+            self.seeds.are_alike(earlier.seed, seed)
+                && earlier.sign == sign
+                && own.is_subset(&targets)
         };
         if (is_settling && targets.is_empty()) || self.findings.iter().any(is_explained) {
             return Ok(());
         }
         if *inquiries >= MAX_INQUIRIES
             || self.findings.len() >= MAX_FINDINGS
-            || Instant::now() >= self.deadline
+            || self.clock.spent() >= self.time
         {
             // A busy machine also leaves a run unfinished.
             self.unexamined.extend(targets.iter().filter(|_| new.ending < Ending::Unfinished));

@@ -1,14 +1,10 @@
-//! Ends a process whose files take too much room together. The kernel only limits each on its own.
+//! Tells when a process's files take too much room together. The kernel only limits each on its own.
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, PidfdFlags, Signal, kill_process_group, pidfd_open};
-use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use walkdir::WalkDir;
 
-const PAUSE: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 /// Each file counts for at least so many bytes, since a disk can run out of inodes too.
 const SMALLEST_FILE: u64 = 4096;
 
@@ -17,6 +13,9 @@ pub struct Budget {
     bytes: u64,
     start: SystemTime,
     room_at_start: Room,
+    /// What was free at the last look, and how many bytes have been lost since the last count.
+    room: Room,
+    lost: u64,
 }
 
 /// What is free on the disks of some folders.
@@ -39,34 +38,22 @@ impl Room {
 impl Budget {
     pub fn new(folders: &[&Path], bytes: u64) -> Budget {
         let folders = Vec::from_iter(folders.iter().map(PathBuf::from));
-        Budget { bytes, start: SystemTime::now(), room_at_start: Room::of(&folders), folders }
+        let room = Room::of(&folders);
+        Budget { bytes, start: SystemTime::now(), room_at_start: room, room, lost: 0, folders }
     }
 
-    /// Watches the group of `leader`, a child that was not yet waited for, until that ends.
-    pub fn enforce(self, leader: u32) -> io::Result<()> {
-        let leader = Pid::from_raw(leader as i32).expect("a child has an id");
-        let handle = pidfd_open(leader, PidfdFlags::empty())?;
-        let runs_after =
-            move |pause| poll(&mut [PollFd::new(&handle, PollFlags::IN)], Some(&pause)) != Ok(1);
-        let watch = move || {
-            let (mut before, mut lost) = (self.room_at_start, 0);
-            while runs_after(PAUSE) {
-                let now = Room::of(&self.folders);
-                lost += before.bytes.saturating_sub(now.bytes)
-                    + before.files.saturating_sub(now.files) * SMALLEST_FILE;
-                before = now;
-                // Free room is quick to read, but others use it too. It only says when to count.
-                if lost > self.bytes / 8 {
-                    lost = 0;
-                    // The count misses open files that have no name, and the disk may be small.
-                    let is_filling = now.bytes < self.room_at_start.bytes / 2;
-                    if (is_filling || self.used() > self.bytes) && runs_after(Timespec::default()) {
-                        _ = kill_process_group(leader, Signal::KILL);
-                    }
-                }
-            }
-        };
-        std::thread::Builder::new().spawn(watch).map(drop)
+    pub fn is_exceeded(&mut self) -> bool {
+        let now = Room::of(&self.folders);
+        let before = std::mem::replace(&mut self.room, now);
+        self.lost += before.bytes.saturating_sub(now.bytes)
+            + before.files.saturating_sub(now.files) * SMALLEST_FILE;
+        // Free room is quick to read, but others use it too. It only says when to count.
+        if self.lost <= self.bytes / 8 {
+            return false;
+        }
+        self.lost = 0;
+        // The count misses open files that have no name, and the disk may be small.
+        now.bytes < self.room_at_start.bytes / 2 || self.used() > self.bytes
     }
 
     /// The room that is taken by the files which changed since the start.

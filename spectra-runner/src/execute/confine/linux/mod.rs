@@ -8,6 +8,7 @@ mod calls;
 mod disk;
 mod errno;
 mod filter;
+mod memory;
 mod mode;
 mod namespaces;
 mod supervisor;
@@ -20,13 +21,20 @@ use crate::support::process::Process;
 use errno::checked;
 use mode::Mode;
 use namespaces::Namespaces;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, PidfdFlags, Resource, Rlimit, Signal};
+use rustix::process::{getrlimit, kill_process_group, pidfd_open, setrlimit};
 use rustix::thread::{CapabilitySet, CapabilitySets, capabilities, set_capabilities};
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
+
+/// A process may reserve so many times the memory that it may use. Each thread reserves its whole stack.
+const RESERVED_SHARE: u64 = 32;
+/// How long a process runs between two looks at its budgets.
+const PAUSE: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 
 static BEST_MODE: LazyLock<Option<Mode>> = LazyLock::new(|| Mode::all().find(|&mode| works(mode)));
 
@@ -35,8 +43,8 @@ pub fn can_confine() -> bool {
     BEST_MODE.is_some()
 }
 
-/// Starts `command` so that it changes nothing outside `folders`. It has `limit` bytes of memory, as
-/// many for each file, and twice as many for all its files. The command cannot be started again.
+/// Starts `command` so that it changes nothing outside `folders`. It has `limit` bytes for each file, and
+/// twice as many for all its files, and for its memory. The command cannot be started again.
 pub(crate) fn spawn(command: &mut Command, folders: &[&Path], limit: u64) -> Result<Process> {
     let unable = || Error::Unconfined("it takes Linux 6.2 with Landlock".to_owned());
     spawn_in(BEST_MODE.ok_or_else(unable)?, command, folders, limit)
@@ -44,10 +52,28 @@ pub(crate) fn spawn(command: &mut Command, folders: &[&Path], limit: u64) -> Res
 
 fn spawn_in(mode: Mode, command: &mut Command, folders: &[&Path], limit: u64) -> Result<Process> {
     confine(mode, command, folders, limit).map_err(|error| Error::Unconfined(error.to_string()))?;
-    let budget = disk::Budget::new(folders, limit.saturating_mul(2));
+    let total = limit.saturating_mul(2);
+    let (mut disk, mut memory) = (disk::Budget::new(folders, total), memory::Budget::new(total));
     let process = Process::spawn(command)?;
-    budget.enforce(process.id())?;
+    let leader = process.id();
+    end_when(leader, move || disk.is_exceeded() || memory.is_exceeded(leader))?;
     Ok(process)
+}
+
+/// Watches the group of `leader`, a child that was not yet waited for, until that ends.
+fn end_when(leader: u32, mut is_over: impl FnMut() -> bool + Send + 'static) -> io::Result<()> {
+    let leader = Pid::from_raw(leader as i32).expect("a child has an id");
+    let handle = pidfd_open(leader, PidfdFlags::empty())?;
+    let runs_after =
+        move |pause| poll(&mut [PollFd::new(&handle, PollFlags::IN)], Some(&pause)) != Ok(1);
+    let watch = move || {
+        while runs_after(PAUSE) {
+            if is_over() && runs_after(Timespec::default()) {
+                _ = kill_process_group(leader, Signal::KILL);
+            }
+        }
+    };
+    std::thread::Builder::new().spawn(watch).map(drop)
 }
 
 /// Tries every step, since some hosts let a process make namespaces but not use them.
@@ -85,7 +111,9 @@ fn confine(
 
 fn limit_resources(bytes: u64) -> io::Result<()> {
     // A core limit of 0 is ignored where dumps are piped to a program. One of 1 stops those too.
-    for (resource, most) in [(Resource::Data, bytes), (Resource::Fsize, bytes), (Resource::Core, 1)]
+    let reserved = bytes.saturating_mul(RESERVED_SHARE);
+    for (resource, most) in
+        [(Resource::Data, reserved), (Resource::Fsize, bytes), (Resource::Core, 1)]
     {
         let most = Some(most.min(getrlimit(resource).maximum.unwrap_or(most)));
         setrlimit(resource, Rlimit { current: most, maximum: most })?;

@@ -112,7 +112,8 @@ fn tries_everything() {
     let large = File::create("large").unwrap();
     assert!(large.set_len(LIMIT).is_ok() && large.set_len(LIMIT + 1).is_err());
     assert!(files::fallocate(&large, files::FallocateFlags::KEEP_SIZE, LIMIT, 1).is_err());
-    assert!(Vec::<u8>::new().try_reserve(LIMIT as usize).is_err());
+    let reserves = |share: u64| Vec::<u8>::new().try_reserve((LIMIT * share) as usize).is_ok();
+    assert!(reserves(4) && !reserves(super::RESERVED_SHARE));
 
     let id = Pid::from_raw(bystander).unwrap();
     assert!(process::kill_process(id, Signal::TERM).is_err());
@@ -162,6 +163,10 @@ fn dies() {
     }
     match std::env::var("DEATH").as_deref() {
         Ok("abort") => std::process::abort(),
+        Ok("hunger") => (0..200).for_each(|_| {
+            std::hint::black_box(vec![1u8; 4 << 20].leak());
+            std::thread::sleep(Duration::from_millis(10));
+        }),
         Ok(_) => _ = std::thread::spawn(|| overflow(0)).join(),
         Err(_) => {}
     }
@@ -194,6 +199,14 @@ fn a_process_keeps_its_id_and_leaves_no_other_behind() {
         assert_eq!((line, process.status_within(Duration::ZERO).unwrap()), (id.into(), None));
         drop(process);
         assert_eq!(std::io::read_to_string(output).unwrap(), "", "{mode:?}");
+    }
+}
+
+#[test]
+fn a_process_that_uses_too_much_memory_is_ended() {
+    for mode in modes() {
+        let status = status(mode, this_program("tests::dies").env("DEATH", "hunger"), LIMIT);
+        assert_eq!(status.signal(), Some(libc::SIGKILL));
     }
 }
 
