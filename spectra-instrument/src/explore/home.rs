@@ -82,7 +82,9 @@ pub(super) fn dedented(source: &str, bytes: std::ops::Range<usize>, text: &str) 
 }
 
 fn spans_lines(text: &str) -> bool {
-    text.lines().any(|line| line.matches('"').count() % 2 == 1)
+    let unescaped =
+        [r"\\", r#"\""#, r#"'"'"#].iter().fold(text.to_owned(), |text, own| text.replace(own, ""));
+    unescaped.lines().any(|line| line.matches('"').count() % 2 == 1)
 }
 
 impl Home {

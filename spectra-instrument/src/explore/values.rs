@@ -16,6 +16,7 @@ const MAX_ATTEMPTS: usize = 5000;
 const MAX_NESTING: usize = 32;
 /// The most items of an iterator that are compared.
 const MAX_ITEMS: usize = 200;
+const OWNED_TEXTS: [&str; 4] = ["String", "PathBuf", "OsString", "Cow"];
 /// Lets a test without a runtime wait for a future. One that stays pending is taken for a panic.
 const BLOCK_ON: &str = "fn block_on<F: std::future::IntoFuture>(future: F) -> F::Output {
     struct Idle;
@@ -130,6 +131,7 @@ impl<'m> ScriptWriter<'m> {
                     Some(vec![text()])
                 }
                 ("AsRef" | "Borrow", [to]) => Some(vec![shared(to)]),
+                ("Into", [Type::Named(to, _)]) if OWNED_TEXTS.contains(&&**to) => Some(vec![text()]),
                 ("Into", [to]) => Some(vec![to.clone()]),
                 ("Read" | "BufRead", _) if traits.contains(&named("Seek", &[])) => {
                     Some(vec![named("Cursor", &[])])
@@ -258,7 +260,7 @@ impl<'m> ScriptWriter<'m> {
             }
             &Type::Own(index) => return self.construct(index, depth + 1),
             Type::Named(name, inner) => match (&**name, &inner[..]) {
-                ("String" | "PathBuf" | "OsString" | "Cow", _) => around(
+                _ if OWNED_TEXTS.contains(&&**name) => around(
                     "",
                     self.value(&text(), depth)?,
                     if name == "String" { ".to_owned()" } else { ".into()" },

@@ -15,7 +15,7 @@ const REPEATS: usize = 4;
 const PROCESSES: u64 = 2;
 /// Shrinking an input may cost so many steps, or so many runs. It tries up to so many changes at once.
 const SHRINKING_STEPS: u64 = 40_000_000;
-const SHRINKING_RUNS: [u64; 2] = [150, 10_000];
+const SHRINKING_RUNS: [u64; 2] = [300, 10_000];
 const MAX_CANDIDATES: usize = 300;
 
 /// Where two runs first differ.
@@ -166,21 +166,23 @@ impl Inquiry<'_> {
             read.contains(hole.0) || matches!(hole.1, Hole::Choice { is_statement: true, .. })
         }));
         let mut input = finding.input.clone();
-        let mut runs_left =
-            self.corpus.runs_for(SHRINKING_STEPS).clamp(SHRINKING_RUNS[0], SHRINKING_RUNS[1])
-                as usize;
-        let (at_once, mut tried) = (MAX_CANDIDATES.min(runs_left / 10), Vec::new());
+        let runs =
+            self.corpus.runs_for(SHRINKING_STEPS).clamp(SHRINKING_RUNS[0], SHRINKING_RUNS[1]);
+        let (mut runs_left, at_once) = (runs as usize, MAX_CANDIDATES.min(runs as usize / 30));
+        // A step that has failed seldom works after another, so it waits until the later ones were tried.
+        let (mut next, mut failures) = (0, 0);
         while runs_left > 0 {
             let steps = holes.iter().flat_map(|&(&number, hole)| {
                 simpler(hole, input.get(&number)).into_iter().map(move |value| (number, value))
             });
-            let mut steps = Vec::from_iter(steps.filter(|step| !tried.contains(step)));
-            // Statements go first, since their literals then no longer matter.
-            steps.sort_by_key(|step| !matches!(self.corpus.holes[&step.0], Hole::Choice { .. }));
-            steps.truncate(at_once);
-            if steps.is_empty() {
+            let mut steps = Vec::from_iter(steps);
+            if failures >= steps.len() {
                 break;
             }
+            // Statements go first, since their literals then no longer matter.
+            steps.sort_by_key(|step| !matches!(self.corpus.holes[&step.0], Hole::Choice { .. }));
+            next = if next < steps.len() { next } else { 0 };
+            let steps = &steps[next..steps.len().min(next + at_once)];
             let with = |mut input: Varied, (number, value): &(u32, Option<Literal>)| {
                 input.remove(number);
                 input.extend(value.clone().map(|value| (*number, value)));
@@ -197,16 +199,9 @@ impl Inquiry<'_> {
             });
             let together = Vec::from_iter(together);
             runs_left = runs_left.saturating_sub(steps.len() + together.len());
-            let best = self.showing(&together, finding)?.pop();
-            input = best.map_or(input, |best| together[best].clone());
-            // A step that failed seldom works after another, so only a cheap seed tries it again.
-            let failed = steps
-                .into_iter()
-                .enumerate()
-                .filter(|each| best.is_none() || !good.contains(&each.0));
-            tried.extend(failed.map(|each| each.1));
-            if best.is_some() && at_once == MAX_CANDIDATES {
-                tried.clear();
+            match self.showing(&together, finding)?.last() {
+                Some(&best) => (input, failures) = (together[best].clone(), 0),
+                None => (next, failures) = (next + steps.len(), failures + steps.len()),
             }
         }
         Ok(input)

@@ -129,21 +129,58 @@ fn joined<'s>(lines: impl IntoIterator<Item = (String, &'s Vec<String>)>) -> Str
     Vec::from_iter(lines.into_iter().map(|line| line.0).filter(|line| !line.is_empty())).join("\n")
 }
 
-/// The whole test. `attribute` is one more line of those, and `result` follows its name.
-fn test(script: &Script, attribute: &str, name: &str, result: &str, body: &str) -> String {
+/// How the code of a test ends on the base.
+#[derive(Clone, Copy, PartialEq)]
+enum Expected<'e> {
+    Success,
+    Failure,
+    /// A panic whose message ends so.
+    Message(&'e str),
+}
+
+/// A `#[test]` function with this `name`, in which `body` returns `result`.
+fn test(
+    script: &Script,
+    name: &str,
+    (body, result): (&str, &str),
+    expected: Expected<'_>,
+) -> String {
     let Script { attributes, imports, helpers, .. } = script;
-    let marker = if has_word(attributes, "test") { "" } else { "#[test]\n" };
-    let nesting = if script.nests_test { ", unnameable_test_items" } else { "" };
+    let (mut body, mut result) = (body.to_owned(), result);
+    let mut names = helpers.split("fn ").skip(1).filter_map(|rest| words(rest).next());
     // Shrinking may have removed each call of them.
-    let is_called = helpers
-        .split("fn ")
-        .skip(1)
-        .any(|rest| words(rest).next().is_some_and(|own| has_word(body, own)));
-    format!(
-        "{attributes}{marker}{attribute}#[allow(unused, deprecated{nesting})]\n{} {name}(){result} {{\n{}}}\n",
-        script.keyword(),
-        Home::indented(&format!("{imports}{body}\n{}", if is_called { helpers } else { "" })),
-    )
+    let helpers = if names.any(|own| has_word(&body, own)) { &**helpers } else { "" };
+    if !attributes.is_empty() || expected != Expected::Success {
+        body = format!(
+            "{attributes}{} run(){result} {{\n{}}}\n",
+            script.keyword(),
+            Home::indented(&body)
+        );
+        body += &match expected {
+            Expected::Success => "run()".to_owned(),
+            Expected::Failure if result.is_empty() => {
+                "assert!(std::panic::catch_unwind(run).is_err());".to_owned()
+            }
+            Expected::Failure => {
+                "assert!(!std::panic::catch_unwind(run).is_ok_and(|result| result.is_ok()));"
+                    .to_owned()
+            }
+            Expected::Message(end) => format!(
+                "let panic = std::panic::catch_unwind(run).err().unwrap();\n\
+                 assert!(panic.downcast_ref::<String>().unwrap().ends_with({}));",
+                quoted(end)
+            ),
+        };
+        result = if expected == Expected::Success { result } else { "" };
+    }
+    let is_nested = script.nests_test || has_word(attributes, "test");
+    let allowed =
+        if is_nested { "unused, deprecated, unnameable_test_items" } else { "unused, deprecated" };
+    // Items may stand anywhere in a block, but for after the value that it ends with.
+    let parts =
+        if body.ends_with(';') { [imports, &body, helpers] } else { [imports, helpers, &body] };
+    let body = Home::indented(&parts.map(|part| format!("{part}\n")).concat());
+    format!("#[test]\n#[allow({allowed})]\nfn {name}(){result} {{\n{body}}}\n")
 }
 
 /// A test whose helper or macro makes the assertion. Its neat form gives that the value which the base has, in the
@@ -154,10 +191,8 @@ fn through_helper(script: &Script, finding: &Finding, name: &str, style: Style) 
         |report: &'_ Report| report.seen.last().is_some_and(|last| last.0 == FAILED_ASSERTION);
     let side = reports.iter().position(failed)?;
     let message = reports[side].texts.last()?;
-    let (attribute, mended) = match (style, side) {
-        (Style::Thorough, 0) => {
-            (format!("#[should_panic(expected = {})]\n", quoted(message)), None)
-        }
+    let (expected, mended) = match (style, side) {
+        (Style::Thorough, 0) => (Expected::Message(message), None),
         (Style::Thorough, _) => return None,
         (Style::Neat, _) => {
             let (left, right) = message.strip_prefix("left: ")?.split_once("\n right: ")?;
@@ -179,16 +214,16 @@ fn through_helper(script: &Script, finding: &Finding, name: &str, style: Style) 
             };
             let (slot, value) =
                 holding(right).map(|own| (own, left)).or(holding(left).map(|own| (own, right)))?;
-            // Where the base panics before it gets there, the test passes its assertion on the new version alone.
+            // A base that has failed no assertion has panicked before it.
             (
-                if side == 0 { "" } else { "#[should_panic]\n" }.to_owned(),
+                if side == 0 { Expected::Success } else { Expected::Failure },
                 Some((slot.number, value)),
             )
         }
     };
     let body = joined(statements(script, input, mended, &|_, value| format!("_ = {value}")));
     let result = script.result.as_ref().map(|result| format!(" -> {result}")).unwrap_or_default();
-    Some(test(script, &attribute, name, &result, &body))
+    Some(test(script, name, (&body, &result), expected))
 }
 
 /// As `Debug` shows the value of a slot.
@@ -250,8 +285,8 @@ fn function(
         script.result.as_ref().map(|result| format!(" -> {result}")).unwrap_or_default();
     let must_fail =
         base.ending == Ending::Failed && (*sign == Sign::Ending || style == Style::Thorough);
-    if must_fail && *sign == Sign::Ending && signature.is_empty() {
-        return Some(test(script, "#[should_panic]\n", name, "", &body));
+    if must_fail && *sign == Sign::Ending {
+        return Some(test(script, name, (&body, &signature), Expected::Failure));
     } else if must_fail || (!is_inline && *sign != Sign::Ending && !signature.is_empty()) {
         if script.is_async {
             return None;
@@ -259,13 +294,10 @@ fn function(
         // A closure cannot return `impl Trait`, and a doctest's last line names its type.
         let typed =
             std::mem::take(&mut signature).replace(" -> Result<(), impl std::fmt::Debug>", "");
-        let check =
-            if script.result.is_some() { "is_ok_and(|result| result.is_ok())" } else { "is_ok()" };
         body = format!(
-            "let has_finished = std::panic::catch_unwind(std::panic::AssertUnwindSafe(||{typed} {{\n{}}}))\n.{check};",
+            "_ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(||{typed} {{\n{}}}));",
             Home::indented(&body)
         );
-        body += if *sign == Sign::Ending { "\nassert!(!has_finished);" } else { "" };
     }
     if !is_inline && *sign != Sign::Ending {
         let check = expected.map_or(format!("seen.len(), {earlier}"), |text| {
@@ -273,7 +305,7 @@ fn function(
         });
         body = format!("let mut seen = Vec::<String>::new();\n{body}\nassert_eq!({check});");
     }
-    Some(test(script, "", name, &signature, &body))
+    Some(test(script, name, (&body, &signature), Expected::Success))
 }
 
 #[cfg(test)]

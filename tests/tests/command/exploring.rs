@@ -151,3 +151,72 @@ fn an_input_that_only_tells_the_scratch_folders_apart_is_no_finding() {
     let notes = output.json()["notes"].to_string();
     assert!(notes.contains("differed on a varied input of app::is_here"), "{output:?}");
 }
+
+/// The source of the first root's test, once that root is known to be `function`.
+#[track_caller]
+fn reproducer(repo: &Repo, function: &str) -> String {
+    let output = repo.diff(&["--explore=20s", "--seed=1"]);
+    let root = &output.json()["roots"][0];
+    assert_eq!(root["function"], function, "{output:?}");
+    root["reproducer"]["source"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn a_row_of_a_table_is_varied_and_written_with_the_value_that_the_base_gives() {
+    let repo = Repo::library(
+        r#"fn fee(grams: u32) -> u32 { if grams > 500 { 7 } else { grams / 100 } }
+        macro_rules! fees { ($($name:ident: $grams:literal => $fee:literal,)*) => {
+            $(#[test] fn $name() { assert_eq!(fee($grams), $fee); })*
+        } }
+        fees! { light: 100 => 1, heavy: 900 => 7, }"#,
+    );
+    let source = reproducer(repo.edit("> 500", ">= 500"), "app::fee");
+    assert!(source.contains(": 500 => 5,"), "{source}");
+}
+
+#[test]
+fn a_program_is_started_as_its_test_starts_it_and_a_changed_error_is_found() {
+    let repo = Repo::library("");
+    let program = r#"fn main() {
+        let text = std::fs::read_to_string(std::env::args().nth(1).unwrap()).unwrap();
+        let count: u32 = text.strip_prefix("repeat ").unwrap().parse().unwrap();
+        if count > 40 { eprintln!("too many"); std::process::exit(2) }
+        println!("{}", std::env::var("WORD").unwrap().repeat(count as usize));
+    }"#;
+    let test = r#"#[test] fn repeats() {
+        let file = std::env::temp_dir().join(format!("order-{}", std::process::id()));
+        std::fs::write(&file, "repeat 2").unwrap();
+        let output = std::process::Command::new(env!("CARGO_BIN_EXE_app")).arg(&file).env("WORD", "a").output();
+        std::fs::remove_file(file).unwrap();
+        assert_eq!(output.unwrap().stdout, b"aa\n");
+    }"#;
+    repo.write("src/main.rs", program).write("tests/cli.rs", test).commit();
+    let source = reproducer(repo.edit_file("src/main.rs", "too many", "too much"), "app::main");
+    assert!(source.contains(r#""repeat "#) && source.contains(r#""too many\n""#), "{source}");
+}
+
+#[test]
+fn an_async_function_behind_a_guard_is_reached_where_cargo_finds_no_new_test() {
+    let repo = Repo::library(
+        r#"#![no_std]
+        pub async fn route(verb: &str, size: u32) -> u16 { if verb == "PATCH" && size == 9000 { patch() } else { 404 } }
+        fn patch() -> u16 { 204 }
+        #[test] fn nothing() {}"#,
+    );
+    repo.write("Cargo.toml", &(spectra_tests::manifest("app") + "autotests = false\n")).commit();
+    let source = reproducer(repo.edit("204", "200"), "app::patch");
+    assert!(source.contains(r#"block_on(app::route("PATCH", 9000u32))"#), "{source}");
+}
+
+#[test]
+fn a_search_that_never_arrives_says_how_far_it_came_and_counts_no_input() {
+    let repo = Repo::library(
+        "pub fn rate(n: u8) -> u8 {\nif n / 2 > 200 {\nreturn 3;\n}\n1 } #[test] fn one() { rate(1); }",
+    );
+    let output = repo.edit("3;", "4;").spectra(&["diff", "--explore"]);
+    let says = |text| output.stdout.contains(text);
+    assert!(
+        says("the nearest came as far as src/lib.rs:2") && says(" 0 varied inputs"),
+        "{output:?}"
+    );
+}
