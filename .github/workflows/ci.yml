@@ -25,3 +25,16 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup default 1.95.0
       - run: .ci/systems
+
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup default 1.95.0
+      - run: cargo test --workspace --locked --lib --bins --test library
+      - run: cargo xtask demo

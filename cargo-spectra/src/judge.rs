@@ -58,10 +58,9 @@ impl<'a> Judge<'a> {
     }
 
     pub fn criteria(&self) -> Criteria {
-        Criteria {
-            spectrum: self.judging.spectrum.into(),
-            ..self.reporter.settings.criteria.clone()
-        }
+        let mut criteria = self.reporter.settings.criteria.clone();
+        (criteria.spectrum, criteria.filter.defers_edits) = (self.judging.spectrum.into(), true);
+        criteria
     }
 
     /// The least reach that fails the run, if the user has chosen one. Then no search has a say.
@@ -69,7 +68,7 @@ impl<'a> Judge<'a> {
         self.judging.fail_on.or(self.reporter.settings.fail_on).map(Reach::from)
     }
 
-    fn fail_on(&self) -> Reach {
+    pub fn fail_on(&self) -> Reach {
         self.chosen_reach().unwrap_or(Reach::Masked)
     }
 
@@ -77,7 +76,17 @@ impl<'a> Judge<'a> {
         Ok(LastWriter::new(&self.reporter.home.memory()?, self.fail_on())?)
     }
 
-    /// With `is_share`, it is right that no test ran if some were passed over.
+    /// Sets aside the changes that are wanted.
+    pub fn excuse(&self, comparison: &mut Comparison) {
+        comparison.name_packages();
+        comparison.set_accepted_aside(&self.reporter.settings.criteria.filter);
+        if !self.judging.deny_declared {
+            comparison.excuse_declared();
+        }
+    }
+
+    /// Reports a `comparison` that has been through [`Self::excuse`]. With `is_share`, it is right that no test ran if
+    /// some were passed over.
     pub fn finish(
         &self,
         mut comparison: Comparison,
@@ -92,12 +101,12 @@ impl<'a> Judge<'a> {
         };
         if !(comparison.has_findings(fail_on)
             || comparison.missing_outcomes.is_some()
+            || comparison.roots.iter().any(|root| root.is_excused())
             || comparison.explored.as_ref().is_some_and(|explored| explored.runs > 0)
             || comparison.tests.iter().any(says_enough))
         {
             require_comparison(&comparison, options)?;
         }
-        comparison.name_packages();
         self.reporter.settings.annotate(&mut comparison);
         last.finish(catalogs, &comparison)?;
         self.reporter.report(&comparison, fail_on)
@@ -125,14 +134,30 @@ impl<'a> Reporter<'a> {
             !reporting.open || reporting.format == Format::Html,
             "`--open` is for `--format html`"
         );
+        anyhow::ensure!(
+            !reporting.brief || reporting.format == Format::Json,
+            "`--brief` is for `--format json`"
+        );
         Ok(Reporter { reporting, home, settings, terminal })
     }
 
+    pub fn shown<'c>(&self, comparison: &'c Comparison, fail_on: Reach) -> Report<'c> {
+        let Reporting { verbose, forming, report_only, .. } = self.reporting;
+        Report {
+            comparison,
+            fail_on,
+            only_reports: *report_only,
+            verbose: *verbose,
+            form: forming.form(),
+        }
+    }
+
     pub fn report(&self, comparison: &Comparison, fail_on: Reach) -> Result<Ending> {
-        let Reporting { format, verbose, forming, .. } = self.reporting;
-        let report = &Report { comparison, fail_on, verbose: *verbose, form: forming.form() };
-        self.write(&match format {
+        let report = &self.shown(comparison, fail_on);
+        self.write(&match self.reporting.format {
             Format::Human => report::human(report),
+            Format::Json if self.reporting.brief => report::json_brief(report),
+            Format::Sarif => report::sarif(report, &self.home.prefix()),
             Format::Json => report::json(report),
             Format::Markdown => report::markdown(report),
             Format::Junit => report::junit(report),
@@ -155,7 +180,7 @@ impl<'a> Reporter<'a> {
                 missing.inspect(|refusal| {
                     self.terminal.warn(refusal.cause.lines().next().unwrap_or_default())
                 });
-                Ok(Ending::Findings)
+                Ok(if report.only_reports { Ending::Quiet } else { Ending::Findings })
             }
         }
     }

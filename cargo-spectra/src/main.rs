@@ -1,8 +1,10 @@
 //! `cargo spectra`: arguments, settings, progress and exit codes.
 
+mod acceptances;
 mod arguments;
 mod commands;
 mod ending;
+mod github;
 mod heartbeat;
 mod judge;
 mod log;

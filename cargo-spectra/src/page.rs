@@ -16,8 +16,11 @@ const MAX_TESTS: usize = 200;
 
 /// Those of each root's first test, and then of the other tests that deviate.
 pub fn of_comparison(report: &Report<'_>, last: &Last, criteria: &Criteria) -> Result<Trees> {
-    let firsts =
-        report.roots().chain(report.contained()).map(|root| (&root.tests[0], CALLS_FOR_ROOTS));
+    let firsts = report
+        .roots()
+        .chain(report.declared())
+        .chain(report.contained())
+        .map(|root| (&root.tests[0], CALLS_FOR_ROOTS));
     let others = report
         .comparison
         .all_tests()

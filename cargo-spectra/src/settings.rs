@@ -1,5 +1,6 @@
 //! `.config/spectra.toml`.
 
+use crate::acceptances;
 use crate::arguments::FailOn;
 use crate::pattern::Pattern;
 use anyhow::{Context, Result};
@@ -8,18 +9,14 @@ use jiff::civil::Date;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use std::collections::BTreeMap;
-use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use toml::Spanned;
-use toml_edit::{Array, ArrayOfTables, DocumentMut, Table, value};
 use value_spectra_compare::Comparison;
 use value_spectra_compare::internal::{Accepted, Criteria, Ignore, Selector, Tolerance};
 
 use value_spectra_runner::read_text;
 
 const FILE: &str = ".config/spectra.toml";
-const HASHES_IN_A_LINE: usize = 8;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -32,6 +29,13 @@ struct Document {
     ignore: Vec<Spanned<IgnoreRule>>,
     accept: Vec<Spanned<Acceptance>>,
     replay: Service,
+}
+
+/// A file that `accept` has written.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Stored {
+    accept: Vec<Spanned<Acceptance>>,
 }
 
 /// How `replay` starts a service.
@@ -49,6 +53,7 @@ struct Acceptance {
     #[serde(deserialize_with = "reason")]
     reason: String,
     behaviour: Vec<Parsed<Behaviour>>,
+    edit: Option<Parsed<Behaviour>>,
 }
 
 /// A hash, in hexadecimal.
@@ -110,7 +115,6 @@ fn date<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Date>, D::E
 pub struct Settings {
     /// The file, which may not exist yet.
     pub path: PathBuf,
-    text: String,
     pub criteria: Criteria,
     /// What stands for `--fail-on` in `diff` and `compare`.
     pub fail_on: Option<FailOn>,
@@ -124,21 +128,27 @@ pub struct Settings {
 impl Settings {
     /// Reads the file in `workspace`, or in the nearest folder above it within the repository.
     pub fn find(workspace: &Path) -> Result<Settings> {
+        let mut path = workspace.join(FILE);
         for folder in workspace.ancestors() {
-            let path = folder.join(FILE);
-            if path.exists() {
-                let settings =
-                    Settings::parse(&read_text(&path)?, jiff::ZonedDateTime::now().date());
-                return Ok(Settings {
-                    path: path.clone(),
-                    ..settings.with_context(|| format!("cannot read {}", path.display()))?
-                });
-            }
-            if folder.join(".git").exists() {
+            if folder.join(FILE).exists() {
+                path = folder.join(FILE);
+                break;
+            } else if folder.join(".git").exists() {
                 break;
             }
         }
-        Ok(Settings { path: workspace.join(FILE), ..Settings::parse("", Date::MIN)? })
+        let unreadable = |path: &Path| format!("cannot read {}", path.display());
+        let text = if path.exists() { read_text(&path)? } else { String::new() };
+        let today = jiff::ZonedDateTime::now().date();
+        let mut settings = Settings::parse(&text, today).with_context(|| unreadable(&path))?;
+        for file in acceptances::files(&path) {
+            let stored: Stored =
+                toml::from_str(&read_text(&file)?).with_context(|| unreadable(&file))?;
+            let name =
+                file.strip_prefix(path.ancestors().nth(2).unwrap_or(workspace)).unwrap_or(&file);
+            settings.add_acceptances(stored.accept, |_| name.display().to_string());
+        }
+        Ok(Settings { path, ..settings })
     }
 
     fn parse(text: &str, today: Date) -> Result<Settings> {
@@ -149,7 +159,6 @@ impl Settings {
         let line = |start: usize| text[..start].matches('\n').count() + 1;
         let mut settings = Settings {
             path: FILE.into(),
-            text: text.to_owned(),
             criteria: Criteria { tolerance, ..Criteria::default() },
             fail_on: document.fail_on,
             redact: document.redact.into_iter().map(|pattern| pattern.0.glob).collect(),
@@ -173,46 +182,26 @@ impl Settings {
                 test: test.map(matcher),
             });
         }
-        for acceptance in document.accept {
-            let line = line(acceptance.span().start);
-            let Acceptance { function, reason, behaviour } = acceptance.into_inner();
-            settings
-                .active
-                .push(format!("the acceptance of {function} at {FILE}:{line} ({reason})"));
-            settings.criteria.filter.accepted.push(Accepted {
-                function: value_spectra::internal::without_metavariables(&function),
-                behaviours: behaviour.iter().map(|hash| hash.0.0).collect(),
-            });
-        }
+        settings.add_acceptances(document.accept, |start| format!("{FILE}:{}", line(start)));
         Ok(settings)
     }
 
-    /// Adds to the end of the file, so that all that the user wrote stays as it is.
-    pub fn accept(&self, added: &[Accepted], reason: &str) -> Result<()> {
-        let mut document = DocumentMut::new();
-        document["accept"] =
-            added.iter().map(|each| table(each, reason)).collect::<ArrayOfTables>().into();
-        let tables = format!(
-            "{}{document}",
-            if self.text.is_empty() || added.is_empty() { "" } else { "\n" }
-        );
-        let tables = tables.replace('\n', if self.text.contains("\r\n") { "\r\n" } else { "\n" });
-        let append = || {
-            Settings::parse(&format!("{}{tables}", self.text), Date::MIN)?;
-            fs::create_dir_all(self.path.parent().unwrap_or(&self.path))?;
-            // UTF-8 cannot be added to UTF-16, so such a file is saved anew.
-            if fs::read(&self.path).is_ok_and(|bytes| str::from_utf8(&bytes).is_err()) {
-                fs::write(&self.path, &self.text)?;
-            }
-            anyhow::Ok(
-                fs::File::options()
-                    .append(true)
-                    .create(true)
-                    .open(&self.path)?
-                    .write_all(tables.as_bytes())?,
-            )
-        };
-        append().with_context(|| format!("cannot add to {}", self.path.display()))
+    /// `place` says where the table that starts at an offset stands.
+    fn add_acceptances(
+        &mut self,
+        tables: Vec<Spanned<Acceptance>>,
+        place: impl Fn(usize) -> String,
+    ) {
+        for table in tables {
+            let place = place(table.span().start);
+            let Acceptance { function, reason, behaviour, edit } = table.into_inner();
+            self.active.push(format!("the acceptance of {function} at {place} ({reason})"));
+            self.criteria.filter.accepted.push(Accepted {
+                function: value_spectra::internal::without_metavariables(&function),
+                behaviours: behaviour.iter().map(|hash| hash.0.0).collect(),
+                edit: edit.map(|hash| hash.0.0),
+            });
+        }
     }
 
     /// Says what each ignore rule and acceptance set aside, and points out those that have expired or matched nothing.
@@ -226,20 +215,6 @@ impl Settings {
             }
         }
     }
-}
-
-fn table(Accepted { function, behaviours }: &Accepted, reason: &str) -> Table {
-    let mut hashes = Array::from_iter(behaviours.iter().map(|hash| format!("{hash:08x}")));
-    hashes
-        .iter_mut()
-        .step_by(HASHES_IN_A_LINE)
-        .skip(1)
-        .for_each(|hash| hash.decor_mut().set_prefix("\n  "));
-    Table::from_iter([
-        ("function", value(function)),
-        ("reason", value(reason)),
-        ("behaviour", value(hashes)),
-    ])
 }
 
 #[cfg(test)]

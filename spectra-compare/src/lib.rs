@@ -43,7 +43,8 @@ pub mod internal {
     pub use crate::experiment::Symptom;
     pub use crate::explain::{Answer, Question, answer, visit};
     pub use crate::explain::{
-        Clue, Clutter, Edit, EditedLines, Example, Explored, Lead, Panic, Reproducer, Seen, Upgrade,
+        Clue, Clutter, DiffLine, Edit, EditedFile, EditedLines, Example, Explored, Lead, Panic,
+        Reproducer, Seen, Upgrade,
     };
     pub use crate::explain::{Content, Fold, Folding, Mark, Row, Shown, Values, rows_of};
     pub use crate::explain::{Doubt, Group, Line, Place, Test, TestComparison, Totals, Verdict};

@@ -14,7 +14,7 @@ pub enum Error {
     #[error("cannot connect to the database")]
     Connect(#[source] postgres::Error),
     #[error("cannot use the certificates for TLS")]
-    Tls(#[source] native_tls::Error),
+    Tls(#[source] Box<dyn std::error::Error + Send + Sync>),
     #[error("{cause}")]
     Unfit { cause: String, hint: String },
     #[error("cannot remove the database {0}")]

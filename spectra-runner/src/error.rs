@@ -31,6 +31,12 @@ pub enum Error {
         "this cargo runs doctests by itself, so spectra cannot compare them; that takes Rust 1.89 or later"
     )]
     UnrecordedDoctests,
+    #[error(
+        "`--published` needs one package that can be published, or several and no version, but {0} are selected"
+    )]
+    PublishedPackages(usize),
+    #[error("the registry has no release of {package} that is `{requirement}`\n\n{}", output.trim_end())]
+    NoRelease { package: String, requirement: String, output: String },
     #[error("the repository has no commits yet")]
     NoCommits,
     #[error("unknown revision `{0}`")]
@@ -102,6 +108,10 @@ impl Error {
             }
             Error::UnrecordedDoctests => {
                 "leave out `--doc` and every other target; `diff` then checks that the doctests pass"
+            }
+            Error::PublishedPackages(_) => "choose a package with `-p NAME`",
+            Error::NoRelease { .. } => {
+                "name a release with `--published=VERSION`, or leave the package out with `--exclude`"
             }
             Error::NoCommits => "commit the base version first",
             Error::UnknownRevision(_) => {

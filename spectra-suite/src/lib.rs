@@ -29,5 +29,5 @@ pub use order::{
 };
 pub use review::review;
 pub use runs::Plan;
-pub use stored::{Recorded, compare_stored, missing_share, record};
+pub use stored::{Recorded, ShareResult, compare_stored, missing_share, record};
 pub use trace::{Step, Trace, Traced};

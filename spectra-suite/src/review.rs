@@ -2,6 +2,7 @@
 
 use crate::bisect::follow_commits;
 use crate::diff::Diff;
+use crate::edits::edited_files;
 use crate::explore::{Explore, Exploring, Leads, try_repairs};
 use crate::memory::LastWriter;
 use crate::upgrade::{self, Changes};
@@ -52,6 +53,11 @@ pub fn review(
         format!("no finding was followed into a dependency, since `cargo metadata` failed: {cause}")
     }));
     pass.comparison.rank_roots();
+    pass.comparison.forget_unreached_edits();
+    // A literal in the source may be what is redacted.
+    if diff.plan.options.redact.is_empty() {
+        pass.comparison.edited_files = edited_files(diff.versions, &pass.new);
+    }
     Ok((pass.comparison, [pass.base, pass.new.catalog]))
 }
 

@@ -1,69 +1,69 @@
-//! `cargo xtask`: the project's own tasks.
+//! `cargo xtask`: the project's own tasks. It has next to no dependencies, so that the demo builds little but spectra.
 
-mod affected;
-mod calls;
-mod changes;
-mod database;
-mod edits;
-mod exposure;
-mod mutants;
-mod options;
-mod orders;
-mod page;
-mod popular;
-mod published;
-mod regressions;
-mod releases;
-mod rules;
-mod slips;
-mod suites;
-mod table;
-mod usage;
+use std::io::{Error, Result};
+use std::path::Path;
+use std::process::{Command, ExitCode};
+use std::{env, fs};
 
-use clap::{Parser, ValueEnum};
-use options::{Evaluate, Part};
+const USAGE: &str = "\
+Usage: cargo xtask demo [PROGRAM]  Run `cargo spectra diff` on the two versions of examples/shipping
+       cargo xtask evaluate ...    Measure spectra on published crates, and print the tables of docs/";
+const BASE_FILES: [&str; 3] = ["Cargo.toml", "src/lib.rs", "tests/quotes.rs"];
 
-#[derive(Parser)]
-#[command(bin_name = "cargo xtask")]
-enum Task {
-    /// Run `cargo spectra diff` on the two versions of examples/shipping
-    Demo,
-    /// Measure spectra on published crates, and print the tables of docs/
-    Evaluate(Evaluate),
+fn main() -> ExitCode {
+    let arguments = Vec::from_iter(env::args().skip(1));
+    let done = match arguments.split_first() {
+        Some((task, rest)) if task == "demo" && rest.len() < 2 => demo(rest.first()),
+        Some((task, rest)) if task == "evaluate" => {
+            run(cargo_run("spectra-evaluation").arg("--").args(rest), 0)
+        }
+        _ => Err(Error::other(USAGE)),
+    };
+    done.inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
-fn main() -> anyhow::Result<()> {
-    match Task::parse() {
-        Task::Demo => demo(),
-        Task::Evaluate(options) => evaluate(&options),
+fn project() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this package lies in the project")
+}
+
+fn cargo_run(package: &str) -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo
+        .args(["run", "--locked", "--package", package, "--manifest-path"])
+        .arg(project().join("Cargo.toml"));
+    cargo
+}
+
+fn run(command: &mut Command, expected: i32) -> Result<()> {
+    let status = command.status()?;
+    let failure =
+        || Error::other(format!("{} ended with {status}", command.get_program().display()));
+    (status.code() == Some(expected)).then_some(()).ok_or_else(failure)
+}
+
+/// Without a `program`, it makes the release build, which `cargo install` then finds.
+fn demo(program: Option<&String>) -> Result<()> {
+    let (outer, example) = (tempfile::tempdir()?, project().join("examples/shipping"));
+    let repository = outer.path().join("shipping");
+    for file in BASE_FILES {
+        fs::create_dir_all(repository.join(file).with_file_name(""))?;
+        fs::copy(example.join("base").join(file), repository.join(file))?;
     }
-}
-
-fn demo() -> anyhow::Result<()> {
-    let status = spectra_tests::Repo::shipping().command(&["diff"]).status()?;
-    anyhow::ensure!(
-        status.code() == Some(1),
-        "the example has two roots, but cargo spectra ended with {status}"
-    );
-    Ok(())
-}
-
-fn evaluate(options: &Evaluate) -> anyhow::Result<()> {
-    let program = options.program.as_ref().map(std::path::absolute).transpose()?;
-    spectra_tests::choose_program(program.unwrap_or_else(|| spectra_tests::build("release")));
-    let parts = if options.parts.is_empty() { Part::value_variants() } else { &options.parts };
-    parts.iter().try_for_each(|part| match part {
-        Part::Exposure => exposure::run_all(options),
-        Part::Releases => releases::run_all(options),
-        Part::Regressions => regressions::run_all(options),
-        Part::Popular => popular::run_all(options),
-        Part::Calls => calls::run_all(),
-        Part::FirstDiff => suites::first_diffs(options),
-        Part::Edits => edits::run_all(),
-        Part::Sizes => suites::sizes(),
-        Part::Page => page::run_all(),
-        Part::Database => database::run_all(),
-        Part::Affected => affected::run_all(options),
-        Part::Orders => orders::run_all(options),
-    })
+    for step in [&["init", "-q"][..], &["add", "-A"], &["commit", "-qm", "The base version"]] {
+        let settings =
+            ["user.name=spectra", "user.email=spectra@example.invalid", "commit.gpgsign=false"];
+        let mut git = Command::new("git");
+        run(
+            git.current_dir(&repository)
+                .args(settings.iter().flat_map(|each| ["-c", each]))
+                .args(step),
+            0,
+        )?;
+    }
+    fs::copy(example.join("new/src/lib.rs"), repository.join("src/lib.rs"))?;
+    let mut diff = program.map_or_else(|| cargo_run("cargo-spectra"), Command::new);
+    diff.args(if program.is_none() { &["--release", "--"][..] } else { &[] });
+    diff.args(["spectra", "diff", "--manifest-path"]).arg(repository.join("Cargo.toml"));
+    // The example has two roots.
+    run(diff.env("SPECTRA_CACHE_DIR", outer.path().join("cache")), 1)
 }

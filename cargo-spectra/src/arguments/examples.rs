@@ -7,6 +7,7 @@ Examples:
   cargo spectra diff v1.0 v1.1 -p core  Two revisions, one package
   cargo spectra diff -- parse           Only the tests whose name has `parse`
   cargo spectra diff --explore          Is there an input on which my refactoring differs?
+  cargo spectra diff --published        What has changed since the last release?
   cargo spectra diff --open             Review the result in a browser
   cargo spectra diff --bin quote --inputs orders.csv   A program, once for each row
 

@@ -4,10 +4,10 @@ use super::shared::duration;
 use clap::Args;
 use std::time::Duration;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Exploring")]
 pub struct Exploring {
-    /// Also vary the tests' inputs and call the public API, for at most this long [default: 60s]
+    /// Also vary the tests' inputs and call the public API, for this much processor time on each version [default: 60s]
     #[arg(
         long, value_name = "TIME", value_parser = duration, num_args = 0..=1, require_equals = true,
         default_missing_value = "60", conflicts_with_all = ["inputs", "annotated"]

@@ -80,6 +80,9 @@ pub enum Command {
     /// Send requests to two versions of a service that share a copy of a database
     #[command(after_help = examples::REPLAY)]
     Replay(Replay),
+    /// The steps of spectra's action for GitHub
+    #[command(subcommand)]
+    Github(Github),
     /// Remove the scratch trees and builds kept for this repository
     Clean(Clean),
     /// Print a shell's completions for `cargo-spectra`
@@ -90,13 +93,19 @@ pub enum Command {
     },
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Diff {
     /// The base revision; `main...` is the merge base with main
     #[arg(default_value = "HEAD")]
     pub base: String,
     /// The new revision [default: the working tree]
     pub new: Option<String>,
+    /// Take the base from the registry [default: the newest release that is not above the package's version]
+    #[arg(long, value_name = "VERSION", num_args = 0..=1, require_equals = true, conflicts_with_all = ["base", "new"])]
+    pub published: Option<Option<String>>,
+    /// Keep this share's result in a folder, for `report --shares`
+    #[arg(long, value_name = "FOLDER", requires = "partition")]
+    pub save_share: Option<PathBuf>,
     /// Build the workspace's crates again, even where cargo takes them for fresh
     #[arg(long)]
     pub no_cache: bool,
@@ -133,8 +142,28 @@ pub struct Report {
     /// The path of Cargo.toml
     #[arg(long, value_name = "PATH")]
     pub manifest_path: Option<PathBuf>,
+    /// Report on all the shares that `diff --save-share` has left in this folder
+    #[arg(long, value_name = "FOLDER")]
+    pub shares: Option<PathBuf>,
     #[command(flatten)]
     pub reporting: Reporting,
+}
+
+#[derive(Subcommand)]
+pub enum Github {
+    /// Print the commit to compare with, for the event that started this workflow
+    Base,
+    /// As `report`, and also write the job's summary and the comment on the pull request
+    Publish {
+        /// Tells this check's comment from those of others on the same pull request
+        #[arg(long, value_name = "TEXT", default_value = "spectra")]
+        name: String,
+        /// Write no comment
+        #[arg(long)]
+        no_comment: bool,
+        #[command(flatten)]
+        report: Report,
+    },
 }
 
 #[derive(Args)]
@@ -222,8 +251,13 @@ pub struct Compare {
     pub old: PathBuf,
     /// The new version's recording, or a folder of its parts
     pub new: PathBuf,
+    /// Never run the versions, even where only that can tell whether a change is declared or harmless
+    #[arg(long)]
+    pub no_prove: bool,
     #[command(flatten)]
     pub judging: Judging,
+    #[command(flatten)]
+    pub running: Running,
 }
 
 #[derive(Args)]

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 use value_spectra_suite::Sample;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Programs")]
 pub struct Feeding {
     /// Run the binary that --bin names on each row of this file, or each file in this folder

@@ -10,12 +10,15 @@ use value_spectra_compare::internal::Form;
 use value_spectra_compare::{Reach, Spectrum};
 use value_spectra_runner::Partition;
 
-#[derive(Args)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Report")]
 pub struct Judging {
     /// The least reach that fails the run [default: masked, unless a search finds that no caller sees it]
     #[arg(long, value_name = "REACH")]
     pub fail_on: Option<FailOn>,
+    /// Fail on a change even where the edit's own tests ask for it
+    #[arg(long)]
+    pub deny_declared: bool,
     /// How calls are matched
     #[arg(long, default_value = "tree")]
     pub spectrum: SpectrumName,
@@ -23,12 +26,23 @@ pub struct Judging {
     pub reporting: Reporting,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Report")]
 pub struct Reporting {
     /// The report's format
-    #[arg(long, default_value = "human", default_value_if("open", "true", "html"))]
+    #[arg(
+        long,
+        default_value = "human",
+        default_value_if("open", "true", "html"),
+        default_value_if("brief", "true", "json")
+    )]
     pub format: Format,
+    /// With `--format json`, write only the roots and the counts
+    #[arg(long)]
+    pub brief: bool,
+    /// Exit with 0 even where there are findings
+    #[arg(long)]
+    pub report_only: bool,
     /// Open the report as a page in the browser
     #[arg(long)]
     pub open: bool,
@@ -42,7 +56,7 @@ pub struct Reporting {
     pub forming: Forming,
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Recording")]
 pub struct Running {
     /// Record only the functions that have `#[spectra]`
@@ -85,12 +99,14 @@ pub enum Version {
     New,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 pub enum Format {
+    #[default]
     Human,
     Json,
     Markdown,
     Junit,
+    Sarif,
     Html,
 }
 
@@ -121,9 +137,10 @@ impl From<FailOn> for Reach {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 pub enum SpectrumName {
     /// By their place in the aligned call trees, which survives refactoring
+    #[default]
     Tree,
     /// By whether the other version has the same execution
     Hit,
@@ -144,7 +161,7 @@ impl From<SpectrumName> for Spectrum {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Default)]
 pub struct Forming {
     /// Show values by their fields, and not as their types print them
     #[arg(long)]

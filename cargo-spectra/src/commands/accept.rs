@@ -1,13 +1,19 @@
 //! `accept`.
 
+use crate::acceptances;
 use crate::arguments::Accept;
 use crate::ending::{Ending, Refusal, require};
 use crate::progress::Terminal;
 use crate::settings::Settings;
 use anyhow::Result;
-use value_spectra_compare::Root;
 use value_spectra_compare::internal::Accepted;
 use value_spectra_runner::{Home, Progress};
+
+/// A root, or a test whose other output has none.
+struct Finding<'f> {
+    name: &'f str,
+    tables: Vec<Accepted>,
+}
 
 pub fn run(arguments: &Accept, terminal: &Terminal) -> Result<Ending> {
     anyhow::ensure!(
@@ -16,11 +22,18 @@ pub fn run(arguments: &Accept, terminal: &Terminal) -> Result<Ending> {
     );
     let home = Home::find(arguments.manifest_path.as_deref())?;
     let (last, settings) = (crate::judge::last(&home)?, Settings::find(&home.workspace)?);
-    let findings: Vec<_> =
-        last.comparison.roots.iter().filter(|root| root.fails(last.fail_on)).collect();
+    let found = &last.comparison;
+    let roots = found.roots.iter().filter(|root| root.fails(last.fail_on));
+    let tests = found.unexplained().filter(|test| !test.newly_fails());
+    let findings = Vec::from_iter(
+        (roots.map(|root| Finding { name: &root.function, tables: root.acceptance() })).chain(
+            tests.map(|test| Finding { name: &test.label, tables: vec![test.acceptance()] }),
+        ),
+    );
+    let findings = Vec::from_iter(&findings);
     require(!findings.is_empty(), || Refusal {
         cause: "the last comparison found no root to accept".to_owned(),
-        hint: "a newly failing test cannot be accepted; change the test",
+        hint: "a declared change needs no acceptance, and a newly failing test has to be changed",
     })?;
     let mut chosen = if arguments.all { findings.clone() } else { vec![] };
     if !arguments.all && arguments.functions.is_empty() {
@@ -28,50 +41,39 @@ pub fn run(arguments: &Accept, terminal: &Terminal) -> Result<Ending> {
     }
     for pattern in &arguments.functions {
         let matcher = pattern.matcher();
-        let matching: Vec<_> =
-            findings.iter().copied().filter(|root| matcher.is_match(&root.function)).collect();
+        let matching =
+            Vec::from_iter(findings.iter().copied().filter(|each| matcher.is_match(each.name)));
         chosen.push(only(&matching, &findings, &format!("matches `{pattern}`"))?);
     }
-    let mut added = Vec::new();
-    for root in chosen {
-        let is_known = |own: &&Accepted| {
-            settings
-                .criteria
-                .filter
-                .accepted
-                .iter()
-                .chain(&added)
-                .any(|known| known.covers(&own.function, &own.behaviours))
-        };
-        let missing = Vec::from_iter(root.accepts.iter().filter(|own| !is_known(own)).cloned());
-        require(!root.accepts.is_empty(), || Refusal {
-            cause: format!(
-                "no recorded value shows the change in {}, so there is nothing to store",
-                root.function
-            ),
-            hint: "change the test, or commit the edit and compare with that",
-        })?;
-        if missing.is_empty() {
-            terminal.status("Fresh", &format!("{} is accepted already", root.function));
+    for Finding { name, tables } in chosen {
+        if tables.iter().all(|table| settings.criteria.filter.accepted.contains(table)) {
+            terminal.status("Fresh", &format!("{name} is accepted already"));
+        } else {
+            let file = acceptances::write(&settings.path, name, tables, &arguments.reason)?;
+            terminal.status("Accepted", &format!("{name}, in {}", file.display()));
         }
-        added.extend(missing);
     }
-    settings.accept(&added, &arguments.reason)?;
-    added.iter().for_each(|accepted| {
-        terminal
-            .status("Accepted", &format!("{}, in {}", accepted.function, settings.path.display()))
-    });
+    if let Some(test) = found.tests.iter().find(|test| test.newly_fails()) {
+        terminal.warn(&format!(
+            "{} still fails the run, since a failing test cannot be accepted",
+            test.label
+        ));
+    }
     terminal.finish();
     Ok(Ending::Quiet)
 }
 
-fn only<'r>(matching: &[&'r Root], all: &[&Root], said: &str) -> Result<&'r Root, Refusal> {
-    let [root] = matching else {
-        let names: String = all.iter().map(|root| format!("\n  {}", root.function)).collect();
+fn only<'f>(
+    matching: &[&'f Finding<'f>],
+    all: &[&Finding<'_>],
+    said: &str,
+) -> Result<&'f Finding<'f>, Refusal> {
+    let [one] = matching else {
+        let names: String = all.iter().map(|each| format!("\n  {}", each.name)).collect();
         return Err(Refusal {
             cause: format!("no single root {said}; the last comparison found:{names}"),
             hint: "name a root by its path, or pass `--all`",
         });
     };
-    Ok(root)
+    Ok(one)
 }

@@ -36,6 +36,7 @@ pub fn run(arguments: &Bisect, terminal: &Terminal) -> Result<Ending> {
     let shown = Report {
         comparison: &found.comparison,
         fail_on,
+        only_reports: false,
         verbose: arguments.verbose,
         form: Default::default(),
     };

@@ -12,8 +12,8 @@ use std::path::Path;
 use std::time::Duration;
 use value_spectra_compare::internal::short;
 use value_spectra_compare::{Comparison, Spectrum};
-use value_spectra_runner::{Home, Progress, Slot, can_confine};
-use value_spectra_suite::{self as suite, Leads, NewTests, Plan, Selection};
+use value_spectra_runner::{Home, Progress, Slot, Snapshot, can_confine};
+use value_spectra_suite::{self as suite, Leads, NewTests, Plan, Selection, ShareResult};
 
 /// How long the search for masked roots usually goes on at most, without its builds.
 const LEAD_TIME: Duration = Duration::from_secs(5);
@@ -44,9 +44,14 @@ fn once(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
     let judge = Judge::new(&arguments.judging, home, settings, terminal)?;
     let mut last = judge.last_writer()?;
     let (base, new) = revisions(&arguments.base, arguments.new.as_deref());
-    let ends = [&workspace.revision(Some(base))?, &workspace.revision(new)?];
-    let (base, mut new) =
+    // No commit lies between a release and the working tree.
+    let base = Some(base).filter(|_| arguments.published.is_none());
+    let ends = [&workspace.revision(base)?, &workspace.revision(new)?];
+    let (mut base, mut new) =
         (project.snapshot(ends[0], Slot::Base)?, project.snapshot(ends[1], Slot::New)?);
+    if let Some(version) = &arguments.published {
+        base = project.published(&new, version.as_deref(), &plan.options)?;
+    }
     if arguments.tests_from == Some(Version::Base) {
         new.take_tests_from(&base);
     }
@@ -106,6 +111,11 @@ fn once(arguments: &Diff, terminal: &Terminal) -> Result<Ending> {
     }
     comparison.tests.iter().filter(|test| test.flaky).for_each(|test| flakes.flaked(&test.id));
     flakes.save()?;
+    judge.excuse(&mut comparison);
+    if let (Some(folder), Some(share)) = (&arguments.save_share, catalogs[1].share) {
+        let versions = [&base, &new].map(Snapshot::stamp);
+        ShareResult::new(share, versions, judge.fail_on(), comparison.clone()).save(folder)?;
+    }
     let is_share = arguments.affected || plan.options.partition.is_some();
     judge.finish(comparison, (last, catalogs.each_ref()), &plan.options, is_share)
 }

@@ -6,6 +6,7 @@ mod clean;
 mod compare;
 mod diff;
 mod flaky;
+mod github;
 mod minimize;
 mod order;
 mod record;
@@ -35,6 +36,7 @@ pub fn run(command: &Command, terminal: &Terminal) -> Result<Ending> {
         Command::Order(arguments) => order::run(arguments, terminal),
         Command::Minimize(arguments) => minimize::run(arguments, terminal),
         Command::Replay(arguments) => replay::run(arguments, terminal),
+        Command::Github(step) => github::run(step, terminal),
         Command::Clean(arguments) => clean::run(arguments, terminal),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -10,15 +10,19 @@ use anyhow::Result;
 use value_spectra::internal::{Archive, ArchiveWriter};
 use value_spectra_compare::internal::Totals;
 use value_spectra_report as report;
-use value_spectra_runner::Slot;
+use value_spectra_runner::{Revision, Slot};
 use value_spectra_suite as suite;
 
 pub fn run(arguments: &Record, terminal: &Terminal) -> Result<Ending> {
     output::check(Some(&arguments.output))?;
-    let workspace = Workspace::open(&arguments.running, None, terminal)?
+    let mut workspace = Workspace::open(&arguments.running, None, terminal)?
         .fed(&arguments.feeding, &arguments.running.cargo)?;
-    let (mut snapshot, plan) =
-        (workspace.snapshot(arguments.revision.as_deref(), Slot::New)?, &workspace.plan);
+    // Text has no form for what test code receives.
+    workspace.plan.options.observes_tests = !arguments.text;
+    let (revision, plan) = (workspace.revision(arguments.revision.as_deref())?, &workspace.plan);
+    let mut snapshot = workspace.project.snapshot(&revision, Slot::New)?;
+    let commit = if let Revision::Commit { hash, .. } = revision { Some(hash) } else { None };
+    let origin = Some((commit, snapshot.stamp(), plan.options.stamp()));
     if arguments.no_cache {
         workspace.project.outdate(Slot::New)?;
     }
@@ -38,7 +42,8 @@ pub fn run(arguments: &Record, terminal: &Terminal) -> Result<Ending> {
         arguments.output.clone()
     };
     let writer = ArchiveWriter::create(&binary)?;
-    let recorded = suite::record(&workspace.project, &snapshot, plan, &writer)?;
+    let mut recorded = suite::record(&workspace.project, &snapshot, plan, &writer)?;
+    recorded.catalog.origin = origin;
     if plan.options.partition.is_none() {
         require(recorded.tests > 0, || no_tests(&snapshot.label))?;
         require(recorded.reached_product, || nothing_recorded(&plan.options))?;

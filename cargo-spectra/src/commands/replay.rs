@@ -56,6 +56,7 @@ pub fn run(arguments: &Replay, terminal: &Terminal) -> Result<Ending> {
     let shown = Report {
         comparison: &found.comparison,
         fail_on,
+        only_reports: false,
         verbose: arguments.verbose,
         form: Default::default(),
     };

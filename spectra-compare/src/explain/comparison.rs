@@ -29,12 +29,30 @@ pub struct EditedLines {
     pub function: String,
     pub file: String,
     pub lines: [u32; 2],
-    /// How many of them hold code.
-    pub count: usize,
+    /// The numbers of those that hold code.
+    pub numbers: Vec<u32>,
     /// Their text.
     pub code: Vec<String>,
     /// Zero if they never ran. Nothing, where that cannot be told.
     pub runs: Option<u64>,
+}
+
+/// A file that differs between the versions.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EditedFile {
+    /// From the workspace's root.
+    pub name: String,
+    /// Its edits, with a few lines around each. A file that is no recorded source has none.
+    pub hunks: Vec<Vec<DiffLine>>,
+}
+
+/// A line of either version of a file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DiffLine {
+    /// In the base version and in the new one, where they have it.
+    pub numbers: [Option<u32>; 2],
+    /// Without its line break.
+    pub text: String,
 }
 
 /// What a search for inputs did.
@@ -107,6 +125,9 @@ pub struct Comparison {
     /// Every edited line, where the versions were run here and now.
     #[doc(hidden)]
     pub edited_lines: Vec<EditedLines>,
+    /// The edit itself, in the same case.
+    #[doc(hidden)]
+    pub edited_files: Vec<EditedFile>,
     /// See [`Catalog::included`].
     #[doc(hidden)]
     pub included: Vec<(String, String)>,
@@ -153,9 +174,23 @@ impl Comparison {
     /// Gives this `reason` to each masked root that no search has settled.
     #[doc(hidden)]
     pub fn leave_unsettled(&mut self, reason: &str) {
-        for root in self.roots.iter_mut().filter(|root| root.reach == Reach::Masked) {
+        for root in self
+            .roots
+            .iter_mut()
+            .filter(|root| root.reach == Reach::Masked && root.declaration.is_none())
+        {
             root.lead.get_or_insert_with(|| Lead::Unsettled { reason: reason.to_owned() });
         }
+    }
+
+    /// No longer says that a function ran with no difference, if none of its edited lines ran.
+    #[doc(hidden)]
+    pub fn forget_unreached_edits(&mut self) {
+        self.no_difference.retain(|place| {
+            let mut own =
+                self.edited_lines.iter().filter(|each| each.function == place.function).peekable();
+            own.peek().is_none() || own.any(|each| each.runs != Some(0))
+        });
     }
 
     /// The edited lines that nothing ran.

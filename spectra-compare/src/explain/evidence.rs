@@ -108,7 +108,11 @@ fn evidence(
         shared_caller: shared_caller.and_then(|id| paired.path(NEW, id)),
         alternatives: alternatives(paired, candidate, panic),
         owes: outside_causes(code, function),
-        accepts: vec![Accepted { function: path, behaviours: [candidate.behaviour].into() }],
+        accepts: vec![Accepted {
+            function: path,
+            behaviours: [candidate.behaviour].into(),
+            edit: None,
+        }],
         panic: panic
             .filter(|_| {
                 deviation.reach == Reach::Observable || calls.call(id).ending == Ending::Panicked

@@ -7,8 +7,10 @@ mod comparison;
 mod difference;
 mod evidence;
 mod example;
+mod intent;
 mod lead;
 mod line;
+mod merge;
 #[cfg(feature = "outputs")]
 mod outputs;
 
@@ -23,7 +25,7 @@ mod test_comparison;
 mod text;
 mod view;
 
-pub use comparison::{Comparison, EditedLines, Explored, Place, Totals};
+pub use comparison::{Comparison, DiffLine, EditedFile, EditedLines, Explored, Place, Totals};
 pub use difference::{Difference, Form, Text, WHOLE_LENGTH, excerpts, shortened};
 pub(crate) use evidence::Explained;
 pub use example::Example;

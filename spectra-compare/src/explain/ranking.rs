@@ -10,7 +10,14 @@ impl Root {
     /// How much it matters, by all but the evidence of a repair. A lower rank comes first.
     #[doc(hidden)]
     pub fn rank(&self) -> impl Ord + use<> {
-        (Reverse(self.reach), self.is_contained(), self.is_incidental)
+        let is_structural = self.reach == Reach::Structural;
+        (
+            is_structural,
+            self.declaration.is_some(),
+            Reverse(self.reach),
+            self.is_contained(),
+            self.is_incidental,
+        )
     }
 }
 
@@ -25,8 +32,11 @@ impl Comparison {
 fn rank(roots: &mut [Root]) {
     roots.sort_by_key(Root::rank);
     // Of the suspected roots that lead a report, one with a repair has the best evidence.
-    let is_suspect =
-        |root: &&Root| root.certainty == Certainty::Suspected && root.reach == Reach::Observable;
+    let is_suspect = |root: &&Root| {
+        root.certainty == Certainty::Suspected
+            && root.reach == Reach::Observable
+            && root.declaration.is_none()
+    };
     let leading = roots.iter().take_while(is_suspect).count();
     roots[..leading].sort_by_key(|root| !matches!(root.clue, Some(Clue::Repair { .. })));
 }

@@ -63,6 +63,15 @@ pub struct Reproducer {
     pub source: String,
 }
 
+/// The edit's own tests ask for a root's change.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Declaration {
+    /// The labels of those that fail without it.
+    pub tests: Vec<String>,
+    /// It is why the root does not fail the run.
+    pub excuses: bool,
+}
+
 /// The upgrade without which a root is gone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs)]
@@ -192,6 +201,14 @@ pub struct Root {
     /// The test that shows it, if no test of the user's does.
     #[doc(hidden)]
     pub reproducer: Option<Reproducer>,
+    /// That test, written to expect what the new version does.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub declaring_test: Option<Reproducer>,
+    /// Where tests ask for it.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub declaration: Option<Declaration>,
     /// What a search made of it, if it is masked.
     #[doc(hidden)]
     pub lead: Option<Lead>,
@@ -245,6 +262,8 @@ impl Root {
             panic: None,
             seen_in: None,
             reproducer: None,
+            declaring_test: None,
+            declaration: None,
             lead: None,
             package: None,
             upgrade: None,
@@ -305,7 +324,19 @@ impl Root {
     /// Whether it makes the run exit with 1, where `threshold` is the least reach that can.
     #[doc(hidden)]
     pub fn fails(&self, threshold: Reach) -> bool {
-        self.reach >= threshold && !self.is_contained()
+        self.reach >= threshold && !self.is_contained() && !self.is_excused()
+    }
+
+    /// Whether tests ask for it, and that is enough.
+    #[doc(hidden)]
+    pub fn is_excused(&self) -> bool {
+        self.declaration.as_ref().is_some_and(|declaration| declaration.excuses)
+    }
+
+    /// Notes that these `tests` ask for it, if there are any.
+    #[doc(hidden)]
+    pub fn declare(&mut self, tests: Vec<String>) {
+        self.declaration = (!tests.is_empty()).then_some(Declaration { tests, excuses: false });
     }
 
     /// Whether a search ran many inputs through it, and none showed it outside.
@@ -357,7 +388,14 @@ impl Root {
     }
 
     /// Takes in another cause in the same function.
-    fn join(&mut self, other: Root) {
+    fn join(&mut self, mut other: Root) {
+        if self.declaration.is_some() != other.declaration.is_some() {
+            // A slip beside a fix is what the reader has to see.
+            if self.declaration.is_some() {
+                std::mem::swap(self, &mut other);
+            }
+            return self.stand_for(&other);
+        }
         self.stand_for(&other);
         let missing =
             Vec::from_iter(other.edits.into_iter().filter(|edit| !self.edits.contains(edit)));

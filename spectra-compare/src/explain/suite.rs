@@ -72,6 +72,7 @@ pub(crate) fn suite(
         passing_doctests: 0,
         not_run,
         edited_lines: vec![],
+        edited_files: vec![],
         explored: None,
         lead_tests: vec![],
         included: catalog.included.clone(),
@@ -161,6 +162,7 @@ fn root(code: &CodeChange<'_>, votes: &[Vote<&Evidence>], tests: &[TestCompariso
         spread_edges,
         source: code.sources(best.subject.function),
         accepts: vec![Accepted {
+            edit: None,
             function: best.subject.root.function.clone(),
             behaviours: behaviours.copied().collect(),
         }],

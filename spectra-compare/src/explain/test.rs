@@ -30,6 +30,12 @@ pub struct Test {
     pub added: bool,
     /// The base ran the new version's text of it, so a failure there is not the base's own.
     pub has_new_text_on_base: bool,
+    /// The base was given new test code or data that it may use, such as a snapshot.
+    #[serde(default)]
+    pub may_expect_more: bool,
+    /// All that differs in it comes from changes that tests ask for.
+    #[serde(default)]
+    pub is_intended: bool,
     /// It called a function of the product, with the recorder running; or, where only the edit is
     /// recorded, any call of that would have been seen.
     pub reached_product: bool,
@@ -164,7 +170,14 @@ impl Test {
     /// It is a finding even without a root.
     pub fn is_finding(&self) -> bool {
         self.newly_fails()
-            || (self.deviated && (self.printed.is_some() || !self.outputs.is_empty()))
+            || (self.deviated
+                && !self.is_intended
+                && (self.printed.is_some() || !self.outputs.is_empty()))
+    }
+
+    /// As the edit has written it, it fails on the base, and passes now.
+    pub fn asks_for_change(&self) -> bool {
+        self.may_expect_more && self.base.is_failure() && self.new == Outcome::Passed && !self.flaky
     }
 
     /// It fails on the new version, always or sometimes, and the base's own test did not.

@@ -73,6 +73,8 @@ impl TestComparison {
             added: base.is_none(),
             newly_flaky: false,
             has_new_text_on_base: false,
+            may_expect_more: false,
+            is_intended: false,
             doubt,
             reached_product: called.iter().any(|&id| code.function(id).is_product()),
             edited: base.is_some() && called.iter().any(is_edited_test),

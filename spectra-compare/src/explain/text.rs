@@ -84,6 +84,7 @@ impl Root {
     #[doc(hidden)]
     pub fn word(&self) -> String {
         match self.reach {
+            _ if self.declaration.is_some() => "declared".to_owned(),
             Reach::Observable => self.certainty.to_string(),
             Reach::Masked => format!("{}, masked", self.certainty),
             Reach::Structural => self.reach.to_string(),

@@ -18,6 +18,8 @@ pub struct Filter {
     pub ignore: Vec<Ignore>,
     /// Changes that are intended.
     pub accepted: Vec<Accepted>,
+    /// Those that name an edit are left to [`crate::Comparison::set_accepted_aside`].
+    pub defers_edits: bool,
 }
 
 /// Sets aside one change of a function, and no later one.
@@ -27,6 +29,9 @@ pub struct Accepted {
     pub function: String,
     /// A hash of what it does differently, for each test that shows it.
     pub behaviours: BTreeSet<u32>,
+    /// A hash of the edit that was accepted. Earlier releases stored none.
+    #[serde(default)]
+    pub edit: Option<u32>,
 }
 
 impl Accepted {
@@ -70,8 +75,10 @@ impl Filter {
 
     fn accepts(&self, function: &str, candidate: &Candidate<'_>, used: &mut Used) -> bool {
         let behaviours = [candidate.behaviour].into();
-        let index =
-            self.accepted.iter().position(|accepted| accepted.covers(function, &behaviours));
+        let index = self.accepted.iter().position(|accepted| {
+            accepted.covers(function, &behaviours)
+                && !(self.defers_edits && accepted.edit.is_some())
+        });
         used.extend(index.map(|index| self.ignore.len() + index));
         index.is_some()
     }
@@ -126,7 +133,7 @@ mod tests {
     fn an_ignore_rule_for_one_value_leaves_the_others() {
         let function = crate::matcher::Matcher::new(|path| path == "app::f");
         let rule = Ignore { function, value: "return.0".parse().ok(), test: None };
-        let filter = Filter { ignore: vec![rule], accepted: vec![] };
+        let filter = Filter { ignore: vec![rule], ..Filter::default() };
         assert_eq!(left(&filter, (2, 2)).0, ["return.1"]);
         assert!(
             matches!(left(&filter, (2, 1)), (paths, used, _) if paths.is_empty() && used == [0])
@@ -137,8 +144,8 @@ mod tests {
     fn an_acceptance_covers_one_change_and_no_later_one() {
         let behaviours = [left(&Filter::default(), (2, 1)).2].into();
         let filter = Filter {
-            ignore: vec![],
-            accepted: vec![Accepted { function: "app::f".into(), behaviours }],
+            accepted: vec![Accepted { function: "app::f".into(), behaviours, edit: None }],
+            ..Filter::default()
         };
         assert!(left(&filter, (2, 1)).0.is_empty());
         assert_eq!(left(&filter, (3, 1)).0, ["return.0"]);

@@ -1,5 +1,5 @@
 //! Scripts that call the public API: one for each function, and one for each type, in which its
-//! methods follow each other on one value.
+//! methods follow each other on one value, or on the two that a function gives.
 
 use super::api::{Api, Function, Receiver};
 use super::holes::expression;
@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 
 const MAX_FUNCTIONS: usize = 40;
 const MAX_TYPES: usize = 10;
+const MAX_PAIRS: usize = 3;
 /// The most methods of one type that a script calls to change its value, and to read it.
 const MAX_CHANGING: usize = 16;
 const MAX_LOOKING: usize = 40;
@@ -69,7 +70,10 @@ pub fn calls(
     let methods = owners.into_iter().filter_map(|index| {
         Some((api.types[index].path.clone()?, writer().methods(index, &edited_formats(index))?))
     });
-    alone.take(MAX_FUNCTIONS).chain(methods.take(MAX_TYPES)).collect()
+    let ends = functions
+        .iter()
+        .filter_map(|function| Some((function.defined.clone(), writer().ends(function)?)));
+    alone.take(MAX_FUNCTIONS).chain(methods.take(MAX_TYPES)).chain(ends.take(MAX_PAIRS)).collect()
 }
 
 fn writes(pieces: &[Piece]) -> bool {
@@ -194,6 +198,53 @@ impl<'m> ScriptWriter<'m> {
             Some(around("", call, ")"))
         });
         self.script.one_of(ways.into_iter().flatten().collect())
+    }
+
+    /// For a function that gives two values, such as the ends of a channel. Each may be dropped at any point.
+    fn ends(mut self, maker: &'m Function) -> Option<Script> {
+        let (Type::Tuple(both), is_fallible) = maker.result.unwrapped() else { return None };
+        let (&[Type::Own(first), Type::Own(second)], None) = (&both[..], maker.receiver) else {
+            return None;
+        };
+        let [first_type, second_type] = [first, second].map(|index| {
+            let data = &self.api.types[index];
+            Some(
+                format!("{}<{}>", data.path.as_ref()?, vec!["i32"; data.parameters].join(", "))
+                    .replace("<>", ""),
+            )
+        });
+        let open = format!("let ends: ({}, {}) = ", first_type?, second_type?);
+        let mut lines = vec![
+            around(&open, self.call(maker, None, 0)?, if is_fallible { ".unwrap();" } else { ";" }),
+            code("let (mut first, mut second) = (Some(ends.0), Some(ends.1));"),
+        ];
+        for turn in 0..3 {
+            for (name, index) in [("first", first), ("second", second)] {
+                let is_own = |each: &&Function| each.receiver.is_some_and(|own| own.0 == index);
+                for method in self.functions.iter().copied().filter(is_own).take(MAX_CHANGING * 2) {
+                    let is_owned = method.receiver == Some((index, Receiver::Owned));
+                    // The last turn only looks at what the others have left.
+                    let only_looks = method.arguments.is_empty() && !method.is_awaited && !is_owned;
+                    let call = (turn < 2 || only_looks).then(|| {
+                        self.lending(method, Some(code(name)), 1, |writer, call| {
+                            writer.statement(call, &method.result)
+                        })
+                    });
+                    let open = format!(
+                        "if let Some({name}) = {name}.{}() {{ ",
+                        if is_owned { "take" } else { "as_mut" }
+                    );
+                    lines.extend(call.flatten().map(|call| {
+                        vec![self.script.optional(around(&open, call, " }"), turn == 2)]
+                    }));
+                }
+                lines
+                    .push(vec![self.script.optional(code(format!("drop({name}.take());")), false)]);
+            }
+        }
+        self.script.statements =
+            lines.into_iter().map(|pieces| Statement { pieces, declares: vec![] }).collect();
+        Some(self.script)
     }
 
     fn methods(mut self, index: usize, formats: &[&str]) -> Option<Script> {
@@ -375,6 +426,16 @@ mod tests {
             r#"see(app::Shout::shout("a"));"#,
         ];
         assert_eq!(written(text, 0), expected);
+    }
+
+    #[test]
+    fn both_ends_of_a_channel_are_used_and_may_be_dropped() {
+        let text = "pub struct Tx<T>(T); pub struct Rx; pub fn channel<T>() -> (Tx<T>, Rx) {}
+            impl<T> Tx<T> { pub fn is_closed(&self) -> bool {} } impl Rx { pub fn close(self) {} }";
+        let expected = "let ends: (app::Tx<i32>, app::Rx) = app::channel();\
+            let (mut first, mut second) = (Some(ends.0), Some(ends.1));\
+            if let Some(first) = first.as_mut() { see(first.is_closed()); }";
+        assert_eq!(written(text, 0).last().unwrap(), expected);
     }
 
     #[test]

@@ -131,7 +131,9 @@ impl<'m> ScriptWriter<'m> {
                     Some(vec![text()])
                 }
                 ("AsRef" | "Borrow", [to]) => Some(vec![shared(to)]),
-                ("Into", [Type::Named(to, _)]) if OWNED_TEXTS.contains(&&**to) => Some(vec![text()]),
+                ("Into", [Type::Named(to, _)]) if OWNED_TEXTS.contains(&&**to) => {
+                    Some(vec![text()])
+                }
                 ("Into", [to]) => Some(vec![to.clone()]),
                 ("Read" | "BufRead", _) if traits.contains(&named("Seek", &[])) => {
                     Some(vec![named("Cursor", &[])])

@@ -5,7 +5,6 @@ use crate::error::{Error, Result};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use postgres::config::SslMode;
 use postgres::{Client, Config};
-use postgres_native_tls::MakeTlsConnector;
 use serde_json::Value;
 use std::process::Command;
 use std::time::Duration;
@@ -225,7 +224,9 @@ impl Address {
             .for_each(|address| _ = config.hostaddr(address));
         setting("password").into_iter().for_each(|password| _ = config.password(password));
         setting("options").into_iter().for_each(|options| _ = config.options(options));
-        let mut client = config.connect(MakeTlsConnector::new(tls)).map_err(Error::Connect)?;
+        let mut client = config
+            .connect(tokio_postgres_rustls::MakeRustlsConnect::new(tls))
+            .map_err(Error::Connect)?;
         client.batch_execute("SET statement_timeout = 0; SET lock_timeout = 0; SET default_transaction_read_only = off")?;
         Ok(client)
     }

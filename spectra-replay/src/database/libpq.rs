@@ -1,8 +1,8 @@
 //! What libpq adds to a URL. It is asked where it connects. It has no way to tell a password or
 //! its settings for TLS, so those are read from its variables and files.
 
+use super::tls::{self, Check};
 use crate::error::{Error, Result};
-use native_tls::{Certificate, Identity, TlsConnector};
 use postgres::config::SslMode;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -70,7 +70,7 @@ impl Settings {
     }
 
     /// Whether to use TLS over a network, and what to check of the server.
-    pub fn tls(&self) -> Result<(SslMode, TlsConnector)> {
+    pub fn tls(&self) -> Result<(SslMode, rustls::ClientConfig)> {
         let read = |key: &str, name: &str| {
             fs::read(
                 self.get(key)
@@ -80,33 +80,21 @@ impl Settings {
         };
         let is_system = self.get("sslrootcert") == Some("system");
         let mode = self.get("sslmode").unwrap_or(if is_system { "verify-full" } else { "prefer" });
-        let (roots, mut builder) = (read("sslrootcert", "root.crt"), TlsConnector::builder());
-        builder.danger_accept_invalid_certs(
-            !mode.starts_with("verify") && (mode != "require" || roots.is_none()),
-        );
-        builder
-            .danger_accept_invalid_hostnames(mode != "verify-full")
-            .disable_built_in_roots(!is_system);
-        for root in roots
-            .map(|pem| Certificate::stack_from_pem(&pem))
-            .transpose()
-            .map_err(Error::Tls)?
-            .into_iter()
-            .flatten()
-        {
-            builder.add_root_certificate(root);
-        }
-        if let Some((certificate, key)) =
-            read("sslcert", "postgresql.crt").zip(read("sslkey", "postgresql.key"))
-        {
-            builder.identity(Identity::from_pkcs8(&certificate, &key).map_err(Error::Tls)?);
-        }
+        let roots = read("sslrootcert", "root.crt");
+        let check = match mode {
+            "verify-full" => Check::IssuerAndName,
+            _ if mode == "verify-ca" || (mode == "require" && roots.is_some()) => Check::Issuer,
+            _ => Check::Nothing,
+        };
+        let identity = read("sslcert", "postgresql.crt").zip(read("sslkey", "postgresql.key"));
+        let config = tls::config(check, &roots.unwrap_or_default(), is_system, identity)
+            .map_err(Error::Tls)?;
         let mode = match mode {
             "disable" => SslMode::Disable,
             "allow" | "prefer" => SslMode::Prefer,
             _ => SslMode::Require,
         };
-        Ok((mode, builder.build().map_err(Error::Tls)?))
+        Ok((mode, config))
     }
 }
 

@@ -6,6 +6,7 @@ mod changes;
 mod libpq;
 mod source;
 mod tables;
+mod tls;
 mod writes;
 
 pub use address::Address;

@@ -11,19 +11,20 @@ const MAX_NOTICES: usize = 10;
 /// One line for each finding, and for each edit that never ran.
 /// `workspace` leads from the repository's root to the workspace's.
 pub fn annotations(report: &Report<'_>, workspace: &str) -> String {
+    let error = if report.only_reports { "warning" } else { "error" };
     let annotation = |Finding { root, word, headline, lines, .. }| {
         let lines = findings::plain(&lines);
         // A dependency's file is not in the pull request.
         let Some(root) = root.filter(|root| root.package.is_none()) else {
             return format!(
-                "::error title=spectra::{}\n",
+                "::{error} title=spectra::{}\n",
                 data(&format!("{word} {headline}\n{lines}"))
             );
         };
         let level = match root.reach {
             _ if !root.fails(report.fail_on) => "notice",
-            _ if root.reproducer.is_some() => "error",
-            Reach::Observable => "error",
+            _ if root.reproducer.is_some() => error,
+            Reach::Observable => error,
             _ => "warning",
         };
         let file = property(&joined(workspace, &root.file));
@@ -41,7 +42,7 @@ pub fn annotations(report: &Report<'_>, workspace: &str) -> String {
 }
 
 /// GitHub does not resolve `..`.
-fn joined(workspace: &str, file: &str) -> String {
+pub(super) fn joined(workspace: &str, file: &str) -> String {
     let mut parts = Vec::new();
     for part in workspace.split('/').chain(file.split('/')).filter(|part| !part.is_empty()) {
         if part == ".." { _ = parts.pop() } else { parts.push(part) }

@@ -4,7 +4,7 @@ use super::markup;
 use super::packed::Packed;
 use crate::model::findings::{self, Edit};
 use crate::model::report::Report;
-use crate::model::{listing, lists, spread, summary};
+use crate::model::{intent, listing, lists, review, spread, summary};
 use minijinja::{Value, context};
 use std::collections::{BTreeMap, BTreeSet};
 use value_spectra::internal::Outcome;
@@ -27,7 +27,7 @@ pub fn html(report: &Report<'_>, trees: Trees) -> String {
             format!("{}@{}", root.function, root.place())
         }
     };
-    let shown = || report.roots().chain(report.contained());
+    let shown = || report.roots().chain(report.declared()).chain(report.contained());
     let named = Vec::from_iter(shown().take(MAX_ROOTS).map(|root| (name(root), root)));
     let mut roots_of = BTreeMap::<&str, Vec<&str>>::new();
     for (name, root) in &named {
@@ -41,7 +41,8 @@ pub fn html(report: &Report<'_>, trees: Trees) -> String {
             word => finding.word,
             lines => Vec::from_iter(finding.lines.iter().filter(|line| line.label != "tests")),
             reproducer => finding.reproducer,
-            reach => root.reach,
+            declaring_test => intent::declaring_test(root).filter(|_| root.fails(report.fail_on)),
+            tone => if root.is_excused() { "good".to_owned() } else { root.reach.to_string() },
             place => root.place(),
             tests => root.tests,
             fate => findings::fate(root, report),
@@ -61,17 +62,26 @@ pub fn html(report: &Report<'_>, trees: Trees) -> String {
         }
     };
     let mut groups = BTreeMap::<Group, Vec<Value>>::new();
-    found.all_tests().for_each(|each| groups.entry(each.group()).or_default().push(test(each)));
+    found.tests.iter().for_each(|each| groups.entry(each.group()).or_default().push(test(each)));
     let group = |(group, tests)| context! { title => lists::name(group).1, is_open => group <= Group::StillFailing, tests };
+    let written = Vec::from_iter(found.all_tests().skip(found.tests.len()).map(test));
+    let written = (!written.is_empty()).then(|| context! { title => "Written by a search, and not among yours", is_open => true, tests => written });
+    let summary = summary::found(report);
     let context = context! {
-        title => summary::found(report),
+        title => summary[0],
+        summary => &summary[1..],
+        files => review::files(found, &Vec::from_iter(named.iter().map(|each| each.1))),
+        totals => review::totals(found, None),
+        called => BTreeSet::from_iter(trees.values().flat_map(Packed::functions)),
+        tests => found.tests.len(),
+        compared => found.tests.iter().filter(|test| test.is_compared()).count(),
         versions => found.versions,
         has_findings => found.has_findings(report.fail_on),
         unchecked => summary::unchecked(report),
         roots => Vec::from_iter(named.iter().map(root)),
         more_roots => Vec::from_iter(shown().skip(MAX_ROOTS).map(Root::headline)),
         unexplained => Vec::from_iter(findings::rootless(report)),
-        groups => Vec::from_iter(groups.into_iter().map(group)),
+        groups => Vec::from_iter(groups.into_iter().map(group).chain(written)),
         lists => lists::unchecked(report),
         notes => lists::notes(report),
     };

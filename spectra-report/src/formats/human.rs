@@ -16,7 +16,9 @@ impl Page {
     /// A root, and the command that shows its calls in `test`.
     pub fn root(&mut self, root: &Root, lines: &[Line], test: &str) {
         self.heading(
-            if root.reach == Reach::Observable || root.reproducer.is_some() {
+            if root.is_excused() {
+                GOOD
+            } else if root.reach == Reach::Observable || root.reproducer.is_some() {
                 BAD
             } else {
                 WARNING
@@ -25,7 +27,7 @@ impl Page {
             &root.headline(),
         );
         self.styled(&[(LABEL, "  --> "), (Style::new(), &root.place())]);
-        lines.iter().for_each(|line| self.line(line));
+        self.lines(lines);
         self.note(
             "inspect",
             &command(
@@ -41,8 +43,8 @@ impl Page {
     /// The lines that follow a summary.
     pub fn unchecked(&mut self, report: &Report<'_>, limit: usize) {
         let is_listable = !report.verbose && summary::has_unchecked(report);
-        let hint = if is_listable { " (-v lists them)" } else { "" };
-        self.status(BOLD, "Unchecked", &(summary::unchecked(report) + hint));
+        let hint = Vec::from_iter(is_listable.then(|| "(-v lists them)".to_owned()));
+        self.statuses(BOLD, "Unchecked", &[summary::unchecked(report), hint].concat());
         self.list("Note", lists::notes(report), limit);
     }
 }
@@ -57,7 +59,7 @@ pub fn human(report: &Report<'_>) -> String {
             Some(root) => page.root(root, &finding.lines, &root.tests[0]),
             None => {
                 page.heading(BAD, &finding.word, &finding.headline);
-                finding.lines.iter().for_each(|line| page.line(line));
+                page.lines(&finding.lines);
                 page.gap();
             }
         }
@@ -86,7 +88,7 @@ pub fn human(report: &Report<'_>) -> String {
         false if is_unsure => WARNING,
         false => GOOD,
     };
-    page.status(style, "Summary", &summary::found(report));
+    page.statuses(style, "Summary", &summary::found(report));
     page.unchecked(report, limit);
     page.0
 }
@@ -104,6 +106,6 @@ pub fn recorded(totals: Totals, tests: usize, failed: usize, file: &str) -> Stri
             count(tests as u64, "test")
         ),
     );
-    page.status(BOLD, "Unchecked", &summary::unseen(totals));
+    page.statuses(BOLD, "Unchecked", &summary::unseen(totals));
     page.0
 }

@@ -16,7 +16,12 @@ const MAX_WIDTH: usize = 180;
 /// A comparison.
 pub fn markdown(report: &Report<'_>) -> String {
     let [base, new] = report.comparison.versions.each_ref().map(|version| code(version));
-    let mut text = format!("## spectra: {}\n\nFrom {base} to {new}.\n\n", summary::found(report));
+    let summary = summary::found(report);
+    let mut text = format!(
+        "## spectra: {}\n\nFrom {base} to {new}.\n\n{}\n",
+        summary[0],
+        bullets(&summary[1..])
+    );
     let mut findings = findings::all(report, Edit::Shown);
     for Finding { root, word, headline, lines, reproducer, .. } in
         findings.by_ref().take(MAX_FINDINGS)
@@ -40,8 +45,11 @@ pub fn markdown(report: &Report<'_>) -> String {
     let groups = lists::tests(report);
     text += "| Tests | Count |\n|---|---:|\n";
     text.extend(groups.values().map(|list| format!("| {} | {} |\n", list.title, list.items.len())));
-    text += &format!("\nUnchecked: {}.\n", summary::unchecked(report));
-    let notes = List { code: vec![], word: "", title: "Notes", items: lists::notes(report) };
+    let unchecked = summary::unchecked(report);
+    text.extend(
+        (!unchecked.is_empty()).then(|| format!("\nUnchecked:\n\n{}", bullets(&unchecked))),
+    );
+    let notes = lists::list("", "Notes", lists::notes(report).into_iter());
     let changed =
         groups.into_iter().filter(|(group, _)| *group < Group::Unchanged).map(|(_, list)| list);
     text.extend(
@@ -54,13 +62,31 @@ pub fn markdown(report: &Report<'_>) -> String {
     text
 }
 
-fn details(List { title, items, .. }: List) -> String {
+/// What stands for a report where the versions could not be compared.
+pub fn failure(cause: &str) -> String {
+    let cause = code(cause.lines().next().unwrap_or_default());
+    format!(
+        "## spectra: the versions could not be compared\n\n{cause}\n\nThe job's log has the details.\n"
+    )
+}
+
+/// A phrase may name a file.
+fn bullets(phrases: &[String]) -> String {
+    let is_markup = |letter| "\\*_[]<>@#~&".contains(letter);
+    let escaped = |letter| is_markup(letter).then_some('\\').into_iter().chain([letter]);
+    phrases
+        .iter()
+        .map(|phrase| format!("- {}\n", String::from_iter(phrase.chars().flat_map(escaped))))
+        .collect()
+}
+
+fn details(List { title, items, count, .. }: List) -> String {
     let mut lines: String =
         items.iter().take(MAX_ITEMS).map(|item| format!("- {}\n", code(item))).collect();
     lines.extend(
         (items.len() > MAX_ITEMS).then(|| format!("- and {} more\n", items.len() - MAX_ITEMS)),
     );
-    format!("\n<details><summary>{title} ({})</summary>\n\n{lines}\n</details>\n", items.len())
+    format!("\n<details><summary>{title} ({count})</summary>\n\n{lines}\n</details>\n")
 }
 
 /// More backticks than `text` has in a row.

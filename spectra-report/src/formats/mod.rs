@@ -9,4 +9,5 @@ pub(crate) mod markdown;
 pub(crate) mod markup;
 pub(crate) mod packed;
 pub(crate) mod page;
+pub(crate) mod sarif;
 pub(crate) mod trees;

@@ -103,6 +103,11 @@ impl Packed {
         self.functions.len()
     }
 
+    /// The paths of the functions that it has calls of.
+    pub(crate) fn functions(&self) -> impl Iterator<Item = &str> {
+        self.numbers.keys().filter(|key| key.1.is_empty()).map(|key| &*key.0)
+    }
+
     /// JSON that is safe inside a `script` element.
     pub(crate) fn finish(mut self) -> String {
         self.close(0);

@@ -1,5 +1,6 @@
 //! Text for a terminal, with colours as ANSI escapes. All that is put in stays text.
 
+use crate::model::marks::differing_parts;
 use anstyle::{AnsiColor, Style};
 use value_spectra_compare::internal::{Line, printable};
 
@@ -41,6 +42,21 @@ impl Page {
         }
     }
 
+    /// Where a base's line is followed by the new version's, what differs in them is underlined.
+    pub fn lines(&mut self, lines: &[Line]) {
+        for (line, part) in lines.iter().zip(differing_parts(lines)) {
+            match line.sign.zip(part) {
+                Some((sign, [before, part, after])) => self.styled(&[
+                    (LABEL, &format!("{:>8}  ", line.label)),
+                    (signed(sign), &format!("{sign} {before}")),
+                    (signed(sign).bold().underline(), part),
+                    (signed(sign), after),
+                ]),
+                None => self.line(line),
+            }
+        }
+    }
+
     pub fn note(&mut self, label: &str, text: &str) {
         self.styled(&[(LABEL, &format!("{label:>8}  ")), (Style::new(), text)]);
     }
@@ -51,6 +67,12 @@ impl Page {
 
     pub fn status(&mut self, style: Style, word: &str, text: &str) {
         self.styled(&[(style, &format!("{word:>12} ")), (Style::new(), text)]);
+    }
+
+    /// One line for each item, the word on the first.
+    pub fn statuses(&mut self, style: Style, word: &str, items: &[String]) {
+        let words = std::iter::once(word).chain(std::iter::repeat(""));
+        words.zip(items).for_each(|(word, item)| self.status(style, word, item));
     }
 
     /// As [`Self::list`], for a command that has no `--verbose`.

@@ -1,8 +1,8 @@
 //! What a report shows in full: a root, or a test whose change no root explains.
 
-use super::listing;
 use super::report::{Report, tests_of};
 use super::summary::count;
+use super::{intent, listing};
 use serde::Serialize;
 use value_spectra::internal::Outcome;
 use value_spectra_compare::internal::{
@@ -55,10 +55,15 @@ pub(crate) enum Edit {
     LeftOut,
 }
 
-/// The roots that fail, best first; then the tests; and then the masked roots that a search has cleared.
+/// The roots that fail, best first; then the tests; then the declared roots; and then the masked ones that a
+/// search has cleared.
 pub(crate) fn all<'r>(report: &'r Report<'_>, edit: Edit) -> impl Iterator<Item = Finding<'r>> {
     let finding = move |root| of_root(root, report, edit);
-    report.roots().map(finding).chain(rootless(report)).chain(report.contained().map(finding))
+    report
+        .roots()
+        .map(finding)
+        .chain(rootless(report))
+        .chain(report.declared().chain(report.contained()).map(finding))
 }
 
 /// The findings that no root explains.
@@ -75,7 +80,7 @@ pub(crate) fn rootless<'r>(report: &'r Report<'_>) -> impl Iterator<Item = Findi
                 reproducer: Some(test.into()),
             }
         });
-    report.unexplained().map(|test| of_test(test)).chain(explored)
+    report.comparison.unexplained().map(|test| of_test(test)).chain(explored)
 }
 
 pub(crate) fn of_root<'r>(root: &'r Root, report: &Report<'_>, edit: Edit) -> Finding<'r> {
@@ -99,6 +104,7 @@ pub(crate) fn of_root<'r>(root: &'r Root, report: &Report<'_>, edit: Edit) -> Fi
     let tests = root.tests_line();
     lines.push(Line { text: format!("{} ({})", tests.text, fate(root, report)), ..tests });
     lines.extend(upgrade(root, report.form));
+    lines.extend(intent::lines(root, report));
     Finding {
         root: Some(root),
         word: root.word(),

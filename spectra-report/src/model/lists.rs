@@ -13,12 +13,35 @@ pub(crate) struct List {
     pub word: &'static str,
     pub title: &'static str,
     pub items: Vec<String>,
+    /// How many things its title names. One item may be several lines.
+    pub count: usize,
     /// For each item, its numbered lines of source; or else nothing.
     pub code: Vec<Vec<(u32, String)>>,
 }
 
-fn list(word: &'static str, title: &'static str, items: impl Iterator<Item = String>) -> List {
-    List { word, title, items: items.map(|item| printable(&item)).collect(), code: vec![] }
+pub(crate) fn list(
+    word: &'static str,
+    title: &'static str,
+    items: impl Iterator<Item = String>,
+) -> List {
+    let items = Vec::from_iter(items.map(|item| printable(&item)));
+    List { word, title, count: items.len(), items, code: vec![] }
+}
+
+fn of_lines<'l>(
+    word: &'static str,
+    title: &'static str,
+    all: impl Iterator<Item = &'l EditedLines>,
+) -> List {
+    let all = Vec::from_iter(all);
+    let code = |each: &&EditedLines| {
+        (each.lines[0]..).zip(each.code.iter().map(|line| line.replace('\t', "    "))).collect()
+    };
+    List {
+        count: all.iter().map(|each| each.numbers.len()).sum(),
+        code: all.iter().map(code).collect(),
+        ..list(word, title, all.iter().map(|each| format!("{} ({})", stretch(each), each.function)))
+    }
 }
 
 /// A group's word and title.
@@ -38,23 +61,22 @@ pub(crate) fn name(group: Group) -> (&'static str, &'static str) {
 
 /// The groups that have tests.
 pub(crate) fn tests(report: &Report<'_>) -> BTreeMap<Group, List> {
-    let mut groups = BTreeMap::new();
-    for test in &report.comparison.tests {
-        let (word, title) = name(test.group());
-        groups
-            .entry(test.group())
-            .or_insert(List { word, title, items: vec![], code: vec![] })
-            .items
-            .push(printable(&test.label));
-    }
-    groups
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    report
+        .comparison
+        .tests
+        .iter()
+        .for_each(|test| groups.entry(test.group()).or_default().push(test.label.clone()));
+    let listed = |(group, labels): (Group, Vec<_>)| {
+        (group, list(name(group).0, name(group).1, labels.into_iter()))
+    };
+    groups.into_iter().map(listed).collect()
 }
 
 /// What was folded, set aside or not seen. Empty lists are left out.
 pub(crate) fn unchecked(report: &Report<'_>) -> Vec<List> {
     let found = report.comparison;
     let place = |place: &Place| format!("{} ({}:{})", place.function, place.file, place.line);
-    let lines = |lines: &EditedLines| format!("{} ({})", stretch(lines), lines.function);
     let folded = |reach: Reach| {
         report.passing(reach).filter(|root| !root.is_contained()).map(Root::headline)
     };
@@ -70,21 +92,11 @@ pub(crate) fn unchecked(report: &Report<'_>) -> Vec<List> {
             "Functions that make other calls, with the same results",
             folded(Reach::Structural),
         ),
-        List {
-            code: found
-                .lines_not_run()
-                .map(|each| {
-                    (each.lines[0]..)
-                        .zip(each.code.iter().map(|line| line.replace('\t', "    ")))
-                        .collect()
-                })
-                .collect(),
-            ..list("Never ran", "Edited lines that never ran", found.lines_not_run().map(lines))
-        },
-        list(
+        of_lines("Never ran", "Edited lines that never ran", found.lines_not_run()),
+        of_lines(
             "Unknown",
             "Edited lines that could not be followed",
-            found.edited_lines.iter().filter(|each| each.runs.is_none()).map(lines),
+            found.edited_lines.iter().filter(|each| each.runs.is_none()),
         ),
         list("Not run", "Edited functions that no test runs", found.not_run.iter().map(place)),
         list(

@@ -1,7 +1,7 @@
 //! A comparison, and which of its roots and tests fail the run.
 
 use std::collections::HashSet;
-use value_spectra_compare::internal::{Form, Test};
+use value_spectra_compare::internal::Form;
 use value_spectra_compare::{Comparison, Reach, Root};
 
 /// A comparison, and how to show it.
@@ -10,6 +10,8 @@ pub struct Report<'a> {
     pub comparison: &'a Comparison,
     /// The least reach that can fail the run. Roots that do not reach it are folded.
     pub fail_on: Reach,
+    /// Findings are shown, but the command succeeds.
+    pub only_reports: bool,
     /// List all that is otherwise only counted.
     pub verbose: bool,
     /// How values are shown.
@@ -22,6 +24,11 @@ impl Report<'_> {
         self.comparison.roots.iter().filter(|root| root.fails(self.fail_on))
     }
 
+    /// The roots that tests ask for, and that therefore do not fail.
+    pub fn declared(&self) -> impl Iterator<Item = &Root> {
+        self.comparison.roots.iter().filter(|root| root.is_excused())
+    }
+
     /// The masked roots that no input showed outside. They do not fail, but are shown with their values.
     pub fn contained(&self) -> impl Iterator<Item = &Root> {
         self.comparison.roots.iter().filter(|root| root.is_contained())
@@ -30,21 +37,7 @@ impl Report<'_> {
     /// The roots with this reach that do not fail.
     pub(crate) fn passing(&self, reach: Reach) -> impl Iterator<Item = &Root> {
         let own = self.comparison.roots.iter().filter(move |root| root.reach == reach);
-        own.filter(|root| !root.fails(self.fail_on))
-    }
-
-    /// The tests that are findings, and that no root explains.
-    pub(crate) fn unexplained(&self) -> impl Iterator<Item = &Test> {
-        let explained = tests_of(
-            self.comparison
-                .roots
-                .iter()
-                .filter(|root| root.reach > Reach::Structural && !root.is_contained()),
-        );
-        self.comparison
-            .tests
-            .iter()
-            .filter(move |test| test.is_finding() && !explained.contains(test.label.as_str()))
+        own.filter(|root| !root.fails(self.fail_on) && !root.is_excused())
     }
 }
 

@@ -30,7 +30,8 @@ fn counted<'a>(counts: impl IntoIterator<Item = (usize, &'a str, &'a str)>) -> V
     counts.into_iter().filter(|each| each.0 > 0).map(phrase).collect()
 }
 
-pub(crate) fn found(report: &Report<'_>) -> String {
+/// A phrase on each thing that was found, the verdict first.
+pub(crate) fn found(report: &Report<'_>) -> Vec<String> {
     let found = report.comparison;
     let tests = |test: fn(&Test) -> bool| found.tests.iter().filter(|each| test(each)).count();
     let roots = |reach: Reach| report.passing(reach).count();
@@ -48,6 +49,9 @@ pub(crate) fn found(report: &Report<'_>) -> String {
         .count();
     let compared = count(tests(Test::is_compared) as u64, "test");
     let headline = match (report.roots().count() - explored, deviating) {
+        _ if report.declared().next().is_some() && !found.has_findings(report.fail_on) => {
+            format!("every change that shows in {compared} has a test")
+        }
         (0, 0) if tests(Test::newly_fails) > 0 => format!("no root in {compared}"),
         (0, 0) if found.missing_outcomes.is_some() => format!("no verdict on {compared}"),
         (0, 0) if is_edit_untested(report) => format!("the edit never ran in {compared}"),
@@ -57,6 +61,7 @@ pub(crate) fn found(report: &Report<'_>) -> String {
         (roots, _) => format!("{} in {deviating} of {compared}", count(roots as u64, "root")),
     };
     let rest = counted([
+        (report.declared().count(), "change", "declared by the edit's own tests"),
         (tests(|test| test.newly_fails() && !test.newly_flaky), "test", "newly failing"),
         (tests(|test| test.newly_flaky), "test", "newly flaky"),
         (
@@ -92,9 +97,12 @@ pub(crate) fn found(report: &Report<'_>) -> String {
         vec![headline],
         Vec::from_iter(lines_run(report)),
         rest,
+        Vec::from_iter(
+            (report.only_reports && found.has_findings(report.fail_on))
+                .then(|| "without `--report-only`, this run would fail".to_owned()),
+        ),
     ]
     .concat()
-    .join("; ")
 }
 
 /// Whether there is edited code, and none of it is known to have run.
@@ -117,7 +125,7 @@ fn lines_run(Report { comparison: found, .. }: &Report<'_>) -> Option<String> {
             .edited_lines
             .iter()
             .filter(|each| counts(each.runs))
-            .map(|each| each.count as u64)
+            .map(|each| each.numbers.len() as u64)
             .sum::<u64>()
     };
     let (ran, known) = (lines(|runs| runs > Some(0)), lines(|runs| runs.is_some()));
@@ -140,7 +148,7 @@ fn never_ran(Report { comparison: found, .. }: &Report<'_>) -> Option<String> {
     const NAMED: usize = 3;
     let named =
         Vec::from_iter(found.lines_not_run().take(NAMED).map(|lines| printable(&stretch(lines))));
-    let more = match found.lines_not_run().skip(NAMED).map(|each| each.count as u64).sum() {
+    let more = match found.lines_not_run().skip(NAMED).map(|each| each.numbers.len() as u64).sum() {
         0u64 => String::new(),
         lines => format!(" and {}", count(lines, "more edited line")),
     };
@@ -148,8 +156,9 @@ fn never_ran(Report { comparison: found, .. }: &Report<'_>) -> Option<String> {
     (!named.is_empty()).then(|| format!("{}{more} never ran{hint}", named.join(", ")))
 }
 
-pub(crate) fn unchecked(report: &Report<'_>) -> String {
-    [listable(report), vec![unseen(report.comparison.capture)]].concat().join("; ")
+/// A phrase on each kind of thing that the run cannot vouch for.
+pub(crate) fn unchecked(report: &Report<'_>) -> Vec<String> {
+    [listable(report), unseen(report.comparison.capture)].concat()
 }
 
 pub(crate) fn has_unchecked(report: &Report<'_>) -> bool {
@@ -173,7 +182,7 @@ fn listable(report: &Report<'_>) -> Vec<String> {
         .edited_lines
         .iter()
         .filter(|lines| lines.runs.is_none())
-        .map(|lines| lines.count)
+        .map(|lines| lines.numbers.len())
         .sum();
     let others = counted([
         (unknown, "edited line", "that could not be followed"),
@@ -189,15 +198,19 @@ fn listable(report: &Report<'_>) -> Vec<String> {
     never_ran(report).into_iter().chain(others).collect()
 }
 
-pub(crate) fn unseen(Totals { capture, .. }: Totals) -> String {
+pub(crate) fn unseen(Totals { capture, .. }: Totals) -> Vec<String> {
     let share = match capture.opaque as f64 * 100.0 / capture.values.max(1) as f64 {
         share if share > 0.0 && share < 1.0 => "under 1".to_owned(),
         share => format!("{share:.0}"),
     };
-    match capture.skipped {
-        0 => format!("{share}% of values opaque, none skipped"),
-        skipped => {
-            format!("{share}% of values opaque, {} skipped by the budget", grouped(skipped.into()))
-        }
-    }
+    let opaque = format!("{share}% of values were opaque: their types cannot be read");
+    let skipped = format!(
+        "{} left out by the budget, which limits how much is recorded",
+        count(capture.skipped, "value")
+    );
+    [(capture.opaque, opaque), (capture.skipped, skipped)]
+        .into_iter()
+        .filter(|each| each.0 > 0)
+        .map(|each| each.1)
+        .collect()
 }

@@ -20,6 +20,7 @@ mod lints;
 mod modules;
 mod options;
 mod plain;
+mod published;
 mod reachable;
 mod sharing;
 mod shim;

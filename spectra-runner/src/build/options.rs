@@ -3,6 +3,7 @@
 use super::edit::Edit;
 use super::inputs::Input;
 use crate::cache::hash;
+use cargo_metadata::{Metadata, Package};
 use globset::Glob;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -49,6 +50,35 @@ impl Options {
     /// Whether tests are observed. They may hold any value that the user has asked to leave out.
     pub fn has_observations(&self) -> bool {
         self.observes_tests && self.redact.is_empty() && !self.annotated_only
+    }
+
+    /// The members that its flags choose. Of the ways to name a package, only its name is understood.
+    pub(crate) fn selected<'m>(&self, metadata: &'m Metadata) -> Vec<&'m Package> {
+        let has = |flag: &str, package: &Package| {
+            self.cargo.contains(&format!("--{flag}={}", package.name))
+        };
+        let mut members = metadata.workspace_packages();
+        if self.cargo.iter().any(|flag| flag == "--workspace") {
+            members.retain(|package| !has("exclude", package));
+        } else if self.cargo.iter().any(|flag| flag.starts_with("--package")) {
+            members.retain(|package| has("package", package));
+        } else {
+            members = metadata.workspace_default_packages();
+        }
+        members
+    }
+
+    /// A hash of what decides which tests run, and how they are built. Every share has the same.
+    pub fn stamp(&self) -> u64 {
+        hash(&(
+            &self.cargo,
+            &self.targets,
+            self.doc,
+            &self.platform,
+            &self.test_arguments,
+            self.annotated_only,
+            self.binary.is_some(),
+        ))
     }
 
     /// The folder of the target folder that cargo builds in.

@@ -39,14 +39,7 @@ impl Project<'_> {
             edited.extend(file.uses.iter().map(|by| metadata.packages[by.package].name.as_str()));
         }
         let reached = with_dependents(edited, metadata);
-        let selected = if has("--workspace") {
-            metadata.workspace_packages()
-        } else {
-            metadata.workspace_default_packages()
-        };
-        let selected = selected
-            .into_iter()
-            .filter(|package| !options.cargo.contains(&format!("--exclude={}", package.name)));
+        let selected = options.selected(metadata).into_iter();
         let (kept, left_out): (Vec<_>, Vec<_>) =
             selected.partition(|package| reached.contains(package.name.as_str()));
         if kept.is_empty() || left_out.is_empty() {

@@ -111,12 +111,17 @@ pub(crate) struct Launch {
 
 /// Gives this program its other names in `folder`.
 pub(crate) fn install(folder: &Path) -> Result<()> {
-    // Both versions may be building at once.
-    static TURN: Mutex<()> = Mutex::new(());
-    let (_turn, program) = (TURN.lock(), env::current_exe()?);
-    [WRAPPER, PROBE, DOC_WRAPPER].iter().try_for_each(|name| {
-        files::link(&program, &folder.join(name).with_extension(env::consts::EXE_EXTENSION))
-    })
+    // Both versions may be building at once. Where a link is a copy, as on Windows, one that runs cannot be replaced.
+    static INSTALLED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+    let mut installed = INSTALLED.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    for name in [WRAPPER, PROBE, DOC_WRAPPER] {
+        let place = folder.join(name).with_extension(env::consts::EXE_EXTENSION);
+        if !(installed.contains(&place) && place.exists()) {
+            files::link(&env::current_exe()?, &place)?;
+            installed.push(place);
+        }
+    }
+    Ok(())
 }
 
 /// The file of the recorder as a shared library.

@@ -215,6 +215,25 @@ impl Snapshot {
         Snapshot { earlier: Some(base.clone().into()), ..self.clone() }
     }
 
+    /// Gives the package in `folder` the files of its `release`. Tests and data that this leaves out stay.
+    pub(crate) fn take_release(&mut self, folder: &Path, release: &Path) -> Result<()> {
+        self.files.retain(|path, _| {
+            !path.starts_with(folder.join("src")) && *path != folder.join("build.rs")
+        });
+        for entry in WalkDir::new(release) {
+            let entry = entry?;
+            let path = relative(entry.path(), release);
+            let is_of_packaging = entry.depth() == 1
+                && path
+                    .to_str()
+                    .is_some_and(|name| name.starts_with("Cargo.") || name.starts_with('.'));
+            if entry.file_type().is_file() && !is_of_packaging {
+                self.files.insert(folder.join(path), entry.into_path());
+            }
+        }
+        Ok(())
+    }
+
     /// Gives it the file that `other` has at `path`, if that has any.
     pub fn take_file_from(&mut self, other: &Snapshot, path: &Path) {
         self.files.extend(
@@ -252,6 +271,14 @@ impl Snapshot {
             let [own, others] = [self, other].map(|version| version.files.get(*path));
             own != others && own.map(contents) != others.map(contents)
         })
+    }
+
+    /// A hash of its sources and manifests. Other files may come and go, as a report does.
+    pub fn stamp(&self) -> u64 {
+        let is_other = |path: &Path| {
+            path.extension().is_none_or(|ending| ending != "rs") && !path.ends_with("Cargo.toml")
+        };
+        cache::hash(&Vec::from_iter(self.fingerprints(is_other)))
     }
 
     /// A hash of each of its own files, but for those that `is_left_out`.

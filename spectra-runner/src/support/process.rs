@@ -85,7 +85,7 @@ impl Process {
         let start = Instant::now();
         loop {
             // A blocking wait would hold the lock that Ctrl-C needs.
-            let status = lock(&self.group).try_wait()?;
+            let status = leader_status(&mut **lock(&self.group))?;
             check_interrupt()?;
             if status.is_some() || start.elapsed() >= limit {
                 return Ok(status);
@@ -116,6 +116,11 @@ impl Process {
     pub fn status(&self) -> Result<ExitStatus> {
         Ok(self.status_within(Duration::MAX)?.expect("that limit is never reached"))
     }
+}
+
+fn leader_status(group: &mut dyn ChildWrapper) -> std::io::Result<Option<ExitStatus>> {
+    // A job on Windows only answers once it is empty, and a test or the linker may leave a helper running.
+    if cfg!(windows) { group.inner_mut().try_wait() } else { group.try_wait() }
 }
 
 /// When a process, or any that it started, was last seen to use processor time.

@@ -30,6 +30,9 @@ pub struct Catalog {
     pub limits: Vec<String>,
     /// Which share of the tests was run, counted from one, and of how many. Older recordings do not say.
     pub share: Option<[u64; 2]>,
+    /// Where a command has recorded it: its commit, unless it was the working tree; a hash of its files; and
+    /// one of the flags that chose what to build and run.
+    pub origin: Option<(Option<String>, u64, u64)>,
     /// Its journals say where futures were made, and tell a cancelled call from one that panicked.
     pub knows_tasks: bool,
 }

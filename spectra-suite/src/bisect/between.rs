@@ -23,8 +23,8 @@ pub(crate) fn follow_commits(
 ) -> Result<()> {
     let roots = pass.comparison.roots.iter().enumerate();
     let first = roots.min_by_key(|each| each.1.rank()).filter(|(_, root)| {
-        (root.reach, root.certainty, &root.package)
-            == (Reach::Observable, Certainty::Suspected, &None)
+        (root.reach, root.certainty, &root.package, &root.declaration)
+            == (Reach::Observable, Certainty::Suspected, &None, &None)
     });
     // A commit in between may have a harmful fault that a later one has mended.
     let is_confined = !diff.is_unconfined;

@@ -9,6 +9,8 @@ use value_spectra::internal::CaseId;
 use value_spectra_instrument::experiment::{Graft, Spliced, grafts};
 use value_spectra_runner::{Build, Options, Result, Slot, Snapshot};
 
+const TEST_FOLDERS: [&str; 4] = ["tests", "snapshots", "testdata", "test_data"];
+
 /// The new version's test code that the base was given.
 #[derive(Default)]
 pub(super) struct Given {
@@ -66,9 +68,20 @@ pub(super) fn may_have_new_tests(versions: [&Snapshot; 2], path: &Path) -> bool 
         now.contains("test")
             && grafts(&before, &now, 2021, false).iter().any(|graft| !graft.is_frame)
     };
-    versions[1].has(path)
-        && path.extension().is_some_and(|ending| ending == "rs")
-        && (path.to_string_lossy().contains("test") || has_grafts(texts(versions, path)))
+    let is_code = || {
+        path.extension().is_some_and(|ending| ending == "rs")
+            && (path.to_string_lossy().contains("test") || has_grafts(texts(versions, path)))
+    };
+    versions[1].has(path) && (is_test_data(path) || is_code())
+}
+
+/// Whether a file may hold what tests are given or expect, as a snapshot does.
+fn is_test_data(path: &Path) -> bool {
+    let folders = path.parent().into_iter().flatten();
+    folders.filter_map(|name| name.to_str()).any(|name| TEST_FOLDERS.contains(&name))
+        && path.extension().is_none_or(|ending| ending != "rs")
+        && !path.ends_with("Cargo.toml")
+        && !path.ends_with("Cargo.lock")
 }
 
 /// One file of the base, and what it is given.
@@ -123,12 +136,11 @@ impl<'a> NewTestCode<'a> {
                 hosts.extend((!host.grafts.is_empty()).then(|| (file.path.clone(), host)));
             }
         }
-        let is_test_data = |path: &&PathBuf| {
-            path.iter().any(|part| part == "tests")
-                && path.extension().is_none_or(|ending| ending != "rs" && ending != "toml")
-        };
-        let (mut with_data, data) =
-            (base.clone(), Vec::from_iter(differing.into_iter().filter(is_test_data)));
+        let (mut data, others): (Vec<_>, Vec<_>) =
+            differing.into_iter().partition(|path| is_test_data(path));
+        // Where only data has changed, the versions would be one.
+        data.truncate(if others.is_empty() { 0 } else { data.len() });
+        let mut with_data = base.clone();
         data.iter().for_each(|path| with_data.take_file_from(new, path));
         NewTestCode { diff, build, hosts, with_data, has_data: !data.is_empty() }
     }
@@ -148,7 +160,7 @@ impl<'a> NewTestCode<'a> {
 
     /// The base with all of it, if there is any.
     pub fn give_all(&self) -> Result<Option<(Snapshot, Given)>> {
-        if self.grafts().next().is_none() {
+        if self.grafts().next().is_none() && !self.has_data {
             return Ok(None);
         }
         let mut given = given(&self.hosts, self.build);
@@ -188,10 +200,11 @@ impl<'a> NewTestCode<'a> {
             } else if !drop_where(&|graft, _, _| !graft.splice.bytes.is_empty())
                 && !drop_where(&|_, _, path| places.iter().any(|place| place.0 == path))
             {
-                break;
+                return Ok(None);
             }
         }
-        Ok(None)
+        self.hosts.clear();
+        self.give_all()
     }
 }
 

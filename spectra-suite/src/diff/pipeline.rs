@@ -179,6 +179,7 @@ impl Diff<'_> {
             };
             rivals = proof.run(&mut comparison)?;
         }
+        comparison.declare_untested_roots();
         Ok(Concluded { comparison, called, rivals })
     }
 

@@ -33,12 +33,15 @@ pub(crate) fn tally(
             let before =
                 code[..code.partition_point(|each| each.0 < line)].last().map(|each| each.0);
             match own.last_mut().filter(|last| last.runs == runs && Some(last.lines[1]) >= before) {
-                Some(last) => (last.lines[1], last.count) = (line, last.count + 1),
+                Some(last) => {
+                    last.lines[1] = line;
+                    last.numbers.push(line);
+                }
                 None => own.push(EditedLines {
                     function: function.clone(),
                     file: part.source.name.clone(),
                     lines: [line; 2],
-                    count: 1,
+                    numbers: vec![line],
                     code: vec![],
                     runs,
                 }),

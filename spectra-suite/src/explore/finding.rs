@@ -28,6 +28,7 @@ pub(super) enum Sign {
 }
 
 /// An input on which the versions differ.
+#[derive(Clone)]
 pub(super) struct Finding {
     pub seed: usize,
     pub input: Varied,

@@ -54,6 +54,7 @@ fn leads(pass: &Pass) -> Vec<(usize, Function)> {
     let catalog = &pass.new.catalog;
     let roots = pass.comparison.roots.iter().enumerate().filter(|(_, root)| {
         root.reach == Reach::Masked
+            && root.declaration.is_none()
             && root.package.is_none()
             && catalog.package_of(&root.file).is_none()
     });
@@ -154,10 +155,14 @@ fn attribute(
     let causes = second.roots.iter().filter(|root| root.reach == Reach::Observable);
     for cause in causes.filter(|root| root.tests.contains(&ran.label)) {
         let mut shown = cause.clone();
-        (shown.tests, shown.reproducer) = (vec![ran.label.clone()], Some(test.reproducer()));
+        shown.tests = vec![ran.label.clone()];
+        test.attach_to(&mut shown);
         let is_same = |known: &&mut Root| known.is_same_place(cause);
         match roots.iter_mut().filter(|known| known.reach > Reach::Structural).find(is_same) {
-            Some(known) if known.reach == Reach::Observable || known.reproducer.is_some() => {}
+            Some(known)
+                if known.reach == Reach::Observable
+                    || known.reproducer.is_some()
+                    || known.declaration.is_some() => {}
             // The values of a root are those of its first test.
             _ if cause.tests[0] != ran.label => {}
             Some(known) => {
@@ -178,7 +183,8 @@ fn attribute(
     if let (&[only], false) = (through, is_explained || is_set_aside) {
         let root = &mut roots[only];
         if root.reproducer.is_none() {
-            (root.reproducer, root.lead) = (Some(test.reproducer()), Some(Lead::Surfaced));
+            test.attach_to(root);
+            root.lead = Some(Lead::Surfaced);
             root.add_tests([ran.label.clone()]);
             is_used = true;
         }

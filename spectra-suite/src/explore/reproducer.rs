@@ -8,6 +8,7 @@ use super::verify::Written;
 use crate::edits::{has_word, is_in_word, words};
 use std::collections::BTreeMap;
 use value_spectra::internal::batch::{Ending, FAILED_ASSERTION, Literal, Report, Varied};
+use value_spectra_compare::Root;
 use value_spectra_compare::internal::Reproducer;
 use value_spectra_instrument::explore::{Home, Kind, Piece, Script, Slot, Writing};
 
@@ -19,12 +20,24 @@ pub(super) struct Reproduced<'s> {
     /// Without what it needs around it.
     pub function: String,
     pub test: Written,
+    /// The same test, where it expects what the new version does.
+    pub reversed: Option<String>,
 }
 
 impl Reproduced<'_> {
     /// The test as a report has it.
     pub fn reproducer(&self) -> Reproducer {
         Reproducer { file: self.seed.host.file.clone(), source: self.test.source.clone() }
+    }
+
+    /// Makes it the test that shows `root`.
+    pub fn attach_to(&self, root: &mut Root) {
+        root.reproducer = Some(self.reproducer());
+        root.declaring_test = self.declaring_test();
+    }
+
+    pub fn declaring_test(&self) -> Option<Reproducer> {
+        Some(Reproducer { source: self.reversed.clone()?, ..self.reproducer() })
     }
 }
 
@@ -75,15 +88,21 @@ enum Style {
     Thorough,
 }
 
-/// Forms of a test function with this name, the most readable first.
-pub(super) fn forms(seeds: &Seeds, finding: &Finding, name: &str) -> Vec<String> {
+/// Forms of a test function with this name, the most readable first. Each comes with the one that expects
+/// what the new version does.
+pub(super) fn forms(seeds: &Seeds, finding: &Finding, name: &str) -> Vec<(String, Option<String>)> {
+    let mut reversed = finding.clone();
+    reversed.reports.reverse();
+    let write = |finding: &Finding, style| match (&seeds.all[finding.seed].script, finding.sign) {
+        _ if finding.reports[0].ending >= Ending::Unfinished => None,
+        (script, Sign::Value(FAILED_ASSERTION)) => through_helper(script, finding, name, style),
+        (script, _) => function(script, finding, name, style),
+    };
+    let typed = |form: String| of_numbers(form, &seeds.generic);
     [Style::Neat, Style::Thorough]
         .into_iter()
-        .filter_map(|style| match (&seeds.all[finding.seed].script, finding.sign) {
-            (script, Sign::Value(FAILED_ASSERTION)) => through_helper(script, finding, name, style),
-            (script, _) => function(script, finding, name, style),
-        })
-        .flat_map(|form| [form.clone(), of_numbers(form, &seeds.generic)])
+        .filter_map(|style| Some((write(finding, style)?, write(&reversed, style))))
+        .flat_map(|(form, other)| [(form.clone(), other.clone()), (typed(form), other.map(typed))])
         .collect()
 }
 

@@ -19,7 +19,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use value_spectra::internal::digest;
 use value_spectra_compare::internal::Explored;
-use value_spectra_compare::{Comparison, Reach};
+use value_spectra_compare::{Comparison, Reach, Root};
 
 use value_spectra_runner::{Options, Result};
 
@@ -63,6 +63,17 @@ pub(super) fn best(
     }));
     ranked.sort_by_key(|each| each.0);
     ranked.into_iter().filter(|each| each.0.0 <= 3).take(MAX_TESTS).map(|each| each.1).collect()
+}
+
+/// Whether a root that the user's tests show is what a search has `found` too. An edit that they ask for
+/// does not excuse another one in its function.
+fn stands_for(known: &Root, found: &Root) -> bool {
+    match (&known.declaration, &found.edits[..]) {
+        (None, _) => known.is_same_place(found) && known.reach == Reach::Observable,
+        (Some(_), []) => known.is_same_place(found),
+        (Some(_), _) if known.edits.is_empty() => known.is_same_place(found),
+        (Some(_), edits) => edits.iter().any(|edit| known.edits.contains(edit)),
+    }
 }
 
 impl Explore<'_> {
@@ -187,15 +198,19 @@ impl Explore<'_> {
                     .chars()
                     .filter(|&letter| is_in_word(letter)),
             );
-            for form in reproducer::forms(seeds, finding, "\0") {
+            for (form, reversed) in reproducer::forms(seeds, finding, "\0") {
                 let name = format!("explored_{subject}_{:04x}", digest(form.as_bytes()) >> 48);
                 let function = form.replacen('\0', &name, 1);
-                let source = seed.home.settle(&format!("for_{name}"), &function, false);
+                let settled =
+                    |function: &str| seed.home.settle(&format!("for_{name}"), function, false);
+                let source = settled(&function);
+                let reversed = reversed.map(|form| settled(&form.replacen('\0', &name, 1)));
                 if all.iter().all(|earlier| earlier.test.name != name) {
                     all.push(Reproduced {
                         finding: index,
                         seed,
                         function,
+                        reversed,
                         test: Written {
                             name,
                             source,
@@ -266,10 +281,11 @@ impl Explore<'_> {
         };
         let mut explained = BTreeSet::new();
         for mut root in second.roots.into_iter().filter(|root| root.reach > Reach::Structural) {
-            let is_known = comparison
-                .roots
-                .iter()
-                .any(|known| known.is_same_place(&root) && known.reach == Reach::Observable);
+            let is_known = comparison.roots.iter().any(|known| stands_for(known, &root));
+            let declaring = root.tests.first().and_then(of).and_then(Reproduced::declaring_test);
+            for known in comparison.roots.iter_mut().filter(|known| known.is_same_place(&root)) {
+                known.declaring_test = known.declaring_test.take().or(declaring.clone());
+            }
             let own = root
                 .tests
                 .iter()
@@ -280,7 +296,7 @@ impl Explore<'_> {
                 own.filter(|_| !is_known).and_then(|label| Some((label.clone(), of(&label)?)))
             {
                 (root.tests, root.reach) = (vec![label], Reach::Observable);
-                root.reproducer = Some(own.reproducer());
+                own.attach_to(&mut root);
                 let same = comparison.roots.iter().filter(|known| known.is_same_place(&root));
                 Vec::from_iter(same).into_iter().for_each(|known| root.stand_for(known));
                 comparison.roots.retain(|known| !known.is_same_place(&root));

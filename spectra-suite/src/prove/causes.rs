@@ -205,8 +205,7 @@ impl<'s, 'a> Causes<'s, 'a> {
         Ok(Some(self.found.len() - 1))
     }
 
-    /// Whether undoing a cause breaks one of these `tests`, which pass on both versions. Its edits are then
-    /// a part of a refactoring.
+    /// Whether undoing a cause breaks one of these `tests`, which pass on the new version.
     pub fn breaks_any(&mut self, cause: usize, tests: &[&Witness]) -> Result<bool> {
         for witness in tests {
             if self.run(witness, &[cause])?.is_some_and(|case| case.first().outcome.is_failure())

@@ -9,6 +9,7 @@ mod causes;
 mod chance;
 mod forward;
 mod groups;
+mod intent;
 mod lab;
 mod narrow;
 mod overlay;

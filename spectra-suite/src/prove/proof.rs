@@ -91,7 +91,10 @@ impl Proof<'_> {
             sources: [&mut base_sources, &mut sources],
             deadline: deadline + time,
         };
-        comparison.roots = settle(&mut causes, &mut witnesses, &observed, &mut forward)?;
+        let accepted = self.criteria.filter.accepted.iter().filter(|each| each.edit.is_some());
+        let accepted = BTreeSet::from_iter(accepted.map(|each| &*each.function));
+        comparison.roots = settle(&mut causes, &mut witnesses, &observed, &accepted, &mut forward)?;
+        comparison.declare_untested_roots();
         let build_base_again = || {
             self.project.outdate(Slot::SecondBase)?;
             self.project.build(self.versions[0], Slot::SecondBase, self.options)
@@ -116,7 +119,10 @@ impl Proof<'_> {
                     || root.lines.is_none_or(|[first, last]| last - first + 1 >= WIDE_ROOT))
         };
         let mut findings = Vec::from_iter(
-            comparison.roots.iter_mut().filter(|root| root.reach > Reach::Structural),
+            comparison
+                .roots
+                .iter_mut()
+                .filter(|root| root.reach > Reach::Structural && root.declaration.is_none()),
         );
         findings.sort_by_key(|root| root.rank());
         let first = findings.into_iter().enumerate().take_while(|(at, root)| {

@@ -2,6 +2,7 @@
 
 use super::causes::{Causes, candidates};
 use super::forward::Forward;
+use super::intent;
 use super::search::{choices, undoing};
 use super::witness::{HowItRan, Witnesses};
 use std::collections::BTreeSet;
@@ -15,11 +16,13 @@ const MAX_TESTS: usize = 40;
 /// So many further tests are asked whether a known cause hides another.
 const MAX_BEHIND: usize = 3;
 
-/// The roots that causes give, and then those `observed` that no cause accounts for.
+/// The roots that causes give, and then those `observed` that no cause accounts for. The user has
+/// `accepted` edits of the functions with these paths.
 pub(super) fn settle(
     causes: &mut Causes<'_, '_>,
     witnesses: &mut Witnesses<'_>,
     observed: &[Root],
+    accepted: &BTreeSet<&str>,
     forward: &mut Forward<'_, '_>,
 ) -> Result<Vec<Root>> {
     let (parts, findings) =
@@ -87,6 +90,7 @@ pub(super) fn settle(
         witnesses.get(label)?.map(|witness| causes.of_test(label, &witness)).transpose()?;
     }
     look_behind(causes, witnesses)?;
+    intent::declare(causes, witnesses, accepted)?;
     doubt_halves(causes, witnesses)?;
     doubt_harmless(causes, witnesses, forward)?;
     shown.extend(causes.seen_by_tests());
@@ -113,7 +117,7 @@ pub(super) fn settle(
     Ok(roots)
 }
 
-/// A cause is not confirmed if some test gets worse without its edits.
+/// A cause is not confirmed if some test gets worse without its edits, which are then a part of a refactoring.
 fn doubt_halves(causes: &mut Causes<'_, '_>, witnesses: &mut Witnesses<'_>) -> Result<()> {
     let parts = causes.lab.parts;
     for cause in 0..causes.found.len() {

@@ -3,8 +3,10 @@
 
 mod compare;
 mod record;
+mod results;
 mod shares;
 
 pub use compare::compare_stored;
 pub use record::{Recorded, record};
+pub use results::ShareResult;
 pub use shares::missing_share;

@@ -27,7 +27,7 @@ fn selected(parts: &[Archive]) -> Result<BTreeSet<&CaseId>> {
 }
 
 /// Each share is its number, and how many there are. All are there if those of one division are.
-fn gap(shares: &[[u64; 2]]) -> Option<String> {
+pub(super) fn gap(shares: &[[u64; 2]]) -> Option<String> {
     let missing = |&[_, of]: &[u64; 2]| {
         (1..=of).find(|&share| !shares.contains(&[share, of])).map(|share| [share, of])
     };

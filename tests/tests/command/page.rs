@@ -103,6 +103,91 @@ fn a_reader_can_open_follow_search_and_come_back() {
     );
 }
 
+/// Whether the start of the focused row is in the window, and nothing covers it.
+const IS_IN_VIEW: &str = "(({x, y}) => document.activeElement.contains(document.elementFromPoint(x + 9, y + 9)))(document.activeElement.getBoundingClientRect())";
+
+#[test]
+fn a_reviewer_reads_the_edit_by_file_and_finds_every_call_and_difference() {
+    let Some(mut browser) = Browser::start(1200) else { return };
+    let repo = Repo::library(
+        r#"pub struct Words(u32);
+        impl Iterator for Words { type Item = u32; fn next(&mut self) -> Option<u32> { self.0 += 1; Some(word(self.0)) } }
+        fn word(n: u32) -> u32 {
+            let small = n % 1000;
+            if n > 5000 {
+                return 0;
+            }
+            if n % 40 == 0 { small * 2 } else { small }
+        }
+        fn line(words: &mut Words) { words.next(); }
+        pub fn read(notes: &[(u32, String)], lines: u32) -> u32 { let mut words = Words(0); (0..lines).for_each(|_| line(&mut words)); word(notes.len() as u32) }
+        #[test] fn long() { read(&vec![(7, "a long note".to_owned()); 3000], 200); }
+        #[test] fn short() { read(&vec![(7, "only here".to_owned()); 40], 0); }"#,
+    );
+    repo.edit("n % 1000", "n.rem_euclid(1000)").edit("return 0", "return 1").edit("* 2", "* 3 + 1");
+    let page = repo.outer.path().join("report.html");
+    repo.spectra(&["diff", "--exhaustive", "--format=html", "-o", page.to_str().unwrap()]);
+    browser.open(&page);
+    browser.expect(
+        &text_of("#files tr.new .fate"),
+        "ran with no difference|never ran|changed behaviour",
+    );
+    browser.expect(
+        &text_of("#files > p .fate"),
+        "1 changed behaviour|1 never ran|1 ran with no difference",
+    );
+    browser.expect("[...CSS.highlights.get('differs')].map(String).includes('121')", true);
+    browser.click("#files a[href^='#function']");
+    browser.expect("document.activeElement.innerText.includes('word(')", true);
+
+    // Closed rows and folds say what they hide, and a key steps to it.
+    browser.click("[id='test/long'] a");
+    browser.expect(&shows("[id='test/long'] .calls", "difference"), true);
+    browser.read("location.hash = '#call/long/app::word/1'");
+    browser.expect("document.activeElement.innerText.includes('word(n = 1)')", true);
+    let mut steps = 0;
+    while browser.read("document.activeElement.innerText.includes('word(n = 200)')") != true {
+        let before = browser.read("document.activeElement.dataset.id");
+        browser.press("d");
+        browser.expect(
+            &format!("document.activeElement.dataset.id != {before} && {IS_IN_VIEW}"),
+            true,
+        );
+        steps += 1;
+    }
+    assert!(steps >= 5, "{steps}");
+    browser.expect(&shows("[id='test/long'] .fold", "hide"), false);
+
+    // A value of many screens is indented, and its call stays in view.
+    browser.read("location.hash = '#call/long/app::read/1'");
+    browser.expect(
+        "document.activeElement.innerText.includes('[\\n  (7, \"a long note\"),\\n')",
+        true,
+    );
+    browser.expect(IS_IN_VIEW, true);
+    browser.read("history.back()");
+    browser.expect(
+        &format!("document.activeElement.innerText.includes('word(n = 1)') && {IS_IN_VIEW}"),
+        true,
+    );
+    browser.press("e");
+    browser.expect(
+        &format!("document.querySelectorAll('.side dl').length > 20 && {IS_IN_VIEW}"),
+        true,
+    );
+    browser.read("location.hash = '#call/long/app::word/999'");
+    browser.expect(&shows("#notice", "no such call"), true);
+
+    // A search counts the calls of every tree, and goes on to the last.
+    browser.open(&page);
+    "/Words::next".chars().for_each(|key| browser.press(&key.to_string()));
+    browser.expect(&text_of("#matches"), "0 in the text, and 200 calls");
+    browser.press("Enter");
+    browser.expect("document.activeElement.innerText.includes('Words(0)')", true);
+    browser.press("N");
+    browser.expect("document.activeElement.innerText.includes('Words(199)')", true);
+}
+
 #[test]
 fn values_stand_as_their_types_print_them_after_what_the_test_passed() {
     let repo = Repo::library(&format!("{SHOP} pub fn tax(net: Cents) -> Cents {{ Cents(net.0 + share(&net)) }} fn share(net: &Cents) -> u64 {{ net.0 / 5 }}

@@ -74,14 +74,19 @@ fn show_lists_one_recording_and_its_spectra() {
 }
 
 #[test]
-fn an_acceptance_keeps_comments_and_covers_one_behaviour() {
+fn an_acceptance_has_a_file_of_its_own_and_covers_one_edit() {
     let repo = changed_prices();
     let own = "# Ours.\nfloat-tolerance = 1e-9 # and why";
     repo.write(SETTINGS, own).diff(&[]).assert_roots(&[RATE]);
     assert_eq!(repo.spectra(&["accept", "--reason", "the \"new\" tariff"]).code, Some(0));
-    // Users commit this hash, so every release must compute the same.
-    let added = "[[accept]]\nfunction = \"app::rate\"\nreason = 'the \"new\" tariff'\nbehaviour = [\"6ac85afc\"]\n";
-    assert_eq!(fs::read_to_string(repo.root.join(SETTINGS)).unwrap(), format!("{own}\n{added}"));
+    // Users commit these hashes, so every release must compute the same.
+    let added = "[[accept]]\nfunction = \"app::rate\"\nreason = 'the \"new\" tariff'\nedit = \"f033fb83\"\nbehaviour = [\"6ac85afc\"]\n";
+    let files = fs::read_dir(repo.root.join(".config/spectra/accepted")).unwrap();
+    assert_eq!(
+        Vec::from_iter(files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap())),
+        [added]
+    );
+    assert_eq!(fs::read_to_string(repo.root.join(SETTINGS)).unwrap(), own);
 
     repo.diff(&[]).assert_quiet();
     repo.edit("fn rate", "\n// Only moved.\nfn rate").diff(&[]).assert_quiet();

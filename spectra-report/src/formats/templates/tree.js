@@ -27,16 +27,21 @@ class Tree {
     this.parents = new Int32Array(count);
     // Which call of its function each one is, from 1.
     this.nth = new Uint32Array(count);
+    // How many calls before each one differ.
+    this.differingBefore = new Uint32Array(count + 1);
     const seen = new Uint32Array(names.length);
     for (let id = 0, parent = TOP; id < count; parent = id++) {
       while (this.end(parent) <= id) parent = this.parents[parent];
       this.parents[id] = parent;
       this.nth[id] = ++seen[this.functions[id]];
+      this.differingBefore[id + 1] = this.differingBefore[id] + this.differs(id);
     }
     return this;
   }
 
   end(id) { return id === TOP ? this.count : id + 1 + this.descendants[id]; }
+  differs(id) { return Boolean(this.flags[id] & MARK); }
+  differing(start, end) { return this.differingBefore[end] - this.differingBefore[start]; }
   path(id) { return this.names[this.functions[id]][0]; }
   name(id) { return this.names[this.functions[id]][1]; }
 
@@ -60,18 +65,25 @@ class Tree {
     return { sides: [base === 0 ? now : base, now], differences, label };
   }
 
-  // The first calls whose names or values hold `query`, which is in lower case.
-  async find(query, most, isStale) {
+  // All calls whose names or values hold `query`, which is in lower case.
+  find(query, isStale) {
+    if (this.found?.query !== query || this.found.isStale()) this.found = { query, isStale, ids: this.scan(query, isStale) };
+    return this.found.ids;
+  }
+
+  async scan(query, isStale) {
     const holds = (text) => typeof text === "string" && text.toLowerCase().includes(query);
-    const named = this.names.map(([path]) => holds(path)), quoted = JSON.stringify(query).slice(1, -1), found = [];
-    for (let index = 0; index < this.blocks.length && found.length < most && !isStale(); index++) {
+    // A reader writes `Parser::next` for `<Parser<'a> as Iterator>::next`.
+    const plain = (path) => path.replace(/<&?(\w+).* as .*>::/, "$1::");
+    const named = this.names.map(([path, name]) => [path, name, plain(path)].some(holds)), quoted = JSON.stringify(query).slice(1, -1), found = [];
+    for (let index = 0; index < this.blocks.length && !isStale(); index++) {
       const text = await inflate(this.blocks[index]).text();
       const rows = text.toLowerCase().includes(quoted) ? JSON.parse(text) : null;
       for (let at = 0, id = index * this.block; at < this.block && id < this.count; at++, id++) {
         if (named[this.functions[id]] || rows?.[at].flat(Infinity).some(holds)) found.push(id);
       }
     }
-    return found.slice(0, most);
+    return found;
   }
 }
 

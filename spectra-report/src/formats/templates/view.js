@@ -11,6 +11,55 @@ function element(name, properties, ...children) {
 
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
+// A long value, with each item of a long list or struct on a line of its own.
+function indented(text) {
+  const lines = [""], outer = [], tokens = text.match(/"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\[^']*)'|, | }|[^"',()[\]{} ]+|./gs) ?? [];
+  const isOpening = (token) => "([{".includes(token), isClosing = (token) => [")", "]", "}", " }"].includes(token);
+  const lengths = new Map(), starts = [];
+  for (let at = 0, offset = 0; at < tokens.length; offset += tokens[at++].length) {
+    if (isOpening(tokens[at])) starts.push([at, offset]);
+    else if (isClosing(tokens[at]) && starts.length) lengths.set(starts.at(-1)[0], offset - starts.pop()[1]);
+  }
+  const breakLine = () => lines.push("  ".repeat(Math.min(outer.filter(Boolean).length, MAX_INDENT)));
+  tokens.forEach((token, at) => {
+    if (isClosing(token) && outer.pop()) breakLine();
+    lines[lines.length - 1] += lines.at(-1).trim() ? token : token.trimStart();
+    if (isOpening(token)) outer.push((lengths.get(at) ?? Infinity) > MAX_VALUE);
+    // Short items, such as bytes, share a line.
+    const isShort = tokens[at + 2] === ", " && tokens[at + 1].length < 6 && lines.at(-1).length < MAX_VALUE;
+    if (outer.at(-1) && (isOpening(token) || (token === ", " && !isShort))) breakLine();
+  });
+  return lines.map((line) => line.trimEnd()).join("\n");
+}
+
+// Marks the characters in which each value of the base differs from that of the new version. Ranges leave
+// the text whole for the search.
+function markDifferences() {
+  const range = (part, start, end) => {
+    const own = new Range(), walker = document.createTreeWalker(part, NodeFilter.SHOW_TEXT);
+    for (let offset = 0, text; (text = walker.nextNode()); offset += text.length) {
+      if (offset <= start && start <= offset + text.length) own.setStart(text, start - offset);
+      if (offset <= end && end <= offset + text.length) own.setEnd(text, end - offset);
+    }
+    return own;
+  };
+  const pairs = [...document.querySelectorAll(".evidence tr:has(> .base) + tr > .new")].map((now) => [now.parentElement.previousElementSibling.lastChild, now]);
+  for (const row of document.querySelectorAll(".row.container, .row.follower")) {
+    const [base, now] = [...row.querySelectorAll(".side")].map((side) => [...side.querySelectorAll(".base, .new, dd")]);
+    if (base.length === now.length) pairs.push(...base.map((part, at) => [part, now[at]]));
+  }
+  const ranges = pairs.flatMap((pair) => {
+    const parts = pair.map((part) => part.querySelector("summary") ?? part), [before, now] = parts.map((part) => part.textContent);
+    const shorter = Math.min(before.length, now.length);
+    // The first character may be a sign.
+    let start = parts[0].matches("dd") ? 0 : 1, end = 0;
+    while (start < shorter && before[start] === now[start]) start++;
+    while (start + end < shorter && before.at(-1 - end) === now.at(-1 - end)) end++;
+    return parts.map((part) => range(part, start, part.textContent.length - end)).filter((own) => !own.collapsed);
+  });
+  CSS.highlights?.set("differs", new Highlight(...ranges));
+}
+
 class View {
   static drawn = new Map();
 
@@ -44,7 +93,7 @@ class View {
 
   unfold(parent) {
     if (this.open.has(parent)) return;
-    const children = this.tree.children(parent), differing = children.filter((id) => this.tree.flags[id] & (MARK | PINNED));
+    const children = this.tree.children(parent), differing = children.filter((id) => this.tree.flags[id] & PINNED || this.tree.differing(id, this.tree.end(id)));
     const chosen = children.length <= FEW ? children : differing.length ? differing.slice(0, FEW / 2) : [...children.slice(0, FEW / 2), ...children.slice(-FEW / 4)];
     chosen.forEach((id) => this.shown.add(id));
     this.open.add(parent);
@@ -91,14 +140,15 @@ class View {
     this.list.replaceChildren(all);
     this.list.scrollTop = top;
     highlight(this.list, this.query);
+    markDifferences();
     const current = this.row(this.current) ?? rows[0];
     if (current) this.hold(current);
     if (hadFocus) current.focus({ preventScroll: true });
   }
 
   fold({ folded }) {
-    const differing = folded.reduce((sum, id) => sum + Boolean(this.tree.flags[id] & MARK), 0);
-    const what = this.isSingle ? "" : differing ? `, of which ${differing.toLocaleString("en")} differ` : " with no difference";
+    const differing = this.tree.differing(folded[0], this.tree.end(folded.at(-1)));
+    const what = this.isSingle ? "" : differing ? `, which hide ${counted(differing, "difference")}` : " with no difference";
     return element("div", { className: "row fold", ariaExpanded: false }, element("div"), element("div", { className: "side" }, `… ${counted(folded.length, "call")}${what}`));
   }
 
@@ -112,7 +162,7 @@ class View {
     };
     const brief = (forms) => cut(forms.find((form) => this.query && form.toLowerCase().includes(this.query)) ?? forms[0]);
     const named = (slots) => slots.map(([name, ...forms]) => `${name} = ${brief(forms)}`).join(", ");
-    const detail = (title, [text, fields]) => [element("dt", {}, title), element("dd", {}, text), ...(fields ? [element("dd", { className: "fields" }, fields)] : [])];
+    const detail = (title, [text, fields]) => [element("dt", {}, title), element("dd", {}, indented(text)), ...(fields ? [element("dd", { className: "fields" }, indented(fields))] : [])];
     const side = (values, at) => {
       const cell = element("div", { className: "side" });
       if (!values) return cell;
@@ -120,6 +170,8 @@ class View {
       const toggle = element("span", { className: "toggle" }, tree.descendants[id] ? (isOpen ? "▾" : "▸") : "");
       const exit = (result.length ? ` -> ${brief(result)}` : "") + (changed.length ? `; sets ${named(changed)}` : "");
       cell.append(element("div", { className: "signature" }, toggle, starts ? `[${starts}] ` : "", element("b", {}, tree.name(id)), `(${named(entry)})${exit}`));
+      const hidden = isOpen ? 0 : tree.differing(id + 1, tree.end(id));
+      if (hidden && (at || !sides[1])) cell.append(element("small", { className: "hides" }, `hides ${counted(hidden, "difference")}`));
       const listed = isWhole ? differences : differences.slice(0, MAX_DIFFERENCES);
       cell.append(...listed.map((pair) => element("div", { className: at ? "new" : "base" }, `${at ? "+" : "-"} ${pair[at]}`)));
       if (listed.length < differences.length) cell.append(element("small", {}, `and ${differences.length - listed.length} more`));
@@ -148,12 +200,26 @@ class View {
 
   address(id) { return `#call/${this.mount.dataset.test}/${segment(this.tree.path(id))}/${this.tree.nth[id]}`; }
 
-  async goTo(id) {
+  async goTo(id, isWhole) {
     this.reveal(id);
-    this.whole.add(id);
+    if (isWhole) this.whole.add(id);
     this.current = id;
     await this.draw();
-    this.row(id)?.focus();
+    this.row(id)?.focus({ preventScroll: true });
+    this.keepInView();
+  }
+
+  // A row may be taller than the window, and then its start matters.
+  keepInView() {
+    const row = this.row(this.current);
+    row?.scrollIntoView({ block: row.offsetHeight > this.list.clientHeight / 2 ? "start" : "center" });
+  }
+
+  // Goes to the next call that differs, or with -1 to the one before. Returns whether there is one.
+  step(by) {
+    let id = Number(this.current) + by;
+    while (id >= 0 && id < this.tree.count && !this.tree.differs(id)) id += by;
+    return this.tree.differs(id) && Boolean(this.goTo(id, false));
   }
 
   toggle({ id }) {
@@ -195,21 +261,20 @@ class View {
     actions[event.key]();
   }
 
-  expand(isWhole) {
+  async expand(isWhole) {
     this.whole = new Set(isWhole ? this.shown : []);
-    return this.draw();
+    await this.draw();
+    if (this.list.contains(document.activeElement)) this.keepInView();
   }
 
-  // Shows the first calls that match, in the place of those that matched before. Returns their number.
-  async search(query) {
+  // Shows the first calls that match, in the place of those that matched before.
+  async search(query, matches) {
     this.query = query;
-    const found = query ? await this.tree.find(query, STEP, () => this.query !== query) : [];
-    if (this.query !== query) return 0;
+    const found = matches.slice(0, STEP);
     const before = this.unsearched ?? { open: this.open, shown: this.shown };
     Object.assign(this, { open: new Set(before.open), shown: new Set(before.shown), unsearched: query ? before : null });
     [...found, ...this.whole, Number(this.current)].filter((id) => id < this.tree.count).forEach((id) => this.reveal(id));
     await this.draw();
-    return found.length;
   }
 }
 

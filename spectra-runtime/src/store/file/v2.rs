@@ -73,6 +73,8 @@ records! {
         share: Option<[u64; 2]>,
         #[serde(default)]
         knows_tasks: bool,
+        #[serde(default)]
+        origin: Option<(Option<String>, u64, u64)>,
     }
     Item as catalog::Item {
         file: String,

@@ -327,6 +327,7 @@ impl<'a> Runner<'a> {
         }
         let test = &mut result.compared.test;
         test.known_flake = self.diff.flakes.has(&test.id);
+        test.may_expect_more = self.built.given.may_reach(&test.id);
         if let Some(is_added) = self.built.given.is_added(&test.id) {
             test.has_new_text_on_base = true;
             (test.added, test.edited) = (test.added || is_added, test.edited || !is_added);

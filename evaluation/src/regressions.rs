@@ -16,7 +16,7 @@ pub fn run_all(options: &Evaluate) -> Result<()> {
         &["Releases", "First root", "Certainty", "Right function", "Right line"],
     );
     let mut folders = Vec::from_iter(
-        fs::read_dir(spectra_tests::project().join("xtask/regressions"))?
+        fs::read_dir(spectra_tests::project().join("evaluation/regressions"))?
             .flatten()
             .map(|entry| entry.path()),
     );
