@@ -33,7 +33,7 @@ inputs:
     description: The folder of the workspace
     default: .
   token:
-    description: The token that writes the comment. The tests never see it
+    description: The token that writes the comment. It is not in the tests' environment
     default: ${{ github.token }}
 
 runs:

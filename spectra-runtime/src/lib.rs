@@ -81,7 +81,9 @@ pub mod internal {
     pub use crate::recorder::wire::{REACHED, SWITCHED, variable};
     pub use crate::source::RECORDER_SOURCE;
     pub use crate::store::case::{Case, CaseId, Outcome, Run};
-    pub use crate::store::catalog::{Catalog, Constant, Function, Item, without_metavariables};
+    pub use crate::store::catalog::{
+        Catalog, Constant, Function, Item, Origin, without_metavariables,
+    };
     pub use crate::store::error::Malformed;
     pub use crate::store::file::{Archive, ArchiveWriter};
     pub use crate::store::journal::call::{Call, CallId, Ending, Site, State};

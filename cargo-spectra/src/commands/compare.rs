@@ -8,7 +8,7 @@ use crate::settings::Settings;
 use crate::workspace::Workspace;
 use anyhow::{Result, bail, ensure};
 use std::path::Path;
-use value_spectra::internal::{Archive, Catalog};
+use value_spectra::internal::{Archive, Catalog, Origin};
 use value_spectra_compare::internal::Test;
 use value_spectra_compare::{Comparison, Reach};
 use value_spectra_runner::{Home, Options, Progress, Slot, cores};
@@ -68,13 +68,13 @@ fn same_as_diff(arguments: &Compare, catalogs: [&Catalog; 2], terminal: &Termina
     };
     let workspace = Workspace::open(&arguments.running, None, terminal)?;
     ensure!(
-        [base.2, new.2] == [workspace.plan.options.stamp(); 2],
+        [base.flags, new.flags] == [workspace.plan.options.stamp(); 2],
         "`compare` was not given the flags that `record` had"
     );
     // Only a hash is taken from a file, and never an option for git.
     let is_hash = |name: &&str| name.chars().all(|digit| digit.is_ascii_hexdigit());
     let mut names = Vec::new();
-    for ((commit, files, _), unnamed, slot) in
+    for (Origin { commit, files, .. }, unnamed, slot) in
         [(base, Some("HEAD"), Slot::Base), (new, None, Slot::New)]
     {
         let name = commit.as_deref().filter(is_hash).or(unnamed);

@@ -7,7 +7,7 @@ use crate::output;
 use crate::progress::Terminal;
 use crate::workspace::Workspace;
 use anyhow::Result;
-use value_spectra::internal::{Archive, ArchiveWriter};
+use value_spectra::internal::{Archive, ArchiveWriter, Origin};
 use value_spectra_compare::internal::Totals;
 use value_spectra_report as report;
 use value_spectra_runner::{Revision, Slot};
@@ -22,7 +22,7 @@ pub fn run(arguments: &Record, terminal: &Terminal) -> Result<Ending> {
     let (revision, plan) = (workspace.revision(arguments.revision.as_deref())?, &workspace.plan);
     let mut snapshot = workspace.project.snapshot(&revision, Slot::New)?;
     let commit = if let Revision::Commit { hash, .. } = revision { Some(hash) } else { None };
-    let origin = Some((commit, snapshot.stamp(), plan.options.stamp()));
+    let origin = Some(Origin { commit, files: snapshot.stamp(), flags: plan.options.stamp() });
     if arguments.no_cache {
         workspace.project.outdate(Slot::New)?;
     }

@@ -73,7 +73,7 @@ impl Comparison {
             {
                 let own = Vec::from_iter(root.tests.iter().filter(|label| asking.contains(label)));
                 let is_meant =
-                    |label: &&String| own.len() == root.tests.len() || showing(*label) == 1;
+                    |label: &&String| own.len() == root.tests.len() || showing(label) == 1;
                 let tests = own.iter().copied().filter(is_meant).cloned().collect();
                 self.roots[at].declare(tests);
             }

@@ -80,7 +80,7 @@ pub(crate) fn rootless<'r>(report: &'r Report<'_>) -> impl Iterator<Item = Findi
                 reproducer: Some(test.into()),
             }
         });
-    report.comparison.unexplained().map(|test| of_test(test)).chain(explored)
+    report.comparison.unexplained().map(of_test).chain(explored)
 }
 
 pub(crate) fn of_root<'r>(root: &'r Root, report: &Report<'_>, edit: Edit) -> Finding<'r> {
@@ -243,7 +243,7 @@ pub(crate) fn fate(root: &Root, report: &Report<'_>) -> String {
 }
 
 /// A test whose change no root explains.
-pub(crate) fn of_test(test: &Test) -> Finding<'static> {
+pub(crate) fn of_test<'r>(test: &Test) -> Finding<'r> {
     let headline = match (test.base, test.new) {
         _ if test.newly_flaky => "now fails in some runs",
         _ if test.added => "is new, and does not pass",

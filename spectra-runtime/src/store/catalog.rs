@@ -30,9 +30,8 @@ pub struct Catalog {
     pub limits: Vec<String>,
     /// Which share of the tests was run, counted from one, and of how many. Older recordings do not say.
     pub share: Option<[u64; 2]>,
-    /// Where a command has recorded it: its commit, unless it was the working tree; a hash of its files; and
-    /// one of the flags that chose what to build and run.
-    pub origin: Option<(Option<String>, u64, u64)>,
+    /// Only `cargo spectra record` notes it.
+    pub origin: Option<Origin>,
     /// Its journals say where futures were made, and tell a cancelled call from one that panicked.
     pub knows_tasks: bool,
 }
@@ -94,6 +93,17 @@ pub struct Constant {
     pub fingerprint: u64,
     /// The constants that its value names.
     pub constants: Vec<String>,
+}
+
+/// What a recording was made from, so that the same version can be run again.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Origin {
+    /// Nothing for the working tree.
+    pub commit: Option<String>,
+    /// A hash of its files.
+    pub files: u64,
+    /// A hash of the flags that chose what to build and run.
+    pub flags: u64,
 }
 
 /// `path` with `_` for each `$name` of a macro.

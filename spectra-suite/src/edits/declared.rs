@@ -13,14 +13,14 @@ const NO_DATA: [&str; 3] = ["Cargo.toml", "Cargo.lock", ".md"];
 /// `bodies` are the other parts. A macro's call that holds one of them is undone through that.
 pub(crate) fn declared_parts([base, new]: [&mut Sources<'_>; 2], bodies: &[Part]) -> Vec<Part> {
     let mut parts = Vec::new();
-    for (name, module) in new.differing_from(base) {
+    for (name, is_source) in new.differing_from(base) {
         let Some((before, now)) = base.get(&name).zip(new.get(&name)) else { continue };
-        let found = match &module {
-            Some(_) => now.lexed.declared_since(&before.lexed),
-            None => Vec::from_iter(is_data(&name).then(|| whole_file(&before, &now))),
+        let found = match is_source {
+            true => now.lexed.declared_since(&before.lexed),
+            false => Vec::from_iter(is_data(&name).then(|| whole_file(&before, &now))),
         };
         parts.extend(found.into_iter().map(|Declared { name, path, bytes, edits }| Part {
-            declares: Some(module.clone().unwrap_or_default() + &path),
+            declares: Some(now.module.clone() + &path),
             base: Some(Rc::clone(&before)),
             edits,
             ..Part::new(Rc::clone(&now), bytes, &name)
@@ -68,17 +68,11 @@ fn whole_file(base: &Source, new: &Source) -> Declared {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use value_spectra_instrument::experiment::Lexed;
 
     #[test]
     fn the_edit_of_a_data_file_has_the_lines_that_differ() {
         let lines = |texts: [&str; 2]| {
-            let [base, new] = texts.map(|text| Source {
-                name: "a.csv".into(),
-                path: "a.csv".into(),
-                edition: 2021,
-                lexed: Lexed::new(text.to_owned()),
-            });
+            let [base, new] = texts.map(Source::of_text);
             let edit = whole_file(&base, &new).edits.remove(0);
             (edit.base_lines, edit.lines)
         };

@@ -61,9 +61,7 @@ impl Part {
     /// The function `f`, which starts this text.
     #[cfg(test)]
     pub fn only_in(text: &str) -> Part {
-        let lexed = value_spectra_instrument::experiment::Lexed::new(text.to_owned());
-        let source = Source { name: "lib.rs".into(), path: "lib.rs".into(), edition: 2021, lexed };
-        Part::named(Rc::new(source), "f", 1).unwrap()
+        Part::named(Rc::new(Source::of_text(text)), "f", 1).unwrap()
     }
 
     fn named(source: Rc<Source>, name: &str, line: u32) -> Option<Part> {

@@ -13,8 +13,19 @@ pub(crate) struct Source {
     pub name: String,
     /// In the repository.
     pub path: PathBuf,
+    /// The path of its module. It is empty for a file that is no recorded source.
+    pub module: String,
     pub edition: u16,
     pub lexed: Lexed,
+}
+
+impl Source {
+    /// A file with this text, and no place of its own.
+    #[cfg(test)]
+    pub fn of_text(text: &str) -> Source {
+        let ((name, path, module), lexed) = (Default::default(), Lexed::new(text.to_owned()));
+        Source { name, path, module, edition: 2021, lexed }
+    }
 }
 
 /// The sources of one version, each read when it is first asked for.
@@ -35,20 +46,18 @@ impl<'a> Sources<'a> {
         Sources { catalog, snapshot, build: other, read: BTreeMap::new() }
     }
 
-    /// The name of each file that differs from that of the `base`, and its module if it is a recorded
+    /// The name of each file that differs from that of the `base`, and whether it is a recorded
     /// source. Test code and vendored crates are left out.
-    pub fn differing_from(&self, base: &Sources<'_>) -> Vec<(String, Option<String>)> {
+    pub fn differing_from(&self, base: &Sources<'_>) -> Vec<(String, bool)> {
         let known = BTreeMap::from_iter(self.build.sources.iter().map(|each| (&each.1.path, each)));
         let is_vendored = |path: &Path| {
             path.ancestors().any(|folder| self.snapshot.has(&folder.join(".cargo-checksum.json")))
         };
         let own = self.snapshot.differing_paths(base.snapshot).filter(|path| !is_vendored(path));
         let named = own.filter_map(|path| match known.get(path) {
-            Some((name, file)) => {
-                (!file.is_test).then(|| ((*name).clone(), Some(file.module.clone())))
-            }
+            Some((name, file)) => (!file.is_test).then(|| ((*name).clone(), true)),
             None => {
-                Some((path.strip_prefix(&self.build.workspace).ok()?.to_str()?.to_owned(), None))
+                Some((path.strip_prefix(&self.build.workspace).ok()?.to_str()?.to_owned(), false))
             }
         });
         named.collect()
@@ -61,10 +70,9 @@ impl<'a> Sources<'a> {
                 known.map_or_else(|| self.build.workspace.join(name), |file| file.path.clone());
             let (edition, lexed) =
                 (known.map_or(2021, |file| file.edition), Lexed::new(self.snapshot.text(&path)?));
-            self.read.insert(
-                name.to_owned(),
-                Rc::new(Source { name: name.to_owned(), path, edition, lexed }),
-            );
+            let module = known.map(|file| file.module.clone()).unwrap_or_default();
+            let source = Source { name: name.to_owned(), path, module, edition, lexed };
+            self.read.insert(name.to_owned(), Rc::new(source));
         }
         self.read.get(name).cloned()
     }

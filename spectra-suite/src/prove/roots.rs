@@ -53,10 +53,13 @@ impl Reading<'_> {
             watched.filter(|root| !root.is_in_test && !constant.source.name.ends_with(".rs"));
         let reader =
             reader.and_then(|root| self.whole.functions.iter().find(|each| root.is_in(each)));
+        let alone =
+            self.place_of(constant, format!("{}::{}", constant.source.module, constant.name));
         if let Some(item) = reader.or(declared.as_ref()) {
             functions = vec![item];
         } else if functions.is_empty() {
-            functions.extend(self.reader(constant, &moved, control));
+            // Only test code may have read the constant.
+            functions.push(self.reader(constant, &moved, control).unwrap_or(&alone));
         }
         functions.sort_by_key(|function| {
             self.observed.iter().position(|root| root.is_in(function)).unwrap_or(usize::MAX)
@@ -150,23 +153,28 @@ impl Reading<'_> {
         self.observed.iter().filter(is_own).find(|root| !root.differences.is_empty())
     }
 
-    /// The first declaration among `edits` as a place for a root, or the function whose signature that is.
+    /// The first declaration among `edits`.
     fn declared(&self, edits: &Undone) -> Option<Function> {
         let (part, path) =
             parts_of(self.parts, edits).find_map(|part| Some((part, part.declares.clone()?)))?;
+        Some(self.place_of(part, path))
+    }
+
+    /// An item with this `path` as a place for a root, or the function whose signature it is.
+    fn place_of(&self, part: &Part, path: String) -> Function {
         let (file, [line, last_line]) =
             (part.source.name.clone(), part.source.lexed.lines(&part.bytes));
         let own = self
             .whole
             .function_at(&file, last_line)
             .filter(|function| function.name() == part.name);
-        Some(own.cloned().unwrap_or(Function {
+        own.cloned().unwrap_or(Function {
             path,
             file,
             line,
             last_line: last_line + 1,
             ..Function::default()
-        }))
+        })
     }
 
     fn function_of<'p>(&'p self, part: &'p Part, edit: &Edit) -> Option<&'p Function> {

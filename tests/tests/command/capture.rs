@@ -126,7 +126,7 @@ fn a_budget_is_reported_and_never_costs_the_root() {
         fn weight(n: u64) -> u64 { n % 7 }
         #[test] fn sums() { sum(100_000); }",
     );
-    assert!(repo.spectra(&["diff"]).stdout.contains("198,000 skipped by the budget"));
+    assert!(repo.spectra(&["diff"]).stdout.contains("198,000 values left out by the budget"));
     assert_eq!(repo.diff(&["--exhaustive"]).json()["capture"]["skipped"], 0);
     let found = repo.edit("n % 7", "n % 7 + u64::from(n == 90_000)").diff(&[]);
     assert_eq!(

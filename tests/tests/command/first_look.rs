@@ -17,7 +17,8 @@ fn a_harmless_edit_takes_as_few_builds_as_it_allows() {
     assert_eq!((one.code, builds(&one)), (Some(0), 1), "{one:#?}");
     assert!(
         one.stderr.contains("1 test on both")
-            && one.stdout.contains("no deviation in 2 tests; 1 of 1 edited line ran"),
+            && one.stdout.contains("no deviation in 2 tests\n")
+            && one.stdout.contains("1 of 1 edited line ran"),
         "{one:#?}"
     );
     repo.edit("u8 = 2", "u8 = 1 + 1");

@@ -46,6 +46,14 @@ fn a_fix_with_its_test_passes_and_a_slip_beside_it_or_inside_it_fails() {
 }
 
 #[test]
+fn a_constant_that_only_a_test_reads_is_the_root_itself() {
+    let repo =
+        Repo::library("pub const MOST: u32 = 3;\n#[test] fn most() { assert_eq!(MOST, 3); }");
+    assert_eq!(verdict(&repo.edit("= 3", "= 4").diff(&[])), "1 app::MOST:1 false");
+    assert_eq!(verdict(&repo.edit("MOST, 3", "MOST, 4").diff(&[])), "0 app::MOST:1 true");
+}
+
+#[test]
 fn a_snapshot_declares_a_change_and_the_offered_test_does_too() {
     let source = r#"pub fn greet(name: &str) -> String { format!("Hi {name}") }
         #[test] fn greets() { assert_eq!(greet("Ada"), std::fs::read_to_string("src/snapshots/a.snap").unwrap()); }

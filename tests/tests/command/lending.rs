@@ -17,7 +17,7 @@ fn a_fix_is_seen_through_its_own_test_and_one_that_needs_new_code_is_only_added(
     repo.edit("2); }", "2); } #[test] fn partial() { assert_eq!(pages(21), 3); } #[test] fn needs_new() { fresh() }");
     let output = repo
         .write("tests/outer.rs", "#[test] fn one() { assert_eq!(app::pages(1), 1); }")
-        .diff(&[]);
+        .diff(&["--deny-declared"]);
     output.assert_roots(&["observable container app::pages"]);
     let state = |name| ["base", "new", "added"].map(|key| output.test(name)[key].clone());
     assert_eq!(state("tests::partial"), [json!("failed"), json!("passed"), json!(true)]);
@@ -47,7 +47,7 @@ fn the_test_of_a_mended_hang_does_not_wait_for_the_base() {
         .edit("!= 1", "> 1")
         .edit("(4); }", "(4); } #[test] fn zero() { halve(0); }")
         .diff(&["--no-prove"]);
-    assert_eq!((output.code, &output.test("zero")["base"]), (Some(1), &json!("timeout")));
+    assert_eq!((output.code, &output.test("zero")["base"]), (Some(0), &json!("timeout")));
 }
 
 #[test]

@@ -74,7 +74,12 @@ records! {
         #[serde(default)]
         knows_tasks: bool,
         #[serde(default)]
-        origin: Option<(Option<String>, u64, u64)>,
+        origin: Option<Origin> = maybe,
+    }
+    Origin as catalog::Origin {
+        commit: Option<String>,
+        files: u64,
+        flags: u64,
     }
     Item as catalog::Item {
         file: String,
@@ -189,6 +194,10 @@ fn encode(record: &impl Serialize) -> Vec<u8> {
 
 fn each<A: Into<B>, B>(items: Vec<A>) -> Vec<B> {
     items.into_iter().map(Into::into).collect()
+}
+
+fn maybe<A: Into<B>, B>(item: Option<A>) -> Option<B> {
+    item.map(Into::into)
 }
 
 fn unpack_streams(packed: &[u8]) -> Result<Vec<streams::Stream>, Malformed> {
