@@ -8,7 +8,7 @@ use crate::memory::LastWriter;
 use crate::upgrade::{self, Changes};
 use value_spectra::internal::Catalog;
 use value_spectra_compare::{Comparison, Reach, Spectrum};
-use value_spectra_runner::{Error, Result, Revision};
+use value_spectra_runner::{Edit, Error, Result, Revision};
 
 /// Compares the versions, which are of these `revisions`, and leaves the calls that differ with `last`. The dependencies in `include`
 /// are recorded too. Each version's catalog comes with the result.
@@ -31,6 +31,13 @@ pub fn review(
         criteria.tolerance.private_types = changes.private_types()?;
     }
     let outer = Diff { criteria: &criteria, ..*diff };
+    // A search would cost whole trees and two more builds. With no edit at all, it measures noise.
+    let [base, new] = diff.versions;
+    let is_search_needless = exploring.is_some()
+        && include.is_empty()
+        && !base.is_same_as(new)
+        && Edit::between(base, new).is_some_and(|edit| edit.is_beside_product);
+    let exploring = exploring.filter(|_| !is_search_needless);
     let needs_whole_trees =
         exploring.is_some() || changes.is_some() || last.fail_on == Reach::Structural;
     let mut pass = match !needs_whole_trees && may_record_edit_first(diff) {
@@ -52,6 +59,11 @@ pub fn review(
     pass.comparison.notes.extend(cause.map(|cause| {
         format!("no finding was followed into a dependency, since `cargo metadata` failed: {cause}")
     }));
+    if is_search_needless {
+        pass.comparison.notes.push(
+            "no input was varied, since only prose, comments and tests were edited".to_owned(),
+        );
+    }
     pass.comparison.rank_roots();
     pass.comparison.forget_unreached_edits();
     // A literal in the source may be what is redacted.

@@ -15,6 +15,8 @@ pub struct FileEdit {
     pub selection: Selection,
     /// The product has only other bodies and new functions, so one build may hold both versions.
     pub has_only_bodies: bool,
+    /// More differs than comments, layout and test code.
+    pub has_product_code: bool,
 }
 
 /// What is known of one text, with nothing of the product wrapped.
@@ -78,6 +80,7 @@ impl FileEdit {
                 edit.selection.callees.extend(code.flat_map(|line| words(line)).map(str::to_owned));
                 edit.selection.callees.extend(owner_in(&function.path).map(str::to_owned));
                 edit.selection.edited.insert(function.fingerprint);
+                edit.has_product_code |= !function.is_test;
                 let is_shared = other.functions().any(|each| each.key == function.key);
                 edit.has_only_bodies &= !(is_shared && own.has_unnamed_result(function));
             }
@@ -85,6 +88,7 @@ impl FileEdit {
         let [gone, added] = [base.declarations_not_in(&new), new.declarations_not_in(&base)];
         edit.has_only_bodies &= gone.iter().all(|each| each.is_test_code)
             && added.iter().all(|each| each.is_test_code || each.function.is_some());
+        edit.has_product_code |= gone.iter().chain(&added).any(|each| !each.is_test_code);
         // One `use` may bring in many names, of which most are as before.
         let paths = |parsed: &Parsed| {
             BTreeSet::from_iter(parsed.declarations.iter().flat_map(|each| each.imports.clone()))
@@ -120,11 +124,26 @@ mod tests {
     /// The functions that are recorded after an edit, and whether it has only bodies.
     fn after(from: &str, to: &str) -> (String, bool) {
         let new = BASE.replace(from, to);
-        let FileEdit { selection, has_only_bodies } = FileEdit::between([BASE, &new]).unwrap();
+        let FileEdit { selection, has_only_bodies, .. } = FileEdit::between([BASE, &new]).unwrap();
         let (place, settings) = Settings::standalone(2021, Some(&selection));
         let units = super::super::rewrite(&new, &place, &settings).unwrap().units;
         let recorded = units.iter().filter(|unit| unit.level != Level::Off && !unit.is_test);
         (Vec::from_iter(recorded.map(|unit| &unit.path[2..])).join(" "), has_only_bodies)
+    }
+
+    #[test]
+    fn comments_and_tests_are_no_product_code() {
+        let has_product_code = |(from, to)| {
+            FileEdit::between([BASE, &BASE.replace(from, to)]).unwrap().has_product_code
+        };
+        let others = [
+            ("fn edited", "/** Says. */ fn edited"),
+            ("checks() {}", "checks() { 1; }"),
+            ("b::c", "b::d"),
+        ];
+        assert_eq!(others.map(has_product_code), [false; 3]);
+        let code = [("{ 7 }", "{ 8 }"), ("= 1", "= 2"), ("near, far", "near")];
+        assert_eq!(code.map(has_product_code), [true; 3]);
     }
 
     #[test]

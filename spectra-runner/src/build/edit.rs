@@ -16,6 +16,8 @@ pub struct Edit {
     /// Outside the tests, it has only other bodies and new functions. Putting both versions in one
     /// build is then worth a try.
     pub(super) has_only_bodies: bool,
+    /// Only prose, comments, tests and the files of a code host differ.
+    pub is_beside_product: bool,
 }
 
 impl Edit {
@@ -31,7 +33,12 @@ impl Edit {
         let is_of_tests = |path: &Path| path.iter().any(|part| part == "tests");
         let has_only_bodies = others.iter().all(|path| is_of_tests(path))
             && files.iter().all(|(path, edit)| edit.has_only_bodies || is_of_tests(path));
-        Some(Edit { files, has_only_bodies })
+        let is_prose = |path: &Path| {
+            path.extension().is_some_and(|ending| ending == "md") || path.starts_with(".github")
+        };
+        let is_beside_product = others.iter().all(|path| is_of_tests(path) || is_prose(path))
+            && files.iter().all(|(path, edit)| !edit.has_product_code || is_of_tests(path));
+        Some(Edit { files, has_only_bodies, is_beside_product })
     }
 
     /// What each of a version's `files` records.

@@ -204,6 +204,8 @@ impl Scratch {
                 let place = mirrored(&self.mirror, path);
                 match COPIED.iter().any(|name| path.ends_with(name)) {
                     true => _ = fs::copy(path, place)?,
+                    // It would mostly be a copy there, and of such files as `pagefile.sys`.
+                    false if cfg!(windows) && !path.is_dir() => {}
                     false => link(path, &place)?,
                 }
             }

@@ -18,9 +18,15 @@ pub(crate) fn symlink(target: &Path, link: &Path) -> io::Result<()> {
     // Without Developer Mode, Windows allows no symbolic link.
     #[cfg(windows)]
     match link.with_file_name("").join(target) {
-        folder if folder.is_dir() => junction::create(folder, link),
+        folder if folder.is_dir() => junction::create(folder, link).map_err(|error| {
+            let hint = "set SPECTRA_CACHE_DIR to a folder on an NTFS drive";
+            io::Error::other(format!(
+                "the junction {} cannot be made: {error}; {hint}",
+                link.display()
+            ))
+        }),
         file => std::os::windows::fs::symlink_file(target, link)
-            .or_else(|_| std::fs::copy(file, link).map(drop)),
+            .or_else(|_| fs_err::copy(file, link).map(drop)),
     }
 }
 

@@ -61,7 +61,7 @@ impl Diff<'_> {
             if has_escaped_so_far || has_escaped()? {
                 untouched.clear();
             }
-            untouched.extend(first.far_from_edit.iter().cloned());
+            untouched.extend(first.far_from_edit.iter().cloned().chain(look.cleared()));
             return self.compare_trees(
                 Some(Known { untouched, light: &light, look: &look, stand_in }),
                 last,
@@ -80,7 +80,7 @@ impl Diff<'_> {
         let can_pass = |test: &Test| test.flaky || (test.newly_fails() && !test.newly_flaky);
         if comparison.tests.iter().any(|test| can_pass(test) && failing_on_base.contains(&test.id))
         {
-            let untouched = first.far_from_edit.clone();
+            let untouched = &first.far_from_edit | &look.cleared();
             return self.compare_trees(
                 Some(Known { untouched, light: &light, look: &look, stand_in }),
                 last,

@@ -32,6 +32,23 @@ fn a_harmless_edit_takes_as_few_builds_as_it_allows() {
 }
 
 #[test]
+fn a_test_that_two_light_builds_clear_is_not_recorded_again_and_prose_gets_no_search() {
+    let others = String::from_iter(
+        (0..20).map(|n| format!("#[test] fn z{n}() {{ assert_eq!(idle({n}), {n}); }}")),
+    );
+    let repo = Repo::library(&format!(
+        "const RATE: u8 = 3; pub fn rate() -> u8 {{ RATE }} pub fn idle(n: u8) -> u8 {{ n }} #[test] fn a() {{ rate(); }} {others}"
+    ));
+    let prose = repo.write("README.md", "Rates.").diff(&["--explore"]);
+    assert!(prose.assert_quiet().stdout.contains("no input was varied"), "{prose:#?}");
+    let found = repo.edit("= 3", "= 4").spectra(&["diff", "--no-prove"]);
+    assert!(
+        found.stdout.contains("1 root in 1 of ") && found.stderr.contains("Running 1 test on both"),
+        "{found:#?}"
+    );
+}
+
+#[test]
 fn a_slow_test_that_does_not_run_the_edit_runs_once() {
     let repo = Repo::library(&format!(
         r#"{PRICES} #[test] fn slow() {{ std::thread::sleep(std::time::Duration::from_secs(16)); }}"#

@@ -2,20 +2,22 @@
 //! whole trees are needed.
 
 use super::result::TestResult;
-use crate::diff::built::Built;
+use crate::diff::built::{Built, Depth};
 use crate::runs::{Plan, SLOWDOWN, Subject, timeout_after};
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 use value_spectra::internal::{CaseId, Outcome, Run};
-use value_spectra_compare::internal::{Comparer, Doubt};
+use value_spectra_compare::internal::{Comparer, Doubt, Verdict};
 use value_spectra_runner::{FirstRun, Result, Test};
 
 /// A test gets this long, beside a multiple of the time of the slowest program, where that is known.
 const PATIENCE: Duration = Duration::from_secs(15);
 
 const LONG_RUN: Duration = Duration::from_secs(5);
+/// So many tests say too little about the rest.
+const FEW_TESTS: usize = 8;
 
 pub(in crate::diff) struct FirstLook<'a> {
     built: &'a Built,
@@ -31,6 +33,12 @@ pub(in crate::diff) struct FirstLook<'a> {
     failed: Mutex<BTreeSet<CaseId>>,
     /// Those that have not run the edit in a process of their own.
     unreached: Mutex<BTreeSet<CaseId>>,
+    /// The keys of the new version's functions that may have changed.
+    changed: BTreeSet<String>,
+    /// Those that ran none of them, and were the same in two builds. Whole trees would add nothing.
+    cleared: Mutex<BTreeSet<CaseId>>,
+    /// How many other tests have a result.
+    uncleared: AtomicUsize,
 }
 
 impl<'a> FirstLook<'a> {
@@ -47,12 +55,31 @@ impl<'a> FirstLook<'a> {
             needs_whole_trees: AtomicBool::new(false),
             failed: Mutex::new(first.failed.clone()),
             unreached: Mutex::default(),
+            changed: comparer
+                .changed_functions()
+                .filter_map(|([_, new], _)| Some(new?.key.clone()))
+                .collect(),
+            cleared: Mutex::default(),
+            uncleared: AtomicUsize::new(0),
         }
     }
 
     /// Whether some test has shown that it does.
     pub fn needs_whole_trees(&self) -> bool {
         self.needs_whole_trees.load(Ordering::Relaxed)
+    }
+
+    /// Once whole trees are needed, a further light run is only worth its time if it is likely to clear its test.
+    pub(super) fn goes_on(&self) -> bool {
+        let cleared = self.cleared.lock().unwrap_or_else(PoisonError::into_inner).len();
+        !self.needs_whole_trees()
+            || (self.built.depth == Depth::Edit
+                && self.uncleared.load(Ordering::Relaxed) <= cleared + FEW_TESTS)
+    }
+
+    /// The tests that need not be recorded again.
+    pub fn cleared(&self) -> BTreeSet<CaseId> {
+        self.cleared.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// One run of `test` on a `side` that reads all there is to read, if the test passes so; or hangs,
@@ -131,5 +158,19 @@ impl<'a> FirstLook<'a> {
             tracing::info!(test = test.id.name, ?roots, ?test.outputs, ?test.doubt, "whole trees are needed");
         }
         self.needs_whole_trees.fetch_or(is_needed, Ordering::Relaxed);
+        let is_cleared = self.built.depth == Depth::Edit
+            && test.verdict() == Verdict::Same
+            && result.tallies.iter().all(|tally| tally.failed == 0)
+            && !result.called.iter().any(|key| self.changed.contains(key));
+        match is_cleared {
+            true => {
+                _ = self
+                    .cleared
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .insert(test.id.clone())
+            }
+            false => _ = self.uncleared.fetch_add(1, Ordering::Relaxed),
+        }
     }
 }

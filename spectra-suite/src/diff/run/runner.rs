@@ -95,7 +95,7 @@ impl<'a> Runner<'a> {
         self
     }
 
-    /// For builds that record only the edit. It stops as soon as `first_look` needs whole trees.
+    /// For builds that record only the edit. It may stop once `first_look` needs whole trees.
     pub fn taking(self, first_look: &'a FirstLook<'a>) -> Runner<'a> {
         Runner { first_look: Some(first_look), ..self }
     }
@@ -118,13 +118,14 @@ impl<'a> Runner<'a> {
         let ids = Vec::from_iter(
             self.tests[NEW].keys().copied().filter(|id| !self.untouched.contains(id)),
         );
-        let goes_on = || !self.first_look.is_some_and(FirstLook::needs_whole_trees);
         let tests = |count| format!("{count} {}", if count == 1 { "test" } else { "tests" });
         progress.status("Running", &format!("{} on both versions", tests(ids.len())));
         let jobs = self.diff.plan.jobs_for(&self.built.builds[NEW]);
         let first = for_each_test(&ids, jobs, progress, |id| {
-            if goes_on() { self.showing(id, || self.run_among_others(id)) } else { Ok(None) }
+            let goes_on = self.first_look.is_none_or(FirstLook::goes_on);
+            if goes_on { self.showing(id, || self.run_among_others(id)) } else { Ok(None) }
         })?;
+        let goes_on = || !self.first_look.is_some_and(FirstLook::needs_whole_trees);
         let failing = Vec::from_iter(
             ids.iter().zip(&first).filter(|each| each.1.is_none()).map(|each| *each.0),
         );
