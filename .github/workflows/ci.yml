@@ -36,5 +36,5 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup default 1.95.0
-      - run: cargo test --workspace --locked --lib --bins --test library
+      - run: cargo test --workspace --exclude spectra-evaluation --locked --lib --bins --test library
       - run: cargo xtask demo

@@ -7,7 +7,8 @@ use crate::error::{Error, Result};
 use crate::support::process;
 use cargo_metadata::{MetadataCommand, Package};
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::ffi::OsStr;
+use std::path::Path;
 use toml::{Table, Value};
 
 /// What a release's manifest lacks, or has only in part, since it serves development.
@@ -124,7 +125,7 @@ fn read(manifest: &Path) -> Result<Table> {
 fn way_between(from: &Path, to: &Path) -> String {
     let shared = from.iter().zip(to).take_while(|pair| pair.0 == pair.1).count();
     let up = from.iter().skip(shared).map(|_| "..".as_ref());
-    PathBuf::from_iter(up.chain(to.iter().skip(shared))).to_string_lossy().into_owned()
+    Vec::from_iter(up.chain(to.iter().skip(shared)).map(OsStr::to_string_lossy)).join("/")
 }
 
 /// A `released` manifest, made to work in the place of the package's `own`. `path_to` leads to each other

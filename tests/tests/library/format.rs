@@ -20,7 +20,7 @@ fn load(bytes: &[u8]) -> Result<Recording, Error> {
 
 /// The same recording, in the format that is written now.
 fn current() -> Vec<u8> {
-    let file = tempfile::NamedTempFile::new().unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
     load(VERSION_1).unwrap().save(&file).unwrap();
     fs::read(&file).unwrap()
 }
