@@ -70,7 +70,7 @@ impl Server {
         assert_eq!(made.code, Some(0), "{made:?}");
         let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let mut start = command("postgres", &folder);
-        start.args(["-F", "-k", "", "-h", "127.0.0.1", "-p", &port.to_string()]);
+        start.args(["-F", "-h", "127.0.0.1", "-p", &port.to_string(), "-k"]).arg(folder.path());
         let server = Server { process: start.stderr(Stdio::null()).spawn().unwrap(), port, folder };
         wait_until(|| Client::connect(&server.url("admin", "postgres"), NoTls).is_ok());
         Some(server)
@@ -109,6 +109,12 @@ impl Server {
             PASSWORD.replace('@', "%40"),
             self.port
         )
+    }
+
+    /// The same, through the server's Unix socket.
+    pub fn socket_url(&self, role: &str, database: &str) -> String {
+        let (password, folder) = (PASSWORD.replace('@', "%40"), self.folder.path().display());
+        format!("postgres://{role}:{password}@/{database}?host={folder}&port={}", self.port)
     }
 
     /// Connects as `admin`.

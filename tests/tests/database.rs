@@ -251,6 +251,8 @@ fn tls_is_used_and_checked_as_the_url_says() {
     let url = server.create("shop", "");
     let open = |parameters: &str| Source::open(format!("{url}?{parameters}").parse().unwrap());
     assert!(open("sslmode=require").is_err());
+    Source::open((server.socket_url("admin", "shop") + "&sslmode=require").parse().unwrap())
+        .unwrap();
     let root = server.demand_tls();
     assert!(open("sslmode=disable").is_err());
     Branch::copy(open("sslmode=require").unwrap()).unwrap().remove().unwrap();

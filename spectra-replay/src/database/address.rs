@@ -4,10 +4,11 @@ use super::libpq::Settings;
 use crate::error::{Error, Result};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use postgres::config::SslMode;
-use postgres::{Client, Config};
+use postgres::{Client, Config, NoTls};
 use serde_json::Value;
 use std::process::Command;
 use std::time::Duration;
+use tokio_postgres_rustls::MakeRustlsConnect;
 
 /// A server, a role and a database.
 #[derive(Clone)]
@@ -213,7 +214,6 @@ impl Address {
         config
             .user(setting("user").unwrap_or_default())
             .dbname(database.or(setting("dbname")).unwrap_or_default());
-        config.ssl_mode(if host.starts_with('/') { SslMode::Disable } else { mode });
         let seconds = setting("connect_timeout").and_then(|seconds| seconds.parse().ok());
         config.connect_timeout(Duration::from_secs(
             seconds.filter(|&seconds| seconds > 0).unwrap_or(10),
@@ -224,9 +224,12 @@ impl Address {
             .for_each(|address| _ = config.hostaddr(address));
         setting("password").into_iter().for_each(|password| _ = config.password(password));
         setting("options").into_iter().for_each(|options| _ = config.options(options));
-        let mut client = config
-            .connect(tokio_postgres_rustls::MakeRustlsConnect::new(tls))
-            .map_err(Error::Connect)?;
+        // A Unix socket has no TLS, and rustls would refuse its path as a host's name.
+        let connected = match host.starts_with('/') || mode == SslMode::Disable {
+            true => config.connect(NoTls),
+            false => config.ssl_mode(mode).connect(MakeRustlsConnect::new(tls)),
+        };
+        let mut client = connected.map_err(Error::Connect)?;
         client.batch_execute("SET statement_timeout = 0; SET lock_timeout = 0; SET default_transaction_read_only = off")?;
         Ok(client)
     }
