@@ -99,6 +99,12 @@ impl Verifier<'_> {
                         if outcome.is_failure() != (side == 1)
                             || (outcome == Outcome::Timeout && hanging > 0)
                         {
+                            tracing::debug!(
+                                side,
+                                ?outcome,
+                                "this test is no finding:\n{}",
+                                test.source
+                            );
                             continue 'tests;
                         } else if outcome == Outcome::Timeout {
                             hanging += 1;
