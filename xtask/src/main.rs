@@ -28,6 +28,15 @@ fn project() -> &'static Path {
 
 fn cargo_run(package: &str) -> Command {
     let mut cargo = Command::new(env!("CARGO"));
+    // Cargo has set these for this task. A dependency that watches them would be built again by the next command.
+    for (name, _) in env::vars_os() {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"]
+            .iter()
+            .any(|start| name.to_string_lossy().starts_with(start))
+        {
+            cargo.env_remove(name);
+        }
+    }
     cargo
         .args(["run", "--locked", "--package", package, "--manifest-path"])
         .arg(project().join("Cargo.toml"));

@@ -3,7 +3,7 @@
 use super::exports::Exports;
 use super::private::Private;
 use super::types::{Definition, Type, TypeReader};
-use crate::source::{Scope, fingerprint, with_syntax};
+use crate::source::{Scope, fingerprint, macros, with_syntax};
 use crate::tokens::{attributes, imports, is_public, last_name, mentions, plain};
 use std::collections::{BTreeMap, BTreeSet};
 use syn::{FnArg, ImplItem, Item, ReceiverKind, Signature};
@@ -140,6 +140,8 @@ fn gather(items: &[Item], scope: &Scope, exports: &mut Exports, all: &mut Vec<(S
                 .content
                 .iter()
                 .for_each(|inner| gather(&inner.1, &scope.enter_item(item), exports, all)),
+            // As in `cfg_if!`. A call of an item that is not there does not compile, and is left out.
+            Item::Macro(call) => gather(&macros::items(&call.mac), scope, exports, all),
             _ => all.push((scope.clone(), item.clone())),
         }
     }

@@ -439,6 +439,13 @@ mod tests {
     }
 
     #[test]
+    fn what_a_macro_wraps_is_public_too() {
+        let text =
+            "cfg_rt! { pub mod rt { cfg_if! { if #[cfg(unix)] { pub fn id() -> u8 {} } } } }";
+        assert_eq!(written(text, 0), ["see(app::rt::id());"]);
+    }
+
+    #[test]
     fn what_is_lent_is_looked_at_after_the_call() {
         let text = "pub fn sort(all: &mut [u32]) {}";
         let expected =

@@ -8,7 +8,7 @@ use syn::parse::{Parse, ParseStream, Parser};
 use syn::{Attribute, ItemStruct, Macro, Signature};
 
 /// The items passed to a macro such as `cfg_if!`, whole or in braces.
-pub(super) fn items<T: Parse>(call: &Macro) -> Vec<T> {
+pub(crate) fn items<T: Parse>(call: &Macro) -> Vec<T> {
     fn search<T: Parse>(tokens: TokenStream, found: &mut Vec<T>) {
         let all = |input: ParseStream| {
             std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse())).collect()

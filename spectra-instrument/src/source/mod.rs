@@ -12,7 +12,7 @@ mod knowledge;
 mod layout;
 mod legacy;
 mod lexing;
-mod macros;
+pub(crate) mod macros;
 mod observing;
 mod outline;
 mod privacy;
