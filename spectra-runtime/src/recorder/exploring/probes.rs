@@ -162,7 +162,7 @@ plain_types! {
     u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, isize, char, bool: value => Plain::Number(*value as i128);
     &u8, &char: value => Plain::Number(**value as i128);
     str, &str, &&str, String, &String: value => Plain::Text(value.as_bytes());
-    [u8], &[u8], Vec<u8>: value => Plain::Text(&value[..]);
+    [u8], &[u8], Vec<u8>: value => Plain::Text(value);
 }
 
 fn add_local<T: ?Sized>(name: u64, value: &T) {
