@@ -15,6 +15,24 @@ fn stamp<'t>(texts: impl IntoIterator<Item = &'t String>) -> u32 {
 }
 
 impl Root {
+    /// Whether it is declared, and has every edit of `other`, which other tests have shown.
+    #[doc(hidden)]
+    pub fn declares(&self, other: &Root) -> bool {
+        self.declaration.is_some()
+            && self.is_same_place(other)
+            && other.edits.iter().all(|edit| self.edits.contains(edit))
+    }
+
+    /// Has it declared, if one of `others` [declares](Self::declares) it.
+    #[doc(hidden)]
+    pub fn take_declaration(&mut self, others: &[Root]) {
+        if self.declaration.is_none()
+            && let Some(other) = others.iter().find(|other| other.declares(self))
+        {
+            self.declaration.clone_from(&other.declaration);
+        }
+    }
+
     /// A hash of the edit that causes it, or else of what it does. An acceptance holds for as long as that stays.
     fn stamp(&self) -> u32 {
         let ([before, now], is_own) = (&self.source, |file: &str, line| {
@@ -78,6 +96,17 @@ impl Comparison {
                 self.roots[at].declare(tests);
             }
         }
+    }
+
+    /// Takes in the declared roots of `other`, which ran other tests of the same edit, and their tests.
+    #[doc(hidden)]
+    pub fn take_declared(&mut self, Comparison { mut roots, mut tests, .. }: Comparison) {
+        roots.retain(|root| root.declaration.is_some());
+        self.roots.iter_mut().for_each(|root| root.take_declaration(&roots));
+        tests.retain(|test| roots.iter().any(|root| root.tests.contains(&test.label)));
+        self.tests.extend(tests);
+        self.no_difference.retain(|place| roots.iter().all(|root| root.function != place.function));
+        self.roots = Root::each_once([std::mem::take(&mut self.roots), roots].concat());
     }
 
     /// Lets the declared roots pass, and the tests that show nothing else.

@@ -26,18 +26,8 @@ impl Comparison {
 
         // The test that asks for a change ran in only one share.
         let mut roots = [std::mem::take(&mut self.roots), other.roots].concat();
-        for declared in
-            Vec::from_iter(roots.iter().filter(|root| root.declaration.is_some()).cloned())
-        {
-            let is_covered = |root: &&mut Root| {
-                root.is_same_place(&declared)
-                    && root.edits.iter().all(|edit| declared.edits.contains(edit))
-            };
-            roots
-                .iter_mut()
-                .filter(is_covered)
-                .for_each(|root| root.declaration = declared.declaration.clone());
-        }
+        let all = roots.clone();
+        roots.iter_mut().for_each(|root| root.take_declaration(&all));
         // A root that one share could not clear stays.
         roots.sort_by_key(Root::rank);
         self.roots = Root::each_once(roots);

@@ -6,7 +6,7 @@ use super::samples::Samples;
 use super::script::{Piece, Script, Statement};
 use super::tables;
 use crate::slots;
-use crate::source::with_syntax;
+use crate::source::{Doctest, with_syntax};
 use crate::tokens::{conditions, has_attribute, last_name, mentions};
 use std::collections::BTreeSet;
 use syn::spanned::Spanned;
@@ -95,26 +95,15 @@ impl Collector<'_> {
 
 /// The text and the script of each doctest in `source` that is run and must pass.
 pub fn doctests(source: &str, edition: u16, samples: &Samples) -> Vec<(String, Script)> {
-    let (mut blocks, mut open) = (Vec::new(), None::<(bool, String)>);
-    for line in source.lines().map(str::trim_start) {
-        let Some(text) = line.strip_prefix("///").or(line.strip_prefix("//!")) else { continue };
-        let (text, code) = (text.strip_prefix(' ').unwrap_or(text), text.trim_start());
-        match (code.strip_prefix("```"), &mut open) {
-            (Some(_), Some(_)) => {
-                blocks.extend(open.take().filter(|block| block.0).map(|block| block.1))
-            }
-            (Some(tags), None) => {
-                open = Some((
-                    tags.split(',').all(|tag| matches!(tag.trim(), "" | "rust")),
-                    String::new(),
-                ))
-            }
-            (None, Some((_, block))) if code != "#" && !code.contains("#![") => {
-                block.extend([code.strip_prefix("# ").unwrap_or(text), "\n"])
-            }
-            (None, _) => {}
-        }
-    }
+    let passing = Doctest::all_in(source)
+        .into_iter()
+        .filter(|doctest| doctest.tags.iter().all(|tag| tag == "rust"));
+    let blocks = passing.map(|Doctest { lines, .. }| {
+        let code = lines.iter().filter(|line| line.trim() != "#" && !line.contains("#!["));
+        String::from_iter(
+            code.flat_map(|line| [line.trim_start().strip_prefix("# ").unwrap_or(line), "\n"]),
+        )
+    });
     let of_block = |block: String| {
         let result = if block.trim_end().ends_with("(())") {
             "-> Result<(), impl std::fmt::Debug>"
@@ -136,7 +125,7 @@ pub fn doctests(source: &str, edition: u16, samples: &Samples) -> Vec<(String, S
         });
         Some((text, script.ok()??))
     };
-    blocks.into_iter().filter_map(of_block).collect()
+    blocks.filter_map(of_block).collect()
 }
 
 /// Unsafe code may rely on its literals, so it is never varied.

@@ -4,6 +4,7 @@
 //! package, and [`rewrite`] then wraps one file's functions and gives its types a view.
 
 mod declarations;
+mod doctests;
 mod file_edit;
 mod functions;
 mod futures;
@@ -31,6 +32,7 @@ mod unobserved;
 mod walker;
 
 pub use declarations::Declaration;
+pub use doctests::Doctest;
 pub use file_edit::FileEdit;
 pub use knowledge::Knowledge;
 pub(crate) use layout::{OPERATORS, Row};

@@ -36,6 +36,10 @@ pub(crate) fn collect(
     recorder: &Path,
     folder: &Path,
 ) -> Result<Vec<Test>> {
+    // One that rustdoc ran by itself would be neither recorded nor confined.
+    if !cargo.toolchain.gives_doctests_to_runner {
+        return Err(Error::UnrecordedDoctests);
+    }
     files::remove(folder)?;
     fs::create_dir_all(folder)?;
     let log = folder.join("log");
@@ -61,13 +65,7 @@ pub(crate) fn collect(
             left_out: vec![],
         });
     }
-    let tests = parse(&printed, &toolchain.runner, metadata);
-    // One that rustdoc ran by itself has left no program to record.
-    let has_escaped = |test: &Test| {
-        matches!(test.program.harness, Harness::Judged(Outcome::Passed, _))
-            && !test.id.name.contains(" - compile")
-    };
-    if tests.iter().any(has_escaped) { Err(Error::UnrecordedDoctests) } else { Ok(tests) }
+    Ok(parse(&printed, &toolchain.runner, metadata))
 }
 
 /// The doctests in rustdoc's output. One that no probe saw is judged as rustdoc did.

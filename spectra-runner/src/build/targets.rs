@@ -30,6 +30,11 @@ impl Test {
         self.input.is_some()
     }
 
+    /// Whether there is a program to run. A doctest that does not compile has none.
+    pub fn has_program(&self) -> bool {
+        !matches!(self.program.harness, Harness::Judged(..))
+    }
+
     /// Whether libtest runs it in one process with `other`, as it does with itself.
     pub fn shares_process_with(&self, other: &Test) -> bool {
         Arc::ptr_eq(&self.program, &other.program)

@@ -23,6 +23,7 @@ const HARNESS_SOURCE: &[(&str, &str)] = &[
 
 /// The minor version of the oldest Rust that builds the recorder.
 const OLDEST_RUST: u32 = 80;
+const FIRST_WITH_DOCTEST_RUNNER: u32 = 89;
 
 /// Which build of the recorder.
 #[derive(Clone, Copy)]
@@ -78,6 +79,8 @@ pub(crate) struct Toolchain {
     pub platform: String,
     /// Cargo names that platform to the compiler.
     pub is_platform_named: bool,
+    /// Cargo starts doctests through a runner, as it does other tests.
+    pub gives_doctests_to_runner: bool,
     pub wrapper: Option<PathBuf>,
     /// The program, and its arguments, through which cargo runs tests.
     pub runner: Vec<std::ffi::OsString>,
@@ -102,12 +105,9 @@ impl Toolchain {
         let version = process::text(place.command(rustc.as_os_str()).arg("-vV"))?;
         let field =
             |name| version.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
-        if field("release: 1.")
-            .split('.')
-            .next()
-            .and_then(|minor| minor.parse::<u32>().ok())
-            .is_some_and(|minor| minor < OLDEST_RUST)
-        {
+        let minor = field("release: 1.").split('.').next().and_then(|minor| minor.parse().ok());
+        let is_older_than = |needed: u32| minor.is_some_and(|minor: u32| minor < needed);
+        if is_older_than(OLDEST_RUST) {
             return Err(Error::OldRust {
                 needed: format!("1.{OLDEST_RUST}"),
                 found: field("release: ").to_owned(),
@@ -125,6 +125,7 @@ impl Toolchain {
             place,
             platform,
             is_platform_named: named.is_some(),
+            gives_doctests_to_runner: !is_older_than(FIRST_WITH_DOCTEST_RUNNER),
             wrapper: configuration.wrapper.clone(),
             runner: target
                 .runner

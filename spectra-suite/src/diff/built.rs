@@ -96,8 +96,10 @@ impl<'a> Unbuilt<'a> {
     /// `taken` is the base with new tests, if it was given any.
     fn finish(self, builds: [Build; 2], taken: Option<WithNewTests>, depth: Depth) -> Built {
         let has_other_folders = self.diff.versions[0].differing_paths(&self.base).next().is_some();
-        let given =
-            if has_other_folders { Given::everywhere(&builds[1]) } else { Given::default() };
+        let given = match has_other_folders || self.diff.new_tests == NewTests::OnBoth {
+            true => Given::everywhere(&builds[1]),
+            false => Given::default(),
+        };
         let (base, given) = taken.unwrap_or((self.base, given));
         Built { versions: [base, self.new], builds, depth, given, note: self.note }
     }

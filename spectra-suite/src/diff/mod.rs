@@ -1,6 +1,7 @@
 //! Two snapshots go in, and a comparison comes out. `pipeline` has the stages, in order.
 
 mod built;
+mod doctests;
 mod judge;
 mod new_tests;
 mod pass;

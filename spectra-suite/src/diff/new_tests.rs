@@ -21,7 +21,7 @@ pub(super) struct Given {
 }
 
 impl Given {
-    /// For a base that has whole folders of the tests of `new`.
+    /// For a base on which any test may be one of `new`.
     pub fn everywhere(new: &Build) -> Given {
         Given { packages: all_packages(new), ..Given::default() }
     }

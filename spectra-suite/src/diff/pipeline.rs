@@ -1,6 +1,7 @@
 //! The stages of a comparison, in order.
 
 use super::built::{Built, Depth};
+use super::doctests::compare_edited_doctests;
 use super::judge::{StandIn, judge};
 use super::pass::Pass;
 use super::request::{Diff, Selection};
@@ -11,8 +12,8 @@ use crate::prove::{Proof, Rivals};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 use value_spectra::internal::{CaseId, Outcome};
-use value_spectra_compare::Comparison;
 use value_spectra_compare::internal::{Comparer, Test};
+use value_spectra_compare::{Comparison, Root};
 use value_spectra_runner::{FirstRun, LightBuild, Result};
 
 /// What a light build has shown, before whole trees are recorded.
@@ -74,7 +75,7 @@ impl Diff<'_> {
         });
         let failing_on_base =
             BTreeSet::from_iter(failing_on_base.map(|each| each.compared.test.id.clone()));
-        let concluded = self.conclude(&built, &comparer, ran, stand_in, Instant::now())?;
+        let concluded = self.conclude(&built, &comparer, ran, stand_in, &[], Instant::now())?;
         let comparison = &concluded.comparison;
         // If one of those passes on the base after all, whole trees show what it needs of its neighbours.
         let can_pass = |test: &Test| test.flaky || (test.newly_fails() && !test.newly_flaky);
@@ -111,6 +112,10 @@ impl Diff<'_> {
     }
 
     fn compare_trees(&self, known: Option<Known<'_>>, last: &LastWriter) -> Result<Pass> {
+        // The edit's doctests go first, since their builds take the places of the ones below.
+        let of_doctests = compare_edited_doctests(self, |diff| diff.compare(last))?;
+        let declared = of_doctests.as_ref().map_or(&[][..], |pass| &pass.comparison.roots);
+
         let (began, nothing) = (Instant::now(), BTreeSet::new());
         let untouched = known.as_ref().map_or(&nothing, |known| &known.untouched);
 
@@ -136,8 +141,13 @@ impl Diff<'_> {
         known.iter().for_each(|known| known.look.recall_failures(&mut ran.results));
 
         let stand_in = known.and_then(|known| known.stand_in);
-        let concluded = self.conclude(&built, &comparer, ran, stand_in, began)?;
-        Ok(self.pass(built, concluded))
+        let concluded = self.conclude(&built, &comparer, ran, stand_in, declared, began)?;
+        let mut pass = self.pass(built, concluded);
+        if let Some(mut of_doctests) = of_doctests {
+            pass.learn_functions_of(&mut of_doctests);
+            pass.comparison.take_declared(of_doctests.comparison);
+        }
+        Ok(pass)
     }
 
     fn conclude(
@@ -146,6 +156,7 @@ impl Diff<'_> {
         comparer: &Comparer<'_>,
         Ran { mut results, notes }: Ran,
         stand_in: Option<StandIn<'_>>,
+        of_doctests: &[Root],
         began: Instant,
     ) -> Result<Concluded> {
         // Judge how each test ends, by what plain cargo says.
@@ -174,6 +185,7 @@ impl Diff<'_> {
                 options: &self.plan.options,
                 criteria: self.criteria,
                 how_tests_ran: &how_tests_ran,
+                of_doctests,
                 is_confined: !self.is_unconfined,
                 elapsed: began.elapsed(),
             };

@@ -42,6 +42,8 @@ pub enum NewTests {
     WhereTheyCompile,
     /// Its `tests/` folders, in the place of the base's.
     WholeFolders,
+    /// All that are selected, since both versions were given them already.
+    OnBoth,
 }
 
 /// Which of the tests that the plan selects are run.

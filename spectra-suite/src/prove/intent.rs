@@ -3,22 +3,38 @@
 use super::causes::Causes;
 use super::witness::Witnesses;
 use std::collections::BTreeSet;
+use value_spectra_compare::Root;
 use value_spectra_runner::Result;
 
 /// So many tests are asked whether they need one cause, and so many are searched for a second cause.
 const MAX_ASKED: usize = 8;
 const MAX_SEARCHED: usize = 300;
 
-/// Declares each cause without which such a test fails. The user has `accepted` the functions with these paths.
+/// What is known to be wanted before any experiment.
+pub(super) struct Wanted<'a> {
+    /// The paths of the functions whose edits the user has accepted.
+    pub accepted: BTreeSet<&'a str>,
+    /// The roots that the edit's doctests have shown, some of them declared.
+    pub of_doctests: &'a [Root],
+}
+
+impl Wanted<'_> {
+    fn may_cover(&self, root: &Root) -> bool {
+        self.accepted.contains(&*root.function)
+            || self.of_doctests.iter().any(|other| other.declares(root))
+    }
+}
+
+/// Declares each cause without which one of the edit's tests fails.
 pub(super) fn declare(
     causes: &mut Causes<'_, '_>,
     witnesses: &mut Witnesses<'_>,
-    accepted: &BTreeSet<&str>,
+    wanted: &Wanted<'_>,
 ) -> Result<()> {
     let asking = witnesses.tests.iter().filter(|each| each.1.0.asks_for_change());
     let asking = Vec::from_iter(asking.map(|each| *each.0));
     let mut roots = causes.found.iter().flat_map(|found| &found.roots);
-    if asking.is_empty() && !roots.any(|root| accepted.contains(&*root.function)) {
+    if asking.is_empty() && !roots.any(|root| wanted.may_cover(root)) {
         return Ok(());
     }
     // A root that fails the run is explained in one test. One that passes must not stand for a slip in any.
@@ -35,7 +51,10 @@ pub(super) fn declare(
         // Each cause is asked about as soon as it is known, since the time may run out.
         while asked < causes.found.len() {
             let tests = needing(asked, &asking, causes, witnesses)?;
-            causes.found[asked].roots.iter_mut().for_each(|root| root.declare(tests.clone()));
+            for root in &mut causes.found[asked].roots {
+                root.declare(tests.clone());
+                root.take_declaration(wanted.of_doctests);
+            }
             asked += 1;
         }
     }

@@ -3,6 +3,7 @@
 use super::causes::Causes;
 use super::chance::Recheck;
 use super::forward::Forward;
+use super::intent::Wanted;
 use super::lab::Lab;
 use super::pointing::Pointing;
 use super::rivals::Rivals;
@@ -36,6 +37,8 @@ pub(crate) struct Proof<'a> {
     pub options: &'a Options,
     pub criteria: &'a Criteria,
     pub how_tests_ran: &'a BTreeMap<CaseId, HowItRan>,
+    /// The roots that the edit's doctests have shown.
+    pub of_doctests: &'a [Root],
     /// A mixed version may change nothing outside its own folders.
     pub is_confined: bool,
     /// How long the comparison took.
@@ -92,8 +95,9 @@ impl Proof<'_> {
             deadline: deadline + time,
         };
         let accepted = self.criteria.filter.accepted.iter().filter(|each| each.edit.is_some());
-        let accepted = BTreeSet::from_iter(accepted.map(|each| &*each.function));
-        comparison.roots = settle(&mut causes, &mut witnesses, &observed, &accepted, &mut forward)?;
+        let accepted = accepted.map(|each| &*each.function).collect();
+        let wanted = Wanted { accepted, of_doctests: self.of_doctests };
+        comparison.roots = settle(&mut causes, &mut witnesses, &observed, &wanted, &mut forward)?;
         comparison.declare_untested_roots();
         let build_base_again = || {
             self.project.outdate(Slot::SecondBase)?;

@@ -2,7 +2,7 @@
 
 use super::causes::{Causes, candidates};
 use super::forward::Forward;
-use super::intent;
+use super::intent::{self, Wanted};
 use super::search::{choices, undoing};
 use super::witness::{HowItRan, Witnesses};
 use std::collections::BTreeSet;
@@ -16,13 +16,12 @@ const MAX_TESTS: usize = 40;
 /// So many further tests are asked whether a known cause hides another.
 const MAX_BEHIND: usize = 3;
 
-/// The roots that causes give, and then those `observed` that no cause accounts for. The user has
-/// `accepted` edits of the functions with these paths.
+/// The roots that causes give, and then those `observed` that no cause accounts for.
 pub(super) fn settle(
     causes: &mut Causes<'_, '_>,
     witnesses: &mut Witnesses<'_>,
     observed: &[Root],
-    accepted: &BTreeSet<&str>,
+    wanted: &Wanted<'_>,
     forward: &mut Forward<'_, '_>,
 ) -> Result<Vec<Root>> {
     let (parts, findings) =
@@ -90,7 +89,7 @@ pub(super) fn settle(
         witnesses.get(label)?.map(|witness| causes.of_test(label, &witness)).transpose()?;
     }
     look_behind(causes, witnesses)?;
-    intent::declare(causes, witnesses, accepted)?;
+    intent::declare(causes, witnesses, wanted)?;
     doubt_halves(causes, witnesses)?;
     doubt_harmless(causes, witnesses, forward)?;
     shown.extend(causes.seen_by_tests());

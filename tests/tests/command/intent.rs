@@ -46,6 +46,20 @@ fn a_fix_with_its_test_passes_and_a_slip_beside_it_or_inside_it_fails() {
 }
 
 #[test]
+fn a_doctest_declares_a_fix_but_no_slip_inside_it_and_none_that_the_base_cannot_compile() {
+    let repo = Repo::library(PAGES);
+    let doctest = "/// ```\n/// assert_eq!(app::pages(21), 3);\n/// ```\npub fn pages";
+    repo.edit("items / 10", "items.div_ceil(10)").edit("pub fn pages", doctest);
+    let output = repo.diff(&[]);
+    assert_eq!(verdict(&output), "0 app::pages:6 true");
+    assert!(output.json()["roots"][0]["declared_by"][0].as_str().unwrap().ends_with("at_line_2"));
+    assert_eq!(verdict(&repo.edit("{ 50 }", "{ 51 }").diff(&[])), "1 app::pages:7 false");
+    repo.edit("{ 51 }", "{ 50 }").edit("pages(21)", "pages(app::ODD)");
+    repo.edit("pub fn title", "pub const ODD: u32 = 21; pub fn title");
+    assert_eq!(repo.diff(&["--no-prove"]).code, Some(1));
+}
+
+#[test]
 fn a_constant_that_only_a_test_reads_is_the_root_itself() {
     let repo =
         Repo::library("pub const MOST: u32 = 3;\n#[test] fn most() { assert_eq!(MOST, 3); }");

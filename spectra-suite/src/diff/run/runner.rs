@@ -11,7 +11,7 @@ use super::result::{Ran, TestResult};
 use super::roots_seen::RootsSeenSoFar;
 use super::second_build::SecondBuilds;
 use crate::diff::built::{Built, Depth};
-use crate::diff::request::{Diff, Selection};
+use crate::diff::request::{Diff, NewTests, Selection};
 use crate::memory::LastWriter;
 use crate::prove::HowItRan;
 use crate::runs::{Plan, Subject, fails_only_with_its_seed, for_each_test};
@@ -62,6 +62,8 @@ impl<'a> Runner<'a> {
     ) -> Runner<'a> {
         let is_selected = |test: &&Test| match diff.selection {
             Selection::Only(chosen) => test.excuse.is_none() && chosen.contains(&test.id),
+            // Failing to compile on the base asks for nothing.
+            _ if diff.new_tests == NewTests::OnBoth => test.has_program(),
             Selection::All | Selection::Affected => test.excuse.is_none(),
         };
         let tests = built.builds.each_ref().map(|build| {
