@@ -4,10 +4,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 use value_spectra::internal::{Catalog, Constant};
 
-/// The names of edited constants, and of those that use them, each with the edited one's name.
+/// The names of the edited constants that `count`, and of those that use them, each with the edited one's name.
 pub(super) fn changed_constants<'c>(
     base: &'c Catalog,
     new: &'c Catalog,
+    count: impl Fn(&Constant) -> bool,
 ) -> FxHashMap<&'c str, &'c str> {
     let before: FxHashSet<_> =
         base.constants.iter().map(|constant| (&constant.name, constant.fingerprint)).collect();
@@ -25,6 +26,7 @@ pub(super) fn changed_constants<'c>(
         !before.contains(&(&constant.name, constant.fingerprint))
             && !is_renamed(constant)
             && !is_unknown
+            && count(constant)
     });
     let mut changed: FxHashMap<_, _> =
         edited.map(|constant| (constant.name.as_str(), constant.name.as_str())).collect();

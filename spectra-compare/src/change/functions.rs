@@ -19,6 +19,8 @@ pub(crate) struct CodeChange<'c> {
     functions: Vec<[Option<&'c Function>; 2]>,
     by_key: [FxHashMap<&'c str, FunctionId>; 2],
     changed_constants: FxHashMap<&'c str, &'c str>,
+    /// Those of them that changed through an edit of test code.
+    changed_test_constants: FxHashMap<&'c str, &'c str>,
     pub changed_dependencies: Vec<String>,
     /// A phrase on a change that can reach a test without a recorded call of an edited function, if
     /// there is one. Any function may then behave in another way.
@@ -31,7 +33,8 @@ impl<'c> CodeChange<'c> {
             catalogs: [base, new],
             functions: vec![],
             by_key: Default::default(),
-            changed_constants: changed_constants(base, new),
+            changed_constants: changed_constants(base, new, |_| true),
+            changed_test_constants: changed_constants(base, new, |each| !each.is_product),
             changed_dependencies: changed_dependencies(base, new),
             untraced: None,
         };
@@ -179,6 +182,14 @@ impl<'c> CodeChange<'c> {
         self.is_edited(id)
             || self.versions(id).iter().flatten().any(|function| function.fingerprint == 0)
             || self.edited_constants(id).next().is_some()
+    }
+
+    /// Whether it is test code that was edited, or that names an edited constant of the tests. One of
+    /// the product's is a change for the test to see.
+    pub fn is_edited_test(&self, id: FunctionId) -> bool {
+        let Function { is_test, constants, .. } = self.function(id);
+        let has_changed = |name: &String| self.changed_test_constants.contains_key(name.as_str());
+        *is_test && (self.is_edited(id) || constants.iter().any(has_changed))
     }
 
     /// Whether test code gives the product the same input on both versions, as far as its text tells.

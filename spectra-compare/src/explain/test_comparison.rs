@@ -48,11 +48,6 @@ impl TestComparison {
             |case: Option<&Case>| case.map_or(Outcome::Absent, |case| case.first().outcome);
         let keys = new.iter().flat_map(|case| &case.first().called);
         let called: Vec<_> = keys.filter_map(|key| code.id(NEW, key)).collect();
-        let is_edited_test = |&id: &FunctionId| {
-            code.function(id).is_test
-                && code.versions(id).iter().flatten().all(|version| version.fingerprint != 0)
-                && code.may_have_changed(id)
-        };
         let cut_short = new.filter(|case| case.first().is_cut_short).map(|_| {
             "recording stopped at its size limit, so later calls were not compared".to_owned()
         });
@@ -77,7 +72,7 @@ impl TestComparison {
             is_intended: false,
             doubt,
             reached_product: called.iter().any(|&id| code.function(id).is_product()),
-            edited: base.is_some() && called.iter().any(is_edited_test),
+            edited: base.is_some() && called.iter().any(|&id| code.is_edited_test(id)),
             note: new
                 .into_iter()
                 .chain(base)

@@ -73,6 +73,8 @@ pub struct Constant {
     pub fingerprint: u64,
     /// The constants that its value names.
     pub constants: Vec<String>,
+    /// It is only compiled for tests.
+    pub is_test: bool,
 }
 
 /// Reads the outline of `source`.
@@ -126,17 +128,24 @@ impl Reader {
         });
     }
 
-    fn constant(&mut self, name: &syn::Ident, value: &Expr) {
-        self.value(plain(name), name, value.to_token_stream());
+    fn constant(&mut self, attributes: &[Attribute], name: &syn::Ident, value: &Expr) {
+        self.value(attributes, plain(name), name, value.to_token_stream());
     }
 
-    fn value(&mut self, name: String, ident: &syn::Ident, value: proc_macro2::TokenStream) {
+    fn value(
+        &mut self,
+        attributes: &[Attribute],
+        name: String,
+        ident: &syn::Ident,
+        value: proc_macro2::TokenStream,
+    ) {
         let constants = globals::constant_names(value.clone());
         self.outline.constants.push(Constant {
             name,
             line: ident.span().start().line as u32,
             fingerprint: fingerprint(&value),
             constants,
+            is_test: self.scope.enter("", attributes).is_test,
         });
     }
 
@@ -167,7 +176,7 @@ impl Reader {
 
     fn macro_item(&mut self, item: &syn::ItemMacro) {
         if let Some(name) = &item.ident {
-            self.value(format!("{}!", plain(name)), name, item.mac.tokens.clone());
+            self.value(&item.attrs, format!("{}!", plain(name)), name, item.mac.tokens.clone());
         }
         match (&item.ident, last_name(&item.mac.path).as_str()) {
             (Some(name), _) if exits::may_return(item.mac.tokens.clone()) => {
@@ -201,8 +210,12 @@ impl Visit<'_> for Reader {
                 self.within.pop();
                 self.scope = outer;
             }
-            Item::Const(constant) => self.constant(&constant.ident, &constant.expr),
-            Item::Static(constant) => self.constant(&constant.ident, &constant.expr),
+            Item::Const(constant) => {
+                self.constant(&constant.attrs, &constant.ident, &constant.expr)
+            }
+            Item::Static(constant) => {
+                self.constant(&constant.attrs, &constant.ident, &constant.expr)
+            }
             Item::Struct(data) => {
                 self.fields(&data.ident, data.fields.iter());
                 self.visibility(data);
@@ -237,7 +250,7 @@ impl Visit<'_> for Reader {
     }
 
     fn visit_impl_item_const(&mut self, constant: &syn::ImplItemConst) {
-        self.constant(&constant.ident, &constant.expr);
+        self.constant(&constant.attrs, &constant.ident, &constant.expr);
     }
 
     fn visit_block(&mut self, block: &syn::Block) {

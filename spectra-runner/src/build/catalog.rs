@@ -69,6 +69,7 @@ pub(crate) fn list(
                     line: found.line,
                     fingerprint: found.fingerprint,
                     constants: found.constants,
+                    is_product: !found.is_test && !file.place.is_test,
                 }));
             }
         }

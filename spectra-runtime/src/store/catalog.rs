@@ -93,6 +93,8 @@ pub struct Constant {
     pub fingerprint: u64,
     /// The constants that its value names.
     pub constants: Vec<String>,
+    /// It is known to be no test code. Older recordings do not say.
+    pub is_product: bool,
 }
 
 /// What a recording was made from, so that the same version can be run again.

@@ -68,6 +68,23 @@ fn a_constant_that_only_a_test_reads_is_the_root_itself() {
 }
 
 #[test]
+fn a_test_is_edited_through_its_own_constants_and_not_through_those_of_the_product() {
+    let repo = Repo::library(
+        "pub const MOST: u32 = 3;
+        pub fn twice(n: u32) -> u32 { n * 2 }
+        #[cfg(test)] const SAMPLE: u32 = 7;
+        #[test] fn most() { println!(\"{}\", twice(MOST)); }
+        #[test] fn sample() { println!(\"{}\", twice(SAMPLE)); }",
+    );
+    repo.spectra(&["record", "-o", "../base"]);
+    repo.edit("= 3", "= 4").edit("= 7", "= 8").spectra(&["record", "-o", "../new"]);
+    let output = repo.spectra(&["compare", "../base", "../new", "--format=json", "--no-prove"]);
+    let tests = &output.json()["tests"];
+    assert_eq!([&tests[0]["edited"], &tests[1]["edited"]], [false, true]);
+    assert_eq!([&tests[0]["verdict"], &tests[1]["verdict"]], ["differs", "unknown"]);
+}
+
+#[test]
 fn a_snapshot_declares_a_change_and_the_offered_test_does_too() {
     let source = r#"pub fn greet(name: &str) -> String { format!("Hi {name}") }
         #[test] fn greets() { assert_eq!(greet("Ada"), std::fs::read_to_string("src/snapshots/a.snap").unwrap()); }

@@ -267,6 +267,7 @@ impl From<Constant> for catalog::Constant {
             file: from.file,
             line: from.line,
             fingerprint: from.fingerprint,
+            is_product: false,
             constants: from.constants,
         }
     }

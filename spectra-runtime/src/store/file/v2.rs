@@ -108,6 +108,8 @@ records! {
         line: u32,
         fingerprint: u64,
         constants: Vec<String>,
+        #[serde(default)]
+        is_product: bool,
     }
 }
 
