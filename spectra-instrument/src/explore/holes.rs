@@ -65,6 +65,12 @@ fn is_spelled_out(value: &Expr) -> bool {
     }
 }
 
+/// For `vec![]`, `Vec::new()` and `&[]`, whether the list is owned.
+fn empty_list(text: &str) -> Option<bool> {
+    let text = text.replace(char::is_whitespace, "");
+    matches!(&*text, "vec![]" | "Vec::new()" | "&[]").then(|| !text.starts_with('&'))
+}
+
 /// The values that an assertion's condition compares.
 fn sides(condition: &Expr) -> Vec<&Expr> {
     match condition {
@@ -179,6 +185,28 @@ impl<'s> Maker<'s> {
         true
     }
 
+    /// Lets an empty list have numbers or texts, if it is an argument. Elsewhere later code may decide
+    /// its type, and a wrong guess would then break that code.
+    fn arguments(&mut self, arguments: &Punctuated<Expr, Token![,]>) {
+        for argument in arguments {
+            let bytes = argument.span().byte_range();
+            let Some(is_owned) = empty_list(&self.source[bytes.clone()]) else {
+                self.visit_expr(argument);
+                continue;
+            };
+            let mut ways = vec![vec![code(&self.source[bytes.clone()])]];
+            for (kind, item, written) in [
+                (Kind::Integer, Constant::Number(1), "[1]"),
+                (Kind::Text, Constant::Bytes("a".into()), "[\"a\"]"),
+            ] {
+                let list = (kind, Constant::List(vec![item]), "");
+                let fill = |own: &mut Self| own.slot(bytes.clone(), written.into(), list, is_owned);
+                ways.push(self.pieces(bytes.clone(), fill));
+            }
+            self.found.extend(self.script.one_of(ways).map(|choice| (bytes, choice)));
+        }
+    }
+
     /// Lets a variant or a constant, such as `Method::GET`, be any other of its type.
     fn siblings(&mut self, path: &syn::Path) {
         let [.., owner, name] = Vec::from_iter(&path.segments)[..] else { return };
@@ -242,6 +270,11 @@ impl Visit<'_> for Maker<'_> {
                 if let (None, Expr::Array(list)) = (own.mutability, &*own.expr)
                     && self.list(bytes(), &list.elems, false) => {}
             Expr::MethodCall(call) if call.method == "expect" => self.visit_expr(&call.receiver),
+            Expr::MethodCall(syn::ExprMethodCall { receiver: callee, args, .. })
+            | Expr::Call(syn::ExprCall { func: callee, args, .. }) => {
+                self.visit_expr(callee);
+                self.arguments(args);
+            }
             Expr::Repeat(array) => self.visit_expr(&array.expr),
             Expr::Path(own) => self.siblings(&own.path),
             Expr::Const(_) => {}

@@ -270,6 +270,18 @@ mod tests {
     }
 
     #[test]
+    fn an_empty_list_may_be_filled_only_where_it_is_an_argument() {
+        let source = "#[test] fn a() { let mut out = vec![]; sum(&[], vec![ ], &mut out); }";
+        let script = &tests(source)[0].script;
+        assert_eq!(shown(script), "let mut out = vec![]; sum(&[], vec![ ], &mut out);");
+        let driver = script.driver("name").0;
+        assert_eq!(
+            ["[1])", "[\"a\"])", ".leak()"].map(|each| driver.matches(each).count()),
+            [2; 3]
+        );
+    }
+
+    #[test]
     fn only_safe_doctests_that_run_are_taken() {
         let source = "/// ```\n/// # let a = 1;\n/// assert!(f(a) == 2);\n/// ```\n/// ```no_run\n/// g(3);\n/// ```\n/// ```\n/// unsafe { h(4) };\n/// ```";
         assert_eq!(

@@ -67,6 +67,11 @@ pub(super) fn difference(
     }
 }
 
+/// Whether the base finishes, and the new version panics, crashes or hangs.
+pub(super) fn is_breakdown([base, new]: &[Report; 2]) -> bool {
+    base.ending == Ending::Finished && new.ending != Ending::Finished
+}
+
 /// One seed, while an input of it is looked into.
 pub(super) struct Inquiry<'i> {
     pub rig: &'i Rig,

@@ -12,7 +12,7 @@ use crate::diff::{Diff, Pass};
 use crate::memory::LastWriter;
 use std::collections::{BTreeMap, BTreeSet};
 use value_spectra::internal::Function;
-use value_spectra_compare::internal::Lead;
+use value_spectra_compare::internal::{Clue, Lead};
 use value_spectra_compare::{Certainty, Comparison, Reach, Root};
 use value_spectra_runner::{Error, Result};
 
@@ -169,7 +169,7 @@ fn attribute(
                 surface(known, shown);
                 is_used = true;
             }
-            None if cause.certainty == Certainty::Confirmed => {
+            None if cause.certainty == Certainty::Confirmed || has_tried_repair(cause) => {
                 comparison.no_difference.retain(|place| place.function != cause.function);
                 roots.push(shown);
                 is_used = true;
@@ -192,6 +192,11 @@ fn attribute(
     }
     comparison.lead_tests.extend(is_used.then(|| ran.clone()));
     is_explained
+}
+
+/// Whether a repair points at it, and has held on other inputs.
+fn has_tried_repair(root: &Root) -> bool {
+    matches!(root.clue, Some(Clue::Repair { inputs: Some(_), .. }))
 }
 
 /// Gives `masked` the values of `shown`, which a caller sees. It keeps its tests, and the better proof.

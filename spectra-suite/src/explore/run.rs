@@ -1,7 +1,8 @@
 //! A comparison, then a search for inputs, then a comparison on the tests that the search wrote.
 
 use super::approach::Approach;
-use super::finding::Finding;
+use super::finding::{Finding, is_breakdown};
+use super::repairs::try_repairs;
 use super::reproducer::Reproduced;
 use super::rig::Rig;
 use super::save::apart;
@@ -20,7 +21,6 @@ use std::time::{Duration, Instant};
 use value_spectra::internal::digest;
 use value_spectra_compare::internal::Explored;
 use value_spectra_compare::{Comparison, Reach, Root};
-
 use value_spectra_runner::{Options, Result};
 
 /// So many findings are written as tests.
@@ -49,9 +49,11 @@ pub(super) fn best(
     mut findings: Vec<(Finding, BTreeSet<u32>)>,
     seeds: &Seeds,
 ) -> Vec<(Finding, BTreeSet<u32>)> {
-    // A call of the API is the easiest to keep, and a short way through the edits the easiest to explain.
+    // A new panic or hang matters most. A call of the API is the easiest to keep, and a short way through
+    // the edits the easiest to explain.
     findings.sort_by_key(|(finding, targets)| {
-        (targets.len(), seeds.all[finding.seed].is_test, finding.reports[1].steps)
+        let Finding { seed, reports, .. } = finding;
+        (!is_breakdown(reports), targets.len(), seeds.all[*seed].is_test, reports[1].steps)
     });
     let (mut ways, mut passed) = (BTreeMap::<_, usize>::new(), BTreeSet::new());
     let mut ranked = Vec::from_iter(findings.into_iter().map(|(finding, targets)| {
@@ -261,6 +263,7 @@ impl Explore<'_> {
         let diff =
             Diff { plan: &plan, ..self.diff.follow_up([&base, &new], Selection::Only(&ids)) };
         let mut second = diff.compare(last)?;
+        try_repairs(&diff, &mut second)?;
         second.comparison.rank_roots();
         pass.learn_functions_of(&mut second);
         let mut second = second.comparison;

@@ -4,7 +4,7 @@
 use super::approach::Approach;
 use super::clock::Clock;
 use super::corpus::{Corpus, Entry};
-use super::finding::{Finding, Inquiry, Sign, Verdict, difference};
+use super::finding::{Finding, Inquiry, Sign, Verdict, difference, is_breakdown};
 use super::mutate::{LARGE, Mutator};
 use super::rig::Rig;
 use super::seed::Hole;
@@ -24,7 +24,8 @@ const LEAST_PATIENCE: usize = 16;
 /// Once so many inputs have run through each masked root, so many rounds with nothing new end the search.
 const PLENTY: u64 = 10_000;
 const LAST_ROUNDS: usize = 4;
-/// So many differences are looked into at one observation, and so many are kept in all.
+/// So many differences are looked into at one observation, and so many are kept in all. As many again
+/// may be new panics or hangs, which one change that shows everywhere must not crowd out.
 const MAX_INQUIRIES: usize = 4;
 const MAX_FINDINGS: usize = 48;
 /// After so many runs with a large number that the base did not finish, such numbers are seldom tried.
@@ -398,7 +399,7 @@ impl<'s> Search<'s> {
             return Ok(());
         }
         if *inquiries >= MAX_INQUIRIES
-            || self.findings.len() >= MAX_FINDINGS
+            || self.findings.len() >= MAX_FINDINGS * (1 + usize::from(is_breakdown(reports)))
             || self.clock.spent() >= self.time
         {
             // A busy machine also leaves a run unfinished.
