@@ -17,8 +17,8 @@ pub(crate) struct Pass {
     pub new: Build,
     /// The keys of the functions that each test called on the new version.
     pub called: BTreeMap<CaseId, Vec<String>>,
-    /// The repairs that work for its first root, if that is only suspected.
-    pub rivals: Option<Rivals>,
+    /// The repairs that work for each of its gravest roots that is only suspected.
+    pub rivals: Vec<Rivals>,
 }
 
 impl Pass {

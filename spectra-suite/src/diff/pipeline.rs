@@ -29,7 +29,7 @@ struct Known<'a> {
 struct Concluded {
     comparison: Comparison,
     called: BTreeMap<CaseId, Vec<String>>,
-    rivals: Option<Rivals>,
+    rivals: Vec<Rivals>,
 }
 
 impl Diff<'_> {
@@ -176,7 +176,7 @@ impl Diff<'_> {
         comparison.notes.extend(built.note.iter().cloned().chain(notes).chain(judged.note));
 
         // Prove each root by undoing edits.
-        let mut rivals = None;
+        let mut rivals = vec![];
         if self.proves && built.depth == Depth::WholeTrees {
             let proof = Proof {
                 project: self.project,

@@ -49,11 +49,15 @@ impl Score {
     }
 }
 
-/// Gives the first root of `pass` the repair that other inputs bear out best, or none if they refute all.
+/// Gives each root of `pass` that has rivals the repair that other inputs bear out best, or none if they refute all.
 pub(crate) fn try_repairs(diff: &Diff<'_>, pass: &mut Pass) -> Result<()> {
     let options = &diff.plan.options;
     let is_searchable = !options.annotated_only && options.binary.is_none();
-    let Some(mut rivals) = pass.rivals.take().filter(|_| is_searchable) else { return Ok(()) };
+    let mut all = std::mem::take(&mut pass.rivals).into_iter().filter(|_| is_searchable);
+    all.try_for_each(|rivals| choose_repair(diff, pass, rivals))
+}
+
+fn choose_repair(diff: &Diff<'_>, pass: &mut Pass, mut rivals: Rivals) -> Result<()> {
     let (inputs, scores) = match score(diff, pass, &rivals) {
         // The comparison stands without the search.
         Err(Error::Unexplorable(_) | Error::Build { .. }) => return Ok(()),

@@ -39,7 +39,7 @@ impl Pointing<'_> {
         root: &Root,
         witness: &Witness,
         confirmed: impl Iterator<Item = &'c Undone>,
-        is_first: bool,
+        is_grave: bool,
     ) -> Result<Option<Rivals>> {
         let Pointing { project, versions, options, parts, comparer, deadline, .. } = *self;
         let is_in_root = |&(part, _): &(usize, usize)| {
@@ -84,7 +84,7 @@ impl Pointing<'_> {
         };
         let (lab, traces, others, may_blame) = (&mut lab, &*traces, &*others, &may_blame);
         let mut repairing = Repairing { lab, comparer, witness, own, traces, others, may_blame };
-        let cures = repairing.run(is_first && is_suspected)?;
+        let cures = repairing.run(is_grave && is_suspected)?;
         self.is_late |= lab.is_out_of_time();
         let variants = Vec::from_iter(cures.iter().map(|cure| cure.variant.clone()));
         let Overlay { texts, numbers, .. } = Overlay::new(parts, &variants, &BTreeSet::new());

@@ -27,6 +27,8 @@ const LEAST_TIME: Duration = Duration::from_secs(60);
 /// So many roots are narrowed, or so many where they are only masked.
 const MAX_NARROWED: usize = 12;
 const MAX_MASKED: usize = 2;
+/// Every repair is tried for the first root, and for any that panics among the first so many.
+const MAX_GRAVE: usize = 3;
 
 /// Experiments to make.
 pub(crate) struct Proof<'a> {
@@ -46,8 +48,8 @@ pub(crate) struct Proof<'a> {
 }
 
 impl Proof<'_> {
-    /// Gives the repairs that work for the first root, if that is only suspected.
-    pub fn run(&self, comparison: &mut Comparison) -> Result<Option<Rivals>> {
+    /// Gives the repairs that work for each of the gravest roots that is only suspected.
+    pub fn run(&self, comparison: &mut Comparison) -> Result<Vec<Rivals>> {
         let catalogs = self.builds.map(|build| &build.catalog);
         let [mut base_sources, mut sources] =
             [0, 1].map(|side| Sources::new(self.versions[side], self.builds[side]));
@@ -62,10 +64,10 @@ impl Proof<'_> {
             .filter_map(|test| Some((&*test.label, (test, self.how_tests_ran.get(&test.id)?))))
             .collect();
         if parts.is_empty() || tests.is_empty() {
-            return Ok(None);
+            return Ok(vec![]);
         } else if self.is_confined && !can_confine() {
             comparison.notes.push("no root was tested by experiment, since this system cannot confine a mixed version (it takes Linux 6.2 with Landlock); on a throwaway machine, add `--unconfined`".to_owned());
-            return Ok(None);
+            return Ok(vec![]);
         }
         self.project
             .progress
@@ -142,16 +144,17 @@ impl Proof<'_> {
             deadline,
             is_late,
         };
-        let mut of_first = None;
+        let mut untried = Vec::new();
         for (at, root) in first.filter(|each| is_wide(each.1)) {
+            let is_grave = at == 0 || (at < MAX_GRAVE && root.panic.is_some());
             let found = witnesses.of(root)?.filter(|found| !left_out.contains(&found.0));
             if let Some((label, witness)) = found
                 && let Some(rivals) =
-                    pointing.run(root, &witness, causes.confirmed(&label), at == 0)?
+                    pointing.run(root, &witness, causes.confirmed(&label), is_grave)?
             {
                 *root = rivals.best();
                 let is_open = root.certainty == Certainty::Suspected && !rivals.repaired.is_empty();
-                of_first = of_first.or(Some(rivals).filter(|_| at == 0 && is_open));
+                untried.extend((is_grave && is_open).then_some(rivals));
             }
         }
         whole.tidy_roots(comparison);
@@ -159,7 +162,7 @@ impl Proof<'_> {
             comparison.notes.push("the experiments ran out of time".to_owned());
         }
         comparison.notes.extend(left_out.iter().map(|label| format!("{label} was left out of the experiments: it ends in another way when it is confined")));
-        Ok(of_first)
+        Ok(untried)
     }
 }
 
