@@ -43,11 +43,12 @@ pub fn build(profile: &str) -> PathBuf {
     cargo.args((profile == "dev").then_some("--test=layout"));
     cargo.args(["--profile", profile, "--message-format=json-render-diagnostics"]);
     // Build scripts that watch these would otherwise run again.
-    std::env::vars()
-        .filter(|variable| {
-            variable.0.starts_with("CARGO_PKG_") || variable.0.starts_with("CARGO_MANIFEST_")
-        })
-        .for_each(|variable| _ = cargo.env_remove(variable.0));
+    let is_for_this_test = |name: &str| {
+        name == "OUT_DIR" || name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
+    };
+    for (name, _) in std::env::vars().filter(|variable| is_for_this_test(&variable.0)) {
+        cargo.env_remove(name);
+    }
     let output =
         String::from_utf8(cargo.stderr(Stdio::inherit()).output().unwrap().stdout).unwrap();
     let executable = |line| {
