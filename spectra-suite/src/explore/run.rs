@@ -207,20 +207,9 @@ impl Explore<'_> {
                     |function: &str| seed.home.settle(&format!("for_{name}"), function, false);
                 let source = settled(&function);
                 let reversed = reversed.map(|form| settled(&form.replacen('\0', &name, 1)));
-                if all.iter().all(|earlier| earlier.test.name != name) {
-                    all.push(Reproduced {
-                        finding: index,
-                        seed,
-                        function,
-                        reversed,
-                        test: Written {
-                            name,
-                            source,
-                            path: seed.host.path.clone(),
-                            id: seed.host.target.clone(),
-                        },
-                    });
-                }
+                let (path, id) = (seed.host.path.clone(), seed.host.target.clone());
+                let test = Written { name, source, path, id };
+                all.push(Reproduced { finding: index, seed, function, reversed, test });
             }
         }
         if !all.is_empty() {
@@ -229,8 +218,11 @@ impl Explore<'_> {
                 .progress
                 .status("Checking", "that each new test passes before the edit and fails after it");
         }
-        let verified =
-            self.verifier(pass).verified(all.iter().map(|each| each.test.clone()).collect())?;
+        // Two findings may have the same best test, and then neither needs its second best.
+        let mut names = BTreeSet::new();
+        let distinct = all.iter().map(|each| each.test.clone());
+        let distinct = distinct.filter(|test| names.insert(test.name.clone())).collect();
+        let verified = self.verifier(pass).verified(distinct)?;
         all.retain_mut(|each| {
             verified
                 .iter()
@@ -239,6 +231,7 @@ impl Explore<'_> {
                 .is_some()
         });
         all.dedup_by_key(|each| each.finding);
+        all.retain(|each| names.remove(&each.test.name));
         Ok(all)
     }
 

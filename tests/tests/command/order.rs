@@ -106,7 +106,8 @@ fn files_and_variables_are_shared_state_and_a_flake_is_not_blamed_on_order() {
 #[test]
 fn diff_runs_a_brittle_test_after_its_setter() {
     let repo = Repo::library(&STATICS.replace("users(), 1);", "users(), 1); double(4);"));
-    let output = repo.edit("n * 2", "n * 3").diff(&[]);
+    // Side by side, plain cargo would let it race with its setter.
+    let output = repo.edit("n * 2", "n * 3").diff(&["--", "--test-threads=1"]);
     let test = output.assert_roots(&["observable container app::double"]).test("counts_users");
     assert_eq!([&test["base"], &test["new"]], ["passed", "passed"]);
 }
