@@ -4,9 +4,10 @@
 use super::api::{Api, Function, Receiver};
 use super::holes::expression;
 use super::samples::Samples;
-use super::script::{Piece, Script, Statement};
+use super::script::{Piece, Script, Statement, around, code};
+use super::shown::shown;
 use super::types::Type;
-use super::values::{ScriptWriter, around, code, shown};
+use super::values::ScriptWriter;
 use std::collections::BTreeMap;
 
 const MAX_FUNCTIONS: usize = 40;

@@ -2,7 +2,7 @@
 
 use super::constants::{self, Constant, Kind};
 use super::samples::Samples;
-use super::script::{Among, Piece, Script, Slot};
+use super::script::{Among, Piece, Script, Slot, around, code};
 use crate::source::with_syntax;
 use crate::tokens::last_name;
 use proc_macro2::{TokenStream, TokenTree};
@@ -18,10 +18,6 @@ pub(super) struct Maker<'s> {
     samples: &'s Samples,
     /// What takes the place of these bytes, in the order of the text.
     found: Vec<(Range<usize>, Vec<Piece>)>,
-}
-
-pub(super) fn code(text: &str) -> Piece {
-    Piece::Code(text.to_owned())
 }
 
 /// A literal, with its sign.
@@ -131,11 +127,11 @@ impl<'s> Maker<'s> {
         visit(self);
         let (mut pieces, mut copied) = (Vec::new(), bytes.start);
         for (own, inner) in std::mem::replace(&mut self.found, outer) {
-            pieces.push(code(&self.source[copied..own.start]));
+            pieces.extend(code(&self.source[copied..own.start]));
             pieces.extend(inner);
             copied = own.end;
         }
-        pieces.push(code(&self.source[copied..bytes.end]));
+        pieces.extend(code(&self.source[copied..bytes.end]));
         pieces
     }
 
@@ -194,7 +190,7 @@ impl<'s> Maker<'s> {
                 self.visit_expr(argument);
                 continue;
             };
-            let mut ways = vec![vec![code(&self.source[bytes.clone()])]];
+            let mut ways = vec![code(&self.source[bytes.clone()])];
             for (kind, item, written) in [
                 (Kind::Integer, Constant::Number(1), "[1]"),
                 (Kind::Text, Constant::Bytes("a".into()), "[\"a\"]"),
@@ -214,7 +210,7 @@ impl<'s> Maker<'s> {
         let start = &self.source[bytes.start..name.span().byte_range().start];
         let [owner, name] = [owner, name].map(|segment| segment.ident.to_string());
         let names = self.samples.siblings(&owner, &name);
-        let ways = names.into_iter().map(|each| vec![code(&format!("{start}{each}"))]).collect();
+        let ways = names.into_iter().map(|each| code(format!("{start}{each}"))).collect();
         self.found.extend(self.script.choice(Among::Siblings, ways).map(|choice| (bytes, choice)));
     }
 
@@ -227,11 +223,11 @@ impl<'s> Maker<'s> {
         let unknown = values.into_iter().filter(|value| !is_spelled_out(value));
         let mut all = Vec::from_iter(unknown.map(|value| self.observation(value)));
         if all.len() != 1 {
-            let each = Vec::from_iter(
-                all.into_iter()
-                    .flat_map(|one| [self.script.optional(vec![one, code(";")], true), code(" ")]),
-            );
-            all = [vec![code("{ ")], each, vec![code("}")]].concat();
+            let each = Vec::from_iter(all.into_iter().flat_map(|one| {
+                let statement = [vec![one], code(";")].concat();
+                [vec![self.script.optional(statement, true)], code(" ")].concat()
+            }));
+            all = around("{ ", each, "}");
         }
         all
     }
@@ -314,7 +310,7 @@ impl Visit<'_> for Maker<'_> {
                 let text = self.pieces(arguments.span().byte_range(), |maker| {
                     arguments.iter().skip(1).for_each(|value| maker.visit_expr(value))
                 });
-                let value = [vec![code("format!(")], text, vec![code(")")]].concat();
+                let value = around("format!(", text, ")");
                 self.found.push((whole, vec![Piece::Observe(self.script.number(), value)]));
             }
             ("vec", _) if self.list(whole, &arguments, true) => {}

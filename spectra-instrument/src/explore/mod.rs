@@ -13,6 +13,7 @@ mod program;
 mod samples;
 mod script;
 mod seed;
+mod shown;
 mod tables;
 mod types;
 mod values;

@@ -1,8 +1,7 @@
 //! The script that runs a program of the workspace, and looks at all that it leaves.
 
 use super::constants::{Constant, Kind};
-use super::script::{Piece, Script, Slot, Statement};
-use super::values::{around, code};
+use super::script::{Piece, Script, Slot, Statement, around, code};
 
 const MAX_FILES: usize = 6;
 const MAX_VARIABLES: usize = 4;

@@ -18,6 +18,14 @@ pub enum Piece {
     Observe(u32, Vec<Piece>),
 }
 
+pub(super) fn code(text: impl Into<String>) -> Vec<Piece> {
+    vec![Piece::Code(text.into())]
+}
+
+pub(super) fn around(open: &str, inner: Vec<Piece>, close: &str) -> Vec<Piece> {
+    [code(open), inner, code(close)].concat()
+}
+
 /// A literal, or the literals of a list.
 #[derive(Clone, Debug)]
 pub struct Slot {

@@ -1,8 +1,8 @@
 //! Tests that come in tables: the cases of rstest and test-case, and the rows of a macro that writes tests.
 
-use super::holes::{Maker, code};
+use super::holes::Maker;
 use super::samples::Samples;
-use super::script::{Piece, Script, Statement};
+use super::script::{Piece, Script, Statement, around, code};
 use crate::slots;
 use crate::tokens::{has_attribute, is_punct, is_word, last_name, mentions};
 use proc_macro2::{TokenStream, TokenTree};
@@ -61,7 +61,7 @@ pub(super) fn parameters(maker: &mut Maker<'_>, test: &ItemFn) -> Option<Vec<Sta
                 maker.script.one_of(ways)?
             }
             // A fixture is a function with the parameter's name.
-            None => vec![code(&format!("{}()", slots::of_pattern(&parameter.pat).first()?.name))],
+            None => code(format!("{}()", slots::of_pattern(&parameter.pat).first()?.name)),
         };
         statements.push(binding(maker.source, &[parameter], value));
     }
@@ -72,23 +72,23 @@ pub(super) fn parameters(maker: &mut Maker<'_>, test: &ItemFn) -> Option<Vec<Sta
 fn tuple(parts: impl Iterator<Item = Vec<Piece>>) -> Vec<Piece> {
     match Vec::from_iter(parts) {
         one if one.len() == 1 => one.concat(),
-        all => [vec![code("(")], all.join(&code(", ")), vec![code(")")]].concat(),
+        all => around("(", all.join(&code(", ")[..]), ")"),
     }
 }
 
 fn binding(source: &str, parameters: &[&PatType], value: Vec<Piece>) -> Statement {
-    let text = |span: proc_macro2::Span| vec![code(&source[span.byte_range()])];
+    let text = |span: proc_macro2::Span| code(&source[span.byte_range()]);
     let kind = |own: &&PatType| {
-        if mentions(&own.ty, "impl") { vec![code("_")] } else { text(own.ty.span()) }
+        if mentions(&own.ty, "impl") { code("_") } else { text(own.ty.span()) }
     };
     let pieces = [
-        vec![code("let ")],
+        code("let "),
         tuple(parameters.iter().map(|own| text(own.pat.span()))),
-        vec![code(": ")],
+        code(": "),
         tuple(parameters.iter().map(kind)),
-        vec![code(" = ")],
+        code(" = "),
         value,
-        vec![code(";")],
+        code(";"),
     ];
     let declared = parameters.iter().flat_map(|own| slots::of_pattern(&own.pat));
     Statement { pieces: pieces.concat(), declares: declared.map(|slot| slot.name).collect() }
@@ -125,11 +125,11 @@ pub(super) fn rows(
         let mut maker = Maker::new(source, samples);
         let own = TokenStream::from_iter(tokens[*start..end].iter().cloned());
         let pieces = [
-            vec![code(&source[whole.start..offset(starts[0].0)])],
+            code(&source[whole.start..offset(starts[0].0)]),
             maker.pieces(offset(*start)..offset(end), |maker| maker.visit_tokens(own)),
-            vec![code(&source[closing.clone()]), code(";")],
+            code(format!("{};", &source[closing.clone()])),
         ];
-        let statements = [pieces.concat(), vec![code(&format!("{name}();"))]];
+        let statements = [pieces.concat(), code(format!("{name}();"))];
         let mut script = maker.script;
         script.statements = statements.map(|pieces| Statement { pieces, declares: vec![] }).into();
         script.nests_test = true;

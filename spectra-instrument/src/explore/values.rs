@@ -1,10 +1,11 @@
-//! Code that makes a value of a type through the public API, and code that shows one.
+//! Code that makes a value of a type through the public API.
 
 use super::api::{Api, Function, Receiver};
 use super::constants::{Constant, Kind};
 use super::holes::expression;
 use super::samples::Samples;
-use super::script::{Piece, Script, Slot};
+use super::script::{Piece, Script, Slot, around, code};
+use super::shown::shown;
 use super::types::Type;
 use std::collections::BTreeMap;
 
@@ -14,8 +15,6 @@ const MAX_ARRAY: usize = 16;
 /// The most types that are tried for one value, and the most that nest in it.
 const MAX_ATTEMPTS: usize = 5000;
 const MAX_NESTING: usize = 32;
-/// The most items of an iterator that are compared.
-const MAX_ITEMS: usize = 200;
 const OWNED_TEXTS: [&str; 4] = ["String", "PathBuf", "OsString", "Cow"];
 /// Lets a test without a runtime wait for a future. One that stays pending is taken for a panic.
 const BLOCK_ON: &str = "fn block_on<F: std::future::IntoFuture>(future: F) -> F::Output {
@@ -36,14 +35,6 @@ const SOON: &str = "async fn soon<F: std::future::IntoFuture>(future: F) -> F::O
     }).await
 }
 ";
-
-pub(super) fn code(text: impl Into<String>) -> Vec<Piece> {
-    vec![Piece::Code(text.into())]
-}
-
-pub(super) fn around(open: &str, inner: Vec<Piece>, close: &str) -> Vec<Piece> {
-    [code(open), inner, code(close)].concat()
-}
 
 fn listed(items: Vec<Vec<Piece>>) -> Vec<Piece> {
     items.join(&Piece::Code(", ".to_owned()))
@@ -490,54 +481,5 @@ impl<'m> ScriptWriter<'m> {
         );
         self.second = second;
         self.script.one_of(ways)
-    }
-}
-
-/// What follows a value of this type so that its `Debug` shows only what is public, if anything can.
-pub(super) fn shown(api: &Api, of: &Type, depth: usize) -> Option<String> {
-    let inner = |of: &Type| shown(api, of, depth + 1).filter(|_| depth < WAYS.len());
-    let mapped = |of: &Type| match inner(of) {
-        Some(after) if after.is_empty() => after,
-        Some(after) => format!(".map(|value| value{after})"),
-        None => ".map(|_| ())".to_owned(),
-    };
-    let collected = |item: &Type| format!(".take({MAX_ITEMS}){}.collect::<Vec<_>>()", mapped(item));
-    let listed = |item: &Type| {
-        if mapped(item).is_empty() { String::new() } else { format!(".iter(){}", collected(item)) }
-    };
-    match of {
-        _ if depth > WAYS.len() => None,
-        Type::Reference { is_mutable: true, to } if matches!(**to, Type::Own(_)) => None,
-        Type::Reference { to, .. } => inner(to),
-        Type::Slice(item) | Type::Array(item, _) => Some(listed(item)),
-        Type::Tuple(all) => all
-            .iter()
-            .all(|each| inner(each).is_some_and(|after| after.is_empty()))
-            .then(String::new),
-        Type::Bounded(traits) => match traits.first() {
-            Some(Type::Named(name, item)) if name.ends_with("Iterator") => {
-                item.first().map(collected)
-            }
-            Some(Type::Named(name, _)) if name == "Display" => Some(".to_string()".to_owned()),
-            _ => Some(String::new()),
-        },
-        &Type::Own(index) => match &api.types[index] {
-            data if let Some(item) = &data.item => Some(collected(item)),
-            data if data.has("Display") => Some(".to_string()".to_owned()),
-            data => (data.traits[0].contains("Debug")
-                || (data.has("Debug") && !data.shapes.is_empty()))
-            .then(String::new),
-        },
-        Type::Named(name, arguments) => Some(match (&**name, &arguments[..]) {
-            ("Option", [item]) => mapped(item),
-            ("Result", [item, error]) if !matches!(error, Type::Named(..)) => {
-                mapped(item) + &mapped(error).replacen(".map", ".map_err", 1)
-            }
-            ("Result", [item, ..]) => mapped(item) + ".map_err(|error| error.to_string())",
-            ("Vec" | "VecDeque" | "BTreeSet", [item]) => listed(item),
-            ("Box" | "Rc" | "Arc" | "Cow", [item]) => inner(item)?,
-            _ => String::new(),
-        }),
-        Type::Unknown => None,
     }
 }
