@@ -7,7 +7,9 @@ use crate::support::files::{self, relative};
 use crate::support::system;
 use fs_err as fs;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use value_spectra_instrument::source::append;
 use walkdir::WalkDir;
 
 /// An ignored file or folder that is larger than this is taken for a build's output.
@@ -249,6 +251,19 @@ impl Snapshot {
     /// The text of a file, by its path in the repository.
     pub fn text(&self, path: &Path) -> Option<String> {
         fs::read_to_string(self.files.get(path)?).ok()
+    }
+
+    /// The text of each file with its `items` added at the end, and the lines that each item then has.
+    pub fn appended<'i>(
+        &self,
+        items: impl IntoIterator<Item = (&'i Path, &'i str)>,
+    ) -> (BTreeMap<PathBuf, String>, Vec<RangeInclusive<u32>>) {
+        let (mut texts, mut lines) = (BTreeMap::new(), Vec::new());
+        for (path, item) in items {
+            let own = || self.text(path).unwrap_or_default();
+            lines.push(append(texts.entry(path.to_owned()).or_insert_with(own), item));
+        }
+        (texts, lines)
     }
 
     /// The name of the package that has this manifest.

@@ -4,9 +4,8 @@
 use super::pass::Pass;
 use super::request::{Diff, NewTests, Selection};
 use crate::runs::Plan;
-use std::collections::BTreeMap;
 use std::path::PathBuf;
-use value_spectra_instrument::source::{Doctest, append};
+use value_spectra_instrument::source::Doctest;
 use value_spectra_runner::{Edit, Error, Options, Result, Snapshot, can_confine};
 
 /// The name of each copy begins so.
@@ -42,12 +41,8 @@ pub(super) fn compare_edited_doctests(
         return Ok(None);
     }
     let with_copies = |version: &Snapshot| {
-        let mut texts = BTreeMap::<PathBuf, String>::new();
-        for &(path, ref item) in &copies {
-            let text = texts.entry(path.clone());
-            append(text.or_insert_with(|| version.text(path).unwrap_or_default()), item);
-        }
-        diff.project.with_texts(version, &texts)
+        let items = copies.iter().map(|(path, item)| (path.as_path(), item.as_str()));
+        diff.project.with_texts(version, &version.appended(items).0)
     };
     let (base, new) = (with_copies(base)?, with_copies(new)?);
     let options = Options {

@@ -9,7 +9,7 @@ use super::save::apart;
 use super::search::Search;
 use super::seed::Seed;
 use super::seeds::Seeds;
-use super::verify::{Verifier, Written, appended};
+use super::verify::{Verifier, Written};
 use super::{kept, programs, reproducer, samples};
 use crate::diff::{Diff, Pass, Selection};
 use crate::edits::{Part, is_in_word, tally};
@@ -244,10 +244,9 @@ impl Explore<'_> {
     ) -> Result<Comparison> {
         let (Diff { project, plan, .. }, tests) =
             (self.diff, Vec::from_iter(all.iter().map(|each| each.test.clone())));
-        let [base, new] = pass
-            .versions
-            .each_ref()
-            .map(|version| project.with_texts(version, &appended(version, &tests).0));
+        let [base, new] = pass.versions.each_ref().map(|version| {
+            project.with_texts(version, &version.appended(tests.iter().map(Written::item)).0)
+        });
         let ids = BTreeSet::from_iter(tests.iter().map(|test| test.id.clone()));
         let options =
             Options { partition: None, test_arguments: vec![], ..plan.options.for_tests(&ids) };

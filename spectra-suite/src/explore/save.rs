@@ -1,7 +1,7 @@
 //! Moves the tests that were found to a file of their own.
 
 use super::reproducer::Reproduced;
-use super::verify::{Verifier, Written, appended};
+use super::verify::{Verifier, Written};
 use crate::diff::Pass;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -67,7 +67,7 @@ pub(super) fn apart(
             });
         }
     }
-    let files = appended(&pass.versions[1], &verifier.verified(tests)?).0;
+    let files = pass.versions[1].appended(verifier.verified(tests)?.iter().map(Written::item)).0;
     Ok(files
         .into_iter()
         .map(|(path, text)| Reproducer {

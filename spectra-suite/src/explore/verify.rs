@@ -2,12 +2,10 @@
 //! the new version.
 
 use super::rig::{bare, named};
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use value_spectra::internal::{CaseId, Outcome};
-use value_spectra_instrument::source::append;
 use value_spectra_runner::{Attempt, Detail, Options, Project, Result, Slot, Snapshot};
 
 /// A test that takes longer than this on the new version hangs. On the base it must take far less.
@@ -27,18 +25,11 @@ pub(super) struct Written {
     pub id: CaseId,
 }
 
-/// The files of `version` that `tests` are added to, and the lines of each test.
-pub(super) fn appended(
-    version: &Snapshot,
-    tests: &[Written],
-) -> (BTreeMap<PathBuf, String>, Vec<RangeInclusive<u32>>) {
-    let (mut texts, mut lines) = (BTreeMap::new(), Vec::new());
-    for Written { source, path, .. } in tests {
-        let text =
-            texts.entry(path.clone()).or_insert_with(|| version.text(path).unwrap_or_default());
-        lines.push(append(text, source));
+impl Written {
+    /// Its file and its text, for [`Snapshot::appended`].
+    pub fn item(&self) -> (&Path, &str) {
+        (&self.path, &self.source)
     }
-    (texts, lines)
 }
 
 pub(super) struct Verifier<'v> {
@@ -54,7 +45,7 @@ impl Verifier<'_> {
         for (side, slot) in [(0, Slot::Base), (1, Slot::New), (0, Slot::New)] {
             while !tests.is_empty() {
                 let ((texts, lines), options) = (
-                    appended(&self.versions[side], &tests),
+                    self.versions[side].appended(tests.iter().map(Written::item)),
                     bare(self.options, tests.iter().map(|test| &test.id)),
                 );
                 let build =
