@@ -5,7 +5,6 @@ use super::difference::Text;
 use super::evidence::Evidence;
 use super::example::Example;
 use super::root::Root;
-use super::test::Doubt;
 use super::test_comparison::TestComparison;
 use crate::change::CodeChange;
 use crate::filter::{Accepted, Filter};
@@ -26,8 +25,8 @@ pub(crate) fn suite(
 ) -> Comparison {
     tests.sort_by(|a, b| a.test.id.cmp(&b.test.id));
     label(&mut tests);
-    for TestComparison { test, .. } in tests.iter_mut().filter(|each| !each.unseen.is_empty()) {
-        test.doubt.get_or_insert(Doubt::Budget);
+    for compared in &mut tests {
+        compared.test.doubt = compared.doubt();
     }
     let (roots, catalog) = (roots(code, &tests), code.catalogs[NEW]);
     let product = || catalog.functions.iter().filter(|function| function.is_product());

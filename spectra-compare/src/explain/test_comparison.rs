@@ -37,6 +37,11 @@ pub struct TestComparison {
 }
 
 impl TestComparison {
+    /// The doubt about its test, where no further run looks at what a budget has left out.
+    pub fn doubt(&self) -> Option<Doubt> {
+        self.test.doubt.or((!self.unseen.is_empty()).then_some(Doubt::Budget))
+    }
+
     /// What is known before its calls are compared.
     pub(crate) fn of_outcomes(
         code: &CodeChange<'_>,

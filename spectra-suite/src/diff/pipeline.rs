@@ -69,7 +69,7 @@ impl Diff<'_> {
             );
         }
         drop(runner);
-        look.recall_failures(&mut ran.results);
+        look.recall(&mut ran.results);
         let failing_on_base = ran.results.iter().filter(|each| {
             each.tallies[0].failed > 0 && look.has_failed_in_long_run(&each.compared.test.id)
         });
@@ -138,7 +138,7 @@ impl Diff<'_> {
             let outcome = test.excuse.unwrap_or(Outcome::Passed);
             ran.results.push(TestResult::unrecorded(&comparer, &test.id, outcome)?);
         }
-        known.iter().for_each(|known| known.look.recall_failures(&mut ran.results));
+        known.iter().for_each(|known| known.look.recall(&mut ran.results));
 
         let stand_in = known.and_then(|known| known.stand_in);
         let concluded = self.conclude(&built, &comparer, ran, stand_in, declared, began)?;

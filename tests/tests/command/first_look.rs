@@ -49,6 +49,20 @@ fn a_test_that_two_light_builds_clear_is_not_recorded_again_and_prose_gets_no_se
 }
 
 #[test]
+fn a_noisy_test_far_from_the_edit_is_not_recorded_again_and_stays_unknown() {
+    let repo = Repo::library(
+        r#"const RATE: u8 = 3; pub fn rate() -> u8 { RATE } pub fn process() -> u32 { std::process::id() }
+        #[test] fn a_noisy() { assert!(process() > 0); } #[test] fn rated() { rate(); }"#,
+    );
+    let found = repo.edit("= 3", "= 4").spectra(&["diff", "--no-prove", "--format=json"]);
+    assert!(found.stderr.contains("Running 1 test on both"), "{found:#?}");
+    assert_eq!(
+        ["a_noisy", "rated"].map(|name| found.test(name)["verdict"].clone()),
+        ["unknown", "differs"]
+    );
+}
+
+#[test]
 fn a_slow_test_that_does_not_run_the_edit_runs_once() {
     let repo = Repo::library(&format!(
         r#"{PRICES} #[test] fn slow() {{ std::thread::sleep(std::time::Duration::from_secs(16)); }}"#

@@ -4,7 +4,7 @@
 use super::result::TestResult;
 use crate::diff::built::{Built, Depth};
 use crate::runs::{Plan, SLOWDOWN, Subject, timeout_after};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -35,8 +35,9 @@ pub(in crate::diff) struct FirstLook<'a> {
     unreached: Mutex<BTreeSet<CaseId>>,
     /// The keys of the new version's functions that may have changed.
     changed: BTreeSet<String>,
-    /// Those that ran none of them, and were the same in two builds. Whole trees would add nothing.
-    cleared: Mutex<BTreeSet<CaseId>>,
+    /// The tests that ran none of them in two builds, and gave no reason to record whole trees. Each has
+    /// what keeps its verdict from being `same`, if anything does.
+    cleared: Mutex<BTreeMap<CaseId, Option<Doubt>>>,
     /// How many other tests have a result.
     uncleared: AtomicUsize,
 }
@@ -79,7 +80,7 @@ impl<'a> FirstLook<'a> {
 
     /// The tests that need not be recorded again.
     pub fn cleared(&self) -> BTreeSet<CaseId> {
-        self.cleared.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.cleared.lock().unwrap_or_else(PoisonError::into_inner).keys().cloned().collect()
     }
 
     /// One run of `test` on a `side` that reads all there is to read, if the test passes so; or hangs,
@@ -113,12 +114,16 @@ impl<'a> FirstLook<'a> {
         self.failed.lock().unwrap_or_else(PoisonError::into_inner).insert(test.clone());
     }
 
-    /// Has the judge ask for many passes of each such test, even if its later runs have all passed.
-    pub fn recall_failures(&self, results: &mut [TestResult]) {
+    /// Adds to `results` what only the light runs have shown. The judge asks for many passes of a test that
+    /// has failed in one, even if its later runs have all passed.
+    pub fn recall(&self, results: &mut [TestResult]) {
         let failed = self.failed.lock().unwrap_or_else(PoisonError::into_inner);
-        results
-            .iter_mut()
-            .for_each(|each| each.was_restarted |= failed.contains(&each.compared.test.id));
+        let cleared = self.cleared.lock().unwrap_or_else(PoisonError::into_inner);
+        for TestResult { compared, was_restarted, .. } in results {
+            let test = &mut compared.test;
+            *was_restarted |= failed.contains(&test.id);
+            test.doubt = test.doubt.or(cleared.get(&test.id).copied().flatten());
+        }
     }
 
     /// Hears of a test that did not run the edit. If it did so in the first run, it now uses what that
@@ -159,7 +164,11 @@ impl<'a> FirstLook<'a> {
         }
         self.needs_whole_trees.fetch_or(is_needed, Ordering::Relaxed);
         let is_cleared = self.built.depth == Depth::Edit
-            && test.verdict() == Verdict::Same
+            && !is_needed
+            && matches!(
+                test.verdict(),
+                Verdict::Same | Verdict::Unknown(Doubt::Noise | Doubt::Budget)
+            )
             && result.tallies.iter().all(|tally| tally.failed == 0)
             && !result.called.iter().any(|key| self.changed.contains(key));
         match is_cleared {
@@ -168,7 +177,7 @@ impl<'a> FirstLook<'a> {
                     .cleared
                     .lock()
                     .unwrap_or_else(PoisonError::into_inner)
-                    .insert(test.id.clone())
+                    .insert(test.id.clone(), result.compared.doubt())
             }
             false => _ = self.uncleared.fetch_add(1, Ordering::Relaxed),
         }
