@@ -46,7 +46,9 @@ mod tests {
     use value_spectra_instrument::source::outline;
 
     const BASE: &str = "
-        use std::fmt; const LIMIT: u8 = 1; /** Help. */ struct Meter(u8);
+        //! Measures.
+        use std::fmt; const LIMIT: u8 = 1; /** Help. */ #[derive(Debug, Parser)] struct Meter(u8);
+        /** Plain. */ #[derive(Clone, Debug)] #[repr(u8)] enum Sign { /** Less. */ Minus }
         macro_rules! twice { ($n:expr) => { $n * 2 } }
         const fn half(n: u8) -> u8 { n / 2 }
         /** Says. */ fn plain(n: u8) -> u8 { const NEAR: u8 = 3; n.min(NEAR) }
@@ -78,6 +80,9 @@ mod tests {
             ("n.min", "n.max"),
             ("= 3", "= 4"),
             ("Says.", "Tells."),
+            ("Measures.", "Counts."),
+            ("Plain.", "Simple."),
+            ("Less.", "Below."),
             ("Meter(0)", "Meter(1)"),
             ("#[test]", "fn brand_new() {} #[test] fn min() {} #[test]"),
         ] {
@@ -91,6 +96,8 @@ mod tests {
             ("= 1", "= 2", "the constant LIMIT"),
             ("Meter(u8)", "Meter(u16)", "the type Meter"),
             ("Help.", "A derive may read this.", "the type Meter"),
+            ("repr(u8)", "repr(u16)", "the type Sign"),
+            ("//! Measures.", "#![no_std]", "an attribute of the file"),
             ("* 2", "* 3", "the macro twice"),
             ("/ 2", "/ 3", "the const fn half"),
             ("std::fmt", "std::io", "an import"),

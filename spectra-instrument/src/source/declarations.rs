@@ -5,8 +5,9 @@ use super::syntax::fingerprint;
 use crate::tokens::{has_attribute, imports, plain};
 use quote::{ToTokens, quote};
 use serde::{Deserialize, Serialize};
+use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
-use syn::{Attribute, ImplItem, Item, Signature, TraitItem};
+use syn::{Attribute, ImplItem, Item, Signature, Token, TraitItem};
 
 /// One item of a file, without its body if it is a function.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -29,10 +30,37 @@ pub struct Declaration {
 
 /// The items of `file`, in order.
 pub(super) fn declarations(file: &syn::File) -> Vec<Declaration> {
-    let (mut reader, attributes) = (Reader::default(), &file.attrs);
+    let mut reader = Reader::default();
+    // No macro can read the docs of a file.
+    let attributes = file.attrs.iter().filter(|attribute| !attribute.path().is_ident("doc"));
     reader.add("an attribute of the file".to_owned(), &quote!(#(#attributes)*));
     reader.visit_file(file);
     reader.found
+}
+
+/// Whether it is one of the compiler's own attributes, which make no code of their item.
+fn is_inert(attribute: &Attribute) -> bool {
+    const INERT: [&str; 10] = [
+        "doc",
+        "inline",
+        "cold",
+        "must_use",
+        "allow",
+        "expect",
+        "cfg",
+        "track_caller",
+        "repr",
+        "non_exhaustive",
+    ];
+    INERT.iter().any(|name| attribute.path().is_ident(name))
+}
+
+fn is_std_derive(attribute: &Attribute) -> bool {
+    const DERIVES: [&str; 9] =
+        ["Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
+    let is_std = |path: &syn::Path| DERIVES.iter().any(|name| path.is_ident(name));
+    let paths = attribute.parse_args_with(Punctuated::<syn::Path, Token![,]>::parse_terminated);
+    attribute.path().is_ident("derive") && paths.is_ok_and(|paths| paths.iter().all(is_std))
 }
 
 #[derive(Default)]
@@ -59,9 +87,12 @@ impl Reader {
         self.add(format!("the {kind} {name}"), syntax).name = Some(plain(name));
     }
 
-    /// A derive may read doc comments, which a fingerprint leaves out.
-    fn data(&mut self, name: &syn::Ident, item: &Item) {
-        self.named("type", name, &item.to_token_stream().to_string());
+    /// A crate's derive may read doc comments. A fingerprint leaves those out, but for the ones in a string.
+    fn data(&mut self, name: &syn::Ident, attributes: &[Attribute], item: &Item) {
+        match attributes.iter().all(|attribute| is_inert(attribute) || is_std_derive(attribute)) {
+            true => self.named("type", name, item),
+            false => self.named("type", name, &item.to_token_stream().to_string()),
+        }
     }
 
     fn function(
@@ -70,10 +101,6 @@ impl Reader {
         signature: &Signature,
         body: Option<&syn::Block>,
     ) {
-        const INERT: [&str; 8] =
-            ["doc", "inline", "cold", "must_use", "allow", "expect", "cfg", "track_caller"];
-        let is_inert =
-            |attribute: &Attribute| INERT.iter().any(|name| attribute.path().is_ident(name));
         let is_test = has_attribute(attributes, &["test"]);
         // Unedited code can reach one that overrides a trait's default, or that an attribute registers.
         let is_called_by_name =
@@ -124,8 +151,8 @@ impl Visit<'_> for Reader {
             }
             Item::Const(constant) => self.named("constant", &constant.ident, item),
             Item::Static(constant) => self.named("static", &constant.ident, item),
-            Item::Struct(data) => self.data(&data.ident, item),
-            Item::Enum(data) => self.data(&data.ident, item),
+            Item::Struct(data) => self.data(&data.ident, &data.attrs, item),
+            Item::Enum(data) => self.data(&data.ident, &data.attrs, item),
             Item::Type(alias) => self.named("type", &alias.ident, item),
             Item::Macro(syn::ItemMacro { ident: Some(name), .. }) => {
                 self.named("macro", name, item)
