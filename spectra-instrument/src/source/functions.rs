@@ -310,7 +310,7 @@ impl Rewriter<'_> {
         }
         if self.settings.observes_tests
             && unit.is_test
-            && unit.level == Level::Full
+            && unit.level <= Level::Certain
             && !plan.is_const
             && !plan.is_unsafe
         {

@@ -91,6 +91,8 @@ pub(crate) fn list(
 fn function(unit: &Unit, file: &str, lines: &[&str], degraded: &Degraded) -> Function {
     let seen = match unit.level {
         Level::Full => None,
+        // Test code is there for the values that it receives, and those are still observed.
+        Level::Certain if unit.is_test => None,
         Level::Certain => Some("some of its arguments are not read at exit"),
         Level::Result => Some("its arguments are not read at exit"),
         Level::PlainResult => {

@@ -49,6 +49,25 @@ fn a_test_that_two_light_builds_clear_is_not_recorded_again_and_prose_gets_no_se
 }
 
 #[test]
+fn docs_take_one_build_and_a_helper_that_lends_its_argument_is_still_observed() {
+    let repo = Repo::library(
+        r#"//! Counts.
+        /** A count. */ #[derive(Debug)] pub struct Count<'c>(pub &'c mut u8);
+        #[derive(Clone, Copy)] pub enum Step { One = 1 }
+        pub fn counted<'c>(n: &'c mut u8) -> Count<'c> { *n += 1; Count(n) }
+        pub fn step() -> u8 { Step::One as u8 }
+        #[cfg(test)] fn lends<'c>(n: &'c mut u8, kept: &mut Vec<Count<'c>>) { step(); kept.push(counted(n)); }
+        #[test] fn counts() { lends(&mut 0, &mut vec![]); }"#,
+    );
+    let docs = repo.edit("Counts.", "Adds.").edit("A count.", "A sum.").spectra(&["diff"]);
+    assert_eq!((docs.code, builds(&docs)), (Some(0), 1), "{docs:#?}");
+    let harmless = repo.edit("One = 1", "One = 2 - 1").spectra(&["diff"]);
+    assert_eq!((harmless.code, builds(&harmless)), (Some(0), 2), "{harmless:#?}");
+    let changed = repo.edit("2 - 1", "2").spectra(&["diff", "--no-prove"]);
+    assert_eq!(changed.code, Some(1), "{changed:#?}");
+}
+
+#[test]
 fn a_noisy_test_far_from_the_edit_is_not_recorded_again_and_stays_unknown() {
     let repo = Repo::library(
         r#"const RATE: u8 = 3; pub fn rate() -> u8 { RATE } pub fn process() -> u32 { std::process::id() }
