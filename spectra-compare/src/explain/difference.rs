@@ -3,7 +3,7 @@
 use crate::side::NEW;
 use crate::values::{Change, Reading};
 use serde::{Deserialize, Serialize};
-use value_spectra::internal::{Node, Value, digest};
+use value_spectra::internal::{Ending, Node, Value, digest};
 
 /// How many bytes of a value are shown.
 pub(super) const SHOWN_LENGTH: usize = 160;
@@ -105,6 +105,11 @@ pub struct Difference {
 }
 
 impl Difference {
+    /// Whether the base panicked where the new version does not.
+    pub(crate) fn is_end_of_panic(&self) -> bool {
+        self.base == Reading::Ending(Ending::Panicked).to_string()
+    }
+
     pub(crate) fn all(changes: &[Change<'_>]) -> Vec<Difference> {
         let shown = |change: &Change<'_>| {
             let mut texts = change.sides.each_ref().map(Reading::to_string);

@@ -92,9 +92,9 @@ pub struct Seen {
 }
 
 /// Of the calls that show a root, the one with the least is reported: it gets furthest, gives its test
-/// another value, differs at its exit, and has short values.
+/// another value, is more than the end of a panic, differs at its exit, and has short values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Clutter(Reverse<Reach>, bool, bool, usize);
+pub struct Clutter(Reverse<Reach>, bool, bool, bool, usize);
 
 /// The part of a caller to look at.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -353,6 +353,7 @@ impl Root {
         Clutter(
             Reverse(self.reach),
             self.is_unseen,
+            self.differences.iter().any(Difference::is_end_of_panic),
             self.kind != Kind::Container,
             inputs + 20 * self.differences.len(),
         )

@@ -80,3 +80,15 @@ fn an_interrupt_leaves_nothing_running() {
     });
     repo.write("src/lib.rs", crate::PRICES).commit().diff(&[]).assert_quiet();
 }
+
+#[test]
+fn a_panic_that_is_gone_does_not_hide_a_new_one() {
+    let repo = Repo::library(
+        "pub fn mid(a: u32, b: u32) -> u32 { a + (b - a) / 2 }
+        #[test] fn reversed() { _ = std::panic::catch_unwind(|| mid(2, 1)); }
+        #[test] fn large() { mid(4_000_000_000, 4_000_000_002); }",
+    );
+    repo.edit("a + (b - a) / 2", "(a + b) / 2");
+    let report = repo.spectra(&["diff", "--no-prove", "--format=json"]).json();
+    assert_eq!(report["roots"][0]["tests"], serde_json::json!(["large", "reversed"]), "{report}");
+}
