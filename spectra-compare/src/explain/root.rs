@@ -91,10 +91,16 @@ pub struct Seen {
     pub differences: Vec<Difference>,
 }
 
-/// Of the calls that show a root, the one with the least is reported: it gets furthest, gives its test
-/// another value, is more than the end of a panic, differs at its exit, and has short values.
+/// Of the calls that show a root, the one with the least is reported. An earlier field counts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Clutter(Reverse<Reach>, bool, bool, bool, usize);
+pub struct Clutter {
+    /// Reversed, since the call that gets furthest is the best to show.
+    reach: Reverse<Reach>,
+    is_unseen_by_test: bool,
+    shows_end_of_panic: bool,
+    is_alike_at_exit: bool,
+    length_of_values: usize,
+}
 
 /// The part of a caller to look at.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -350,13 +356,13 @@ impl Root {
     pub fn clutter(&self) -> Clutter {
         let inputs = self.input.iter().map(|slot| slot.1.len()).sum::<usize>()
             + self.test_call.as_ref().map_or(0, Example::length);
-        Clutter(
-            Reverse(self.reach),
-            self.is_unseen,
-            self.differences.iter().any(Difference::is_end_of_panic),
-            self.kind != Kind::Container,
-            inputs + 20 * self.differences.len(),
-        )
+        Clutter {
+            reach: Reverse(self.reach),
+            is_unseen_by_test: self.is_unseen,
+            shows_end_of_panic: self.differences.iter().any(Difference::is_end_of_panic),
+            is_alike_at_exit: self.kind != Kind::Container,
+            length_of_values: inputs + 20 * self.differences.len(),
+        }
     }
 
     /// Whether both are one function.
