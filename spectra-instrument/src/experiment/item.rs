@@ -3,7 +3,7 @@
 use super::edits::{Stretch, stretches};
 use super::lexed::{Lexed, Token, bytes, flat};
 use super::pieces::{ALIKE, likeness, sorted_words};
-use crate::source::Splice;
+use crate::source::{Splice, spliced};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -29,7 +29,7 @@ pub struct Edit {
     pub undo: Splice,
     /// Its first and last line. Deleted code has the line that follows it.
     pub lines: [u32; 2],
-    /// Its lines in the base version, unless it is new.
+    /// Its lines in the base version, unless they are new.
     pub base_lines: Option<[u32; 2]>,
     /// How many tokens it removed and added.
     pub size: usize,
@@ -144,6 +144,11 @@ impl<'l> Item<'l> {
             undo,
         };
         let mut edits: Vec<_> = found.into_iter().map(edit).collect();
+        for at in 0..edits.len() {
+            let own = &edits[at];
+            edits[at].base_lines =
+                own.base_lines.or_else(|| self.grown_from(base, own.lines, &edits));
+        }
         let [gone, added] = [(base, self), (self, base)]
             .map(|(own, other)| &locals(own.tokens) - &words(other.tokens));
         // The first edit that names a local declares it.
@@ -173,6 +178,26 @@ impl<'l> Item<'l> {
         }
         edits
     }
+
+    /// The line of `base` that became `lines`, where tokens were only added to it, as in `a` to `!a`.
+    fn grown_from(&self, base: &Item<'_>, lines: [u32; 2], edits: &[Edit]) -> Option<[u32; 2]> {
+        let within = self.file.bytes_of(lines);
+        let undos = edits.iter().map(|edit| &edit.undo);
+        let undos =
+            undos.filter(|undo| within.start <= undo.bytes.start && undo.bytes.end < within.end);
+        let undone = spliced(&self.file.text, within.clone(), undos);
+        // Brackets and commas alone are no line to show.
+        let code = Some(bare_code(&undone)).filter(|code| code.contains(char::is_alphanumeric))?;
+        let [first, last] = base.file.lines(&base.bytes);
+        (first..=last)
+            .map(|line| [line; 2])
+            .find(|&line| bare_code(&base.file.text[base.file.bytes_of(line)]) == code)
+    }
+}
+
+/// A line without its blanks and its comment.
+fn bare_code(line: &str) -> String {
+    line.split_once("//").map_or(line, |parts| parts.0).split_whitespace().collect()
 }
 
 /// The names that a `let` or a `for` declares.
@@ -194,7 +219,7 @@ fn locals(row: &[Token]) -> BTreeSet<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{lexed::hash, spliced};
+    use super::super::lexed::hash;
     use super::*;
 
     fn edits(base: &str, new: &str) -> (Lexed, Vec<Edit>) {
@@ -241,6 +266,21 @@ mod tests {
     fn deleted_code_has_the_line_that_follows_it() {
         let (_, found) = edits("fn f() {\na();\nb();\nc();\n}", "fn f() {\na();\n\nc();\n}");
         assert_eq!((found[0].lines, found[0].base_lines), ([4, 4], Some([3, 3])));
+    }
+
+    #[test]
+    fn tokens_added_to_a_line_have_that_line_of_the_base() {
+        let base_lines = |body: &str| {
+            let base = "fn f() {\na(n);\nlet m = n; // Why.\nb(m, n)\n}";
+            let (_, found) = edits(base, &format!("fn f() {{\n\n{body}\n}}"));
+            Vec::from_iter(found.iter().map(|edit| edit.base_lines.map(|lines| lines[0])))
+        };
+        assert_eq!(base_lines("a(!n);\nlet m = n;\nb(m, n)"), [Some(2)]);
+        assert_eq!(base_lines("a(n);\nlet m = n + 1; // Since.\nb(m, n)"), [Some(3)]);
+        assert_eq!(base_lines("a(n);\nlet m = n;\nb(m.pow(2), -n)"), [Some(4); 2]);
+        // These lines are new as a whole, though one is like a line of the base.
+        assert_eq!(base_lines("a(n);\nlet m = n;\na(n);\nb(m, n)"), [None]);
+        assert_eq!(base_lines("a(n);\nlet m = n\n.pow(2);\nb(m, n)"), [None]);
     }
 
     #[test]

@@ -47,6 +47,12 @@ impl Lexed {
         [self.line(bytes.start), self.line(bytes.end.saturating_sub(1).max(bytes.start))]
     }
 
+    /// The bytes of the lines from the first to the last.
+    pub(super) fn bytes_of(&self, [first, last]: [u32; 2]) -> Range<usize> {
+        let end = self.line_starts.get(last as usize).map_or(self.text.len(), |&next| next);
+        self.line_starts[first as usize - 1]..end
+    }
+
     /// Each line with a token that starts in `bytes`, and the offset of the first such token.
     pub fn code_lines(&self, bytes: &Range<usize>) -> Vec<(u32, usize)> {
         let (mut lines, mut pending) = (Vec::new(), Vec::from_iter(self.tokens.iter().rev()));
