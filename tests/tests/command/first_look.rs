@@ -82,6 +82,24 @@ fn a_noisy_test_far_from_the_edit_is_not_recorded_again_and_stays_unknown() {
 }
 
 #[test]
+fn a_slow_race_that_looks_steady_for_two_runs_needs_no_whole_trees() {
+    // The versions take turns, so each has a zone of its own until the sixth run.
+    let source = r#"fn rate(zone: u32) -> u32 { zone + 3 }
+        pub fn poll() {
+            let turn = (0..).find(|turn| std::fs::create_dir(format!("TURNS{turn}")).is_ok()).unwrap();
+            std::thread::sleep(std::time::Duration::from_millis(600));
+            rate(if turn < 5 { turn % 2 } else { turn });
+        }
+        #[test] fn polls() { poll(); }"#;
+    let repo = Repo::library("");
+    let turns = repo.outer.path().join("turn");
+    repo.write("src/lib.rs", &source.replace("TURNS", turns.to_str().unwrap())).commit();
+    let done = repo.edit("zone + 3", "3 + zone").spectra(&["diff", "--tests", "--format=json"]);
+    assert_eq!((done.code, builds(&done)), (Some(0), 1), "{done:#?}");
+    assert_eq!(done.test("polls")["verdict"], "unknown");
+}
+
+#[test]
 fn a_slow_test_that_does_not_run_the_edit_runs_once() {
     let repo = Repo::library(&format!(
         r#"{PRICES} #[test] fn slow() {{ std::thread::sleep(std::time::Duration::from_secs(16)); }}"#

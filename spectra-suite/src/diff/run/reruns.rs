@@ -18,6 +18,8 @@ const QUICK: u64 = 500;
 const COMPARING_TIME: Duration = Duration::from_secs(15);
 /// With no edit, every difference is noise. Reruns only say where it lies, and stop after so long.
 const NOISE_TIME: Duration = Duration::from_secs(2);
+/// After so long, a test whose calls could not be compared, and have not varied, is taken to be steady.
+const STEADINESS_TIME: Duration = Duration::from_secs(15);
 const KNOWN_FLAKE_RERUNS: u64 = 20;
 /// The most seeds that are tried on a value with a random part.
 const MAX_SEEDS: u64 = 30;
@@ -118,16 +120,19 @@ impl Reruns<'_> {
                 return Ok((compared, [base, new]));
             }
         }
-        // Calls that could not be compared are only worth whole trees if that is steady.
+        // Calls that could not be compared are only worth whole trees if that is steady. Those take two
+        // builds, so here a slow test is rerun as often as a quick one, while there is time.
         if second_builds.is_none()
             && !is_open(&compared)
             && compared.test.doubt == Some(Doubt::Incomparable)
         {
-            for _ in 0..rounds(is_quick, false) {
-                if !base.is_noisy() && !new.is_noisy() {
-                    base.rerun(0)?;
-                    new.rerun(0)?;
+            for round in 0..rounds(true, false) {
+                let is_late = round > 0 && began.elapsed() >= STEADINESS_TIME;
+                if is_late || base.is_noisy() || new.is_noisy() {
+                    break;
                 }
+                base.rerun(0)?;
+                new.rerun(0)?;
             }
             if base.is_noisy() || new.is_noisy() {
                 compared.test.doubt = Some(Doubt::Noise);
