@@ -208,9 +208,12 @@ fn choose_mode(
         Kind::Exclusive(Some(lifetime))
             if lifetime.ident != "_" && !is_free(lifetime, signature) =>
         {
-            let hopeful =
-                stance == Stance::Hopeful && !lifetimes(output).contains(&plain(&lifetime.ident));
-            if hopeful && !binding.mutable {
+            // A lifetime that the function does not declare is one of `Self`, which is there to keep a
+            // reference. A wrong guess costs a build.
+            let is_handed_on = || !is_self && !is_only_borrowed(&binding.ident, body);
+            let may_be_kept = lifetimes(output).contains(&plain(&lifetime.ident))
+                || (!declares(signature, lifetime) && (mentions(output, "Self") || is_handed_on()));
+            if stance == Stance::Hopeful && !may_be_kept && !binding.mutable {
                 (slot.mode, slot.is_hopeful) = (Mode::Mutable, true);
             }
         }
@@ -260,8 +263,12 @@ pub(crate) fn lifetimes(syntax: &impl ToTokens) -> Vec<String> {
 
 /// Whether the function declares `lifetime` and uses it once, so that it might as well be elided.
 fn is_free(lifetime: &Lifetime, signature: &Signature) -> bool {
-    let declared = signature.generics.lifetimes().any(|parameter| parameter.lifetime == *lifetime);
-    declared && lifetimes(signature).iter().filter(|name| lifetime.ident == name).count() == 2
+    declares(signature, lifetime)
+        && lifetimes(signature).iter().filter(|name| lifetime.ident == name).count() == 2
+}
+
+fn declares(signature: &Signature, lifetime: &Lifetime) -> bool {
+    signature.generics.lifetimes().any(|parameter| parameter.lifetime == *lifetime)
 }
 
 /// Whether every use of `name` in `body` is one that does not move it.
@@ -313,5 +320,26 @@ pub(crate) fn assigned(statement: &syn::Stmt) -> Vec<syn::Ident> {
             Vec::from_iter(name(&change.left))
         }
         _ => vec![],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reference_that_self_may_keep_is_not_read_at_exit() {
+        for (function, is_read) in [
+            ("fn add(to: &'a mut u8) { *to += 1 }", true),
+            ("fn add<'a>(to: &'a mut u8, by: &'a u8) { helper(to, by) }", true),
+            ("fn add(&'a mut self) { helper(self) }", true),
+            ("fn new(map: &'a mut Map) -> Self { Self(map.core.drain()) }", false),
+            ("fn parse(text: &'a mut Text) -> Tree { Self::new(text).parse() }", false),
+            ("fn first<'a>(all: &'a mut [u8]) -> &'a u8 { &all[0] }", false),
+        ] {
+            let syn::ItemFn { sig, block, .. } = syn::parse_str(function).unwrap();
+            let slots = of_signature(&sig, &block.to_token_stream(), Stance::Hopeful);
+            assert_eq!(slots[0].mode == Mode::Mutable, is_read, "{function}");
+        }
     }
 }
