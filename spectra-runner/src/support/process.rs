@@ -1,6 +1,6 @@
 //! Starts processes so that a timeout or Ctrl-C ends them, and all that they started.
 
-use super::usage;
+use super::{system, usage};
 use crate::error::{Error, Result};
 use process_wrap::std::{ChildWrapper, CommandWrap};
 use std::fs::File;
@@ -9,6 +9,9 @@ use std::path::Path;
 use std::process::{ChildStdout, Command, ExitStatus, Output, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
+
+/// A process that we may not end can delay an interrupt for so long.
+const LONGEST_WAIT: Duration = Duration::from_millis(500);
 
 type Group = Mutex<Box<dyn ChildWrapper>>;
 
@@ -82,7 +85,7 @@ impl Process {
 
     /// How it ended, unless it still runs after `limit`.
     pub fn status_within(&self, limit: Duration) -> Result<Option<ExitStatus>> {
-        let start = Instant::now();
+        let (start, leader) = (Instant::now(), self.id());
         loop {
             // A blocking wait would hold the lock that Ctrl-C needs.
             let status = leader_status(&mut **lock(&self.group))?;
@@ -90,8 +93,15 @@ impl Process {
             if status.is_some() || start.elapsed() >= limit {
                 return Ok(status);
             }
-            let pause = start.elapsed() / 32;
-            std::thread::sleep(pause.clamp(Duration::from_micros(100), Duration::from_millis(20)));
+            if !system::wait_for_exit(
+                leader,
+                LONGEST_WAIT.min(limit.saturating_sub(start.elapsed())),
+            ) {
+                let pause = start.elapsed() / 32;
+                std::thread::sleep(
+                    pause.clamp(Duration::from_micros(100), Duration::from_millis(20)),
+                );
+            }
         }
     }
 

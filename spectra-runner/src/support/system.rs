@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
+use std::time::Duration;
 
 /// Hands this process over to `command`, or else waits for it.
 pub(crate) fn become_command(command: &mut Command) -> io::Result<ExitStatus> {
@@ -10,6 +11,24 @@ pub(crate) fn become_command(command: &mut Command) -> io::Result<ExitStatus> {
     return Err(std::os::unix::process::CommandExt::exec(command));
     #[cfg(not(unix))]
     command.status()
+}
+
+/// Sleeps until this `child`, which was not yet waited for, has ended, or for `limit`. Returns whether the
+/// system can do that. Asking over and over costs a tenth of a short test's time.
+#[cfg(target_os = "linux")]
+pub(crate) fn wait_for_exit(child: u32, limit: Duration) -> bool {
+    use rustix::event::{PollFd, PollFlags, poll};
+    use rustix::process::{Pid, PidfdFlags, pidfd_open};
+    let wait = || {
+        let handle = pidfd_open(Pid::from_raw(child as i32)?, PidfdFlags::empty()).ok()?;
+        poll(&mut [PollFd::new(&handle, PollFlags::IN)], Some(&limit.try_into().ok()?)).ok()
+    };
+    wait().is_some()
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn wait_for_exit(_: u32, _: Duration) -> bool {
+    false
 }
 
 pub(crate) fn symlink(target: &Path, link: &Path) -> io::Result<()> {
