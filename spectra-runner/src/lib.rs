@@ -14,7 +14,7 @@ mod support;
 
 pub use build::{
     Binary, Build, Complaint, Dependencies, Dependency, Edit, Input, LightBuild, Lints, Options,
-    Partition, PlainBuild, SourceFile, Test, read_text, run_as_shim,
+    Overlap, Partition, PlainBuild, SourceFile, Test, read_text, run_as_shim,
 };
 pub use cache::clean_all;
 pub use checkout::{Commit, Home, Project, Revision, Slot, Snapshot, clean};

@@ -78,7 +78,7 @@ pub mod internal {
     pub use crate::recorder::hash::{digest, mix};
     pub use crate::recorder::site::Mode;
     pub use crate::recorder::site::OBSERVATION;
-    pub use crate::recorder::wire::{REACHED, SWITCHED, variable};
+    pub use crate::recorder::wire::{REACHED, RESULTS, SWITCHED, variable};
     pub use crate::source::RECORDER_SOURCE;
     pub use crate::store::case::{Case, CaseId, Outcome, Run};
     pub use crate::store::catalog::{

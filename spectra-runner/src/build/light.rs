@@ -10,12 +10,11 @@ use super::targets::Test;
 use super::version::{Assembly, Build};
 use crate::checkout::{Project, Slot, Snapshot};
 use crate::error::Result;
-use crate::support::files;
 use crate::support::parallel::alongside;
 use cargo_metadata::diagnostic::Diagnostic;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use value_spectra::internal::{CaseId, SWITCHED};
+use value_spectra::internal::CaseId;
 
 /// The new version, with only an edit recorded.
 pub struct LightBuild {
@@ -64,7 +63,7 @@ impl Project<'_> {
         }) {
             return Ok(None);
         }
-        let build = Build { switch: Some(Slot::New), ..assembly.finish(&built, &recorder)? };
+        let build = assembly.finish(&built, &recorder)?;
         let (lints, has_switches) =
             (assembly.compilation.cargo.lints, assembly.sources.has_switches);
         let is_like_plain = lints == Lints::On
@@ -79,27 +78,15 @@ impl Project<'_> {
         let has_separable_tests = built.has_separable_tests(&site.metadata.packages);
         let as_cargo =
             PlainBuild { label, tests, left_out: vec![], has_separable_tests, site, recorder };
-        let light = LightBuild { build, as_cargo, is_like_plain, has_both_versions, built };
-        light.take_switch_log()?;
-        Ok(Some(light))
+        Ok(Some(LightBuild { build, as_cargo, is_like_plain, has_both_versions, built }))
     }
 
     /// The programs of `light`, set to run the bodies of `base`, if it has those. The caller checks that
     /// nothing else differs.
     pub fn base_within(&self, light: &LightBuild, base: &Snapshot) -> Result<Option<Build>> {
-        if !light.has_both_versions {
-            return Ok(None);
-        }
-        let site = &light.as_cargo.site;
-        let mut assembly = Assembly::start(self, site, base, Slot::LightNew)?;
-        assembly.sources.instrument(&assembly.degraded, &site.options)?;
-        let catalog = assembly.catalog(&light.built)?;
-        Ok(Some(Build {
-            catalog,
-            switch: Some(Slot::Base),
-            reached: Default::default(),
-            ..light.build.clone()
-        }))
+        let LightBuild { build, as_cargo, built, has_both_versions, .. } = light;
+        let within = || self.switch_to(base, (build, built), &as_cargo.site, Slot::LightNew);
+        has_both_versions.then(within).transpose()
     }
 }
 
@@ -172,18 +159,5 @@ impl LightBuild {
         let mut kept = BTreeSet::from_iter(self.build.tests.iter().map(|test| test.id.clone()));
         tests.iter().for_each(|test| _ = kept.remove(&test.id));
         if tests.is_empty() { options } else { options.for_tests(&kept) }
-    }
-
-    /// The threads that have run an edited function without being told of a version. Each line has a
-    /// process's number and a thread's name.
-    pub(crate) fn switch_log(&self) -> String {
-        let log = fs_err::read(self.build.scratch.target.join(SWITCHED)).unwrap_or_default();
-        String::from_utf8_lossy(&log).into_owned()
-    }
-
-    /// Empties that list, and gives what it had.
-    pub fn take_switch_log(&self) -> Result<String> {
-        let log = self.switch_log();
-        files::remove(&self.build.scratch.target.join(SWITCHED)).map(|()| log)
     }
 }

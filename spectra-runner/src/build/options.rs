@@ -38,6 +38,8 @@ pub struct Options {
     pub observes_tests: bool,
     /// Of the product, record only this edit, and what it calls.
     pub edit: Option<Arc<Edit>>,
+    /// Give each edited function the base's body too, behind a switch.
+    pub has_switches: bool,
     /// Record nothing, and leave every source as it is.
     pub is_bare: bool,
     /// Lift the capture budget.

@@ -87,12 +87,21 @@ impl Project<'_> {
     pub fn build(&self, snapshot: &Snapshot, slot: Slot, options: &Options) -> Result<Build> {
         self.progress.status("Building", &snapshot.label);
         let site = Site::lay(self, snapshot, slot, options)?;
-        let mut assembly = Assembly::start(self, &site, snapshot, slot)?;
+        Ok(self.build_at(&site, snapshot, slot)?.0)
+    }
+
+    pub(super) fn build_at(
+        &self,
+        site: &Site,
+        snapshot: &Snapshot,
+        slot: Slot,
+    ) -> Result<(Build, Built)> {
+        let mut assembly = Assembly::start(self, site, snapshot, slot)?;
         let compile = || assembly.compilation.run(&mut assembly.sources, &mut assembly.degraded);
         // The catalog needs them next, and reports any error.
         let (built, recorder) = alongside(compile, || site.conditions()).0?;
         let build = assembly.finish(&built, &recorder)?;
-        assembly.remember().map(|()| build)
+        assembly.remember().map(|()| (build, built))
     }
 
     /// Builds the base version and the new one: in turn where that spares dependencies, and else at
@@ -142,12 +151,13 @@ impl<'a> Assembly<'a> {
         slot: Slot,
     ) -> Result<Assembly<'a>> {
         let Site { scratch, toolchain, metadata, .. } = site;
-        let sources = Sources::read(
+        let mut sources = Sources::read(
             metadata,
             snapshot,
             scratch,
             &[slot, Slot::LightNew, Slot::Base, Slot::New].map(|slot| project.memo(slot)),
         )?;
+        sources.has_switches = site.options.has_switches;
         let degraded_path =
             project.notes.join(format!("degraded-{:016x}.json", cache::hash(&toolchain.version)));
         let compilation =
@@ -207,7 +217,7 @@ impl<'a> Assembly<'a> {
             sources: source_file::list(sources, metadata),
             workspace: scratch.locate(metadata.workspace_root.as_std_path()).unwrap_or_default(),
             reached: Arc::default(),
-            switch: None,
+            switch: sources.has_switches.then_some(Slot::New),
             generated: built.generated(&metadata.packages),
             scratch: scratch.clone(),
             runs: project.store.subfolder("runs")?,

@@ -3,8 +3,10 @@
 
 use super::libtest;
 use super::plain::{Ended, Finished};
-use crate::build::{LightBuild, Test};
+use super::suspects::{Entry, ProgramRun};
+use crate::build::{LightBuild, Overlap, Test};
 use crate::error::Result;
+use crate::support::parallel::cores;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 use value_spectra::internal::CaseId;
@@ -29,32 +31,28 @@ pub struct FirstRun {
     pub far_from_edit: BTreeSet<CaseId>,
     /// Those that passed and ran none, while others of their program did.
     pub beside_edit: BTreeSet<CaseId>,
-    /// Those that are known to have run one.
-    pub in_edit: BTreeSet<CaseId>,
-}
-
-/// The tests on whose own threads the edit ran, unless it also ran on a thread or in a process that any
-/// test may have started.
-fn tests_in<'l>(log: &'l str, process: u32, tests: &[&str]) -> Option<BTreeSet<&'l str>> {
-    let (start, tests) = (format!("{process} "), BTreeSet::from_iter(tests));
-    log.lines()
-        .map(|line| {
-            line.strip_prefix(&start).filter(|name| *name != "main" && tests.contains(name))
-        })
-        .collect()
+    /// Groups of tests, in each of which one has run an edited function.
+    pub suspects: Vec<Vec<CaseId>>,
 }
 
 impl LightBuild {
-    /// Runs the new version on so many `threads`, and with a `timeout` for each test, if the user said so.
-    /// `advance` hears how many tests are done.
+    /// Runs the chosen tests of the new version: on so many `threads`, and with a `timeout` for each test,
+    /// if the user said so. `advance` hears how many tests are done.
     pub fn run_first(
         &self,
+        overlap: &Overlap,
+        is_chosen: impl Fn(&CaseId) -> bool,
         threads: Option<usize>,
         timeout: Option<Duration>,
         mut advance: impl FnMut(usize),
     ) -> Result<FirstRun> {
         let (mut first, mut done) = (FirstRun::default(), 0);
-        for tests in self.as_cargo.programs() {
+        let at_once = threads.or(self.build.test_threads()).unwrap_or_else(cores);
+        for mut tests in self.as_cargo.programs() {
+            tests.retain(|test| is_chosen(&test.id));
+            if tests.is_empty() {
+                continue;
+            }
             let began = Instant::now();
             let (mut ended, mut since) = (0, began);
             let is_stuck = |printed: &str, idle: Duration| {
@@ -65,20 +63,24 @@ impl LightBuild {
                 advance(done + now.min(tests.len()));
                 let may_be_in_edit = || {
                     let passed = libtest::ended_with(printed, "ok");
-                    let is_over =
-                        |line: &str| line.split_once(' ').is_some_and(|own| passed.contains(own.1));
-                    !self.switch_log().lines().all(is_over)
+                    let is_over = |line: &str| {
+                        Entry::parse(line).is_some_and(|entry| {
+                            entry.thread.is_none_or(|name| passed.contains(name))
+                        })
+                    };
+                    !overlap.switch_log().lines().all(is_over)
                 };
                 since.elapsed() >= timeout.unwrap_or(PATIENCE)
                     || idle >= PATIENCE_WHILE_IDLE
                     || (since.elapsed() >= PATIENCE_AFTER_EDIT && may_be_in_edit())
             };
-            let finished = Finished::run(
+            let finished = Finished::run_into(
+                overlap.results_file()?,
                 &mut self.as_cargo.command(&tests, threads),
                 Duration::MAX,
                 is_stuck,
             )?;
-            first.add(&tests, &finished, &self.take_switch_log()?);
+            first.add(&tests, at_once, &finished, &overlap.take_switch_log()?);
             (first.longest, done) = (first.longest.max(began.elapsed()), done + tests.len());
             advance(done);
             // The tests must first run alone, which shows how long they may take.
@@ -91,7 +93,7 @@ impl LightBuild {
 }
 
 impl FirstRun {
-    fn add(&mut self, tests: &[&Test], finished: &Finished, log: &str) {
+    fn add(&mut self, tests: &[&Test], threads: usize, finished: &Finished, log: &str) {
         let ids = || tests.iter().map(|test| &test.id);
         let passed = match finished.outcomes(tests) {
             Some(mut ended) => {
@@ -108,27 +110,16 @@ impl FirstRun {
             }
         };
         let names = Vec::from_iter(ids().map(|id| &*id.name));
-        let Some(in_edit) = tests_in(log, finished.process, &names) else { return };
-        for id in passed {
-            let group = match in_edit.contains(&*id.name) {
-                true => &mut self.in_edit,
-                false if in_edit.is_empty() && finished.status.is_some() => &mut self.far_from_edit,
-                false => &mut self.beside_edit,
-            };
-            group.insert(id.clone());
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn only_a_tests_own_thread_speaks_for_one_test() {
-        let tests = |log| super::tests_in(log, 7, &["a", "m::b", "main"]).map(Vec::from_iter);
-        assert_eq!([tests(""), tests("7 m::b\n")], [Some(vec![]), Some(vec!["m::b"])]);
-        assert_eq!(
-            ["7 a\n7 \n", "7 pool\n", "77 a\n", "7 main\n"].map(tests),
-            [None, None, None, None]
-        );
+        let Finished { process, stdout: printed, .. } = finished;
+        let groups =
+            ProgramRun { process: *process, tests: &names, threads, printed }.suspects(log);
+        let suspects = BTreeSet::from_iter(groups.iter().flatten().map(|&at| &tests[at].id));
+        let others = match log.is_empty() && finished.status.is_some() {
+            true => &mut self.far_from_edit,
+            false => &mut self.beside_edit,
+        };
+        others.extend(passed.into_iter().filter(|id| !suspects.contains(id)).cloned());
+        let ids = |group: &Vec<usize>| group.iter().map(|&at| tests[at].id.clone()).collect();
+        self.suspects.extend(groups.iter().map(ids));
     }
 }

@@ -26,11 +26,28 @@ pub(super) fn line_of(printed: &str, name: &str) -> Option<usize> {
     manners.filter_map(|manner| printed.find(&format!("test {name}{manner} ... "))).next()
 }
 
-/// The names of the tests that have ended so far with this `word`: `ok` or `FAILED`.
+/// The line that says how a test has ended.
+pub(super) struct ResultLine<'p> {
+    pub name: &'p str,
+    /// Such as `ok` or `FAILED`.
+    pub word: &'p str,
+    /// How much had been printed once it was there.
+    pub end: usize,
+}
+
+/// In the order in which the tests ended.
+pub(super) fn result_lines(printed: &str) -> impl Iterator<Item = ResultLine<'_>> {
+    let mut end = 0;
+    printed.split_inclusive('\n').filter_map(move |line| {
+        end += line.len();
+        let (name, word) = line.trim_end().strip_prefix("test ")?.split_once(" ... ")?;
+        Some(ResultLine { name: name.trim_end_matches(" - should panic"), word, end })
+    })
+}
+
+/// The names of the tests that have ended so far with this `word`.
 pub(super) fn ended_with<'p>(printed: &'p str, word: &str) -> BTreeSet<&'p str> {
-    let lines = printed.lines().filter_map(|line| line.strip_prefix("test ")?.split_once(" ... "));
-    let own = lines.filter(|line| line.1 == word);
-    own.map(|line| line.0.trim_end_matches(" - should panic")).collect()
+    result_lines(printed).filter(|line| line.word == word).map(|line| line.name).collect()
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ mod ordered;
 mod plain;
 mod program;
 mod service;
+mod suspects;
 mod test;
 
 pub use attempt::{Attempt, Detail};

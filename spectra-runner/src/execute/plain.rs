@@ -41,9 +41,19 @@ impl Finished {
     pub fn run(
         command: &mut Command,
         limit: Duration,
+        is_stuck: impl FnMut(&str, Duration) -> bool,
+    ) -> Result<Finished> {
+        Finished::run_into(NamedTempFile::new()?, command, limit, is_stuck)
+    }
+
+    /// The same, with a file for its standard output.
+    pub fn run_into(
+        stdout: NamedTempFile,
+        command: &mut Command,
+        limit: Duration,
         mut is_stuck: impl FnMut(&str, Duration) -> bool,
     ) -> Result<Finished> {
-        let (stdout, stderr, began) = (NamedTempFile::new()?, Spool::new()?, Instant::now());
+        let (stderr, began) = (Spool::new()?, Instant::now());
         command.stdin(Stdio::null()).stdout(stdout.reopen()?).stderr(stderr.writer()?);
         let printed =
             || fs_err::read(&stdout).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());

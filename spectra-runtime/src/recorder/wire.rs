@@ -141,8 +141,11 @@ pub mod lack {
 pub const REACHED: &str = "reached";
 
 /// The file with a line for each thread that ran an edited function and was told of no version: its
-/// process's number, and its own name.
+/// process's number, the length of [`RESULTS`] just then, and its own name. Such a process adds a line
+/// without a name as it exits.
 pub const SWITCHED: &str = "switched";
+/// The file beside it to which the test program prints.
+pub const RESULTS: &str = "switched-results";
 
 /// How much one thread captured.
 #[derive(Clone, Copy, Default)]

@@ -118,7 +118,7 @@ impl History<'_> {
 
     fn compare(&self, versions: [&Snapshot; 2], proves: bool) -> Result<Comparison> {
         let diff = Diff { proves, ..self.diff.follow_up(versions, Selection::Only(self.tests)) };
-        Ok(diff.compare(&self.last.another()?)?.comparison)
+        Ok(diff.compare(&mut self.last.another()?)?.comparison)
     }
 }
 

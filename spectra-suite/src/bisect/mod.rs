@@ -68,8 +68,8 @@ impl Bisect<'_> {
                 new_tests: NewTests::NotOnBase,
                 is_unconfined: false,
             };
-            let last = (self.last)()?;
-            let Pass { mut comparison, base, new, .. } = diff.compare(&last)?;
+            let mut last = (self.last)()?;
+            let Pass { mut comparison, base, new, .. } = diff.compare(&mut last)?;
             comparison.rank_roots();
             last.finish([&base, &new.catalog], &comparison).map(|()| comparison)
         };

@@ -14,6 +14,8 @@ pub(super) struct Built {
     pub versions: [Snapshot; 2],
     pub builds: [Build; 2],
     pub depth: Depth,
+    /// Both builds are one, with a switch in each edited function.
+    pub is_one_build: bool,
     pub given: Given,
     /// Why the base was not given the new tests, where a reader should know.
     pub note: Option<String>,
@@ -26,8 +28,6 @@ pub(super) enum Depth {
     WholeTrees,
     /// The edit and what it calls.
     Edit,
-    /// The same, and both builds are one, with a switch in each edited function.
-    EditInOneBuild,
 }
 
 /// The base with the new tests that it was given.
@@ -77,19 +77,8 @@ impl<'a> Unbuilt<'a> {
         let snapshot = taken.as_ref().map_or(&self.base, |taken| &taken.0);
         let Some(base) = self.diff.project.base_within(light, snapshot)? else { return Ok(None) };
         let comparer = Comparer::new(&base.catalog, &light.build.catalog, self.diff.criteria);
-        let mut changed = comparer.changed_functions().map(|each| each.0);
-        let is_enough = comparer.untraced_change().is_none()
-            && changed.all(|versions| match versions {
-                // A closure comes and goes with its function.
-                [Some(part), _] | [_, Some(part)] if part.parent.is_some() => true,
-                [Some(old), Some(new)] => old.key == new.key && new.is_recorded && !new.is_test,
-                // A test of a new function would not compile on the base.
-                [None, Some(new)] => {
-                    !new.is_test && !code.as_ref().is_some_and(|code| code.names(new.name()))
-                }
-                [_, None] => false,
-            });
-        drop(changed);
+        let is_tested = |name: &str| code.as_ref().is_some_and(|code| code.names(name));
+        let is_enough = switches_suffice(&comparer, is_tested);
         Ok(is_enough.then_some((base, taken)))
     }
 
@@ -101,8 +90,22 @@ impl<'a> Unbuilt<'a> {
             false => Given::default(),
         };
         let (base, given) = taken.unwrap_or((self.base, given));
-        Built { versions: [base, self.new], builds, depth, given, note: self.note }
+        let versions = [base, self.new];
+        Built { versions, builds, depth, is_one_build: false, given, note: self.note }
     }
+}
+
+/// Whether all that differs is behind a switch. `is_tested` says if a new test names a function.
+fn switches_suffice(comparer: &Comparer<'_>, is_tested: impl Fn(&str) -> bool) -> bool {
+    comparer.untraced_change().is_none()
+        && comparer.changed_functions().all(|(versions, _)| match versions {
+            // A closure comes and goes with its function.
+            [Some(part), _] | [_, Some(part)] if part.parent.is_some() => true,
+            [Some(old), Some(new)] => old.key == new.key && new.is_recorded && !new.is_test,
+            // A test of a new function would not compile on the base.
+            [None, Some(new)] => !new.is_test && !is_tested(new.name()),
+            [_, None] => false,
+        })
 }
 
 impl Built {
@@ -124,6 +127,22 @@ impl Built {
         Ok(unbuilt.finish(builds, None, Depth::WholeTrees))
     }
 
+    /// The versions of a `light` build that holds both, in one again, with every function recorded.
+    pub fn whole_as_one(diff: &Diff<'_>, light: &Built) -> Result<Option<Built>> {
+        let Built { versions, given, note, .. } = light;
+        let builds = diff.project.build_as_one(versions.each_ref(), &diff.plan.options)?;
+        let comparer = Comparer::new(&builds[0].catalog, &builds[1].catalog, diff.criteria);
+        // The light build has shown that no new test names a new function.
+        Ok(switches_suffice(&comparer, |_| false).then(|| Built {
+            versions: versions.clone(),
+            builds,
+            depth: Depth::WholeTrees,
+            is_one_build: true,
+            given: given.clone(),
+            note: note.clone(),
+        }))
+    }
+
     /// With only the edit recorded, if there is one, and that works.
     pub fn light(diff: &Diff<'_>) -> Result<Option<(Built, LightBuild)>> {
         let unbuilt = Unbuilt::new(diff);
@@ -135,7 +154,8 @@ impl Built {
         let Some(light) = diff.project.build_lightly(new, options)? else { return Ok(None) };
         let built = match unbuilt.base_within(&light)? {
             Some((base, taken)) => {
-                Ok(unbuilt.finish([base, light.build.clone()], taken, Depth::EditInOneBuild))
+                let built = unbuilt.finish([base, light.build.clone()], taken, Depth::Edit);
+                Ok(Built { is_one_build: true, ..built })
             }
             None => unbuilt.build_base(light.build.clone(), Slot::LightBase, options, Depth::Edit),
         };

@@ -12,7 +12,7 @@ use value_spectra_runner::{Build, Options, Result, Slot, Snapshot};
 const TEST_FOLDERS: [&str; 4] = ["tests", "snapshots", "testdata", "test_data"];
 
 /// The new version's test code that the base was given.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Given {
     /// By the path of each function or test, from its crate's name: whether the base had none like it.
     names: BTreeMap<String, bool>,

@@ -31,7 +31,12 @@ pub enum Leads<'a> {
 
 impl Leads<'_> {
     /// Gives each masked root of `pass` its [`Lead`].
-    pub(crate) fn settle(self, diff: &Diff<'_>, pass: &mut Pass, last: &LastWriter) -> Result<()> {
+    pub(crate) fn settle(
+        self,
+        diff: &Diff<'_>,
+        pass: &mut Pass,
+        last: &mut LastWriter,
+    ) -> Result<()> {
         let reason = match self {
             Leads::Left => return Ok(()),
             Leads::Unsearchable(reason) => reason,
@@ -78,7 +83,7 @@ fn unsettled(reason: &str) -> Lead {
 }
 
 impl Explore<'_> {
-    fn settle(&self, pass: &mut Pass, last: &LastWriter) -> Result<()> {
+    fn settle(&self, pass: &mut Pass, last: &mut LastWriter) -> Result<()> {
         let leads = leads(pass);
         if leads.is_empty() {
             return Ok(());

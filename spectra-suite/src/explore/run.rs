@@ -80,7 +80,7 @@ fn stands_for(known: &Root, found: &Root) -> bool {
 
 impl Explore<'_> {
     /// Adds what varied inputs show to `pass`.
-    pub fn extend(&self, pass: &mut Pass, last: &LastWriter) -> Result<()> {
+    pub fn extend(&self, pass: &mut Pass, last: &mut LastWriter) -> Result<()> {
         let parts = pass.parts(self.diff.criteria);
         let mut seeds =
             Seeds::choose(pass, &parts, &samples::with_dependencies(self.diff, pass, &parts));
@@ -240,7 +240,7 @@ impl Explore<'_> {
         &self,
         pass: &mut Pass,
         all: &[Reproduced<'_>],
-        last: &LastWriter,
+        last: &mut LastWriter,
     ) -> Result<Comparison> {
         let (Diff { project, plan, .. }, tests) =
             (self.diff, Vec::from_iter(all.iter().map(|each| each.test.clone())));
@@ -264,7 +264,12 @@ impl Explore<'_> {
     }
 
     /// Adds the roots that the new tests show, and no test of the user's.
-    fn explain(&self, pass: &mut Pass, all: &[Reproduced<'_>], last: &LastWriter) -> Result<()> {
+    fn explain(
+        &self,
+        pass: &mut Pass,
+        all: &[Reproduced<'_>],
+        last: &mut LastWriter,
+    ) -> Result<()> {
         let second = self.compare_on(pass, all, last)?;
         let (comparison, mut chosen) = (&mut pass.comparison, Vec::new());
         let of = |label: &String| {

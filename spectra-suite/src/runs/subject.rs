@@ -106,19 +106,21 @@ impl<'b> Subject<'b> {
     }
 
     /// One run that reads every value, and sums all calls of the `watched` functions. It does the work of
-    /// three, but may disturb the test, so it only counts if the test passes.
+    /// three, but may disturb the test, so it only counts if the test passes. Reading may also deadlock, so the
+    /// run is ended once it has been idle for longer than the test may `sleep`.
     pub fn at_once(
         build: &'b Build,
         test: &'b Test,
         plan: &Plan,
         timeout: Duration,
+        sleep: Duration,
         watched: &[String],
     ) -> Result<Subject<'b>> {
         let attempt = Attempt { detail: Detail::Bold, ..plan.attempt(test, timeout) };
         let summing = Attempt {
             watched: watched.to_vec(),
             records_too: true,
-            idle_limit: GRACE,
+            idle_limit: sleep + GRACE,
             ..attempt.clone()
         };
         let (run, sums) = build.sum(test, &summing)?;

@@ -112,7 +112,7 @@ impl Trials<'_> {
             proves: false,
             ..self.diff.follow_up([base, &mixed.snapshot], Selection::Only(&ids))
         };
-        let trial = match diff.compare(&self.last.another()?) {
+        let trial = match diff.compare(&mut self.last.another()?) {
             // The new code may need what only the new version of a dependency has.
             Err(Error::Build { .. }) => return Ok(None),
             other => other?.comparison,

@@ -116,10 +116,10 @@ pub(crate) fn follow(
             "Recording",
             &Vec::from_iter(chosen[1].values().map(|each| each.spec())).join(", "),
         );
-        let closer = last.another()?;
+        let mut closer = last.another()?;
         let (base, new) = (base?, new?);
         let inside = Diff { criteria, ..diff.follow_up([&base, &new], selection) };
-        match inside.compare(&closer) {
+        match inside.compare(&mut closer) {
             Err(Error::Build { .. } | Error::Instrumented { .. }) if include.is_empty() => {
                 pass.comparison.notes.push("the upgraded dependency does not build with the recorder in it, so no function in it is named".to_owned())
             }

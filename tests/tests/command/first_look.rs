@@ -142,7 +142,86 @@ fn what_one_test_leaves_in_a_static_or_a_file_does_not_hide_an_edit() {
         repo.spectra(&["diff", "--no-prove", "--format=json", "--", "--skip=stores"]).json();
     assert_eq!(report["roots"][0]["tests"].as_array().map(Vec::len), Some(2), "{report}");
     let output = repo.spectra(&["diff", "--no-prove", "--", "stores"]);
-    assert!(output.stderr.contains("Building HEAD"), "{output:#?}");
+    assert!(output.code == Some(1) && !output.stderr.contains("as one"), "{output:#?}");
+}
+
+#[test]
+fn a_finding_in_a_body_takes_one_more_build_and_is_proved_against_the_bases_program() {
+    let repo = Repo::empty();
+    repo.write("Cargo.toml", &manifest("app"));
+    let main = r#"fn rate() -> u8 { 3 } fn fee() -> u8 { 5 }
+        fn main() { println!("{}", if std::env::args().count() > 1 { rate() } else { fee() }); }"#;
+    let run = r#"fn run(words: &[&str]) -> Vec<u8> {
+        std::process::Command::new(env!("CARGO_BIN_EXE_app")).args(words).output().unwrap().stdout
+    }"#;
+    // All but the first witness run on the base after an experiment has replaced the program.
+    let tests = (0..4).map(|n| {
+        format!("#[test] fn rate{n}() {{ run(&[\"x\"]); }} #[test] fn fee{n}() {{ run(&[]); }}")
+    });
+    repo.write("src/main.rs", main)
+        .write("tests/runs.rs", &format!("{run} {}", String::from_iter(tests)))
+        .commit();
+    repo.edit_file("src/main.rs", "{ 3 }", "{ 4 }").edit_file("src/main.rs", "{ 5 }", "{ 6 }");
+    let output = repo.spectra(&["diff", "--format=json"]);
+    assert_eq!((output.code, builds(&output)), (Some(1), 2), "{output:#?}");
+    let roots = output.json()["roots"].as_array().unwrap().clone();
+    let shown = |root: &serde_json::Value| {
+        format!(
+            "{} {} {}",
+            root["function"],
+            root["certainty"],
+            root["tests"].as_array().unwrap().len()
+        )
+    };
+    assert_eq!(
+        std::collections::BTreeSet::from_iter(roots.iter().map(shown)),
+        [r#""app::fee" "confirmed" 4"#, r#""app::rate" "confirmed" 4"#].map(String::from).into()
+    );
+}
+
+#[test]
+fn versions_get_a_build_each_if_only_whole_trees_show_that_the_base_leaves_a_file() {
+    // The light runs stop at the first test, before the second has run on the base.
+    let repo = Repo::library(
+        r#"pub fn rate() -> u8 { 3 }
+        pub fn save() { std::fs::write("saved", "").unwrap(); }
+        #[test] fn a() { assert_eq!(rate(), 3); }
+        #[test] fn b() { save(); let _found = std::path::Path::new("saved").exists(); }"#,
+    );
+    repo.edit("{ 3 }", "{ 4 }").edit(r#"std::fs::write("saved", "").unwrap();"#, "");
+    let output = repo.spectra(&["diff", "--no-prove", "--format=json", "--", "--test-threads=1"]);
+    assert_eq!((output.code, builds(&output)), (Some(1), 4), "{output:#?}");
+    assert_eq!(output.test("b")["verdict"], "differs");
+}
+
+#[test]
+#[cfg(unix)]
+fn only_the_tests_that_ran_while_a_child_was_in_the_edit_are_recorded() {
+    let repo = Repo::empty();
+    repo.write("Cargo.toml", &manifest("app"));
+    repo.write("src/main.rs", "fn rate() -> u8 { 3 } fn main() { std::env::args().skip(1).for_each(|_| println!(\"{}\", rate())); }");
+    let test = |n| {
+        let words = if n == 5 { r#".arg("x")"# } else { "" };
+        format!(
+            r#"#[test] fn t{n}() {{ std::process::Command::new(env!("CARGO_BIN_EXE_app")){words}.output().unwrap(); }}"#
+        )
+    };
+    repo.write("tests/runs.rs", &String::from_iter((0..10).map(test))).commit();
+    let diff = |to: &str| {
+        repo.git(&["checkout", "."]);
+        repo.edit_file("src/main.rs", "{ 3 }", to).spectra(&[
+            "diff",
+            "--no-prove",
+            "--",
+            "--test-threads=1",
+        ])
+    };
+    let (harmless, slip) = (diff("{ 1 + 2 }"), diff("{ 4 }"));
+    assert!(
+        harmless.code == Some(0) && harmless.stderr.contains("1 test on both"),
+        "{harmless:#?}"
+    );
+    assert!(slip.code == Some(1) && slip.stdout.contains("t5"), "{slip:#?}");
 }
 
 /// A library with `PRICES`, and a test program for each of these texts.
@@ -179,7 +258,7 @@ fn a_new_failure_needs_no_plain_build_and_no_whole_tree_of_a_program_far_from_it
     let repo = with_programs([("near", "assert_eq!(app::price(1), 3);"), ("far", "")]);
     let output = logged_diff(repo.edit("{ 3 }", "{ 4 }"));
     assert_eq!([&output.test("near")["new"], &output.test("far")["new"]], ["failed", "passed"]);
-    assert_eq!(["near", "far"].map(|name| times_built(&output, name)), [3, 1]);
+    assert_eq!(["near", "far"].map(|name| times_built(&output, name)), [2, 1]);
 }
 
 #[test]
@@ -191,6 +270,31 @@ fn a_flood_on_standard_error_is_dropped_but_for_a_panic() {
     );
     let output = repo.spectra(&["trace", "talks"]);
     assert!(output.stdout.contains("3 parts in ten"), "{output:#?}");
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn only_a_backtrace_that_nobody_reads_is_dropped() {
+    let repo = Repo::empty();
+    repo.write("Cargo.toml", &manifest("app")).write("src/main.rs", "fn main() { panic!() }");
+    let test = r#"#[test] fn panics() {
+        let _ = std::panic::catch_unwind(|| panic!());
+        let child = std::process::Command::new(env!("CARGO_BIN_EXE_app")).output().unwrap().stderr;
+        let asked = std::backtrace::Backtrace::capture().status();
+        let has_trace = |text: Vec<u8>| String::from_utf8_lossy(&text).contains("stack backtrace:");
+        panic!("{:?}", ([std::fs::read("/proc/self/fd/2").unwrap(), child].map(has_trace), asked));
+    }"#;
+    repo.write("tests/runs.rs", test).commit();
+    let output = run(repo.command(&["trace", "panics"]).env("RUST_BACKTRACE", "1"));
+    assert!(output.stdout.contains("([false, true], Captured)"), "{output:#?}");
+}
+
+#[test]
+fn a_test_that_sleeps_is_not_taken_for_a_deadlock() {
+    let sleep = "app::price(1); std::thread::sleep(std::time::Duration::from_secs(4));";
+    let output =
+        logged_diff(with_programs([("sleeps", sleep), ("far", "")]).edit("{ 3 }", "{ 1 + 2 }"));
+    assert_eq!(output.assert_quiet().stderr.matches(r#"ran test="sleeps""#).count(), 2);
 }
 
 #[test]

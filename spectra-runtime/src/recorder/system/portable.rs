@@ -23,6 +23,13 @@ pub fn append(folder: &[u8], name: &str, bytes: &[u8]) {
     let _ = file.and_then(|mut file| file.write_all(bytes));
 }
 
+pub fn length(folder: &[u8], name: &str) -> Option<u64> {
+    Some(fs::metadata(Path::new(&*String::from_utf8_lossy(folder)).join(name)).ok()?.len())
+}
+
+/// The standard library has no way to do that, so a process seems to run on.
+pub fn at_exit(_: extern "C" fn()) {}
+
 #[derive(Clone, Copy)]
 pub struct File(&'static Mutex<fs::File>);
 

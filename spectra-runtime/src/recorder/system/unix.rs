@@ -23,6 +23,7 @@ extern "C" {
         file: c_int,
         offset: i64,
     ) -> *mut c_void;
+    fn atexit(handler: extern "C" fn()) -> c_int;
     fn munmap(at: *mut c_void, size: usize) -> c_int;
     fn lseek(file: c_int, offset: i64, whence: c_int) -> i64;
     fn pthread_atfork(
@@ -69,6 +70,18 @@ fn open(
 pub fn append(folder: &[u8], name: &str, bytes: &[u8]) {
     let file = open(folder, format_args!("{name}"), OpenOptions::new().append(true).create(true));
     let _ = file.and_then(|mut file| file.write_all(bytes));
+}
+
+/// The length of a file in `folder`.
+pub fn length(folder: &[u8], name: &str) -> Option<u64> {
+    let file = open(folder, format_args!("{name}"), OpenOptions::new().read(true)).ok()?;
+    Some(file.metadata().ok()?.len())
+}
+
+/// Has `handler` run if the process exits in the usual way.
+pub fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the handler is safe code, and takes no argument.
+    unsafe { atexit(handler) };
 }
 
 pub struct File(fs::File);

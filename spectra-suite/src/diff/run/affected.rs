@@ -23,7 +23,7 @@ impl TracedEdit {
         if let Some(reason) = comparer.untraced_change().or(built.given.wide_change()) {
             return Err(reason.to_owned());
         }
-        let escapes = if built.depth == Depth::EditInOneBuild { &ESCAPES[..1] } else { &ESCAPES };
+        let escapes = if built.is_one_build { &ESCAPES[..1] } else { &ESCAPES };
         if let Some(word) = escapes.iter().find(|word| base.may_name(word)) {
             return Err(format!(
                 "a source names {word}, so a test may start a process that is not recorded"

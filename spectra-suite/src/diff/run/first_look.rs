@@ -2,7 +2,7 @@
 //! whole trees are needed.
 
 use super::result::TestResult;
-use crate::diff::built::{Built, Depth};
+use crate::diff::built::Built;
 use crate::runs::{Plan, SLOWDOWN, Subject, timeout_after};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -74,7 +74,7 @@ impl<'a> FirstLook<'a> {
     pub(super) fn goes_on(&self) -> bool {
         let cleared = self.cleared.lock().unwrap_or_else(PoisonError::into_inner).len();
         !self.needs_whole_trees()
-            || (self.built.depth == Depth::Edit
+            || (!self.built.is_one_build
                 && self.uncleared.load(Ordering::Relaxed) <= cleared + FEW_TESTS)
     }
 
@@ -94,8 +94,10 @@ impl<'a> FirstLook<'a> {
     ) -> Result<Option<Subject<'a>>> {
         let unknown = PATIENCE + self.first.longest * SLOWDOWN;
         let timeout = plan.timeout.or(other.map(timeout_after)).unwrap_or(unknown);
-        let subject =
-            Subject::at_once(&self.built.builds[side], test, plan, timeout, &self.watched[side])?;
+        let longest = self.first.longest.min(LONG_RUN);
+        let sleep = other.map_or(longest, |run| Duration::from_millis(run.millis));
+        let (build, watched) = (&self.built.builds[side], &self.watched[side]);
+        let subject = Subject::at_once(build, test, plan, timeout, sleep, watched)?;
         let outcome = subject.case.first().outcome;
         if other.is_some() && subject.has_failed() {
             self.note_failure(&test.id);
@@ -126,17 +128,28 @@ impl<'a> FirstLook<'a> {
         }
     }
 
-    /// Hears of a test that did not run the edit. If it did so in the first run, it now uses what that
+    /// Hears of a test that did not run the edit. If it did so in the first run, it may now use what that
     /// run has left in its files, and only a tree for each version can tell them apart.
     pub(super) fn note_unreached(&self, test: &CaseId) {
-        self.needs_whole_trees.fetch_or(self.first.in_edit.contains(test), Ordering::Relaxed);
-        self.unreached.lock().unwrap_or_else(PoisonError::into_inner).insert(test.clone());
+        let mut unreached = self.unreached.lock().unwrap_or_else(PoisonError::into_inner);
+        unreached.insert(test.clone());
+        let mut groups = self.first.suspects.iter().filter(|group| group.contains(test));
+        let has_stopped = groups.any(|group| group.iter().all(|id| unreached.contains(id)));
+        self.needs_whole_trees.fetch_or(has_stopped, Ordering::Relaxed);
+    }
+
+    /// Hears of a test that has just passed on the base and failed on the new version. If it failed in
+    /// the first run too, that is seldom chance, and further light runs would only put off whole trees.
+    pub(super) fn note_new_failure(&self, test: &CaseId) {
+        self.needs_whole_trees.fetch_or(self.first.failed.contains(test), Ordering::Relaxed);
     }
 
     /// The tests that passed in the first run, which left open whether they run the edit: those that have
     /// since been seen not to, and the others.
     pub fn unreached_and_unknown(&self) -> (BTreeSet<CaseId>, BTreeSet<CaseId>) {
-        let FirstRun { ended, failed, far_from_edit, in_edit, .. } = self.first;
+        let FirstRun { ended, failed, far_from_edit, suspects, .. } = self.first;
+        let alone = suspects.iter().filter(|group| group.len() == 1);
+        let in_edit = &BTreeSet::from_iter(alone.flatten().cloned());
         let unreached = self.unreached.lock().unwrap_or_else(PoisonError::into_inner);
         let open = ended
             .keys()
@@ -163,7 +176,7 @@ impl<'a> FirstLook<'a> {
             tracing::info!(test = test.id.name, ?roots, ?test.outputs, ?test.doubt, "whole trees are needed");
         }
         self.needs_whole_trees.fetch_or(is_needed, Ordering::Relaxed);
-        let is_cleared = self.built.depth == Depth::Edit
+        let is_cleared = !self.built.is_one_build
             && !is_needed
             && matches!(
                 test.verdict(),

@@ -10,7 +10,7 @@ use super::reruns::Reruns;
 use super::result::{Ran, TestResult};
 use super::roots_seen::RootsSeenSoFar;
 use super::second_build::SecondBuilds;
-use crate::diff::built::{Built, Depth};
+use crate::diff::built::Built;
 use crate::diff::request::{Diff, NewTests, Selection};
 use crate::memory::LastWriter;
 use crate::prove::HowItRan;
@@ -75,7 +75,7 @@ impl<'a> Runner<'a> {
             comparer,
             last,
             tests,
-            edit: (diff.selection == Selection::Affected || built.depth == Depth::EditInOneBuild)
+            edit: (diff.selection == Selection::Affected || built.is_one_build)
                 .then(|| TracedEdit::find(comparer, built)),
             untouched: BTreeSet::new(),
             first_look: None,
@@ -102,8 +102,7 @@ impl<'a> Runner<'a> {
         Runner { first_look: Some(first_look), ..self }
     }
 
-    /// Those of `tests` that do not run the edit in a process of their own either. Among its neighbours,
-    /// a test may use what edited code has left in a static.
+    /// Those of `tests` that do not run the edit in a process of their own either.
     pub fn untouched_alone(&self, tests: &BTreeSet<CaseId>) -> Result<BTreeSet<CaseId>> {
         let tests = Vec::from_iter(tests.iter().filter_map(|id| self.tests[BASE].get(id)));
         let (base, Diff { plan, project, .. }) = (&self.built.builds[BASE], self.diff);
@@ -182,6 +181,13 @@ impl<'a> Runner<'a> {
             None => self.start_both(id, &plan, Company::Others)?,
         };
         let failed = || self.first_look.inspect(|look| look.note_failure(id)).and(None);
+        if let (Some(look), [Some(base), Some(new)]) = (self.first_look, &subjects)
+            && base.case.first().outcome == Outcome::Passed
+            && new.has_failed()
+            && !self.diff.flakes.has(id)
+        {
+            look.note_new_failure(id);
+        }
         if subjects.iter().flatten().any(Subject::has_failed) {
             return Ok(failed());
         }

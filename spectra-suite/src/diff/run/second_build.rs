@@ -1,4 +1,4 @@
-//! The versions differ in more than the edit: each has its own copy of the files, and was built at its
+//! Two builds differ in more than the edit: each has its own copy of the files, and was built at its
 //! own time. What also differs in a second copy and build of one version is therefore noise.
 
 use crate::diff::built::Built;
@@ -27,6 +27,9 @@ impl<'a> SecondBuilds<'a> {
     /// Runs the test in a second build of the base. A date differs only in that of the older version,
     /// so the new one gets one too if it was built well before the base.
     pub fn rerun(&self, subjects: [&mut Subject<'_>; 2]) -> Result<()> {
+        if self.first.is_one_build {
+            return Ok(());
+        }
         let [base, new] = self.first.builds.each_ref().map(Build::built_at);
         let lead = base.zip(new).and_then(|(base, new)| base.duration_since(new).ok());
         let sides = if lead.is_some_and(|lead| lead.as_secs() >= 60) { 2 } else { 1 };
