@@ -62,7 +62,18 @@ impl Locator<'_> {
 
     /// The innermost unit at an error that can still be made lighter, and its file.
     fn culprit(&self, error: &Diagnostic) -> Option<(&Unit, &str)> {
-        self.growing_type(error).or_else(|| self.unit_at(error))
+        self.growing_type(error).or_else(|| self.unit_at(error)).or_else(|| self.view_before(error))
+    }
+
+    /// A view is one more item. A macro that takes a fixed number of items then fails at the next one.
+    fn view_before(&self, error: &Diagnostic) -> Option<(&Unit, &str)> {
+        let (path, offset) = self.places(error).into_iter().next()?;
+        let file = self.sources.rewritten.get(&path)?;
+        let end = file.text.get(..offset)?.trim_end().len();
+        let views =
+            file.units.iter().filter(|unit| unit.kind == Kind::Type && unit.lighter().is_some());
+        let mut before = views.filter(|unit| unit.bytes.start < end && end <= unit.bytes.end);
+        Some((before.next()?, self.sources.files[&path].place.file.as_str()))
     }
 
     /// The view of a type that grows with each level of its recursion has no end. The error's

@@ -298,6 +298,21 @@ fn a_test_that_sleeps_is_not_taken_for_a_deadlock() {
 }
 
 #[test]
+fn a_macro_that_takes_two_types_and_no_more_does_not_cost_the_light_build() {
+    let repo = Repo::library(&format!(
+        "{PRICES}
+        macro_rules! cfg_either {{ ($a:item $b:item) => {{ #[cfg(unix)] $a #[cfg(not(unix))] $b }} }}
+        cfg_either! {{
+            pub struct Digit(pub u32);
+            /// The other.
+            pub struct Digit(pub u64);
+        }}"
+    ));
+    let output = repo.edit("{ 3 }", "{ 1 + 2 }").spectra(&["diff", "--format=json"]);
+    assert_eq!(builds(output.assert_quiet()), 1, "{output:#?}");
+}
+
+#[test]
 fn a_package_that_the_edit_cannot_reach_is_left_out_with_affected() {
     let repo = Repo::empty();
     repo.write("Cargo.toml", "[workspace]\nresolver = \"2\"\nmembers = [\"a\", \"b\", \"c\"]\n");
