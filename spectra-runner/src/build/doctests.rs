@@ -3,6 +3,7 @@
 use super::cargo::Cargo;
 use super::shim::{self, Launch};
 use super::targets::{Harness, Program, Test};
+use super::toolchain::Toolchain;
 use crate::error::{Error, Result};
 use crate::support::files;
 use crate::support::process::{Process, Spool};
@@ -18,12 +19,15 @@ use value_spectra::internal::{CaseId, Outcome};
 /// merging the tests into one program.
 const FLAGS: [&str; 3] = ["--test-threads=1", "--show-output", "--format=pretty"];
 
+/// A doctest names the `recorder` too, where it expands a macro that holds a recorded function.
+fn rustdoc_flags(toolchain: &Toolchain, recorder: &Path) -> Vec<String> {
+    [toolchain.rustdocflags.clone(), shim::recorder_flags(&toolchain.for_tests(recorder))].concat()
+}
+
 /// A `cargo test` on a build with the `recorder` in it, whose doctests are built as one program.
 pub(super) fn merging_command(cargo: &Cargo<'_>, recorder: &Path) -> Result<Command> {
     let (toolchain, mut command) = (cargo.toolchain, cargo.recording_command(recorder)?);
-    let search = format!("-Ldependency={}", toolchain.for_tests(recorder).display());
-    let flags = [&toolchain.rustdocflags[..], &[search]].concat();
-    command.env("CARGO_ENCODED_RUSTDOCFLAGS", flags.join("\x1f"));
+    command.env("CARGO_ENCODED_RUSTDOCFLAGS", rustdoc_flags(toolchain, recorder).join("\x1f"));
     command
         .env("RUSTDOC", cargo.shims.join(shim::DOC_WRAPPER))
         .env(shim::INNER_RUSTDOC, &toolchain.rustdoc);
@@ -44,10 +48,8 @@ pub(crate) fn collect(
     fs::create_dir_all(folder)?;
     let log = folder.join("log");
     let output = OpenOptions::new().append(true).create(true).open(&log)?;
-    let toolchain = cargo.toolchain;
-    let recorder_flags = shim::recorder_flags(&toolchain.for_tests(recorder));
-    let flags =
-        [&toolchain.rustdocflags[..], &recorder_flags, &["--cap-lints=allow".to_owned()]].concat();
+    let mut flags = rustdoc_flags(cargo.toolchain, recorder);
+    flags.push("--cap-lints=allow".to_owned());
     let mut command = cargo.recording_command(recorder)?;
     command.args(["--doc", "--no-fail-fast", "--"]).args(FLAGS);
     command.args(cargo.options.libtest_arguments());
@@ -65,7 +67,7 @@ pub(crate) fn collect(
             left_out: vec![],
         });
     }
-    Ok(parse(&printed, &toolchain.runner, metadata))
+    Ok(parse(&printed, &cargo.toolchain.runner, metadata))
 }
 
 /// The doctests in rustdoc's output. One that no probe saw is judged as rustdoc did.

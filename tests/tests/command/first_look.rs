@@ -313,6 +313,24 @@ fn a_macro_that_takes_two_types_and_no_more_does_not_cost_the_light_build() {
 }
 
 #[test]
+fn a_doctest_that_expands_a_recorded_function_needs_no_plain_build() {
+    let repo = Repo::library(
+        "/// ```
+        /// app::priced!(tea);
+        /// assert_eq!(tea(), 3);
+        /// ```
+        #[macro_export]
+        macro_rules! priced { ($name:ident) => { pub fn $name() -> u32 { 3 } } }
+        priced!(coffee);
+        pub fn total() -> u32 { coffee() }
+        #[test] fn adds() { assert_eq!(total(), 3); }",
+    );
+    let output = repo.edit("{ 3 }", "{ 1 + 2 }").spectra(&["diff", "--format=json"]);
+    assert!(!output.assert_quiet().stderr.contains("plain cargo"), "{output:#?}");
+    assert_eq!(output.json()["passing_doctests"], 1);
+}
+
+#[test]
 fn a_package_that_the_edit_cannot_reach_is_left_out_with_affected() {
     let repo = Repo::empty();
     repo.write("Cargo.toml", "[workspace]\nresolver = \"2\"\nmembers = [\"a\", \"b\", \"c\"]\n");
